@@ -1,0 +1,1 @@
+"""How hosts announce themselves, and how clients tell the living from the dead."""

@@ -1,0 +1,86 @@
+"""The file `<id>.json` in which a host announces itself."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from .._protocol.limits import PROTOCOL
+from .folder import descriptor_folder, private_folder
+from .liveness import Liveness, judge, pid_space, start_time
+
+
+class Instance(NamedTuple):
+    """A host, as its descriptor names it."""
+
+    id: str
+    name: str
+    pid: int
+    port: int
+    token: str
+    protocol: int
+    path: Path
+    started: float | None = None
+    pid_space: str | None = None
+
+    def __repr__(self) -> str:  # Without the token: reprs end up in logs.
+        return f"Instance(name={self.name!r}, id={self.id!r}, pid={self.pid}, port={self.port})"
+
+    def __str__(self) -> str:
+        return f"{self.name} (id {self.id}, pid {self.pid})"
+
+
+_REQUIRED = {"id": str, "name": str, "pid": int, "port": int, "token": str, "protocol": int}
+
+
+def liveness(instance: Instance) -> Liveness:
+    return judge(instance.pid, instance.started, instance.pid_space)
+
+
+def announce(*, id: str, name: str, port: int, token: str) -> Path:
+    """Write this process's descriptor, whole or not at all, and return its path."""
+    pid = os.getpid()
+    fields = {"protocol": PROTOCOL, "id": id, "name": name, "pid": pid, "port": port}
+    fields |= {"token": token, "started": start_time(pid), "pid_space": pid_space()}
+    try:
+        path = private_folder() / f"{id}.json"
+        _write_whole(path, json.dumps(fields, indent=2) + "\n")
+    except OSError as error:
+        raise type(error)(
+            f"Cannot announce the session in {descriptor_folder()}: {error.strerror or error}. "
+            "Set CRAFTER_DEBUG_DIR to a folder of your own, or pass listen=False."
+        ) from error
+    return path
+
+
+def _write_whole(path: Path, text: str) -> None:
+    draft = path.with_suffix(".tmp")
+    try:
+        with open(draft, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(text)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read(path: Path) -> Instance:
+    """Raises OSError or ValueError if `path` holds no descriptor."""
+    if not path.is_file() or path.stat().st_size > 2**16:
+        raise ValueError("it is not a descriptor")
+    try:
+        fields = json.loads(path.read_bytes())
+    except RecursionError:
+        raise ValueError("it is not a descriptor") from None
+    for key, kind in _REQUIRED.items():
+        if not isinstance(fields, dict) or type(fields.get(key)) is not kind:
+            raise ValueError(f"it has no {key!r}")
+    if fields["pid"] <= 0 or not 0 < fields["port"] < 2**16:
+        raise ValueError("its pid or port is out of range")
+    return Instance(
+        **{key: fields[key] for key in _REQUIRED},
+        path=path,
+        started=fields.get("started"),
+        pid_space=fields.get("pid_space"),
+    )

@@ -1,0 +1,93 @@
+"""Lists the hosts that run, and picks the one that a user named."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .._protocol.errors import DebugError, did_you_mean, near_names
+from .descriptor import Instance, liveness, read
+from .folder import descriptor_folder, is_ours
+from .liveness import Liveness, nothing_listens
+
+Selector = str | int | os.PathLike[str] | Instance | None
+
+
+class NoHost(DebugError):
+    """There is no such host, or there are several."""
+
+
+def instances() -> list[Instance]:
+    """This user's running hosts. Removes the descriptors of those that are surely dead."""
+    running = []
+    for path in descriptor_folder().glob("*.json"):
+        try:
+            instance = read(path)
+            if instance.id != path.stem or not is_ours(path.stat()):
+                continue
+            state = liveness(instance)
+            if state is Liveness.DEAD:
+                path.unlink()
+            elif state is Liveness.ALIVE or not nothing_listens(instance.port):
+                running.append(instance)
+        except (OSError, ValueError):
+            continue
+    return sorted(running, key=lambda instance: (instance.name, instance.pid))
+
+
+def locate(selector: Selector) -> Instance:
+    """The host with that name, id, pid or descriptor path; for None, the only one."""
+    if isinstance(selector, Instance):
+        return _still_there(selector)
+    if isinstance(selector, os.PathLike):
+        return _at_path(Path(selector))
+    running = instances()
+    wanted = "" if selector is None else str(selector)
+    matches = [host for host in running if wanted in ("", host.id, host.name, str(host.pid))]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise _no_host(
+            f"{len(matches)} hosts {f'match {wanted!r}' if wanted else 'are running'}. "
+            "Choose one by name, id or pid (-i on the command line):",
+            matches,
+        )
+    if wanted.endswith(".json"):
+        return _at_path(Path(wanted).expanduser())
+    if not running:
+        raise _no_host(
+            f"No host{f' {wanted!r}' if wanted else ''} is running: {descriptor_folder()} names "
+            "none. Start a program that opens a crafter_debug.Session."
+        )
+    near = near_names(wanted, [host.name for host in running])
+    raise _no_host(f"No host {wanted!r} is running.{did_you_mean(near)} These are:", running, near)
+
+
+def _at_path(path: Path) -> Instance:
+    if not path.exists():
+        raise _no_host(f"{path} does not exist, so its host is gone. {_ADVICE}")
+    try:
+        return _still_there(read(path))
+    except (OSError, ValueError) as error:
+        raise _no_host(f"Cannot use {path}: {error}. {_ADVICE}") from None
+
+
+def _still_there(instance: Instance) -> Instance:
+    if liveness(instance) is Liveness.DEAD:
+        raise gone(instance)
+    return instance
+
+
+def gone(instance: Instance) -> NoHost:
+    return _no_host(f"{instance} is gone. {_ADVICE}")
+
+
+_ADVICE = "`crafter-debug ls` lists the hosts that run."
+
+
+def _no_host(
+    message: str, hosts: list[Instance] | None = None, near: list[str] | None = None
+) -> NoHost:
+    listed = [{"id": host.id, "name": host.name, "pid": host.pid} for host in hosts or []]
+    lines = "".join(f"\n  {host}" for host in hosts or [])
+    return NoHost("not_found", message + lines, {"instances": listed, "near": near or []})

@@ -1,0 +1,66 @@
+"""The one exception, and the codes that it carries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+Code = Literal[
+    "timeout",
+    "overrun",
+    "no_reply",
+    "unmet",
+    "failed",
+    "bad_request",
+    "unauthorized",
+    "not_found",
+    "unsupported",
+    "busy",
+    "too_large",
+    "cancelled",
+    "closed",
+]
+
+
+class DebugError(Exception):
+    """A request that did not succeed.
+
+    `code` is for programs, `message` for people, and `data` holds whatever else is known.
+    """
+
+    def __init__(self, code: Code, message: str, data: dict[str, Any] | None = None) -> None:
+        super().__init__(code, message, data)
+        self.code = code
+        self.message = message
+        self.data = data or {}
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+    def as_map(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message, "data": self.data}
+
+
+def shorten(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def near_names(name: str, known: Iterable[str]) -> list[str]:
+    """The known names that `name` may have been meant as, best first."""
+    import difflib
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    return [by_folded[hit] for hit in difflib.get_close_matches(name[:100].casefold(), by_folded)]
+
+
+def did_you_mean(near: list[str]) -> str:
+    return f" Did you mean {' or '.join(near)}?" if near else ""
+
+
+def unknown(
+    kind: str, name: str, known: Iterable[str], advice: str, code: Code = "not_found"
+) -> DebugError:
+    """The error for a name that does not exist, with the names that come close."""
+    near = near_names(name, known)
+    message = f"There is no {kind} {shorten(name)!r}.{did_you_mean(near)} {advice}"
+    return DebugError(code, message, {"name": shorten(name), "near": near})

@@ -1,0 +1,51 @@
+"""The maps that a host sends, and the way back that they take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypedDict
+
+from .errors import DebugError
+from .escapes import to_wire
+
+
+class Exchange(Protocol):
+    """A request's way back. Any thread may call these, and none of them may block."""
+
+    def reply(self, message: dict[str, Any]) -> None:
+        """Take the final reply. Called once."""
+
+    def stream(self, message: dict[str, Any]) -> bool:
+        """Take one item before the reply. False when the client is gone or too far behind."""
+
+    def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object]) -> None:
+        """Take the final reply, and call `after_sent` once it has left or never can."""
+
+
+class Stamp(TypedDict):
+    """Where the host stood when an answer was true."""
+
+    frame: int
+    tick: int
+    paused: bool
+    generation: int
+
+
+def id_of(request: object) -> int | str | None:
+    """The id to answer under, however malformed the rest of `request` is."""
+    found = request.get("id") if isinstance(request, Mapping) else None
+    if type(found) is int or (type(found) is str and len(found) <= 256):
+        return found if to_wire(found) is found else None
+    return None
+
+
+def success(request_id: object, result: Any, stamp: Stamp) -> dict[str, Any]:
+    return {"id": request_id, "ok": True, "result": to_wire(result), **stamp}
+
+
+def failure(request_id: object, error: DebugError, stamp: Stamp | None = None) -> dict[str, Any]:
+    return {"id": request_id, "ok": False, "error": to_wire(error.as_map()), **(stamp or {})}
+
+
+def item(request_id: object, value: Any) -> dict[str, Any]:
+    return {"id": request_id, "item": to_wire(value)}

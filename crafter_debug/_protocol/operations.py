@@ -1,0 +1,245 @@
+"""The table of operations. Validation, `describe` and docs/protocol.md all come from here."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from . import limits
+
+
+class Lane(enum.Enum):
+    NOW = "at once"
+    PUMP = "by the next pump"
+    LATER = "by the pump that sees it satisfied"
+
+
+class Params(Struct, forbid_unknown_fields=True):
+    """An operation's parameters. The class is the operation; its docstring is the help."""
+
+    op: ClassVar[str]
+    lane: ClassVar[Lane]
+
+    def at_once(self) -> bool:
+        return self.lane is Lane.NOW
+
+
+OPERATIONS: dict[str, type[Params]] = {}
+P = TypeVar("P", bound=Params)
+
+
+def operation(name: str, lane: Lane) -> Callable[[type[P]], type[P]]:
+    def declare(params: type[P]) -> type[P]:
+        params.op, params.lane = name, lane
+        OPERATIONS[name] = params
+        return params
+
+    return declare
+
+
+def _one_of(**given: bool) -> None:
+    if sum(given.values()) != 1:
+        raise ValueError(f"Give exactly one of {' and '.join(f'`{name}`' for name in given)}")
+
+
+Source = Annotated[str, Meta(max_length=limits.MAX_CODE)]
+Sources = Annotated[list[Source], Meta(max_length=limits.MAX_EXPRESSIONS)]
+SomeSources = Annotated[list[Source], Meta(min_length=1, max_length=limits.MAX_EXPRESSIONS)]
+Count = Annotated[int, Meta(ge=1, le=2**53)]
+Index = Annotated[int, Meta(ge=0, le=2**53)]
+Page = Annotated[int, Meta(ge=1, le=1_000)]
+Depth = Annotated[int, Meta(ge=0, le=limits.MAX_NESTING)]
+Scale = Annotated[float, Meta(gt=0, le=64)]
+Severity = Literal["debug", "info", "warning", "error", "critical"]
+
+
+@operation("status", Lane.NOW)
+class Status(Params):
+    """Who the host is, whether it runs, and why it stopped."""
+
+
+@operation("describe", Lane.NOW)
+class Describe(Params):
+    """The host's commands with their schemas, its watches and roots, and these operations."""
+
+
+@operation("metrics", Lane.NOW)
+class Metrics(Params):
+    """Frame rate, frame times, the pump's own cost, and memory."""
+
+
+@operation("stack", Lane.NOW)
+class Stack(Params):
+    """Every thread's stack, innermost frame first."""
+
+
+@operation("log", Lane.NOW)
+class Log(Params):
+    """The timeline after entry `since`, or its `last` entries. With `follow`, a stream of them."""
+
+    since: Index = 0
+    severity: Severity = "debug"
+    last: Index | None = None
+    follow: bool = False
+
+
+@operation("pause", Lane.NOW)
+class Pause(Params):
+    """Shut the gate. An `owned` pause ends when its client disconnects."""
+
+    reason: Annotated[str, Meta(max_length=1_000)] = ""
+    owned: bool = False
+
+
+@operation("resume", Lane.NOW)
+class Resume(Params):
+    """Open the gate."""
+
+
+@operation("cancel", Lane.NOW)
+class Cancel(Params):
+    """End this client's pending request `id`."""
+
+    id: int | str
+
+
+@operation("call", Lane.PUMP)
+class Call(Params):
+    """Run a command. `words` are arguments as typed in a shell: VALUE or key=VALUE."""
+
+    name: str
+    args: list[Any] = []
+    kwargs: dict[str, Any] = {}
+    words: list[Source] = []
+
+
+@operation("get", Lane.PUMP)
+class Get(Params):
+    """The value of `expr`, a map of the values of `exprs`, or with neither a map of all watches."""
+
+    expr: Source | None = None
+    exprs: Sources | None = None
+    depth: Depth = limits.DEFAULT_DEPTH
+    size: Count = limits.DEFAULT_SIZE
+
+    def __post_init__(self) -> None:
+        if self.expr is not None:
+            _one_of(expr=True, exprs=self.exprs is not None)
+
+
+@operation("set", Lane.PUMP)
+class Set(Params):
+    """Assign `value` to a name, attribute or item. `text` is a value as typed in a shell."""
+
+    target: Source
+    value: Any = UNSET
+    text: Source | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        _one_of(value=self.value is not UNSET, text=self.text is not UNSET)
+
+
+@operation("exec", Lane.PUMP)
+class Exec(Params):
+    """Run statements. Gives what they printed, and the value of a last expression."""
+
+    code: Source
+
+
+@operation("inspect", Lane.PUMP)
+class Inspect(Params):
+    """One page of a value's children, each with the expression that reaches it."""
+
+    expr: Source
+    offset: Index = 0
+    limit: Page = 50
+
+
+@operation("find", Lane.PUMP)
+class Find(Params):
+    """One page of a class's live instances, each with a handle to use in expressions."""
+
+    type: Source
+    offset: Index = 0
+    limit: Page = 50
+
+
+@operation("screenshot", Lane.PUMP)
+class Screenshot(Params):
+    """The picture as PNG. `region` is x, y, width and height, taken before `scale`."""
+
+    scale: Scale = 1.0
+    region: tuple[Index, Index, Count, Count] | None = None
+
+
+@operation("add_break", Lane.PUMP)
+class AddBreak(Params):
+    """Pause on the tick on which `when` turns true, or on which `on_change` changes."""
+
+    when: Source | None = None
+    on_change: Source | None = None
+    owned: bool = False
+
+    def __post_init__(self) -> None:
+        _one_of(when=self.when is not None, on_change=self.on_change is not None)
+
+
+@operation("remove_break", Lane.PUMP)
+class RemoveBreak(Params):
+    """Remove break condition `id`, or all of them."""
+
+    id: int | Literal["all"]
+
+
+@operation("breaks", Lane.PUMP)
+class Breaks(Params):
+    """The break conditions, with their hits and errors."""
+
+
+@operation("quit", Lane.PUMP)
+class Quit(Params):
+    """Ask the loop to end. With `force`, answer at once and exit the process."""
+
+    force: bool = False
+
+    def at_once(self) -> bool:
+        return self.force
+
+
+@operation("step", Lane.LATER)
+class Step(Params):
+    """Pause, run `count` ticks or as many as `until` needs, then report values and a picture."""
+
+    count: Count | None = None
+    until: Source | None = None
+    get: Sources = []
+    screenshot: bool = False
+    progress: bool = False
+
+
+@operation("wait", Lane.LATER)
+class Wait(Params):
+    """Answer once `until` holds. Neither pauses nor steps."""
+
+    until: Source
+
+
+@operation("trace", Lane.LATER)
+class Trace(Params):
+    """The values of `exprs` after each of the next `ticks`. Steps a paused host, if `step`."""
+
+    exprs: SomeSources
+    ticks: Count = 120
+    step: bool = True
+    progress: bool = False
+
+
+@operation("observe", Lane.LATER)
+class Observe(Params):
+    """A stream of the values of `exprs` as they change, at least `interval` seconds apart."""
+
+    exprs: SomeSources
+    interval: Annotated[float, Meta(ge=0)] = 0.0

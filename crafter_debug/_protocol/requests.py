@@ -1,0 +1,49 @@
+"""Checks a request's map against the table of operations."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+
+from .errors import DebugError, shorten, unknown
+from .escapes import from_request
+from .messages import id_of
+from .operations import OPERATIONS, Params
+
+_Seconds = Annotated[float, msgspec.Meta(ge=0)]
+
+
+class Envelope(msgspec.Struct, forbid_unknown_fields=True):
+    token: str
+    op: str
+    id: Any = None
+    params: dict[str, Any] | None = None
+    timeout: _Seconds | None = None
+    deadline: float | None = None
+    patience: _Seconds | None = None
+
+    def __post_init__(self) -> None:
+        if self.deadline != self.deadline:
+            raise ValueError("`deadline` is not a number")
+
+
+def parse(request: Mapping[str, Any]) -> tuple[Envelope, Params]:
+    """Raises `bad_request` for whatever the table does not allow."""
+    envelope = _convert(request, Envelope, "A request")
+    if envelope.id is not None and id_of(request) is None:
+        raise DebugError("bad_request", "An id is an integer, or text of up to 256 characters.")
+    if (kind := OPERATIONS.get(envelope.op)) is None:
+        raise unknown("operation", envelope.op, OPERATIONS, "`describe` lists them.", "bad_request")
+    params = from_request(envelope.params) if envelope.params else {}
+    return envelope, _convert(params, kind, f"`{envelope.op}`")
+
+
+def _convert(value: Any, kind: type[Any], subject: str) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except (ValueError, OverflowError, msgspec.ValidationError) as error:
+        takes = ", ".join(kind.__struct_fields__) or "no parameters"
+        problem = shorten(str(error).replace("$.", ""), 300)
+        raise DebugError("bad_request", f"{problem}. {subject} takes {takes}.") from None
