@@ -1,0 +1,101 @@
+"""Pause, step, inspect, drive and see a running game or simulation from outside.
+
+This file is the public surface, with `crafter_debug.testing`. The rest is private, and stands
+in floors, each of which imports only from those under it:
+
+    _cli, testing           front ends: thin, over the client
+    _host                   Session and the module-level calls: puts the parts below together
+    _transport, _engines    the trio thread; what is particular to an engine
+    _core                   gate, mailbox, timeline, values, expressions: no sockets, no trio
+    _client                 Client and AsyncClient
+    _discovery              descriptors and liveness
+    _protocol               operations, messages, errors, framing, limits: no I/O, no threads
+
+Only the calls that a game's loop makes are loaded with this file. The other names are loaded
+when first used, so that a shipped game keeps its `pump()` calls for next to nothing.
+"""
+
+from ._host.calls import (
+    advance,
+    command,
+    expose,
+    log,
+    pause,
+    paused,
+    pump,
+    quit_requested,
+    set_capture,
+    stepping,
+    take_steps,
+    watch,
+)
+
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "DebugError",
+    "Exchange",
+    "Instance",
+    "LogHandler",
+    "Pixels",
+    "Screenshot",
+    "Session",
+    "Step",
+    "Trace",
+    "advance",
+    "command",
+    "connect",
+    "expose",
+    "instances",
+    "log",
+    "pause",
+    "paused",
+    "pump",
+    "quit_requested",
+    "set_capture",
+    "stepping",
+    "take_steps",
+    "watch",
+]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._client.async_client import AsyncClient
+    from ._client.client import Client, connect
+    from ._client.results import Screenshot, Step, Trace
+    from ._core.pixels import Pixels
+    from ._discovery.descriptor import Instance
+    from ._discovery.search import instances
+    from ._host.log_handler import LogHandler
+    from ._host.session import Session
+    from ._protocol.errors import DebugError
+    from ._protocol.messages import Exchange
+else:
+    _HOMES = {
+        "AsyncClient": "_client.async_client",
+        "Client": "_client.client",
+        "DebugError": "_protocol.errors",
+        "Exchange": "_protocol.messages",
+        "Instance": "_discovery.descriptor",
+        "LogHandler": "_host.log_handler",
+        "Pixels": "_core.pixels",
+        "Screenshot": "_client.results",
+        "Session": "_host.session",
+        "Step": "_client.results",
+        "Trace": "_client.results",
+        "connect": "_client.client",
+        "instances": "_discovery.search",
+    }
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name == "testing":
+            return import_module(".testing", __name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,1 @@
+"""The Python clients. They know the wire and the descriptors, and nothing of the host."""

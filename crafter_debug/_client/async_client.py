@@ -1,0 +1,180 @@
+"""The trio client, with many requests in flight."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+from collections import deque
+from collections.abc import AsyncIterator, Iterator, Mapping
+from time import monotonic
+from typing import Any, Self
+
+import trio
+
+from .._discovery.search import Selector, locate
+from .._protocol.escapes import from_wire
+from .._protocol.framing import BrokenFraming, FrameReader, Message, pack, unpack
+from .._protocol.limits import DEFAULT_TIMEOUT
+from .call import (
+    Call,
+    aside,
+    cannot_connect,
+    check_protocol,
+    error_in,
+    is_verdict_on_connection,
+    lost,
+    not_sent,
+    result_of,
+)
+
+
+class _Inbox:
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.items: deque[Message] = deque(maxlen=1 if call.op == "observe" else None)
+        self.reply: Message | None = None
+        self.news = trio.Event()
+
+
+class AsyncClient:
+    """A connection to one host: `async with AsyncClient("cave") as game`.
+
+    The arguments are those of `connect`. Cancelling a call cancels the host's request.
+    """
+
+    def __init__(self, instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self._selector = instance
+        self._patience = timeout
+        self._token = ""
+        self._ids = itertools.count(1)
+        self._inboxes: dict[int, _Inbox] = {}
+        self._outgoing, self._unsent = trio.open_memory_channel[bytes](math.inf)
+        self._running = trio.CancelScope()
+        self._finished = trio.Event()
+        self._heard_at = 0.0
+        self._verdict: Message | None = None
+        self._open = False
+
+    async def __aenter__(self) -> Self:
+        instance = locate(self._selector)
+        check_protocol(instance)
+        sock = trio.socket.socket()
+        try:
+            with trio.fail_after(max(self._patience, 0.1)):
+                await sock.connect(("127.0.0.1", instance.port))
+        except BaseException as error:
+            sock.close()
+            if isinstance(error, OSError | trio.TooSlowError):
+                cause = error if isinstance(error, OSError) else TimeoutError()
+                raise cannot_connect(instance, cause) from None
+            raise
+        self._token, self._open = instance.token, True
+        self._send_aside("status")
+        # Not in a nursery of the caller's, which would wrap their errors in a group.
+        trio.lowlevel.spawn_system_task(self._run, trio.SocketStream(sock))
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._running.cancel()
+        with trio.CancelScope(shield=True):
+            await self._finished.wait()
+
+    async def request(
+        self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
+    ) -> Any:
+        """Run an operation and return its result. `timeout` bounds all of it."""
+        with self._call(op, params, timeout) as inbox:
+            while "ok" not in (message := await self._next(inbox)):
+                pass
+        return result_of(message)
+
+    async def stream(
+        self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
+    ) -> AsyncIterator[Any]:
+        """A stream's items; of `observe`, the latest. To leave early, use `contextlib.aclosing`."""
+        with self._call(op, params, timeout) as inbox:
+            while "ok" not in (message := await self._next(inbox)):
+                yield from_wire(message["item"])
+        result_of(message)
+
+    @contextlib.contextmanager
+    def _call(
+        self, op: str, params: Mapping[str, Any] | None, timeout: float | None
+    ) -> Iterator[_Inbox]:
+        if not self._open:
+            raise error_in(self._verdict) if self._verdict else not_sent()
+        call = Call(next(self._ids), self._token, op, params, timeout, self._patience)
+        self._outgoing.send_nowait(pack(call.message))
+        inbox = self._inboxes[call.id] = _Inbox(call)
+        try:
+            yield inbox
+        finally:
+            del self._inboxes[call.id]
+            if inbox.reply is None:
+                self._send_aside("cancel", id=call.id)
+
+    async def _next(self, inbox: _Inbox) -> Message:
+        await trio.lowlevel.checkpoint()
+        call, pinged_at, listening_since = inbox.call, 0.0, monotonic()
+        while not inbox.items:
+            if reply := inbox.reply or self._verdict:
+                return reply
+            if not self._open:
+                raise lost(call.op)
+            now, heard_at = monotonic(), max(self._heard_at, listening_since)
+            if now >= (give_up_at := call.give_up_at(heard_at)):
+                raise call.no_reply()
+            if now >= (ping_at := call.ping_at(heard_at, pinged_at)):
+                pinged_at = now
+                self._send_aside("status")
+                continue
+            inbox.news = trio.Event()
+            with trio.move_on_after(min(give_up_at, ping_at) - now):
+                await inbox.news.wait()
+        return inbox.items.popleft()
+
+    def _send_aside(self, op: str, **params: Any) -> None:
+        if self._open:
+            self._outgoing.send_nowait(pack(aside(self._token, op, **params)))
+
+    async def _run(self, stream: trio.SocketStream) -> None:
+        try:
+            with self._running:
+                async with stream, trio.open_nursery() as nursery:
+                    nursery.start_soon(self._write, stream)
+                    await self._read(stream)
+                    nursery.cancel_scope.cancel()
+        finally:
+            self._open = False
+            self._finished.set()
+            for inbox in self._inboxes.values():
+                inbox.news.set()
+
+    async def _write(self, stream: trio.SocketStream) -> None:
+        with contextlib.suppress(trio.BrokenResourceError):
+            while True:
+                batch = [await self._unsent.receive()]
+                waiting = self._unsent.statistics().current_buffer_used
+                batch += [self._unsent.receive_nowait() for _ in range(waiting)]
+                await stream.send_all(b"".join(batch))
+
+    async def _read(self, stream: trio.SocketStream) -> None:
+        frames = FrameReader()
+        with contextlib.suppress(trio.BrokenResourceError, BrokenFraming):
+            async for data in stream:
+                frames.feed(bytes(data))
+                self._heard_at = monotonic()
+                while (body := frames.next_body()) is not None:
+                    if is_verdict_on_connection(message := unpack(body)):
+                        self._verdict = message
+                        return
+                    self._file(message)
+
+    def _file(self, message: Message) -> None:
+        if (inbox := self._inboxes.get(message.get("id", 0))) is not None:
+            if "ok" in message:
+                inbox.reply = message
+            else:
+                inbox.items.append(message)
+            inbox.news.set()

@@ -1,0 +1,178 @@
+"""Pairs a blocking client's requests with their answers. Threads may share one."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from time import monotonic
+from typing import Any
+
+from .._protocol.errors import DebugError
+from .._protocol.escapes import from_wire
+from .._protocol.framing import BrokenFraming, Message
+from .call import GRACE, Call, aside, error_in, is_verdict_on_connection, lost, not_sent
+from .link import Link
+
+
+class Channel:
+    def __init__(self, link: Link, token: str, patience: float) -> None:
+        self._link = link
+        self._token = token
+        self._patience = patience
+        self._ids = itertools.count(1)
+        self._sending = threading.Lock()
+        # Guards the fields below. One waiting thread at a time reads the link, for all of them.
+        self._news = threading.Condition()
+        self._reading = False
+        self._inboxes: dict[int, deque[Message]] = {}
+        self._heard_at = 0.0
+        self._verdict: Message | None = None
+        self.ended = False
+
+    def greet(self) -> None:
+        """Show the token, which lifts the limits on a stranger's connection."""
+        self._send_aside("status")
+
+    def close(self) -> None:
+        with self._news:
+            self.ended = True
+            self._news.notify_all()
+        self._link.close()
+
+    def exchange(
+        self,
+        op: str,
+        params: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+        on_item: Callable[[Any], object] | None = None,
+    ) -> Message:
+        """The final reply as it came, successful or not."""
+        with self._open(op, params, timeout) as call:
+            while "ok" not in (message := self._next(call)):
+                if on_item is not None:
+                    on_item(from_wire(message["item"]))
+            return message
+
+    def messages(
+        self, op: str, params: Mapping[str, Any], timeout: float | None
+    ) -> Iterator[Message]:
+        """A stream's items, and then its reply."""
+        with self._open(op, params, timeout) as call:
+            while "ok" not in (message := self._next(call)):
+                yield message
+        yield message
+
+    def latest(self, params: Mapping[str, Any], timeout: float | None) -> Iterator[Message]:
+        """The messages of an `observe`, for a reader that may be slow.
+
+        The host drops what the socket has no room for, but the socket itself holds a backlog.
+        A reader that finds one subscribes afresh, which starts with the values as they are now.
+        """
+        deadline = None if timeout is None else monotonic() + timeout
+        while True:
+            left = None if deadline is None else max(deadline - monotonic(), 0)
+            with self._open("observe", params, left) as call:
+                while True:
+                    yield (message := self._next(call))
+                    if "ok" in message:
+                        return
+                    inbox = self._inboxes[call.id]
+                    while len(inbox) < 2 and self._receive(0):
+                        pass
+                    if len(inbox) > 1 and "ok" not in inbox[-1]:
+                        break
+
+    @contextlib.contextmanager
+    def _open(
+        self, op: str, params: Mapping[str, Any] | None, timeout: float | None
+    ) -> Iterator[Call]:
+        """Sends a request, and cancels it on the way out unless its reply has been taken."""
+        if self.ended:
+            raise error_in(self._verdict) if self._verdict else not_sent()
+        call = Call(next(self._ids), self._token, op, params, timeout, self._patience)
+        self._inboxes[call.id] = deque()
+        try:
+            self._send(call)
+            yield call
+        finally:
+            if self._inboxes.pop(call.id, None) is not None:
+                self._send_aside("cancel", id=call.id)
+
+    def _next(self, call: Call) -> Message:
+        """The next item or the reply."""
+        inbox, pinged_at, listening_since = self._inboxes[call.id], 0.0, monotonic()
+        while not inbox:
+            if self.ended:
+                if self._verdict is None:
+                    raise lost(call.op)
+                return self._verdict
+            now, heard_at = monotonic(), max(self._heard_at, listening_since)
+            if now >= (give_up_at := call.give_up_at(heard_at)):
+                if self._receive(0):  # It may have come while this process was not running.
+                    continue
+                raise call.no_reply()
+            if now >= (ping_at := call.ping_at(heard_at, pinged_at)):
+                pinged_at = now
+                self._send_aside("status")
+            else:
+                self._receive(min(give_up_at, ping_at) - now, unless=inbox)
+        message = inbox.popleft()
+        if "ok" in message:
+            del self._inboxes[call.id]
+        return message
+
+    def await_end(self, timeout: float) -> bool:
+        """Whether the host ends the connection within `timeout`."""
+        deadline = monotonic() + timeout
+        while not self.ended and (left := deadline - monotonic()) > 0:
+            self._receive(left)
+        return self.ended
+
+    def _send(self, call: Call) -> None:
+        try:
+            with self._sending:
+                self._link.send(call.message, call.give_up_at(0) - monotonic())
+        except TimeoutError:
+            self.close()
+            message = "The host did not read the request in time, and nothing ran. Connect again."
+            raise DebugError("timeout", message) from None
+        except EOFError:
+            pass  # The host may have said why. Reading will tell.
+
+    def _send_aside(self, op: str, **params: Any) -> None:
+        if not self.ended:
+            with self._sending, contextlib.suppress(EOFError, OSError):
+                self._link.send(aside(self._token, op, **params), GRACE)
+
+    def _receive(self, timeout: float, unless: object = None) -> bool:
+        """Files one message, or waits for the thread that is doing so. True if it filed one."""
+        with self._news:
+            if unless or self.ended:
+                return False
+            if self._reading:
+                self._news.wait(min(timeout, 60))
+                return False
+            self._reading = True
+        message, ended = None, False
+        try:
+            message = self._link.receive(timeout)
+        except (EOFError, BrokenFraming):
+            ended = True
+        finally:
+            with self._news:
+                self._reading = False
+                self.ended |= ended
+                if message is not None:
+                    self._file(message)
+                self._news.notify_all()
+        return message is not None
+
+    def _file(self, message: Message) -> None:
+        self._heard_at = monotonic()
+        if is_verdict_on_connection(message):
+            self._verdict, self.ended = message, True
+        elif (inbox := self._inboxes.get(message.get("id", 0))) is not None:
+            inbox.append(message)

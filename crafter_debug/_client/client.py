@@ -1,0 +1,230 @@
+"""The blocking client: one typed method for each operation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Self, TypeVar, overload
+
+from .._discovery.descriptor import Instance
+from .._discovery.search import Selector, locate
+from .._protocol.escapes import from_wire
+from .._protocol.limits import DEFAULT_TIMEOUT
+from .call import result_of
+from .channel import Channel
+from .link import SocketLink
+from .results import Screenshot, Step, Trace
+
+R = TypeVar("R", Screenshot, Step, Trace)
+
+
+def connect(instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> Client:
+    """Connect to a host by name, id, pid or descriptor path; by nothing if only one runs.
+
+    `timeout` is each request's default. For steps, traces and streams it bounds only the time
+    without progress.
+    """
+    return Client(open_channel(locate(instance), timeout))
+
+
+def open_channel(instance: Instance, timeout: float) -> Channel:
+    channel = Channel(SocketLink(instance, timeout), instance.token, timeout)
+    channel.greet()
+    return channel
+
+
+class Client:
+    """A connection to one host, from `connect()`. Every failure is a `DebugError`."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def close(self) -> None:
+        """Disconnect. The host stays as it is, but for the pauses and breaks made `owned`."""
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def request(
+        self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
+    ) -> Any:
+        """Run any operation and return its result. `timeout` bounds all of it."""
+        return result_of(self._channel.exchange(op, params, timeout))
+
+    def _ask(self, op: str, timeout: float | None = None, **params: Any) -> Any:
+        return self.request(op, given(params), timeout=timeout)
+
+    def _map(self, op: str, timeout: float | None = None, **params: Any) -> dict[str, Any]:
+        result: dict[str, Any] = self._ask(op, timeout, **params)
+        return result
+
+    # The session
+
+    def status(self) -> dict[str, Any]:
+        """Who the host is, its `state`, `frame` and `tick`, and in `stop` why it is paused."""
+        return self._map("status")
+
+    def describe(self) -> dict[str, Any]:
+        """The host's `commands`, `watches`, `roots` and `operations`."""
+        return self._map("describe")
+
+    def metrics(self) -> dict[str, Any]:
+        """`fps`, percentiles of `frame_ms` and `pump_ms`, and `memory_bytes`."""
+        return self._map("metrics")
+
+    def stack(self) -> dict[str, Any]:
+        """The `threads` with their frames, the owning thread first."""
+        return self._map("stack")
+
+    def log(
+        self, *, since: int = 0, severity: str = "debug", last: int | None = None
+    ) -> dict[str, Any]:
+        """The timeline's `entries` after number `since`, and how many of them were `dropped`."""
+        return self._map("log", since=since, severity=severity, last=last)
+
+    def follow_log(
+        self,
+        *,
+        since: int = 0,
+        severity: str = "debug",
+        last: int | None = None,
+        timeout: float | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """Like `log`, and then each new entry as it comes."""
+        params = {"since": since, "severity": severity, "last": last, "follow": True}
+        return _items(self._channel.messages("log", params, timeout))
+
+    def quit(self, *, force: bool = False) -> None:
+        """Ask the host's loop to end; with `force`, exit its process."""
+        self._ask("quit", force=force)
+
+    # The app
+
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Run a command and return its result."""
+        return self._ask("call", name=name, args=args, kwargs=kwargs)
+
+    @overload
+    def get(self, expr: str, *, depth: int | None = None, size: int | None = None) -> Any: ...
+    @overload
+    def get(
+        self,
+        expr: list[str] | tuple[str, ...] | None = None,
+        *,
+        depth: int | None = None,
+        size: int | None = None,
+    ) -> dict[str, Any]: ...
+    def get(self, expr: Any = None, *, depth: int | None = None, size: int | None = None) -> Any:
+        """An expression's value. For a list of them, or for all watches, a map of values."""
+        which = {"expr" if isinstance(expr, str) else "exprs": expr}
+        return self._ask("get", depth=depth, size=size, **which)
+
+    def set(self, target: str, value: Any) -> dict[str, Any]:
+        """Assign to a name, attribute or item. Returns its `old` and `new` value."""
+        result: dict[str, Any] = self.request("set", {"target": target, "value": value})
+        return result
+
+    def exec(self, code: str) -> dict[str, Any]:
+        """Run statements. Returns their `output`, and the `value` of a last expression."""
+        return self._map("exec", code=code)
+
+    def inspect(self, expr: str, *, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
+        """One page of a value's `children`, each with the `expr` that reaches it."""
+        return self._map("inspect", expr=expr, offset=offset, limit=limit)
+
+    def find(self, type: str, *, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
+        """One page of a class's live `instances`, each with a `handle` for expressions."""
+        return self._map("find", type=type, offset=offset, limit=limit)
+
+    def screenshot(
+        self, *, scale: float = 1.0, region: tuple[int, int, int, int] | None = None
+    ) -> Screenshot:
+        """The picture. `region` is x, y, width and height, taken before `scale`."""
+        return _build(Screenshot, self._ask("screenshot", scale=scale, region=region))
+
+    # Time
+
+    def pause(self, reason: str = "", *, owned: bool = False) -> None:
+        """Once this returns, no tick begins without a step. If `owned`, until we disconnect."""
+        self._ask("pause", reason=reason, owned=owned)
+
+    def resume(self) -> None:
+        self._ask("resume")
+
+    def step(
+        self,
+        count: int | None = None,
+        *,
+        until: str | None = None,
+        get: str | Sequence[str] = (),
+        screenshot: bool = False,
+        timeout: float | None = None,
+    ) -> Step:
+        """Pause, run `count` ticks (1, or with `until` at most 600), and report.
+
+        Raises `unmet` if `until` never holds.
+        """
+        params = {"count": count, "until": until, "get": _listed(get), "screenshot": screenshot}
+        reply = self._channel.exchange("step", given(params), timeout)
+        result = reply | result_of(reply)
+        picture = result["screenshot"] and _build(Screenshot, result["screenshot"])
+        return _build(Step, result | {"screenshot": picture})
+
+    def wait(self, until: str, *, timeout: float | None = None) -> dict[str, Any]:
+        """Return once `until` holds, with its `value` and `tick`. Raises `unmet` otherwise."""
+        return self._map("wait", timeout, until=until)
+
+    def add_break(
+        self, when: str | None = None, *, on_change: str | None = None, owned: bool = False
+    ) -> dict[str, Any]:
+        """Pause on the tick on which `when` turns true, or `on_change` changes."""
+        return self._map("add_break", when=when, on_change=on_change, owned=owned)
+
+    def remove_break(self, id: int | Mapping[str, Any] | Literal["all"]) -> None:
+        """Remove a break, given its id or what `add_break` returned; or "all"."""
+        self._ask("remove_break", id=id["id"] if isinstance(id, Mapping) else id)
+
+    def breaks(self) -> list[dict[str, Any]]:
+        return list(self._ask("breaks"))
+
+    def trace(
+        self,
+        *exprs: str | Sequence[str],
+        ticks: int | None = None,
+        step: bool = True,
+        timeout: float | None = None,
+    ) -> Trace:
+        """The values after each of the next `ticks` (120). Steps a paused host, if `step`."""
+        result = self._ask("trace", timeout, exprs=_listed(*exprs), ticks=ticks, step=step)
+        return _build(Trace, result)
+
+    def observe(
+        self, *exprs: str | Sequence[str], interval: float = 0.0, timeout: float | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """The `values` each time they change, with `frame` and `tick`. Always the latest."""
+        params = {"exprs": _listed(*exprs), "interval": interval}
+        return _items(self._channel.latest(params, timeout))
+
+
+def _items(messages: Iterator[dict[str, Any]]) -> Iterator[Any]:
+    for message in messages:
+        if "ok" in message:
+            result_of(message)
+        else:
+            yield from_wire(message["item"])
+
+
+def given(params: dict[str, Any]) -> dict[str, Any]:
+    """Leaves the parameters that are None to the host's defaults."""
+    return {name: value for name, value in params.items() if value is not None}
+
+
+def _listed(*exprs: str | Sequence[str]) -> list[str]:
+    return [text for each in exprs for text in ([each] if isinstance(each, str) else each)]
+
+
+def _build(kind: type[R], fields: Mapping[str, Any]) -> R:
+    return kind(*(fields[name] for name in kind._fields))

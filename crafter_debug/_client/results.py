@@ -1,0 +1,47 @@
+"""The results that are more than plain data."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Screenshot(NamedTuple):
+    """A picture, and the moment that it shows."""
+
+    png: bytes
+    width: int
+    height: int
+    frame: int
+    tick: int
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        (file := Path(path)).write_bytes(self.png)
+        return file
+
+    def __repr__(self) -> str:
+        return f"<Screenshot {self.width}x{self.height} of frame {self.frame}, tick {self.tick}>"
+
+
+class Step(NamedTuple):
+    """How a step ended: `reason` is count, until, paused, resumed or break."""
+
+    ticks: int
+    reason: str
+    values: dict[str, Any]
+    screenshot: Screenshot | None
+    #: For a break: its `message`, `id` and `expr`, and `old` and `new` if a value changed.
+    stop: dict[str, Any] | None
+    frame: int
+    tick: int
+
+
+class Trace(NamedTuple):
+    """`values[expr][i]` is the value after tick `ticks[i]`. `dropped` earlier ones did not fit."""
+
+    values: dict[str, list[Any]]
+    ticks: list[int]
+    frames: list[int]
+    dropped: int
+    reason: str

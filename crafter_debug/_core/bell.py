@@ -1,0 +1,26 @@
+"""Wakes one sleeping thread."""
+
+from __future__ import annotations
+
+import threading
+
+_LONGEST_WAIT = 3600.0
+
+
+class Bell:
+    """Like `threading.Event`, but each call is one call into C, which Ctrl-C cannot split."""
+
+    def __init__(self) -> None:
+        self._silent = threading.Lock()
+        self._silent.acquire()
+
+    def ring(self) -> None:
+        if self._silent.locked():
+            try:
+                self._silent.release()
+            except RuntimeError:  # Another thread rang first.
+                pass
+
+    def wait(self, seconds: float) -> None:
+        """Returns when rung, or if it was rung since the last wait. May return early."""
+        self._silent.acquire(timeout=min(max(seconds, 0), _LONGEST_WAIT))

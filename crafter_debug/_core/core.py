@@ -1,0 +1,144 @@
+"""Holds the parts of one session, and the few actions that need several of them."""
+
+from __future__ import annotations
+
+import inspect
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, Protocol
+
+from .._protocol.operations import Params
+from .breaks import Breaks
+from .commands import Command
+from .diagnosis import Diagnosis
+from .expressions import Expression, Scope, compile_expression
+from .followers import Followers
+from .gate import EVERYONE, Gate
+from .ledger import Ledger
+from .names import Names
+from .pump import Pump
+from .registry import Registry
+from .request import Request
+from .sweeper import Sweeper
+from .tasks import Tasks
+from .timeline import Timeline
+from .worker import Worker
+
+#: Takes the core, the request and its parameters. A generator function may span frames.
+Handler = Callable[["Core", Request, Any], Any]
+
+
+class Surroundings(Protocol):
+    """What the core needs from the floors above it."""
+
+    def identity(self) -> dict[str, Any]:
+        """The id, name, pid and port."""
+
+    def default_capture(self) -> Callable[[], object] | None:
+        """The engine's capture function, if it has a picture to give."""
+
+    def as_picture(self, captured: object) -> object:
+        """`captured` as `Pixels`, if it is an engine's own kind of picture."""
+
+    def on_quit(self) -> None:
+        """Tell the app to end its loop."""
+
+    def exit_now(self) -> None:
+        """End the process."""
+
+
+class Core:
+    def __init__(
+        self,
+        token: str,
+        registry: Registry,
+        surroundings: Surroundings,
+        handlers: Mapping[type[Params], Handler],
+    ) -> None:
+        self.token = token
+        self.registry = registry
+        self.surroundings = surroundings
+        self.handlers = dict(handlers)
+        self.gate = Gate()
+        self.timeline = Timeline(self.gate)
+        self.names = Names(registry)
+        self.ledger = Ledger(self.gate, lambda request: self.diagnosis.lateness(request))
+        self.followers = Followers(self.timeline, self.ledger)
+        self.worker = Worker()
+        self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker)
+        self.pump = Pump(self.gate, self.ledger, self.tasks, self.names, self.run)
+        self.breaks = Breaks(self.timeline, self.pump.watchers, self.stop)
+        self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
+        self.sweeper = Sweeper(self.ledger, self.followers.feed)
+        self._commands: dict[str, Command] = {}
+
+    def run(self, request: Request) -> None:
+        params = request.params
+        handler = self.handlers[type(params)]
+        may_wait = inspect.isgeneratorfunction(handler)
+        self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
+
+    def scope(self) -> Scope:
+        return Scope(self.names)
+
+    def compile(self, text: str) -> Expression:
+        return compile_expression(text, self.names)
+
+    def command(self, name: str) -> Command:
+        fn, known = self.registry.commands[name], self._commands.get(name)
+        if known is None or known.fn is not fn:
+            known = self._commands[name] = Command(name, fn)
+        return known
+
+    def note_edit(self) -> None:
+        """Call after a request ran code that may have changed the app."""
+        self.pump.edited = True
+        self.ledger.bell.ring()  # A wait may have come true.
+        if self.breaks.table:
+            self.breaks.check_changes(self.scope())
+
+    def pause(self, reason: str, message: str, holder: Hashable = EVERYONE) -> None:
+        if self.gate.pause("paused", {"reason": reason, "message": message}, holder):
+            self.timeline.add("pause", message)
+        self.ledger.bell.ring()
+
+    def stop(self, stop: dict[str, Any], holder: Hashable, severity: str = "info") -> None:
+        """Pause because of something that happened in the app."""
+        self.gate.pause("break", stop, holder)
+        facts = {key: value for key, value in stop.items() if key not in ("reason", "message")}
+        self.timeline.add("break", stop["message"], severity, facts)
+        self.ledger.bell.ring()
+
+    def stop_for_host(self, reason: str) -> None:
+        message = f"paused by the host: {reason}" if reason else "paused by the host"
+        self.stop({"reason": "break", "message": message}, EVERYONE)
+
+    def resume(self) -> None:
+        if self.gate.resume():
+            self.timeline.add("resume", "resumed")
+        self.ledger.bell.ring()
+
+    def disconnect(self, client: Hashable) -> None:
+        for request in self.ledger.of_client(client):
+            self.ledger.abort(request, "cancelled", "The client disconnected.")
+        self.breaks.remove_held_by(client)
+        if self.gate.release(client):
+            self.timeline.add("resume", "resumed: the client that owned the pause has left")
+            self.ledger.bell.ring()
+
+    def settle(self) -> None:
+        """Wait for whatever the core's own threads still owe. The app plays no part in it."""
+        self.worker.drain()
+        self.followers.feed()
+
+    def close(self) -> None:
+        if self.ledger.closed:
+            return
+        self.ledger.shut()
+        self.sweeper.stop()
+        self.worker.stop()
+        self.followers.feed()
+        for request in self.ledger.everything():
+            self.ledger.abort(request, "closed", "The session closed.")
+        if self.pump.owner is threading.current_thread():
+            self.tasks.drop_all()

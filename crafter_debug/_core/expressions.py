@@ -1,0 +1,165 @@
+"""Compiles and evaluates the Python that clients send. Only the owning thread does."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import re
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from .._protocol.errors import DebugError, did_you_mean, near_names, shorten, unknown
+from .appcode import Failure, failure_of, run_app
+from .frames import EXPRESSION_FILE
+from .names import Names, app_frames
+from .shapes import Kind, class_attributes, shape_of
+from .values import DEFAULT, Limits, error_value, snapshot
+
+
+class Expression(NamedTuple):
+    text: str
+    tree: ast.expr
+    code: CodeType
+
+
+def parse(text: str, mode: str, advice: str = "") -> Any:
+    try:
+        tree: Any = ast.parse(text, EXPRESSION_FILE, mode)
+        compile(tree, EXPRESSION_FILE, mode)  # Some syntax errors only show here.
+    except SyntaxError as error:
+        line = shorten((error.text or text).strip())
+        raise Failure("bad_request", f"Cannot read {line!r}: {error.msg}.{advice}") from None
+    except (ValueError, RecursionError, MemoryError):
+        raise Failure(
+            "bad_request", f"Cannot read {shorten(text)!r}: it nests too deeply or is not text."
+        ) from None
+    return tree
+
+
+def compile_tree(tree: ast.expr) -> CodeType:
+    whole = ast.fix_missing_locations(ast.Expression(tree))
+    return compile(whole, EXPRESSION_FILE, "eval", dont_inherit=True)
+
+
+@functools.lru_cache(maxsize=512)
+def _compile(text: str, source: str) -> Expression:
+    assigns = re.search(r"(?<![=<>!:])=(?!=)", source)
+    advice = " Compare with ==; assign with `set`." if assigns else " Give one Python expression."
+    tree = parse(source, "eval", advice).body
+    return Expression(text, tree, compile_tree(tree))
+
+
+def compile_expression(text: str, names: Names) -> Expression:
+    source = text.strip()
+    if source in names.registry.names:
+        # A watch may be called "frame time" or "player.x", which no parser takes for one name.
+        return _named(text, source)
+    return _compile(text, source)
+
+
+@functools.lru_cache(maxsize=512)
+def _named(text: str, name: str) -> Expression:
+    tree = ast.Name(name, ast.Load())
+    return Expression(text, tree, compile_tree(tree))
+
+
+class Scope(dict[str, Any]):
+    """The names as they stand at one moment. Each is looked up once, when first used.
+
+    It serves as the globals, not the locals, or a generator expression could not see it.
+    """
+
+    def __init__(self, names: Names) -> None:
+        super().__init__(__builtins__=builtins)
+        self._names = names
+        self._frames: list[FrameType] | None = None
+        self._missing: str | None = None
+
+    def __missing__(self, name: str) -> Any:
+        value = self[name] = self._look_up(name)
+        return value
+
+    def _look_up(self, name: str) -> Any:
+        try:
+            return self._names.read(name, self._stack)
+        except KeyError:
+            self._missing = name
+            raise
+
+    def _stack(self) -> list[FrameType]:
+        if self._frames is None:
+            self._frames = app_frames()
+        return self._frames
+
+    def run(self, code: CodeType) -> Any:
+        try:
+            return eval(code, self)
+        except (KeyboardInterrupt, Failure):
+            raise
+        except BaseException as error:
+            raise self._explain(error) from None
+
+    def holds(self, condition: Expression) -> bool:
+        return run_app(bool, self.run(condition.code))
+
+    def look(
+        self, expressions: list[Expression], within: Limits = DEFAULT
+    ) -> tuple[dict[str, Any], DebugError | None]:
+        """Each one's value, with an `error` in place of any that raised; and the first error."""
+        values, first = {}, None
+        for expression in expressions:
+            try:
+                values[expression.text] = snapshot(self.run(expression.code), within)
+            except DebugError as error:
+                values[expression.text] = error_value(error)
+                first = first or about(expression, error)
+        return values, first
+
+    def _explain(self, error: BaseException) -> Failure:
+        if type(error) is NameError and error.name is not None and error.name == self._missing:
+            advice = "Names are watches, exposed roots, locals above the pump, and globals."
+            missing = unknown("name", error.name, self._names.known(), advice)
+            return Failure(missing.code, missing.message, missing.data)
+        if type(error) is AttributeError and type(error.name) is str:
+            near = near_names(error.name, _attributes(error.obj))
+            return failure_of(error, "." + did_you_mean(near) if near else "")
+        return failure_of(error)
+
+
+def about(expression: Expression, error: DebugError, **data: Any) -> DebugError:
+    """`error`, saying which expression it came from."""
+    message = f"{shorten(expression.text)}: {error.message}"
+    return DebugError(error.code, message, {**error.data, "expr": expression.text, **data})
+
+
+def _attributes(value: object) -> list[str]:
+    shape = shape_of(value)
+    named = shape.kind in (Kind.OBJECT, Kind.RECORD, Kind.NAMESPACE)
+    names = [*class_attributes(type(value)), *(dict(shape.parts(value)) if named else ())]
+    return [name for name in names if type(name) is str and not name.startswith("__")]
+
+
+class WritingScope(Scope):
+    """For statements: every read is fresh, and an assignment goes to where the name lives."""
+
+    def __missing__(self, name: str) -> Any:
+        return self._look_up(name)
+
+    def _stack(self) -> list[FrameType]:
+        return app_frames()  # A function made here may outlive this stack.
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._names.write(name, value)
+        self.pop(name, None)
+
+    def __delitem__(self, name: str) -> None:
+        self._names.forget(name)
+
+    def run(self, code: CodeType) -> Any:
+        before = set(self)
+        try:
+            return super().run(code)
+        finally:
+            for name in set(self) - before:  # A `global` statement writes past __setitem__.
+                self[name] = dict.__getitem__(self, name)

@@ -1,0 +1,131 @@
+"""Decides which ticks begin."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .._protocol.limits import MAX_STEPS_PER_FRAME
+from .._protocol.messages import Stamp
+
+Interruption = Literal["paused", "resumed", "break"]
+
+#: The holder of a pause that no client's leaving ends.
+EVERYONE: Hashable = object()
+
+
+class Stint:
+    """The time between two interruptions. A step ends with the stint in which it arrived."""
+
+    ended_by: Interruption | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Grant:
+    """Ticks that may begin while paused."""
+
+    left: int
+    stint: Stint
+    #: Asked under the lock, so no tick follows the reply to a cancelled or overdue step.
+    wanted: Callable[[], bool]
+    given: int = 0
+
+    def live(self) -> bool:
+        return self.left > 0 and self.stint.ended_by is None and self.wanted()
+
+
+class Gate:
+    def __init__(self) -> None:
+        # Guards every field here but `frame`, and the state of every request. Reentrant,
+        # because a signal handler or a finaliser may call `pause()` or `log()` at any point.
+        self.lock = threading.RLock()
+        self.frame = 0  # only the owning thread writes it
+        self.tick = 0
+        self.generation = 0
+        self.paused = False
+        self.stop: dict[str, Any] | None = None  # why it is paused
+        self.stint = Stint()
+        #: Stays set until its step is answered, which keeps the next step waiting.
+        self.grant: Grant | None = None
+        self._holders: set[Hashable] = set()
+        self._batch_frame = -1
+        self._batch_left = 0
+
+    def stamp(self) -> Stamp:
+        with self.lock:
+            return {
+                "frame": self.frame,
+                "tick": self.tick,
+                "paused": self.paused,
+                "generation": self.generation,
+            }
+
+    def pause(self, why: Interruption, stop: dict[str, Any], holder: Hashable) -> bool:
+        """Shut the gate and end pending steps. False if nothing was running."""
+        with self.lock:
+            news = why == "break" or not self.shut()
+            self._interrupt(why)
+            self._holders.add(holder)
+            self.paused = True
+            if news:
+                self.stop = {**stop, "tick": self.tick}
+            return news
+
+    def resume(self) -> bool:
+        """Open the gate and end pending steps. False if it was open."""
+        with self.lock:
+            was_paused, self.paused, self.stop = self.paused, False, None
+            self._interrupt("resumed")
+            self._holders.clear()
+            return was_paused
+
+    def release(self, holder: Hashable) -> bool:
+        """Resume if `holder` alone kept the host paused."""
+        with self.lock:
+            if holder not in self._holders:
+                return False
+            self._holders.remove(holder)
+            return not self._holders and self.resume()
+
+    def _interrupt(self, why: Interruption) -> None:
+        self.stint.ended_by = why
+        self.stint = Stint()
+
+    def install(self, grant: Grant) -> bool:
+        """Pause, and let `grant`'s ticks through. True if that stopped a running host."""
+        with self.lock:
+            self.grant = grant
+            if not grant.live():
+                return False
+            was_running, self.paused = not self.paused, True
+            if was_running:
+                self._holders.add(EVERYONE)
+            self.stop = {"reason": "step", "message": "stepped"}
+            return was_running
+
+    def shut(self) -> bool:
+        """Whether no tick may begin."""
+        grant = self.grant
+        return self.paused and (grant is None or not grant.live())
+
+    def take(self, most: int) -> int:
+        """Begin up to `most` granted ticks."""
+        with self.lock:
+            grant = self.grant
+            if grant is None or not grant.live():
+                return 0
+            taken = min(most, grant.left)
+            grant.left -= taken
+            grant.given += taken
+            self.tick += taken
+            return taken
+
+    def take_batch(self, most: int) -> int:
+        """Like `take`, but leaves the rest of a long step to later frames."""
+        if self._batch_frame != self.frame:
+            self._batch_frame, self._batch_left = self.frame, MAX_STEPS_PER_FRAME
+        taken = self.take(min(most, self._batch_left))
+        self._batch_left -= taken
+        return taken

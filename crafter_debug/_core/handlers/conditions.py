@@ -1,0 +1,99 @@
+"""Operations that wait for something to become true."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError, shorten
+from ..._protocol.rendering import brief, count
+from ..appcode import run_app
+from ..core import Core
+from ..diagnosis import STALLED_AFTER
+from ..expressions import Expression, Scope, about
+from ..request import Request
+from ..tasks import Until, Waiting
+from ..values import snapshot
+from .control import holder_of
+from .ticking import watching
+
+
+def add_break(core: Core, request: Request, params: ops.AddBreak) -> dict[str, Any]:
+    added = core.breaks.add(
+        "when" if params.on_change is None else "on_change",
+        core.compile(params.when or params.on_change or ""),
+        holder_of(request, params.owned),
+        core.scope(),
+    )
+    if params.owned and request.outcome == "cancelled":  # Its client left in the meantime.
+        core.breaks.remove(added["id"])
+    return added
+
+
+def remove_break(core: Core, request: Request, params: ops.RemoveBreak) -> dict[str, Any]:
+    known = list(core.breaks.table)
+    if params.id != "all" and params.id not in known:
+        there_are = f"There are {', '.join(map(str, known))}." if known else "There are none."
+        raise DebugError(
+            "not_found", f"There is no break {params.id}. {there_are}", {"near": known}
+        )
+    removed = known if params.id == "all" else [params.id]
+    for each in removed:
+        core.breaks.remove(each)
+    return {"removed": removed}
+
+
+def breaks(core: Core, request: Request, params: ops.Breaks) -> list[dict[str, Any]]:
+    return [each.describe() for each in list(core.breaks.table.values())]
+
+
+class _Vigil:
+    """Tests a condition until it holds or raises, and remembers the moment."""
+
+    def __init__(self, core: Core, condition: Expression) -> None:
+        self._gate = core.gate
+        self._first_tick = core.gate.tick
+        self.condition = condition
+        self.last: dict[str, Any] = {"value": None, "tick": core.gate.tick, "ticks": 0}
+        self.over = False
+        self.error: DebugError | None = None
+
+    def __call__(self, scope: Scope) -> None:
+        if self.over:
+            return
+        try:
+            value, tick = scope.run(self.condition.code), self._gate.tick
+            self.over = run_app(bool, value)
+            self.last = {"value": snapshot(value), "tick": tick, "ticks": tick - self._first_tick}
+        except DebugError as error:
+            self.over, self.error = True, about(self.condition, error, **self.last)
+
+
+def wait(core: Core, request: Request, params: ops.Wait) -> Waiting[dict[str, Any]]:
+    vigil = _Vigil(core, core.compile(params.until))
+    request.so_far = lambda: vigil.last
+    request.when_overdue = lambda: _unmet(core, vigil)
+    with watching(core, vigil):
+        vigil(core.scope())
+        while not vigil.over:
+            yield Until.NEWS
+            vigil(core.scope())  # Not all changes come from ticks.
+    if vigil.error is not None:
+        raise vigil.error
+    return vigil.last
+
+
+def _unmet(core: Core, vigil: _Vigil) -> DebugError:
+    last, facts = vigil.last, dict[str, Any]()
+    if core.diagnosis.since_pump() > STALLED_AFTER:
+        sentence, facts = core.diagnosis.stall()
+        advice = sentence + "See `stack`."
+    elif core.gate.paused:
+        advice = "The host is paused, so ticks cannot make it true: `resume`, or `step --until`."
+    else:
+        advice = "Allow more time."
+    message = (
+        f"{shorten(vigil.condition.text)} did not hold in {count(last['ticks'], 'tick')}; "
+        f"it was last {brief(last['value'])}. {advice}"
+    )
+    return DebugError("unmet", message, last | facts)

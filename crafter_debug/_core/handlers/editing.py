@@ -1,0 +1,174 @@
+"""Operations that change the app. Each leaves a line on the timeline."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import enum
+import io
+import operator
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import UNSET
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError, shorten, unknown
+from ..._protocol.rendering import brief
+from .. import slow, typed_text
+from ..appcode import Failure, run_app
+from ..commands import Command
+from ..conversion import Mismatch, Typed, convert, is_array, is_record
+from ..core import Core
+from ..expressions import Expression, WritingScope, compile_tree, parse
+from ..frames import EXPRESSION_FILE
+from ..registry import Watch
+from ..request import Request
+from ..shapes import is_vector
+from ..tasks import Waiting
+from ..values import PREVIEW, snapshot, whole
+
+_MAX_OUTPUT = 100_000
+
+
+def _shown(value: object) -> str:
+    return brief(snapshot(value, PREVIEW))
+
+
+@contextlib.contextmanager
+def _edit(core: Core, kind: str, text: str) -> Iterator[list[str]]:
+    """Logs `text` and whatever the body appends, or else its error; then checks for changes."""
+    words = [text]
+    try:
+        yield words
+    except DebugError as error:
+        core.timeline.add(kind, f"{text} failed: {error.message}", "error")
+        core.note_edit()
+        raise
+    except GeneratorExit:
+        core.timeline.add(kind, f"{text} was stopped before its end", "warning")
+        raise
+    core.timeline.add(kind, " ".join(words))
+    core.note_edit()
+
+
+def call(core: Core, request: Request, params: ops.Call) -> Waiting[Any]:
+    if params.name not in core.registry.commands:
+        advice = "`commands` lists them; the app adds one with @crafter_debug.command."
+        raise unknown("command", params.name, core.registry.commands, advice)
+    command = core.command(params.name)
+    bound = command.bind(params.args, params.kwargs, params.words)
+    shown = [_shown(value) for value in bound.args[:20]]
+    shown += [f"{key}={_shown(value)}" for key, value in list(bound.kwargs.items())[:20]]
+    first_frame = core.gate.frame
+    request.so_far = lambda: {"frames": core.gate.frame - first_frame}
+    request.outlives_deadline = True
+    with _edit(core, "call", f"{params.name}({', '.join(shown)})") as words:
+        returned = run_app(command.fn, *bound.args, **bound.kwargs)
+        result = yield from slow.outcome(returned, drive_generator=command.is_generator)
+        words.append(f"-> {_shown(result)}")
+    return whole(result)
+
+
+def set_value(core: Core, request: Request, params: ops.Set) -> dict[str, Any]:
+    target = core.compile(params.target)
+    read, write, is_item = _accessors(core, target)
+    try:
+        current, existed = read(), True
+    except DebugError as error:
+        # A new key is a fair thing to set. A new name or attribute is most likely a typo.
+        if not (is_item and error.data.get("type") == "KeyError"):
+            raise
+        current, existed = None, False
+    old = snapshot(current)
+    sent = params.value if params.text is UNSET else Typed(params.text)
+    try:
+        value = convert(sent, _hint_for(core, target, current, sent))
+    except Mismatch as mismatch:
+        raise DebugError(
+            "bad_request",
+            f"{target.text} is now {brief(old)}: {mismatch}. To change its type, use `exec`.",
+            {"choices": mismatch.choices},
+        ) from None
+    with _edit(core, "set", f"{target.text} = {_shown(value)}") as words:
+        write(value)
+        if existed:
+            words.append(f"(was {brief(old)})")
+    try:
+        value = read()  # A setter may have clamped it.
+    except DebugError:
+        pass
+    return {"old": old, "new": snapshot(value)}
+
+
+def _accessors(
+    core: Core, target: Expression
+) -> tuple[Callable[[], Any], Callable[[Any], object], bool]:
+    """How to read and write `target`, whose owner is evaluated once; and whether it is an item."""
+    scope, tree = core.scope(), target.tree
+    if isinstance(tree, ast.Name):
+        name = tree.id
+        return lambda: core.scope().run(target.code), lambda v: core.names.write(name, v), False
+    if not isinstance(tree, ast.Attribute | ast.Subscript):
+        raise DebugError(
+            "bad_request",
+            f"Cannot assign to {shorten(target.text)!r}. Name a variable, an attribute or an item.",
+        )
+    owner = scope.run(compile_tree(tree.value))
+    if isinstance(tree, ast.Attribute):
+        attribute, scope["_owner"] = tree.attr, owner
+        code = compile_tree(ast.Attribute(ast.Name("_owner", ast.Load()), attribute, ast.Load()))
+        return lambda: scope.run(code), lambda v: run_app(setattr, owner, attribute, v), False
+    key = scope.run(compile_tree(tree.slice))
+    return (
+        lambda: run_app(operator.getitem, owner, key),
+        lambda value: run_app(operator.setitem, owner, key, value),
+        True,
+    )
+
+
+def _hint_for(core: Core, target: Expression, current: object, sent: object) -> Any:
+    """The type that a new value should have: the setter's hint, or else the old value's type."""
+    watch = core.registry.names.get(target.text.strip())
+    if isinstance(watch, Watch) and watch.write:
+        hint = Command(target.text, watch.write).first_hint()
+        if hint is not Any:
+            return hint
+    cls = type(current)
+    if type(sent) is Typed:
+        if typed_text.is_none(sent) and cls is not str and not isinstance(current, enum.Enum):
+            return Any
+        if cls is int:
+            return int | float  # `speed = 0` often grows up to be a float.
+        if cls in (bool, float, str, bytes, list, dict):
+            return cls
+    elif sent is None or not (isinstance(sent, list | dict) or isinstance(current, enum.Enum)):
+        return Any
+    # These reach a client as plain lists, maps and names, and must go back as what they were.
+    rich = cls in (tuple, set, frozenset) or issubclass(cls, enum.Enum)
+    return cls if rich or is_vector(cls) or is_array(cls) or is_record(cls) else Any
+
+
+def execute(core: Core, request: Request, params: ops.Exec) -> dict[str, Any]:
+    source = textwrap.dedent(params.code.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")).strip()
+    module = parse(source, "exec")
+    last = module.body.pop() if module.body and isinstance(module.body[-1], ast.Expr) else None
+    scope, output = WritingScope(core.names), io.StringIO()
+
+    def captured_print(*values: object, file: Any = None, **options: Any) -> None:
+        if file is not None or output.closed:
+            print(*values, file=file, **options)
+        elif output.tell() < _MAX_OUTPUT:
+            print(*values, file=output, **options)
+
+    # Not by swapping sys.stdout, which would also catch the app's other threads.
+    dict.__setitem__(scope, "print", captured_print)
+    with output, _edit(core, "exec", shorten(source, 500)):
+        try:
+            scope.run(compile(module, EXPRESSION_FILE, "exec", dont_inherit=True))
+            value = snapshot(scope.run(compile_tree(last.value))) if last else None
+        except Failure as error:
+            error.data["output"] = shorten(output.getvalue(), _MAX_OUTPUT)
+            raise
+        return {"value": value, "output": shorten(output.getvalue(), _MAX_OUTPUT)}

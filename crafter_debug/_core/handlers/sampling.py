@@ -1,0 +1,153 @@
+"""Operations that follow values over time."""
+
+from __future__ import annotations
+
+import ast
+from collections import deque
+from time import monotonic
+from types import CodeType, NoneType
+from typing import Any, NamedTuple
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._protocol.limits import MAX_TRACE_VALUES
+from ..._protocol.rendering import count
+from ..core import Core
+from ..expressions import Expression, Scope, about, compile_tree
+from ..gate import Grant
+from ..request import Request
+from ..tasks import Handoff, Until, Waiting
+from ..values import Copier, Limits, error_value, same
+from .ticking import Progress, holding_gate, watching, why_no_ticks
+
+_SAMPLE = Limits(depth=4, items=64, text=1_000, total=500)
+_NUMBERS = frozenset(map(id, (int, float, bool, NoneType)))
+_ROW_COST = 4
+
+
+def _compile_known(core: Core, texts: list[str]) -> list[Expression]:
+    """Refuses a name that does not exist, which would only fill the result with errors."""
+    expressions, scope = [core.compile(text) for text in dict.fromkeys(texts)], core.scope()
+    for expression in expressions:
+        try:
+            scope.run(expression.code)
+        except DebugError as error:
+            if error.code == "not_found":
+                raise about(expression, error) from None
+    return expressions
+
+
+class _Row(NamedTuple):
+    frame: int
+    tick: int
+    values: tuple[Any, ...]
+    cost: int
+
+
+class _Recorder:
+    """Keeps the values of the latest ticks, as many as the ring has room for."""
+
+    def __init__(self, core: Core, expressions: list[Expression], wanted: int) -> None:
+        self._gate = core.gate
+        self._expressions = expressions
+        # One evaluation for all, until one of them raises.
+        together = ast.Tuple([each.tree for each in expressions], ast.Load())
+        self._together: CodeType | None = compile_tree(together)
+        self._rows: deque[_Row] = deque()
+        self._cost = 0
+        self.wanted = wanted
+        self.taken = 0
+
+    def __call__(self, scope: Scope) -> None:
+        if self.taken >= self.wanted:
+            return
+        values, cost = self._read(scope), _ROW_COST + len(self._expressions)
+        if not _NUMBERS.issuperset(map(id, map(type, values))):
+            copiers = [Copier(_SAMPLE) for _ in values]
+            values = tuple(map(Copier.copy, copiers, values))
+            cost += sum(copier.spent for copier in copiers)
+        self._rows.append(_Row(self._gate.frame, self._gate.tick, values, cost))
+        self._cost += cost
+        self.taken += 1
+        while self._cost > MAX_TRACE_VALUES:
+            self._cost -= self._rows.popleft().cost
+
+    def _read(self, scope: Scope) -> tuple[Any, ...]:
+        if self._together is not None:
+            try:
+                values: tuple[Any, ...] = scope.run(self._together)
+                return values
+            except DebugError:
+                self._together = None
+        return tuple(_or_error(scope, expression) for expression in self._expressions)
+
+    def result(self, reason: str | None = None) -> dict[str, Any]:
+        """Any thread may ask."""
+        taken, rows = self.taken, list(self._rows)
+        return {
+            "reason": reason,
+            "ticks": [row.tick for row in rows],
+            "frames": [row.frame for row in rows],
+            "values": {
+                expression.text: [row.values[column] for row in rows]
+                for column, expression in enumerate(self._expressions)
+            },
+            "dropped": max(0, taken - len(rows)),
+        }
+
+
+def _or_error(scope: Scope, expression: Expression) -> Any:
+    try:
+        return scope.run(expression.code)
+    except DebugError as error:
+        return error_value(error)
+
+
+def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
+    recorder = _Recorder(core, _compile_known(core, params.exprs), params.ticks)
+    request.track(lambda: recorder.taken)
+    request.so_far = recorder.result
+    request.when_overdue = lambda: _overdue(core, request, recorder)
+    progress = Progress(core, request, params.ticks, params.progress)
+    stint, drives = core.gate.stint, params.step and core.gate.paused
+
+    with watching(core, recorder):
+        while (left := recorder.wanted - recorder.taken) > 0:
+            # Someone else's pause may only be the start of stepping, so that is waited out.
+            if params.step and (
+                stint.ended_by == "break" or (drives and stint.ended_by == "paused")
+            ):
+                break
+            if stint.ended_by is not None:
+                stint, drives = core.gate.stint, False
+            if drives and core.gate.grant is None and not core.ledger.waiting_steps:
+                with holding_gate(core, grant := Grant(left, stint, request.is_open)):
+                    while grant.live():
+                        progress.report(recorder.taken)
+                        yield Until.NEWS
+                drives = stint.ended_by is not None
+            else:
+                progress.report(recorder.taken)
+                yield Until.NEWS
+    reason = stint.ended_by if left > 0 else "count"
+    return Handoff(lambda: recorder.result(reason))
+
+
+def _overdue(core: Core, request: Request, recorder: _Recorder) -> DebugError:
+    summary = f"It saw {recorder.taken:,} of {count(recorder.wanted, 'tick')}."
+    return core.diagnosis.overrun(request, f"{summary} {why_no_ticks(core, recorder.taken)}")
+
+
+def observe(core: Core, request: Request, params: ops.Observe) -> Waiting[None]:
+    expressions = _compile_known(core, params.exprs)
+    request.track(lambda: core.gate.frame if core.diagnosis.since_pump() else object())
+    request.when_overdue = lambda: core.diagnosis.overrun(request, "The stream has ended.")
+    sent, due = None, 0.0
+    while True:
+        if (now := monotonic()) >= due:
+            values, _ = core.scope().look(expressions)
+            news = {"values": values, "frame": core.gate.frame, "tick": core.gate.tick}
+            # What a slow reader has no room for is not kept: the next sample replaces it.
+            if not same(sent, values) and core.ledger.stream(request, news):
+                sent, due = values, now + params.interval
+        yield Until.NEWS

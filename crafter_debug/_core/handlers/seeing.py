@@ -1,0 +1,43 @@
+"""Takes pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from .. import pictures, slow
+from ..appcode import run_app
+from ..core import Core
+from ..request import Request
+from ..tasks import Handoff, Until, Waiting
+
+_MAX_BACKLOG = 2  # pictures held for the encoder
+
+
+def screenshot(core: Core, request: Request, params: ops.Screenshot) -> Waiting[Handoff]:
+    return Handoff((yield from capture(core, params)))
+
+
+def capture_function(core: Core) -> Callable[[], object]:
+    if (fn := core.registry.capture or core.surroundings.default_capture()) is None:
+        raise DebugError(
+            "unsupported",
+            "This host has no picture. Open a pygame display, or call crafter_debug.set_capture "
+            "with a function that returns PNG bytes, a Pillow image or Pixels.",
+        )
+    return fn
+
+
+def capture(core: Core, params: ops.Screenshot) -> Waiting[Callable[[], dict[str, Any]]]:
+    """Copies the pixels. Returns the rest of the work, which does not need the owning thread."""
+    fn = capture_function(core)
+    if core.pump.edited:  # What was just changed has not been drawn yet.
+        yield Until.NEXT_FRAME
+    while core.worker.backlog() >= _MAX_BACKLOG:
+        yield Until.NEXT_FRAME
+    captured = yield from slow.outcome(run_app(fn), drive_generator=True)
+    held = pictures.hold(core.surroundings.as_picture(captured))
+    taken = {"frame": core.gate.frame, "tick": core.gate.tick}
+    return lambda: pictures.encode(held, params.scale, params.region) | taken

@@ -1,0 +1,129 @@
+"""Operations that report on the session. They run on the caller's thread."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import itertools
+import math
+import sys
+import threading
+from typing import Any
+
+import msgspec
+import psutil
+
+from ..._protocol import operations as ops
+from ..._protocol.limits import PROTOCOL
+from .. import frames
+from ..core import Core
+from ..registry import Root, Watch
+from ..request import Request
+from ..tasks import LATER
+from ..timeline import RANKS
+
+_MAX_STACK_FRAMES = 200
+
+
+def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
+    diagnosis, state = core.diagnosis, core.diagnosis.state()
+    with core.gate.lock:
+        stamp, stop = core.gate.stamp(), core.gate.stop
+    return {
+        **core.surroundings.identity(),
+        "protocol": PROTOCOL,
+        "state": state,
+        **stamp,
+        "stop": stop,
+        "fps": diagnosis.fps(),
+        "since_pump": round(diagnosis.since_pump(), 4),
+        "at": diagnosis.position() if state in ("starting", "stalled") else None,
+        "uptime": round(diagnosis.uptime(), 3),
+        "queued": len(core.ledger.mailbox) + len(core.ledger.waiting_steps),
+        "pending": len(core.ledger.pending) - 1,
+        "breaks": len(core.breaks.table),
+        "quit_requested": core.pump.quit_requested,
+    }
+
+
+def describe(core: Core, request: Request, params: ops.Describe) -> dict[str, Any]:
+    registered = core.registry.names.copy()
+    return {
+        "commands": [core.command(name).describe() for name in sorted(core.registry.commands)],
+        "watches": [
+            {"name": name, "writable": entry.write is not None}
+            for name, entry in registered.items()
+            if isinstance(entry, Watch)
+        ],
+        "roots": core.registry.names_of(Root),
+        "operations": [_describe_operation(kind) for kind in core.handlers],
+    }
+
+
+@functools.cache
+def _describe_operation(kind: type[ops.Params]) -> dict[str, Any]:
+    return {
+        "name": kind.op,
+        "answered": kind.lane.value,
+        "doc": inspect.getdoc(kind),
+        "schema": msgspec.json.schema(kind)["$defs"][kind.__name__],
+    }
+
+
+def metrics(core: Core, request: Request, params: ops.Metrics) -> dict[str, Any]:
+    frame_times = [end - start for start, end in itertools.pairwise(list(core.pump.starts))]
+    return {
+        "fps": core.diagnosis.fps(),
+        "frames": len(frame_times),
+        "frame_ms": _percentiles(frame_times),
+        "pump_ms": _percentiles(list(core.pump.costs)),
+        "memory_bytes": psutil.Process().memory_info().rss,
+    }
+
+
+def _percentiles(seconds: list[float]) -> dict[str, float] | None:
+    if not seconds:
+        return None
+    ranked = sorted(seconds)
+    shares = {"p50": 0.5, "p95": 0.95, "p99": 0.99, "max": 1.0}
+    return {
+        name: round(1000 * ranked[math.ceil(share * len(ranked)) - 1], 4)
+        for name, share in shares.items()
+    }
+
+
+def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
+    names = {thread.ident: thread.name for thread in threading.enumerate()}
+    owner, threads = core.diagnosis.owning_thread(), []
+    for ident, innermost in sys._current_frames().items():
+        chain = list(frames.outward(innermost))
+        name = names.get(ident, f"thread {ident}")
+        threads.append(
+            {
+                "id": ident,
+                "name": name,
+                "owner": ident == owner,
+                "debugger": name.startswith("crafter-debug "),
+                "frames": [
+                    frames.describe(frame) | {"debugger": frames.is_ours(frame)}
+                    for frame in chain[:_MAX_STACK_FRAMES]
+                ],
+                "omitted": max(0, len(chain) - _MAX_STACK_FRAMES),
+            }
+        )
+    return {"threads": sorted(threads, key=lambda each: (not each["owner"], each["debugger"]))}
+
+
+def log(core: Core, request: Request, params: ops.Log) -> Any:
+    entries, dropped = core.timeline.after(params.since)
+    last_seq = entries[-1]["seq"] if entries else min(params.since, core.timeline.last_seq)
+    entries = [entry for entry in entries if RANKS[entry["severity"]] >= RANKS[params.severity]]
+    since = min(params.since, last_seq)
+    if params.last is not None and len(entries) > params.last:
+        since, dropped = entries[-params.last - 1]["seq"], 0
+        entries = entries[len(entries) - params.last :]
+    if not params.follow:
+        return {"entries": entries, "dropped": dropped, "last_seq": last_seq}
+    request.track(object)  # Always new: a quiet log is no lack of progress.
+    core.followers.add(request, since, params.severity)
+    return LATER

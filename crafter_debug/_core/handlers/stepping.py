@@ -1,0 +1,105 @@
+"""The `step` operation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError, shorten
+from ..._protocol.limits import DEFAULT_UNTIL_TICKS
+from ..._protocol.rendering import count
+from ..core import Core
+from ..expressions import Expression, Scope, about
+from ..gate import Grant
+from ..request import Request
+from ..tasks import Handoff, Until, Waiting
+from .seeing import capture, capture_function
+from .ticking import Progress, holding_gate, watching, why_no_ticks
+
+
+class _Goal:
+    """Tests `until` after each of a grant's ticks, and takes the rest back once it holds."""
+
+    def __init__(self, condition: Expression, grant: Grant) -> None:
+        self.condition = condition
+        self._grant = grant
+        self._tested = 0
+        self.met = False
+        self.error: DebugError | None = None
+
+    def __call__(self, scope: Scope) -> None:
+        if self._tested == self._grant.given:  # After a resume, the ticks are not this step's.
+            return
+        self._tested = self._grant.given
+        try:
+            self.met = scope.holds(self.condition)
+        except DebugError as error:
+            self.error = about(self.condition, error)
+        if self.met or self.error:
+            self._grant.left = 0
+
+
+def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
+    # Whatever can be refused is refused before the first tick.
+    wanted = [core.compile(text) for text in params.get]
+    total = params.count or (1 if params.until is None else DEFAULT_UNTIL_TICKS)
+    grant = Grant(total, request.stint, request.is_open)
+    goal = None if params.until is None else _Goal(core.compile(params.until), grant)
+    if params.screenshot:
+        capture_function(core)
+
+    request.track(lambda: grant.given)
+    request.so_far = lambda: {"ticks": grant.given, "count": total}
+    request.when_overdue = lambda: _overdue(core, request, grant.given, total)
+    progress = Progress(core, request, total, params.progress)
+
+    with holding_gate(core, grant):
+        with watching(core, goal):
+            while grant.live():
+                progress.report(grant.given)
+                yield Until.NEWS
+        values, error = core.scope().look(wanted)
+        result = {"ticks": grant.given, "reason": _reason(grant, goal), "values": values}
+        result |= {"stop": core.gate.stop if result["reason"] == "break" else None}
+        result |= {"screenshot": None}
+        error = _shortfall(goal, result) or error
+        picture = None
+        if params.screenshot:
+            try:
+                picture = yield from capture(core, ops.Screenshot())
+            except DebugError as refusal:
+                error = error or refusal
+
+    def finish() -> dict[str, Any]:
+        if picture is not None:
+            result["screenshot"] = picture()
+        if error is not None:
+            raise DebugError(error.code, error.message, error.data | result)
+        return result
+
+    return Handoff(finish) if picture else finish()
+
+
+def _reason(grant: Grant, goal: _Goal | None) -> str:
+    if goal is not None and goal.met:
+        return "until"
+    interruption = grant.stint.ended_by
+    # A pause that comes after the last tick cut nothing short. A break on it is still news.
+    if interruption is not None and (grant.left or interruption == "break"):
+        return interruption
+    return "count"
+
+
+def _shortfall(goal: _Goal | None, result: dict[str, Any]) -> DebugError | None:
+    if goal is None or goal.error is not None:
+        return goal.error if goal else None
+    if result["reason"] != "count":
+        return None
+    condition, ticks = shorten(goal.condition.text), count(result["ticks"], "tick")
+    return DebugError("unmet", f"{condition} did not hold in {ticks}. Step on, or give a count.")
+
+
+def _overdue(core: Core, request: Request, given: int, total: int) -> DebugError:
+    summary = f"{given:,} of {count(total, 'tick')} ran, and the rest were taken back."
+    core.timeline.add("overrun", f"Past its deadline, step was stopped: {summary}", "warning")
+    return core.diagnosis.overrun(request, f"{summary} {why_no_ticks(core, given)}")

@@ -1,0 +1,61 @@
+"""What the operations that follow ticks have in common."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from time import monotonic
+
+from ..core import Core
+from ..gate import Grant
+from ..pump import Watcher
+from ..request import Request
+
+_PROGRESS_PERIOD = 0.1
+
+
+@contextlib.contextmanager
+def watching(core: Core, watcher: Watcher | None) -> Iterator[None]:
+    """Shows every tick to `watcher`."""
+    if watcher is not None:
+        core.pump.watchers.append(watcher)
+    try:
+        yield
+    finally:
+        if watcher is not None:
+            core.pump.watchers.remove(watcher)
+
+
+@contextlib.contextmanager
+def holding_gate(core: Core, grant: Grant) -> Iterator[None]:
+    """Lets `grant`'s ticks through, and no others."""
+    try:
+        if core.gate.install(grant):
+            core.timeline.add("pause", "paused to step")
+        yield
+    finally:
+        core.gate.grant = None
+
+
+class Progress:
+    """Tells a client that asked for it how many ticks are done, a few times a second."""
+
+    def __init__(self, core: Core, request: Request, total: int, wanted: bool) -> None:
+        self._core = core
+        self._request = request
+        self._total = total
+        self._due = monotonic() + _PROGRESS_PERIOD if wanted else None
+
+    def report(self, done: int) -> None:
+        if self._due is not None and (now := monotonic()) >= self._due:
+            self._due = now + _PROGRESS_PERIOD
+            self._core.ledger.stream(self._request, {"ticks": done, "of": self._total})
+
+
+def why_no_ticks(core: Core, ticks: int) -> str:
+    """What to try when a request that needs ticks has run out of time."""
+    if not ticks and not core.pump.gated and core.gate.grant is not None:
+        return "The loop must take its steps: call advance() or take_steps() after pump()."
+    if core.gate.paused and core.gate.grant is None:
+        return "The host is paused: `resume` or `step` it."
+    return "Allow more time."

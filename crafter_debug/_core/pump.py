@@ -1,0 +1,175 @@
+"""What the owning thread does between frames and between ticks."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from threading import get_ident
+from time import perf_counter
+
+from .._protocol.limits import MAX_STEPS_PER_FRAME
+from .expressions import Scope
+from .gate import Gate
+from .ledger import Ledger
+from .names import Names
+from .request import Request
+from .tasks import Tasks
+
+#: Looks at the app after a tick. It must not raise.
+Watcher = Callable[[Scope], None]
+
+_BUDGET_RUNNING = 0.002
+_BUDGET_PAUSED = 0.05  # A paused window must still answer its user.
+_FRAMES_KEPT = 600
+
+
+class Pump:
+    """Only the owning thread writes these fields. Others may read the public ones."""
+
+    def __init__(
+        self,
+        gate: Gate,
+        ledger: Ledger,
+        tasks: Tasks,
+        names: Names,
+        run: Callable[[Request], None],
+    ) -> None:
+        self._gate = gate
+        self._lock = gate.lock
+        self._ledger = ledger
+        self._mailbox = ledger.mailbox
+        self._tasks = tasks
+        self._standing = tasks.standing
+        self._names = names
+        self._run = run
+
+        self.owner: threading.Thread | None = None
+        # The owner's id while it is outside the library: one comparison then rules out a
+        # first pump, a second thread and a nested pump.
+        self._free_owner: int | None = None
+        self.watchers: list[Watcher] = []
+        self._watched_tick = 0
+        #: Whether the host has ever called `advance()`.
+        self.gated = False
+        #: Whether a request has changed the app since it last drew.
+        self.edited = False
+        self.quit_requested = False
+        #: Whether it is asleep inside `pump(wait=...)`.
+        self.waiting = False
+        self.woke_at = 0.0
+        #: To run once the request at hand is answered.
+        self.afterwards: list[Callable[[], object]] = []
+        self.starts: deque[float] = deque(maxlen=_FRAMES_KEPT + 1)
+        self.costs: deque[float] = deque(maxlen=_FRAMES_KEPT)
+
+    def pump(self, wait: float) -> None:
+        if get_ident() != self._free_owner and not self._claim():
+            return
+        began = perf_counter()
+        self.starts.append(began)
+        self._gate.frame += 1
+        if self._mailbox or self._standing or self.watchers or wait or self.edited:
+            began += self._work(began, wait)
+        self.costs.append(perf_counter() - began)
+
+    def advance(self) -> bool:
+        if self.watchers:
+            self._between_ticks()
+        self.gated = True
+        gate = self._gate
+        # Under the lock, so that a pause is answered either before this tick is let through
+        # or with this tick counted.
+        with self._lock:
+            if gate.paused:
+                return gate.take(1) == 1
+            gate.tick += 1
+            return True
+
+    def take_steps(self) -> int:
+        if self.watchers:
+            self._between_ticks()
+        return self._gate.take_batch(1 if self.watchers else MAX_STEPS_PER_FRAME)
+
+    def is_inside(self) -> bool:
+        """Whether the caller is code that the pump or the gate is running."""
+        return self._free_owner is None and self.owner is threading.current_thread()
+
+    def _claim(self) -> bool:
+        with self._lock:
+            if self.owner is None:
+                self.owner, self._free_owner = threading.current_thread(), get_ident()
+                return True
+        if self.owner.ident != get_ident():
+            raise RuntimeError(
+                f"pump() was called on thread {threading.current_thread().name!r}, but "
+                f"{self.owner.name!r} pumped first and owns the app. Pump from that thread only."
+            )
+        return False
+
+    def _between_ticks(self) -> None:
+        if (owner := self._free_owner) == get_ident():
+            try:
+                self._free_owner = None
+                self._watch()
+                self._do_afterwards()
+            finally:
+                self._free_owner = owner
+
+    def _watch(self, *, anyway: bool = False) -> None:
+        """Show the tick that has just finished to the watchers, once."""
+        tick = self._gate.tick
+        if tick != self._watched_tick or anyway:
+            self._watched_tick = tick
+            if self.watchers:
+                scope = Scope(self._names)
+                for watcher in self.watchers.copy():
+                    watcher(scope)
+
+    def _work(self, began: float, wait: float) -> float:
+        """Returns the time spent asleep."""
+        owner = self._free_owner
+        try:
+            self._free_owner = None
+            self.edited = False
+            self._names.note_pumping_module()
+            # The gate cannot see the ticks of a running host that never calls advance().
+            self._watch(anyway=not self.gated and not self._gate.paused)
+            self._serve(new_frame=True)
+            return self._linger(began + wait) if wait else 0.0
+        finally:
+            self._free_owner = owner
+
+    def _serve(self, *, new_frame: bool) -> None:
+        began = perf_counter()
+        self._tasks.poll(new_frame=new_frame)
+        self._do_afterwards()
+        while (request := self._ledger.next_queued()) is not None:
+            self._run(request)
+            self._do_afterwards()
+            if perf_counter() - began >= (_BUDGET_PAUSED if self._gate.paused else _BUDGET_RUNNING):
+                break
+
+    def _do_afterwards(self) -> None:
+        while self.afterwards:
+            self.afterwards.pop(0)()
+
+    def _linger(self, until: float) -> float:
+        slept = 0.0
+        while self._may_sleep() and (now := perf_counter()) < until:
+            if not self._mailbox and not self._ledger.waiting_steps:
+                try:
+                    self.waiting = True
+                    self._ledger.bell.wait(until - now)
+                finally:
+                    self.woke_at = perf_counter()
+                    self.waiting = False
+                slept += self.woke_at - now
+            if self._gate.paused:
+                self._serve(new_frame=False)
+        return slept
+
+    def _may_sleep(self) -> bool:
+        if self.quit_requested or self._ledger.closed:
+            return False
+        return self._gate.shut() and not self._tasks.owe_a_frame()

@@ -1,0 +1,162 @@
+"""Runs handlers, carries those that span frames, and turns their outcomes into replies."""
+
+from __future__ import annotations
+
+import enum
+import inspect
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from .._protocol.errors import DebugError
+from .._protocol.limits import MAX_STANDING
+from .._protocol.messages import Stamp
+from .._protocol.rendering import brief
+from .appcode import failure_of
+from .gate import Gate
+from .ledger import Ledger
+from .request import Request
+from .timeline import Timeline
+from .values import PREVIEW, snapshot
+from .worker import Worker
+
+T = TypeVar("T")
+
+
+class Until(enum.Enum):
+    """What a handler that is a generator yields to wait."""
+
+    NEXT_FRAME = enum.auto()  # The host must come round its loop first.
+    NEWS = enum.auto()  # Resume it whenever something may have changed.
+
+
+Waiting = Generator[Until, None, T]
+
+
+class Handoff(NamedTuple):
+    """A handler's result that is finished on the worker, and stamped as of now."""
+
+    finish: Callable[[], Any]
+
+
+class Farewell(NamedTuple):
+    """A handler's result, and what to do once the reply has left."""
+
+    result: Any
+    after_sent: Callable[[], object]
+
+
+#: A handler's result when someone else will answer.
+LATER = object()
+
+
+@dataclass(eq=False, slots=True)
+class _Task:
+    request: Request
+    steps: Waiting[Any]
+    until: Until = Until.NEWS
+
+
+class Tasks:
+    def __init__(self, gate: Gate, ledger: Ledger, timeline: Timeline, worker: Worker) -> None:
+        self._gate = gate
+        self._ledger = ledger
+        self._timeline = timeline
+        self._worker = worker
+        self.standing: list[_Task] = []  # only the owning thread uses it
+
+    def run(self, request: Request, handler: Callable[[], Any], *, may_wait: bool) -> None:
+        """Start `request`, unless it is answered or overdue. One that `may_wait` needs the pump."""
+        if may_wait and not self._make_room():
+            message = (
+                f"{MAX_STANDING} waits, traces and slow results are under way, which is the "
+                "limit. Cancel some, or let them finish."
+            )
+            self._ledger.fail(request, DebugError("busy", message))
+        elif not self._ledger.start(request):
+            return
+        elif may_wait:
+            self.standing.append(task := _Task(request, handler()))
+            self._resume(task)
+        else:
+            self._attempt(request, handler)
+
+    def poll(self, *, new_frame: bool) -> None:
+        for task in self.standing.copy():
+            request = task.request
+            if not request.is_open() and not _outlives(request):
+                self._drop(task)
+            elif new_frame or task.until is Until.NEWS:
+                self._resume(task)
+
+    def owe_a_frame(self) -> bool:
+        return any(task.until is Until.NEXT_FRAME for task in self.standing)
+
+    def drop_all(self) -> None:
+        for task in self.standing.copy():
+            self._drop(task)
+
+    def _make_room(self) -> bool:
+        if len(self.standing) >= MAX_STANDING:
+            for task in self.standing:
+                if not task.request.is_open():
+                    self._drop(task)
+                    break
+        return len(self.standing) < MAX_STANDING
+
+    def _drop(self, task: _Task) -> None:
+        self.standing.remove(task)
+        if task.request.outcome == "overrun" and task.request.when_overdue is None:
+            self._note_late(task.request, "was stopped")
+        try:
+            task.steps.close()
+        except DebugError as error:
+            self._note_late(task.request, f"raised as it was stopped: {error.message}")
+
+    def _resume(self, task: _Task) -> None:
+        def step() -> Any:
+            try:
+                task.until = next(task.steps)
+            except StopIteration as stop:
+                return stop.value
+            return LATER
+
+        try:
+            self._attempt(task.request, step)
+        finally:
+            if inspect.getgeneratorstate(task.steps) == inspect.GEN_CLOSED:
+                self.standing.remove(task)
+
+    def _attempt(
+        self, request: Request, work: Callable[[], Any], stamp: Stamp | None = None
+    ) -> None:
+        try:
+            self._deliver(request, work(), stamp)
+        except KeyboardInterrupt:
+            self._ledger.abort(request, "cancelled", "Ctrl-C interrupted the host.")
+            raise
+        except DebugError as error:
+            if not self._ledger.fail(request, error, stamp) and request.outcome == "overrun":
+                self._note_late(request, f"failed: {error.message}")
+        except Exception as error:
+            self._ledger.fail(request, failure_of(error), stamp)
+
+    def _deliver(self, request: Request, result: Any, stamp: Stamp | None) -> None:
+        if type(result) is Handoff:
+            now = self._gate.stamp()
+            self._worker.submit(lambda: self._attempt(request, result.finish, now))
+        elif type(result) is Farewell:
+            self._ledger.succeed(request, result.result, after_sent=result.after_sent)
+        elif result is not LATER:
+            answered = self._ledger.succeed(request, result, stamp)
+            if not answered and request.outcome == "overrun":
+                self._note_late(request, f"finished with {brief(snapshot(result, PREVIEW))}")
+
+    def _note_late(self, request: Request, end: str) -> None:
+        subject = f"{request.params.op} {getattr(request.params, 'name', '')}".strip()
+        fields = {"id": request.id, "op": request.params.op}
+        self._timeline.add("overrun", f"Past its deadline, {subject} {end}", "warning", fields)
+
+
+def _outlives(request: Request) -> bool:
+    return request.outlives_deadline and request.outcome == "overrun"

@@ -1,0 +1,67 @@
+"""One bounded, numbered record of what happened. Any thread may write to it."""
+
+from __future__ import annotations
+
+import threading
+import typing
+from collections import deque
+from collections.abc import Mapping
+from itertools import islice
+from time import time
+from typing import Any
+
+from .._protocol.limits import MAX_ENTRY_TEXT, TIMELINE_ENTRIES
+from .._protocol.operations import Severity
+from .gate import Gate
+from .values import Limits, snapshot
+
+Entry = dict[str, Any]
+
+RANKS: dict[str, int] = {name: rank for rank, name in enumerate(typing.get_args(Severity))}
+_FIELDS = Limits(depth=4, items=32, text=2_000, total=200)
+
+
+class Timeline:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._lock = threading.RLock()  # guards the two fields below; see Gate.lock
+        self._entries: deque[Entry] = deque(maxlen=TIMELINE_ENTRIES)
+        self.last_seq = 0
+
+    def add(
+        self,
+        kind: str,
+        message: str,
+        severity: str = "info",
+        fields: Mapping[str, object] | None = None,
+    ) -> None:
+        """`fields` are the app's own values, and are copied here."""
+        if severity not in RANKS:  # A slip in a log call is no reason to stop the game.
+            spelled = str(severity).lower()
+            known = next((name for name in RANKS if name[:4] == spelled[:4]), None)
+            fields = fields if known else {**(fields or {}), "severity": severity}
+            severity = known or "info"
+        if (excess := len(message) - MAX_ENTRY_TEXT) > 0:
+            half = MAX_ENTRY_TEXT // 2  # A traceback's point is at its end.
+            message = f"{message[:half]} [{excess:,} characters left out] {message[-half:]}"
+        entry = {
+            "seq": 0,
+            "time": time(),
+            "frame": self._gate.frame,
+            "tick": self._gate.tick,
+            "kind": kind,
+            "severity": severity,
+            "message": message,
+            "fields": snapshot(fields, _FIELDS) if fields else {},
+        }
+        with self._lock:
+            entry["seq"] = self.last_seq = self.last_seq + 1
+            self._entries.append(entry)
+
+    def after(self, seq: int) -> tuple[list[Entry], int]:
+        """The entries after number `seq`, and how many of those the ring no longer holds."""
+        with self._lock:
+            wanted = max(0, self.last_seq - seq)
+            entries = list(islice(reversed(self._entries), wanted))
+        entries.reverse()
+        return entries, wanted - len(entries)

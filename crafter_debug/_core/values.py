@@ -1,0 +1,161 @@
+"""Copies the app's values into plain data, within limits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from .._protocol import limits
+from .._protocol.errors import DebugError
+from .._protocol.escapes import Escape, escape, map_of
+from .shapes import Kind, Shape, class_name, shape_of
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    depth: int
+    #: Of one container.
+    items: int
+    #: Of one text, in characters.
+    text: int
+    #: Of the whole value. A number costs 1, a container 4 more, and text 1 for 16 characters.
+    total: int
+
+    @classmethod
+    def of(cls, depth: int, size: int) -> Limits:
+        return cls(depth, size, text=100 * size, total=min(20 * size, limits.MAX_RESULT_VALUES))
+
+
+DEFAULT = Limits.of(limits.DEFAULT_DEPTH, limits.DEFAULT_SIZE)
+PREVIEW = Limits(depth=2, items=8, text=200, total=100)
+_WHOLE = Limits(
+    limits.MAX_NESTING, limits.MAX_RESULT_VALUES, limits.MAX_MESSAGE, limits.MAX_RESULT_VALUES
+)
+
+
+def snapshot(value: object, within: Limits = DEFAULT) -> Any:
+    """`value` as plain data, with a `cut` wherever it passes a limit."""
+    return Copier(within).copy(value)
+
+
+def whole(value: object) -> Any:
+    """`value` as plain data with nothing left out. Raises `too_large` otherwise."""
+    return _WholeCopier(_WHOLE).copy(value)
+
+
+def error_value(error: DebugError) -> Escape:
+    """What stands in for one value of many when it could not be had."""
+    return escape("error", code=error.code, message=error.message)
+
+
+def same(old: Any, new: Any) -> bool:
+    """Whether two snapshots are equal. NaN equals NaN here, or it would change on every tick."""
+    if old == new:
+        return True
+    if type(old) is list and type(new) is list:
+        return len(old) == len(new) and all(map(same, old, new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(same(old[key], new[key]) for key in old)
+    return bool(old != old and new != new)
+
+
+class Copier:
+    def __init__(self, within: Limits) -> None:
+        self._limits = within
+        self._path: set[int] = set()
+        self.spent = 0
+        self.cuts = 0
+
+    def copy(self, value: Any) -> Any:
+        cls = type(value)
+        if cls is float or cls is bool or value is None:
+            return value
+        if cls is int:
+            self.spent += value.bit_length() >> 7
+            return value
+        if cls is str or cls is bytes:
+            return self._text(value)
+        if cls is Escape:  # A snapshot is being cut down further.
+            return self._escape(value)
+        shape = shape_of(value)
+        if id(value) in self._path:
+            return escape("cycle", type=class_name(cls))
+        self._path.add(id(value))
+        try:
+            return self._composite(value, shape)
+        # Another thread changed it under us, or it is a dead view of something in C.
+        except (RuntimeError, TypeError, ValueError, BufferError) as error:
+            return escape("error", code="failed", message=f"unreadable {class_name(cls)}: {error}")
+        finally:
+            self._path.discard(id(value))
+
+    def _escape(self, value: Escape) -> Escape:
+        copied = Escape(value)
+        for key in value.keys() & {"fields", "head", "items"}:
+            copied[key] = self.copy(value[key])
+        return copied
+
+    def _text(self, text: str | bytes) -> Any:
+        room = min(self._limits.text, max(64, 16 * (self._limits.total - self.spent)))
+        self.spent += min(len(text), room) >> 4
+        if len(text) <= room:
+            return text
+        return self._cut(text, len(text) - room, head=text[:room])
+
+    def _composite(self, value: Any, shape: Shape) -> Any:
+        kind = shape.kind
+        if kind is Kind.LEAF:
+            plain = shape.plain(value)
+            # Python has no type for numpy's long double, so its item() is another of them.
+            return self.copy(float(plain) if type(plain) is type(value) else plain)
+        self.spent += 4
+        length = 0 if kind is Kind.NAMESPACE else shape.length(value)
+        if length and (len(self._path) > self._limits.depth or self.spent >= self._limits.total):
+            return self._cut(value, length)
+        parts = list(islice(shape.parts(value), self._room(value, length)))
+        self.spent += len(parts)
+        copied: Any
+        if kind is Kind.SEQUENCE or kind is Kind.BAG:
+            copied = [self.copy(part) for part in parts]
+            if issubclass(type(value), set | frozenset):
+                copied = _in_order(copied)
+        else:
+            copied = map_of([[self.copy(key), self.copy(part)] for key, part in parts])
+        if len(parts) < length:
+            copied = self._cut(value, length - len(parts), head=copied)
+        if kind is not Kind.OBJECT and kind is not Kind.NAMESPACE:
+            return copied
+        text = shape.plain(value)
+        named = {} if text is None else {"text": text}
+        return escape("object", type=class_name(type(value)), **named, fields=copied)
+
+    def _room(self, value: object, length: int) -> int:
+        return max(0, min(length, self._limits.items, self._limits.total - self.spent))
+
+    def _cut(self, value: object, omitted: int, **head: Any) -> Escape:
+        self.cuts += 1
+        return escape("cut", type=class_name(type(value)), omitted=omitted, **head)
+
+
+class _WholeCopier(Copier):
+    def _room(self, value: object, length: int) -> int:
+        if super()._room(value, length) < length:
+            self._cut(value, length)
+        return length
+
+    def _cut(self, value: object, omitted: int, **head: Any) -> Escape:
+        raise DebugError(
+            "too_large",
+            f"The command ran, but its result passes a limit ({limits.MAX_NESTING} levels, "
+            f"{limits.MAX_RESULT_VALUES:,} values or {limits.MAX_MESSAGE >> 20} MiB). "
+            "Return less, or look at it with `get` or `inspect`.",
+        )
+
+
+def _in_order(items: list[Any]) -> list[Any]:
+    """A set's items in an order that is the same on every run, where they have one."""
+    try:
+        return sorted(items)
+    except TypeError:
+        return items

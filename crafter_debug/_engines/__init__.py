@@ -1,0 +1,1 @@
+"""What is particular to one game engine. Nothing here imports an engine that the game has not."""

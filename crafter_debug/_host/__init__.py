@@ -1,0 +1,1 @@
+"""What a host calls: `Session`, and the module-level functions that find the open one."""

@@ -1,0 +1,26 @@
+"""Joins the standard `logging` to the timeline."""
+
+from __future__ import annotations
+
+import bisect
+import logging
+
+from . import calls
+
+_LEVELS = (logging.INFO, logging.WARNING, logging.ERROR, logging.CRITICAL)
+_SEVERITIES = ("debug", "info", "warning", "error", "critical")
+_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+class LogHandler(logging.Handler):
+    """Puts records on the open session's timeline, with their `extra` as fields."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (core := calls.current) is None:
+            return
+        try:
+            severity = _SEVERITIES[bisect.bisect(_LEVELS, record.levelno)]
+            extra = {key: value for key, value in vars(record).items() if key not in _STANDARD}
+            core.timeline.add("log", self.format(record), severity, {"logger": record.name} | extra)
+        except Exception:
+            self.handleError(record)

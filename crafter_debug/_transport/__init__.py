@@ -1,0 +1,1 @@
+"""The trio thread: feeds requests from loopback sockets to the core, and carries replies back."""

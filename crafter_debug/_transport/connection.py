@@ -1,0 +1,189 @@
+"""One client's socket, from accept to close."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import socket
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import trio
+
+from .._core import dispatch
+from .._core.core import Core
+from .._protocol import limits, messages
+from .._protocol.errors import DebugError
+from .._protocol.framing import BrokenFraming, FrameReader, UnreadableRequest, pack, unpack_request
+from .outbox import Outbox
+from .pacing import Allowance, Pacer
+
+_READ_SIZE = 2**16
+_BATCH = 16  # requests between two turns of the other connections
+_STREAM_BACKLOG = 2**18  # With more than this unsent, streams are told that the client lags.
+_READ_BACKLOG = 2**23  # With more than this unsent, no further requests are read.
+_FAREWELL = 1.0  # seconds for last replies to leave
+
+
+class Connection:
+    """It is also the `client` that the core knows its requests by."""
+
+    def __init__(self, sock: socket.socket, core: Core, pacer: Pacer) -> None:
+        sock.setblocking(False)
+        self._sock = sock
+        self._core = core
+        self._allowance = Allowance(pacer)
+        self._frames = FrameReader(limits.MAX_MESSAGE_BEFORE_TOKEN)
+        self._token = trio.lowlevel.current_trio_token()
+        self._thread = threading.get_ident()
+        self._work = trio.Event()
+        self._drained = trio.Event()
+        self._reading = trio.move_on_at(trio.current_time() + limits.SECONDS_TO_SHOW_TOKEN)
+        self._parting = trio.CancelScope()
+        self.outbox = Outbox(sock, self._wake_writer)
+        #: The size of each request that has no reply yet. One dict operation at a time.
+        self.unanswered: dict[_Reply, int] = {}
+        self.trusted = False
+        self.turned_away = False
+
+    async def serve(self) -> None:
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._write)
+                with self._reading, contextlib.suppress(OSError):
+                    await self._read()
+                self._core.disconnect(self)
+                with self._parting, trio.move_on_after(_FAREWELL), contextlib.suppress(OSError):
+                    await self._part()
+                nursery.cancel_scope.cancel()
+        finally:
+            self._core.disconnect(self)
+            self.outbox.close()
+            self._sock.close()
+
+    def turn_away(self, error: DebugError) -> None:
+        self.turned_away = True
+        self.outbox.put(pack(messages.failure(None, error)), now=True)
+        self._reading.cancel()
+        self._parting.deadline = trio.current_time() + 0.1
+
+    def end(self) -> None:
+        """The session has closed. Send what is left, but do not hold up the host's exit."""
+        self._reading.cancel()
+        self._parting.deadline = trio.current_time() + (0.3 if self.outbox else 0)
+
+    def on_transport_thread(self) -> bool:
+        return threading.get_ident() == self._thread
+
+    async def _read(self) -> None:
+        self._sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        while True:
+            await trio.lowlevel.wait_readable(self._sock)
+            with contextlib.suppress(BlockingIOError):
+                if not (data := self._sock.recv(_READ_SIZE)):
+                    return
+                self._frames.feed(data)
+            try:
+                while handled := self._handle_batch():
+                    if not self.trusted:
+                        return
+                    await self._catch_breath(handled)
+            except BrokenFraming as error:
+                self.outbox.put(pack(messages.failure(None, error)), now=True)
+                return
+
+    async def _catch_breath(self, handled: int) -> None:
+        if delay := self._allowance.spend(handled):
+            await trio.sleep(delay)
+        while len(self.outbox) > _READ_BACKLOG:
+            await self._drained.wait()
+
+    def _handle_batch(self) -> int:
+        handled = 0
+        while handled < _BATCH and (body := self._frames.next_body()) is not None:
+            handled += 1
+            self._handle(body)
+            if not self.trusted or len(self.outbox) > _READ_BACKLOG:
+                break
+        return handled
+
+    def _handle(self, body: bytearray) -> None:
+        refusal: DebugError | None = None
+        try:
+            message = unpack_request(body)
+        except UnreadableRequest as error:
+            message, refusal = error.head, error
+        known = dispatch.has_token(self._core, message)
+        if known and not self.trusted:
+            self.trusted = True
+            self._frames.limit = limits.MAX_MESSAGE
+            self._reading.deadline = math.inf
+        reply = _Reply(self, len(body))
+        if len(body) > _READ_SIZE and sum(self.unanswered.copy().values()) > limits.MAX_BYTES_HELD:
+            held = f"{limits.MAX_BYTES_HELD >> 20} MiB"
+            refusal = DebugError("busy", f"Over {held} of requests are pending. Wait for replies.")
+        if refusal is None or ("token" in message and not known):
+            dispatch.handle(self._core, message, reply, self)
+        else:
+            stamp = self._core.gate.stamp() if known else None
+            reply.reply(messages.failure(messages.id_of(message), refusal, stamp))
+
+    def _wake_writer(self) -> None:
+        if self.on_transport_thread():
+            self._work.set()
+        else:
+            with contextlib.suppress(trio.RunFinishedError):
+                self._token.run_sync_soon(lambda: self._work.set())
+
+    async def _write(self) -> None:
+        while not self.outbox.broken:
+            await self._work.wait()
+            self._work = trio.Event()
+            while not self.outbox.flush():
+                await trio.lowlevel.wait_writable(self._sock)
+            self._drained.set()
+            self._drained = trio.Event()
+        self._reading.cancel()
+
+    async def _part(self) -> None:
+        while self.outbox:
+            await self._drained.wait()
+        self._sock.shutdown(socket.SHUT_WR)
+        # Closing with input unread would reset the connection, and could lose the last reply.
+        while not self._core.ledger.closed:
+            await trio.lowlevel.wait_readable(self._sock)
+            if not self._sock.recv(2**20):
+                return
+            await trio.sleep(0.002)
+
+
+class _Reply:
+    """The `Exchange` of one request that came over a socket."""
+
+    __slots__ = ("_connection",)
+
+    def __init__(self, connection: Connection, size: int) -> None:
+        self._connection = connection
+        connection.unanswered[self] = size
+
+    def reply(self, message: dict[str, Any]) -> None:
+        self.reply_then(message, None)
+
+    def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object] | None) -> None:
+        connection = self._connection
+        del connection.unanswered[self]
+        try:
+            data = pack(message)
+        except DebugError as error:
+            stamp = {key: part for key, part in message.items() if key not in ("result", "error")}
+            data = pack(stamp | messages.failure(message["id"], error))
+        alone = not connection.unanswered and not connection.on_transport_thread()
+        connection.outbox.put(data, now=alone, after_sent=after_sent)
+
+    def stream(self, message: dict[str, Any]) -> bool:
+        outbox = self._connection.outbox
+        if outbox.broken or len(outbox) > _STREAM_BACKLOG:
+            return False
+        outbox.put(pack(message), now=False)
+        return True

@@ -1,0 +1,107 @@
+"""Listens on loopback, on a thread of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import socket
+import threading
+import traceback
+
+import trio
+
+from .._core.core import Core
+from .._protocol.errors import DebugError
+from .._protocol.limits import MAX_CONNECTIONS
+from .connection import Connection
+from .pacing import Pacer
+
+_FULL = DebugError(
+    "busy", f"The host has {MAX_CONNECTIONS} connections, which is the limit. Close some."
+)
+
+
+class Server:
+    """The port is bound when the constructor returns."""
+
+    def __init__(self, core: Core, port: int) -> None:
+        try:
+            self._listener = socket.create_server(("127.0.0.1", port), backlog=2 * MAX_CONNECTIONS)
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"Cannot listen on port {port}: {error.strerror}. "
+                "Leave `port` at 0 for any free one, or pass listen=False.",
+            ) from None
+        self._listener.setblocking(False)
+        self.port: int = self._listener.getsockname()[1]
+        self._core = core
+        # Only the transport thread uses these three.
+        self._connections: dict[Connection, None] = {}
+        self._pacer = Pacer()
+        self._accepting = trio.CancelScope()
+
+        self._ready = threading.Event()
+        self._token: trio.lowlevel.TrioToken | None = None
+        self._failure: BaseException | None = None
+        # A daemon, or a host that never calls close() would hang at exit.
+        self._thread = threading.Thread(target=self._run, name="crafter-debug socket", daemon=True)
+        self._thread.start()
+        self._ready.wait()
+        if self._failure is not None:
+            raise self._failure
+
+    def stop(self) -> None:
+        assert self._token is not None
+        with contextlib.suppress(trio.RunFinishedError):
+            self._token.run_sync_soon(self._accepting.cancel)
+        if self._thread is not threading.current_thread():
+            self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            with self._listener:
+                trio.run(self._serve)
+        except BaseException as error:
+            self._failure = error
+        finally:
+            self._ready.set()
+
+    async def _serve(self) -> None:
+        self._token = trio.lowlevel.current_trio_token()
+        self._ready.set()
+        async with trio.open_nursery() as nursery:
+            with self._accepting:
+                while True:
+                    nursery.start_soon(self._attend, await self._accept())
+            self._listener.close()
+            for connection in self._connections:
+                connection.end()
+
+    async def _accept(self) -> Connection:
+        while True:
+            await trio.lowlevel.wait_readable(self._listener)
+            try:
+                connection = Connection(self._listener.accept()[0], self._core, self._pacer)
+            except BlockingIOError:
+                continue
+            except OSError:  # Out of descriptors, most likely. The client waits in the backlog.
+                await trio.sleep(0.1)
+                continue
+            self._connections[connection] = None
+            self._make_room()
+            return connection
+
+    def _make_room(self) -> None:
+        admitted = [each for each in self._connections if not each.turned_away]
+        if len(admitted) > MAX_CONNECTIONS:
+            # The oldest that has shown no token goes, so strangers cannot keep the owner out.
+            next(each for each in admitted if not each.trusted).turn_away(_FULL)
+
+    async def _attend(self, connection: Connection) -> None:
+        try:
+            await connection.serve()
+        except Exception:  # A fault of ours ends one connection, not all of them.
+            message = f"A connection failed:\n{traceback.format_exc()}"
+            self._core.timeline.add("debugger", message, "error")
+        finally:
+            del self._connections[connection]
