@@ -1,0 +1,48 @@
+"""Verbs that bring back pictures."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import files
+from .remote import Remote
+from .verb import verb
+
+PICTURE_FILE = files.OutputFile(".png", folder_ok=True)
+
+
+def save_picture(host: Remote, picture: dict[str, Any], path: Path) -> None:
+    """In the reply, the file's path takes the place of its bytes."""
+    name = files.file_word(host.instance.name)
+    if path.is_dir():
+        path = files.unused(path, f"{name}-{picture['tick']}", ".png")
+    elif not host.alone:
+        path = path.with_stem(f"{path.stem}-{name}-{host.instance.pid}")
+    files.write(path, picture.pop("png"))
+    picture["path"] = str(path)
+    host.say(f"saved {path} ({picture['width']}x{picture['height']}, tick {picture['tick']})")
+
+
+def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    parts = re.split(r"[\s,x]+", text.strip("()[] "))
+    if len(parts) != 4 or not all(part.isdecimal() and len(part) < 10 for part in parts):
+        raise click.BadParameter("Give X,Y,W,H in whole pixels, such as 0,0,320,180.")
+    return [int(part) for part in parts]
+
+
+@verb("screenshot shot.png", "screenshot --region 0,0,160,90 --scale 4")
+@click.argument("file", type=PICTURE_FILE, default=".")
+@click.option("--scale", type=click.FloatRange(0, 64, min_open=True), metavar="F", help="Resize.")
+@click.option("--region", callback=_region, metavar="X,Y,W,H", help="Only this part.")
+def screenshot(host: Remote, file: Path, **framing: Any) -> None:
+    """Save the host's picture as PNG; without FILE, as NAME-TICK.png."""
+    save_picture(host, host.ask("screenshot", **framing), file)
+
+
+VERBS = [screenshot]

@@ -1,0 +1,88 @@
+"""Verbs that follow values over time."""
+
+from __future__ import annotations
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._protocol.errors import DebugError
+from .._protocol.rendering import count, render
+from . import files, series, terminal
+from .remote import Remote
+from .verb import Seconds, verb
+
+
+@verb("observe player.pos score", "observe score --count 5 --json")
+@click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
+@click.option("--interval", type=Seconds(), default=0.1, help="Least time between lines (0.1).")
+@click.option("--count", "most", type=click.IntRange(1), metavar="N", help="Stop after N lines.")
+def observe(host: Remote, exprs: tuple[str, ...], interval: float, most: int | None) -> None:
+    """Print values as they change, until Ctrl-C."""
+    messages = host.channel.latest({"exprs": exprs, "interval": interval}, host.timeout)
+    for item in itertools.islice(host.items(messages), most):
+        values = "  ".join(f"{expr} = {render(value)}" for expr, value in item["values"].items())
+        host.say(f"tick {item['tick']:<6} {values}")
+
+
+@verb("trace player.pos --ticks 300", "trace player.vel.y --csv jump.csv --plot jump.png")
+@click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
+@click.option("--ticks", type=click.IntRange(1), metavar="N", help="How many to record (120).")
+@click.option("--csv", type=files.OutputFile(), help="Save every value.")
+@click.option("--plot", type=files.OutputFile(".png"), help="Save a plot.")
+@click.option("--no-step", is_flag=True, help="If the host is paused, wait for others to step it.")
+def trace(
+    host: Remote,
+    exprs: tuple[str, ...],
+    ticks: int | None,
+    csv: Path | None,
+    plot: Path | None,
+    no_step: bool,
+) -> None:
+    """Record values after every tick, and summarise them.
+
+    A running host runs on. A paused host is stepped, and stays paused.
+    """
+    try:
+        result = host.ask_showing_progress("trace", exprs=exprs, ticks=ticks, step=not no_step)
+    except DebugError as error:
+        if error.data.get("frames"):  # What it saw before it was cut off.
+            _report(host, error.data, csv, plot)
+        raise
+    if result["reason"] != "count":
+        cause = "a break" if result["reason"] == "break" else "a pause"
+        terminal.note(f"The trace was ended early by {cause}: see `status`.")
+    if result["frames"]:
+        _report(host, result, csv, plot)
+
+
+def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path | None) -> None:
+    columns, ticks = series.columns(result["values"]), result["ticks"]
+    # A host that never calls advance() counts no ticks while it runs.
+    unit, across = ("tick", ticks) if len(set(ticks)) == len(ticks) else ("frame", result["frames"])
+    host.say(f"{count(len(across), unit)}, {across[0]} to {across[-1]}")
+    names = max(len(column.name) for column in columns)
+    room = min(max(terminal.width() - names - 46, 16), 60)
+    host.say(terminal.table([series.summary(column, room) for column in columns]))
+    if result["dropped"]:
+        terminal.note(f"The ring was full: {count(result['dropped'], f'earlier {unit}')} dropped.")
+    for expr, values in result["values"].items():
+        if errors := [value for value in values if series.is_error(value)]:
+            terminal.note(f"{expr} raised on {count(len(errors), unit)}: {errors[0]['message']}")
+    if csv:
+        from .spreadsheet import as_csv
+
+        files.write(csv, as_csv(ticks, result["frames"], columns))
+        host.say(f"saved {csv}")
+    if plot:
+        from .plot import MOST_PANELS, as_png
+
+        files.write(plot, as_png(across, unit, columns[:MOST_PANELS]))
+        host.say(f"saved {plot}")
+        if len(columns) > MOST_PANELS:
+            terminal.note(f"The plot shows the first {MOST_PANELS} series. --csv holds them all.")
+
+
+VERBS = [observe, trace]

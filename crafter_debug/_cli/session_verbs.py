@@ -1,0 +1,159 @@
+"""Verbs about the session itself."""
+
+from __future__ import annotations
+
+import textwrap
+import time
+from typing import Any
+
+import click
+
+from .._client.client import given
+from .._discovery.folder import descriptor_folder
+from .._discovery.search import instances
+from .._protocol.rendering import count, render
+from . import terminal
+from .remote import Remote, attempt_all
+from .verb import json_option, local_verb, verb
+
+_SEVERITY_COLOURS = {"warning": "yellow", "error": "red", "critical": "red"}
+_SECONDS_TO_QUIT = 2.0
+
+
+@local_verb("ls")
+@json_option
+def ls(as_json: bool) -> None:
+    """List the hosts that are running."""
+    hosts = [Remote(instance, 0.25, as_json) for instance in instances()]
+    attempt_all(lambda host: host.ask("status"), hosts)
+    rows = [_listing(host) for host in hosts]
+    if as_json:
+        terminal.say_json(rows)
+    elif rows:
+        keys = ("name", "id", "pid", "state", "frame", "tick", "fps")
+        cells = [["-" if row[key] is None else row[key] for key in keys] for row in rows]
+        terminal.say(terminal.table([[key.upper() for key in keys], *cells]))
+    else:
+        terminal.note(f"No host is running: {descriptor_folder()} names none.")
+
+
+def _listing(host: Remote) -> dict[str, Any]:
+    status = host.reply.get("result") or {"state": "unreachable"}
+    named = {key: getattr(host.selector, key) for key in ("name", "id", "pid", "port", "protocol")}
+    return named | {key: status.get(key) for key in ("state", "paused", "frame", "tick", "fps")}
+
+
+@verb("status", "status -i cave --json")
+def status(host: Remote) -> None:
+    """Say whether the host runs, and why it stopped."""
+    now = host.ask("status")
+    state = now["state"]
+    if state in ("starting", "stalled"):
+        state += f": no pump for {now['since_pump']:.1f} s"
+    rows = [
+        ["host", f"{now['name']} (id {now['id']}, pid {now['pid']}, port {now['port']})"],
+        ["state", state + (", asked to quit" if now["quit_requested"] else "")],
+        *([["why", now["stop"]["message"]]] if now["stop"] else []),
+        *([["at", _place(now["at"])]] if now["at"] else []),
+        ["frame", now["frame"]],
+        ["tick", now["tick"]],
+        ["fps", now["fps"]],
+        *([key, now[key]] for key in ("breaks", "queued", "pending") if now[key]),
+    ]
+    host.say(terminal.table(rows))
+
+
+def _place(frame: dict[str, Any]) -> str:
+    return f"{frame['file']}:{frame['line']} in {frame['function']}"
+
+
+@verb("commands")
+def commands(host: Remote) -> None:
+    """List the host's commands, watches and exposed objects."""
+    offer = host.ask("describe")
+    for command in offer["commands"]:
+        host.say(command["signature"], "cyan")
+        if command["doc"]:
+            host.say(textwrap.indent(command["doc"], "    "))
+    if not offer["commands"]:
+        host.say("No commands. The host adds one with @crafter_debug.command.")
+    watches = [each["name"] + " (settable)" * each["writable"] for each in offer["watches"]]
+    for title, names in (("Watches", watches), ("Objects", offer["roots"])):
+        if names:
+            host.say(f"\n{title}: {', '.join(names)}")
+
+
+@verb("metrics")
+def metrics(host: Remote) -> None:
+    """Show frame rate, frame times, the pump's own cost and memory."""
+    figures = host.ask("metrics")
+    rows = [["fps", figures["fps"]]]
+    for name in ("frame", "pump"):
+        if spread := figures[f"{name}_ms"]:
+            rows.append([name, "  ".join(f"{key} {ms:.3f} ms" for key, ms in spread.items())])
+    rows.append(["memory", f"{figures['memory_bytes'] / 2**20:.1f} MiB"])
+    rows.append(["over", count(figures["frames"], "frame")])
+    host.say(terminal.table(rows))
+
+
+@verb("stack")
+@click.option("--all", "everything", is_flag=True, help="Include the debugger's own threads.")
+def stack(host: Remote, everything: bool) -> None:
+    """Show every thread's stack, also while the host is not pumping."""
+    for thread in host.ask("stack")["threads"]:
+        if thread["debugger"] and not everything:
+            continue
+        role = " (owns the app)" if thread["owner"] else ""
+        host.say(f"{thread['name']}{role}, innermost first:", "cyan")
+        for frame in thread["frames"]:
+            host.say(f"  {_place(frame)}" + f"\n      {frame['source']}" * bool(frame["source"]))
+        if thread["omitted"]:
+            host.say(f"  ... {count(thread['omitted'], 'more frame')}")
+
+
+@verb("log --last 20", "log --follow --severity warning")
+@click.option("-f", "--follow", is_flag=True, help="Go on with new entries as they come.")
+@click.option("--since", type=click.IntRange(0), metavar="SEQ", help="Only entries after SEQ.")
+@click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N entries.")
+@click.option(
+    "--severity",
+    type=click.Choice(["debug", "info", "warning", "error", "critical"], case_sensitive=False),
+    help="Only entries this severe or worse.",
+)
+def log(host: Remote, follow: bool, **filters: Any) -> None:
+    """Show the timeline: log records, output, calls, pauses and breaks."""
+    if follow:
+        params = given(filters) | {"follow": True}
+        entries = host.items(host.channel.messages("log", params, host.timeout))
+    else:
+        timeline = host.ask("log", **filters)
+        entries = timeline["entries"]
+        if timeline["dropped"]:
+            terminal.note(f"{count(timeline['dropped'], 'earlier line')} dropped from the ring.")
+    for entry in entries:
+        host.say(_entry_line(entry), _SEVERITY_COLOURS.get(entry["severity"]))
+
+
+def _entry_line(entry: dict[str, Any]) -> str:
+    clock = time.strftime("%H:%M:%S", time.localtime(entry["time"]))
+    label = entry["severity"] if entry["kind"] == "log" else entry["kind"]
+    head = f"{entry['seq']:>5} {clock} frame {entry['frame']:<6} tick {entry['tick']:<6} {label:<8}"
+    fields = entry["fields"] if entry["kind"] == "log" else {}
+    tail = "".join(f" {key}={render(value)}" for key, value in fields.items())
+    # Further lines are set in, so that none can pass for an entry.
+    return f"{head} {entry['message']}{tail}".replace("\n", "\n      | ")
+
+
+@verb("quit", "quit --force")
+@click.option("--force", is_flag=True, help="Exit the process at once, even if it is stuck.")
+def quit_(host: Remote, force: bool) -> None:
+    """Ask the host to end its loop."""
+    host.ask("quit", force=force)
+    if host.channel.await_end(_SECONDS_TO_QUIT):
+        host.say(f"{host.instance.name} has quit")
+    else:
+        host.say(f"{host.instance.name} was asked to quit")
+        terminal.note("It still runs. If its loop ignores quit_requested(), use `quit --force`.")
+
+
+VERBS = [ls, status, commands, metrics, stack, log, quit_]

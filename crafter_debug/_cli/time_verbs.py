@@ -1,0 +1,123 @@
+"""Verbs that stop, start and wait."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._protocol.errors import DebugError
+from .._protocol.limits import DEFAULT_UNTIL_TICKS
+from .._protocol.rendering import brief, count
+from . import terminal
+from .picture_verbs import PICTURE_FILE, save_picture
+from .remote import Remote
+from .value_verbs import say_values
+from .verb import verb
+
+_ENDINGS = {"paused": "ended early by a pause", "resumed": "ended early by a resume"}
+
+
+@verb("pause", "pause -i server -i client", several=True)
+def pause(host: Remote) -> None:
+    """Stop the ticks. Drawing and requests go on."""
+    changed = host.ask("pause")["changed"]
+    host.say(f"{'paused' if changed else 'already paused'} at tick {host.reply['tick']}")
+
+
+@verb("resume", several=True)
+def resume(host: Remote) -> None:
+    """Let the ticks run again."""
+    changed = host.ask("resume")["changed"]
+    host.say(f"{'resumed' if changed else 'already running'} at tick {host.reply['tick']}")
+
+
+@verb("step 10 --get player.pos", "step --until 'score > 0' --screenshot hit.png", several=True)
+@click.argument("ticks", type=click.IntRange(1), required=False, metavar="[N]")
+@click.option(
+    "--until", metavar="EXPR", help=f"Stop once it holds; N is then {DEFAULT_UNTIL_TICKS} at most."
+)
+@click.option("--get", multiple=True, metavar="EXPR", help="Show it afterwards. May be repeated.")
+@click.option("--screenshot", type=PICTURE_FILE, help="Save the picture afterwards.")
+def step(
+    host: Remote, ticks: int | None, until: str | None, get: tuple[str], screenshot: Path | None
+) -> None:
+    """Pause, run N ticks (one by default), and report."""
+
+    def report(result: dict[str, Any]) -> None:
+        ending = _ENDINGS.get(result["reason"])
+        if result["reason"] == "until":
+            ending = f"{until} holds"
+        elif result["stop"]:
+            ending = result["stop"]["message"]
+        done = f"stepped {count(result['ticks'], 'tick')} to tick {host.reply['tick']}"
+        host.say(f"{done}: {ending}" if ending else done)
+        say_values(host, result["values"])
+        if screenshot and result["screenshot"]:
+            save_picture(host, result["screenshot"], screenshot)
+
+    params = {"count": ticks, "until": until, "get": get, "screenshot": bool(screenshot)}
+    try:
+        result = host.ask_showing_progress("step", **params)
+    except DebugError as error:
+        if "reason" in error.data:  # The ticks have run, so what they led to is worth having.
+            report(error.data)
+        raise
+    report(result)
+
+
+@verb("wait 'not world.enemies' --timeout 60")
+@click.argument("expr")
+def wait(host: Remote, expr: str) -> None:
+    """Return once EXPR holds. It neither pauses nor steps the host."""
+    held = host.ask("wait", until=expr)
+    host.say(f"{expr} is {brief(held['value'])} at tick {held['tick']}")
+
+
+@verb(
+    "break --when 'player.hp <= 0'", "break --on-change score", "break --list", "break --remove 2"
+)
+@click.option("--when", metavar="EXPR", help="Pause on the tick on which it turns true.")
+@click.option("--on-change", metavar="EXPR", help="Pause on each tick that changes its value.")
+@click.option("--list", "listing", is_flag=True, help="List the conditions. This is the default.")
+@click.option("--remove", metavar="ID|all", help="Remove one condition, or all.")
+def break_(
+    host: Remote, when: str | None, on_change: str | None, listing: bool, remove: str | None
+) -> None:
+    """Add, list or remove conditions that pause the host."""
+    if listing + sum(option is not None for option in (when, on_change, remove)) > 1:
+        raise click.UsageError("Give one of --when, --on-change, --list and --remove.")
+    if remove is not None:
+        if remove != "all" and not (remove.isdecimal() and len(remove) < 10):
+            raise click.UsageError("--remove takes a number from `break --list`, or `all`.")
+        removed = host.ask("remove_break", id=remove if remove == "all" else int(remove))["removed"]
+        host.say(f"removed {count(len(removed), 'break')}")
+    elif when is None and on_change is None:
+        _list_breaks(host)
+    else:
+        added = host.ask("add_break", when=when, on_change=on_change)
+        now = "" if added["error"] else f" (now {brief(added['value'])})"
+        host.say(f"break {added['id']}: {_condition(added)}{now}")
+        if added["error"]:
+            problem = f"It cannot be evaluated now: {added['error']}"
+            terminal.note(f"{problem}\nIt stays set, and works once it can be.", "yellow")
+
+
+def _condition(described: dict[str, Any]) -> str:
+    return f"{'when' if described['kind'] == 'when' else 'on change of'} {described['expr']}"
+
+
+def _list_breaks(host: Remote) -> None:
+    rows = [
+        [each["id"], each["hits"], _condition(each), each["error"] or ""]
+        for each in host.ask("breaks")
+    ]
+    if rows:
+        errors = "ERROR" if any(row[-1] for row in rows) else ""
+        host.say(terminal.table([["ID", "HITS", "CONDITION", errors], *rows]))
+    else:
+        terminal.note("No breaks are set. Add one with --when or --on-change.")
+
+
+VERBS = [pause, resume, step, wait, break_]

@@ -1,0 +1,142 @@
+"""Verbs that read and change the app's state."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from .._protocol.errors import DebugError
+from .._protocol.limits import DEFAULT_DEPTH, DEFAULT_SIZE, MAX_CODE, MAX_NESTING
+from .._protocol.rendering import brief, count, render
+from . import terminal
+from .remote import Remote
+from .verb import verb
+
+offset_option = click.option("--offset", type=click.IntRange(0), help="Start at this one.")
+limit_option = click.option("--limit", type=click.IntRange(1, 1000), help="Show this many (50).")
+
+
+def say_values(host: Remote, values: dict[str, Any]) -> None:
+    for expr, value in values.items():
+        host.say(f"{terminal.one_line(expr)} = {render(value, terminal.width())}")
+
+
+@verb("call spawn bat x=120 y=-3", "call teleport 40,200")
+@click.argument("name")
+@click.argument("words", nargs=-1, metavar="[VALUE | key=VALUE]...")
+def call(host: Remote, name: str, words: tuple[str, ...]) -> None:
+    """Run one of the host's commands.
+
+    Its type hints say how each value is read. `commands` lists the signatures.
+    """
+    result = host.ask("call", name=name, words=words)
+    if result is not None:
+        host.say(render(result, terminal.width()))
+
+
+@verb("get", "get player.pos 'len(world.enemies)'")
+@click.argument("exprs", nargs=-1, metavar="[EXPR]...")
+@click.option(
+    "--depth", type=click.IntRange(0, MAX_NESTING), help=f"Levels to show ({DEFAULT_DEPTH})."
+)
+@click.option("--size", type=click.IntRange(1), help=f"Items of a container ({DEFAULT_SIZE}).")
+def get(host: Remote, exprs: tuple[str, ...], **limits: int | None) -> None:
+    """Show the values of Python expressions, or of all watches."""
+    if len(exprs) == 1:
+        host.say(render(host.ask("get", expr=exprs[0], **limits), terminal.width()))
+        return
+    try:
+        values = host.ask("get", exprs=exprs or None, **limits)
+    except DebugError as error:
+        say_values(host, error.data.get("values", {}))
+        raise
+    say_values(host, values)
+    if not values:
+        terminal.note("The host has no watches. Give an expression, such as `get player.x`.")
+
+
+@verb("set world.gravity 0", "set player.pos 40,200")
+@click.argument("target")
+@click.argument("value")
+def set_(host: Remote, target: str, value: str) -> None:
+    """Assign to a name, attribute or item.
+
+    VALUE is read as the type that TARGET has now. To assign an expression, use `exec`.
+    """
+    change = host.ask("set", target=target, text=value)
+    host.say(f"{target} = {brief(change['new'])} (was {brief(change['old'])})")
+
+
+@verb("exec 'for enemy in world.enemies: enemy.hp = 1'", "exec - < fix.py")
+@click.argument("code")
+def exec_(host: Remote, code: str) -> None:
+    """Run Python statements in the host. With - for CODE, read them from standard input."""
+    if code == "-":
+        code = _source_from_stdin()
+    try:
+        done = host.ask("exec", code=code)
+    except DebugError as error:
+        _say_output(host, error.data)
+        raise
+    _say_output(host, done)
+    if done["value"] is not None:
+        host.say(render(done["value"], terminal.width()))
+
+
+def _source_from_stdin() -> str:
+    from importlib.util import decode_source
+
+    source = sys.stdin.buffer.read(4 * MAX_CODE + 1)
+    if len(source) > 4 * MAX_CODE:
+        raise DebugError("too_large", f"Code may be {MAX_CODE:,} characters long. Import it.")
+    try:
+        return decode_source(source)
+    except (SyntaxError, UnicodeError):
+        raise DebugError("bad_request", "The code is not UTF-8. Save it as UTF-8.") from None
+
+
+def _say_output(host: Remote, done: dict[str, Any]) -> None:
+    if done.get("output"):
+        host.say(done["output"].removesuffix("\n"))
+
+
+@verb("inspect world", "inspect world.enemies --offset 50")
+@click.argument("expr")
+@offset_option
+@limit_option
+def inspect(host: Remote, expr: str, **page: int | None) -> None:
+    """Show one level of a value, each child with the expression that reaches it."""
+    found = host.ask("inspect", expr=expr, **page)
+    if not found["total"]:
+        host.say(f"{expr}: {found['type']} = {brief(found['value'])}")
+    else:
+        host.say(f"{expr}: {found['type']} with {count(found['total'], 'part')}")
+    _say_page(host, found["children"], found)
+    if found["properties"]:
+        host.say(f"properties, not run: {', '.join(found['properties'])}")
+
+
+@verb("find Enemy")
+@click.argument("name", metavar="CLASS")
+@offset_option
+@limit_option
+def find(host: Remote, name: str, **page: int | None) -> None:
+    """List a class's live instances, each with a handle to use in expressions."""
+    found = host.ask("find", type=name, **page)
+    host.say(f"{count(found['total'], 'instance')} of {name}")
+    _say_page(host, found["instances"], found)
+
+
+def _say_page(host: Remote, parts: list[dict[str, Any]], page: dict[str, Any]) -> None:
+    if parts:
+        taken = max(len(part["expr"]) + len(part["type"]) for part in parts)
+        room = max(terminal.width() - taken - 8, 30)
+        rows = [["", part["expr"], part["type"], brief(part["value"], room)] for part in parts]
+        host.say(terminal.table(rows))
+    if page["next"] is not None:
+        host.say(f"  ... {page['total'] - page['next']:,} more: add --offset {page['next']}")
+
+
+VERBS = [call, get, set_, exec_, inspect, find]

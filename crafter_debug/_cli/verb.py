@@ -1,0 +1,105 @@
+"""What all verbs share: their options, their help, and how their arguments are told apart."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from .remote import Remote, run_on_one, run_on_several
+
+
+class Verb(click.Command):
+    """A command with examples, whose arguments may begin with a dash: `-3`, `-inf`, `-speed`."""
+
+    examples: tuple[str, ...] = ()
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        takes_value = {
+            spelling: not option.is_flag
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option)
+            for spelling in option.opts + option.secondary_opts
+        }
+        options: list[str] = []
+        values: list[str] = []
+        rest = iter(args)
+        for word in rest:
+            if word == "--":
+                values.extend(rest)
+            elif word in takes_value or word.startswith("--"):
+                options.append(word)
+                if takes_value.get(word):
+                    if (value := next(rest, None)) is None:
+                        raise click.UsageError(f"Option {word} needs a value.", ctx)
+                    options.append(value)
+            else:
+                values.append(word)
+        return super().parse_args(ctx, [*options, "--", *values])
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write(f"\n{'Example' if len(self.examples) == 1 else 'Examples'}:\n")
+        for example in self.examples:
+            formatter.write(f"  crafter-debug {example}\n")
+
+
+class Seconds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "seconds"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        text = str(value).strip()
+        try:
+            seconds = float(text[:-2]) / 1000 if text.endswith("ms") else float(text.rstrip("s"))
+        except ValueError:
+            seconds = -1
+        if not seconds >= 0:
+            self.fail(f"{text!r} is not a time. Give seconds: 0.5, 30s or 250ms.", param, ctx)
+        return seconds
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
+
+
+def local_verb(*examples: str) -> Callable[[Callable[..., Any]], Verb]:
+    """Declares a verb. The first word of its first example is its name."""
+
+    def declare(fn: Callable[..., Any]) -> Verb:
+        command = click.command(examples[0].split()[0], cls=Verb)(fn)
+        command.examples = examples
+        return command
+
+    return declare
+
+
+def verb(*examples: str, several: bool = False) -> Callable[[Callable[..., None]], Verb]:
+    """Declares a verb that talks to a host, which its function gets as first argument."""
+
+    def declare(fn: Callable[..., None]) -> Verb:
+        @functools.wraps(fn)
+        def run(
+            instance: tuple[str, ...], timeout: float | None, as_json: bool, **arguments: Any
+        ) -> None:
+            act = functools.partial(fn, **arguments)
+            if len(instance) < 2:
+                chosen = instance[0] if instance else os.environ.get("CRAFTER_DEBUG_INSTANCE")
+                sys.exit(run_on_one(act, Remote(chosen, timeout, as_json)))
+            if not several:
+                raise click.UsageError("Give -i once. Only pause, resume and step take several.")
+            hosts = [Remote(each, timeout, as_json, alone=False) for each in instance]
+            sys.exit(run_on_several(act, hosts))
+
+        repeat = " Repeat it for several." if several else ""
+        which = f"The host's name, id or pid; or set CRAFTER_DEBUG_INSTANCE.{repeat}"
+        command = local_verb(*examples)(run)
+        click.option("-i", "--instance", multiple=True, metavar="HOST", help=which)(command)
+        click.option("--timeout", type=Seconds(), help="Give up after this long in all.")(command)
+        json_option(command)
+        return command
+
+    return declare
