@@ -14,7 +14,8 @@ EXPRESSION_FILE = "<crafter-debug>"
 _LIBRARY = __name__.partition(".")[0]
 _STDLIB_FOLDER = sysconfig.get_path("stdlib")
 # These call the app without being it. Their `self` or `item` must not hide the app's names.
-_SCAFFOLDING = frozenset({"_pytest", "pytest", "pluggy", "xdist", "execnet", "trio", "outcome"})
+_SCAFFOLDING = {"trio", "outcome", "_pytest", "pytest", "pluggy"}
+_SCAFFOLDING |= {"xdist", "execnet", "__channelexec__"}
 
 
 def _package(frame: FrameType) -> str:

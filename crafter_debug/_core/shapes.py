@@ -94,7 +94,9 @@ def _classify(cls: type) -> Shape:
             return Shape(Kind.LEAF, plain=base.item)
         if name in _TEXTS and (base is cls or name.startswith("pygame")):
             return _object(Kind.OBJECT, cls, _TEXTS[name](base))
-    if issubclass(cls, type | types.ModuleType | types.FunctionType | types.MethodType):
+    if issubclass(
+        cls, type | types.ModuleType | types.FunctionType | types.MethodType | types.CodeType
+    ):
         return _object(Kind.NAMESPACE, cls, _namespace_name)
     if full_name(cls).startswith("pathlib."):
         return Shape(Kind.OBJECT, plain=str)

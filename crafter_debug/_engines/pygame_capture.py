@@ -33,9 +33,12 @@ def as_picture(captured: object) -> object:
 
 
 def _pixels(pygame: Any, surface: Any) -> Pixels:
+    if surface.get_bytesize() < 3:
+        (wide := pygame.Surface(surface.get_size(), depth=32)).blit(surface, (0, 0))
+        surface = wide
+    elif surface.get_parent() is not None:
+        surface = surface.copy()
     size, depth = surface.get_size(), surface.get_bytesize()
-    if depth < 3 or surface.get_parent() is not None:
-        return Pixels(pygame.image.tobytes(surface, "RGB"), size)
     # The memory as it lies: converting it here would cost the game ten times as much.
     layout = ["X"] * depth
     for channel, shift in zip("RGB", surface.get_shifts(), strict=False):

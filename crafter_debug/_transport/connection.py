@@ -131,10 +131,15 @@ class Connection:
 
     def _wake_writer(self) -> None:
         if self.on_transport_thread():
-            self._work.set()
+            self._rouse()
         else:
             with contextlib.suppress(trio.RunFinishedError):
-                self._token.run_sync_soon(lambda: self._work.set())
+                self._token.run_sync_soon(self._rouse)
+
+    def _rouse(self) -> None:
+        self._work.set()
+        if self.outbox.broken:  # The writer may be waiting on a client that will never read.
+            self._reading.cancel()
 
     async def _write(self) -> None:
         while not self.outbox.broken:

@@ -42,7 +42,7 @@ class Outbox:
                 self._after_sent.append(after_sent)
             if now and not self._writer_woken:
                 self._send()
-            wake = not self._writer_woken and (self.broken or bool(self._unsent))
+            wake = self.broken or (bool(self._unsent) and not self._writer_woken)
             self._writer_woken |= wake
         if wake:
             self._wake_writer()

@@ -1,0 +1,54 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import Local, Process, Threaded
+
+import crafter_debug as debug
+from crafter_debug._core.registry import Registry
+from crafter_debug._host import calls
+
+os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
+os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """Each test has its own descriptors and its own module-level registrations."""
+    monkeypatch.setenv("CRAFTER_DEBUG_DIR", str(tmp_path / "instances"))
+    monkeypatch.delenv("CRAFTER_DEBUG_INSTANCE", raising=False)
+    monkeypatch.setattr(calls, "registry", Registry())
+    return tmp_path / "instances"
+
+
+@pytest.fixture
+def host():
+    """A running session with no socket, pumped by the test."""
+    with debug.Session("test", listen=False) as session:
+        yield Local(session)
+
+
+@pytest.fixture
+def live():
+    """A listening session, pumped by a thread."""
+    with debug.Session("live") as session, Threaded(session) as threaded:
+        yield threaded
+
+
+@pytest.fixture
+def start():
+    """Starts hosts as processes, and ends them with the test."""
+    started = []
+
+    def start(*args, **options):
+        started.append(Process(*args, **options))
+        return started[-1].await_session()
+
+    yield start
+    for process in started:
+        process.end()

@@ -1,0 +1,201 @@
+"""Real hosts and real clients for the tests."""
+
+import io
+import itertools
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import msgpack
+import pytest
+from PIL import Image
+
+import crafter_debug as debug
+from crafter_debug._protocol.escapes import from_wire
+from crafter_debug.testing import Inbox
+
+ROOT = Path(__file__).parent.parent
+HOSTS = ROOT / "tests" / "hosts"
+PATIENCE = 30
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.002)
+    return value
+
+
+def refusal(code, fn, *args, **kwargs):
+    with pytest.raises(debug.DebugError) as caught:
+        fn(*args, **kwargs)
+    assert caught.value.code == code, caught.value
+    return caught.value
+
+
+def picture(png):
+    return Image.open(io.BytesIO(png))
+
+
+def result(inbox):
+    reply = inbox.wait(PATIENCE)
+    assert reply["ok"], reply
+    return from_wire(reply["result"])
+
+
+def error(inbox, code):
+    reply = inbox.wait(PATIENCE)
+    assert not reply["ok"], reply
+    assert reply["error"]["code"] == code, reply
+    return SimpleNamespace(**from_wire(reply["error"]))
+
+
+class Local:
+    """Talks to a session through `handle`, and plays its loop."""
+
+    def __init__(self, session):
+        self.session = session
+        self.world = SimpleNamespace(ticks=0)
+        self.ids = itertools.count(1)
+        session.expose(world=self.world)
+
+    def send(self, op, /, *, envelope=None, client=None, **params):
+        inbox = Inbox()
+        inbox.id = next(self.ids)
+        request = {"id": inbox.id, "token": self.session.token, "op": op, "params": params}
+        self.session.handle(request | (envelope or {}), inbox, client=client)
+        return inbox
+
+    def frame(self, ticks=1):
+        debug.pump()
+        for _ in range(ticks):
+            if debug.advance():
+                self.world.ticks += 1
+
+    def finish(self, inbox, ticks=1):
+        deadline = time.monotonic() + PATIENCE
+        while not inbox.replies:
+            assert time.monotonic() < deadline, "no reply"
+            self.frame(ticks)
+        return inbox
+
+    def ask(self, op, /, **params):
+        return result(self.finish(self.send(op, **params)))
+
+    def refused(self, code, op, /, **params):
+        return error(self.finish(self.send(op, **params)), code)
+
+    def timeline(self, kind=None):
+        return [entry for entry in self.ask("log")["entries"] if kind in (None, entry["kind"])]
+
+
+class Threaded:
+    """A host loop on a thread."""
+
+    def __init__(self, session):
+        self.session = session
+        self.world = SimpleNamespace(ticks=0)
+        session.expose(world=self.world)
+        self.stopped = threading.Event()
+        self.thread = threading.Thread(target=self.loop)
+
+    def loop(self):
+        while not self.stopped.wait(0.001):
+            debug.pump()
+            if debug.advance():
+                self.world.ticks += 1
+
+    def __enter__(self):
+        self.thread.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stopped.set()
+        self.thread.join()
+
+
+class Process:
+    def __init__(self, script="arena.py", *args, **options):
+        command = [sys.executable, str(HOSTS / script), *args]
+        self.popen = subprocess.Popen(command, **options)
+        self.pid = self.popen.pid
+
+    def await_session(self):
+        def announced():
+            assert self.popen.poll() is None, "the host exited"
+            return next((each for each in debug.instances() if each.pid == self.pid), None)
+
+        self.instance = eventually(announced)
+        return self
+
+    def end(self):
+        self.popen.kill()
+        self.popen.communicate()
+
+
+def framed(message):
+    body = message if isinstance(message, bytes) else msgpack.packb(message)
+    return len(body).to_bytes(4) + body
+
+
+class Wire:
+    """A client that shares no code with ours."""
+
+    def __init__(self, host):
+        self.token = host.token
+        self.sock = socket.create_connection(("127.0.0.1", host.port), PATIENCE)
+        self.file = self.sock.makefile("rb")
+
+    def request(self, op, id=1, envelope=None, **params):
+        return {"id": id, "token": self.token, "op": op, "params": params} | (envelope or {})
+
+    def send(self, op, /, id=1, envelope=None, **params):
+        self.sock.sendall(framed(self.request(op, id, envelope, **params)))
+
+    def read(self):
+        """The next message, or None once the host has closed."""
+        header = self.file.read(4)
+        return msgpack.unpackb(self.file.read(int.from_bytes(header))) if header else None
+
+    def ask(self, op, /, **params):
+        self.send(op, **params)
+        return self.read()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.file.close()
+        self.sock.close()
+
+
+CLI = [sys.executable, "-m", "crafter_debug"]
+
+
+def cli(*args, status=0, **options):
+    command = [*CLI, *map(str, args)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
+    assert done.returncode == status, done
+    return done
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+def cli_json(*args, **options):
+    return strict_json(cli(*args, "--json", **options).stdout)
+
+
+def python(source, *args, status=0, **options):
+    """Runs `source` in a process of its own."""
+    command = [sys.executable, "-W", "error", "-c", source, *args]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert done.returncode == status, done.stderr
+    return done
