@@ -34,7 +34,7 @@ def as_picture(captured: object) -> object:
 
 def _pixels(pygame: Any, surface: Any) -> Pixels:
     if surface.get_bytesize() < 3:
-        (wide := pygame.Surface(surface.get_size(), depth=32)).blit(surface, (0, 0))
+        (wide := pygame.Surface(surface.get_size(), depth=24)).blit(surface, (0, 0))
         surface = wide
     elif surface.get_parent() is not None:
         surface = surface.copy()

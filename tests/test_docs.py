@@ -1,0 +1,60 @@
+"""Keeps the manual true. Run as a script, it rewrites the table of operations."""
+
+import inspect
+import re
+
+import msgspec
+import pytest
+from support import ROOT, python
+
+from crafter_debug._cli.main import main
+from crafter_debug._protocol.operations import OPERATIONS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PROTOCOL = ROOT / "docs/protocol.md"
+
+
+def parameter(field):
+    default = field.default_factory() if callable(field.default_factory) else field.default
+    if field.required:
+        return f"**`{field.name}`**"
+    return f"`{field.name}`" if default in (None, msgspec.UNSET) else f"`{field.name}={default!r}`"
+
+
+def protocol_page():
+    rows = ["| Operation | Parameters (bold: required) | Answered | Does |", "|---|---|---|---|"]
+    for name, kind in OPERATIONS.items():
+        parameters = ", ".join(map(parameter, msgspec.structs.fields(kind)))
+        rows.append(f"| `{name}` | {parameters} | {kind.lane.value} | {inspect.getdoc(kind)} |")
+    table = "\n".join(["<!-- operations -->", *rows, "<!-- end -->"])
+    return re.sub(r"(?s)<!-- operations -->.*<!-- end -->", lambda _: table, PROTOCOL.read_text())
+
+
+def test_the_protocol_page_lists_the_table_of_operations():
+    assert PROTOCOL.read_text() == protocol_page(), "run: python tests/test_docs.py"
+
+
+def test_the_command_line_page_names_every_verb():
+    page = (ROOT / "docs/cli.md").read_text()
+    assert [name for name in main.commands if not re.search(rf"`{name}[` ]", page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "example",
+    re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/testing.md").read_text()),
+    ids=lambda example: "",
+)
+def test_the_client_examples_run(example, start, tmp_path):
+    if '"cave"' in example:
+        start(ROOT / "examples/cave.py", "--paused")
+    assert python(example, cwd=tmp_path).stderr == ""
+
+
+if __name__ == "__main__":
+    PROTOCOL.write_text(protocol_page())
