@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
+import numpy.typing
 import pygame
 import pytest
 
@@ -97,6 +98,12 @@ def takes(host):
         (Path, "a b/c", Path("a b/c")),
         (datetime.date, "2020-01-02", datetime.date(2020, 1, 2)),
         (Annotated[int, msgspec.Meta(ge=1)], "1", 1),
+        (float | int, "9007199254740993", 9007199254740993),
+        (str | list[str], "hello", "hello"),
+        (str | list[str], "a,b", ["a", "b"]),
+        (str, "vowel=1", "vowel=1"),
+        (pygame.Color, "red", pygame.Color(255, 0, 0)),
+        (numpy.typing.NDArray[numpy.float64], "1,2", numpy.array([1.0, 2.0])),
         (Any, "1,2", (1, 2)),
         (Any, "-2.5e1", -25.0),
         (Any, "false", False),
@@ -117,6 +124,8 @@ def test_a_word_is_read_by_its_hint(host, takes, hint, word, expected):
     [
         (int, "1.5", "an integer"),
         (int, "nan", "an integer"),
+        (int, "1e30", "an integer"),
+        (float, "z=3", "no parameter 'z'"),
         (float, "1,5", "without a comma"),
         (bool, "maybe", "true or false"),
         (Kind, "dragon", "one of BAT, GIANT_SLIME"),
@@ -198,3 +207,28 @@ def test_describe_gives_signatures_docs_and_schemas(host):
     }
     assert (offer["watches"], offer["roots"]) == ([{"name": "score", "writable": True}], ["world"])
     assert "step" in [operation["name"] for operation in offer["operations"]]
+
+
+def test_defaults_and_closures_stand_in_for_hints(host):
+    class Local(enum.Enum):
+        ONE = 1
+
+    @debug.command
+    def tune(kind: "Local", speed=1.0, on=True):
+        return [kind is Local.ONE, speed, on]
+
+    assert host.ask("call", name="tune", words=["one", "2", "off"]) == [True, 2.0, False]
+    host.refused("bad_request", "call", name="tune", words=["one", "fast"])
+    host.refused("bad_request", "call", name="tune", words=["," * 60_000] * 2)
+
+
+def test_a_constructor_that_exits_does_not_end_the_host(host, takes):
+    @dataclasses.dataclass
+    class Strict:
+        n: int
+
+        def __post_init__(self):
+            raise SystemExit("bad n")
+
+    takes(Strict)
+    assert "bad n" in host.refused("failed", "call", name="take", words=["1"]).message

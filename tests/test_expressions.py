@@ -2,8 +2,11 @@
 
 import dataclasses
 import enum
+from collections import defaultdict, deque
+from pathlib import Path
 from types import SimpleNamespace
 
+import numpy
 import pygame
 import pytest
 from support import refusal, result
@@ -133,6 +136,14 @@ class Stats:
         ([1], "3,4", [3, 4]),
         ((0, 0), "1, 2", (1, 2)),
         (Mode.EASY, "hard", Mode.HARD),
+        ([Mode.EASY], "hard,easy", [Mode.HARD, Mode.EASY]),
+        ([pygame.Vector2()], "[[3,4]]", [pygame.Vector2(3, 4)]),
+        ({(0, 0)}, "[(1, 2)]", {(1, 2)}),
+        (deque([1], 5), "3,4", deque([3, 4], 5)),
+        (defaultdict(int, a=1), '{"b": 1}', defaultdict(int, b=1)),
+        (Path("a"), "b/c", Path("b/c")),
+        (numpy.array([1.5], "float32"), "0,0", numpy.array([0, 0], "float32")),
+        (numpy.bool_(True), "off", numpy.bool_(False)),
         (pygame.Vector2(), "(1, -2)", pygame.Vector2(1, -2)),
         (pygame.Rect(), "1,2,3,4", pygame.Rect(1, 2, 3, 4)),
         (Stats(1, Mode.EASY), '{"hp": 2, "mode": "hard"}', Stats(2, Mode.HARD)),
@@ -141,7 +152,7 @@ class Stats:
 def test_a_typed_value_takes_the_type_of_the_old_one(game, old, text, new):
     debug.expose(box=(box := {"it": old}))
     game.request("set", {"target": "box['it']", "text": text})
-    assert (box["it"], type(box["it"])) == (new, type(new))
+    assert (repr(box["it"]), type(box["it"])) == (repr(new), type(new))
 
 
 @pytest.mark.parametrize(
@@ -218,3 +229,20 @@ def test_find_sees_objects_that_take_no_weak_reference_or_escape_the_collector(g
     del kept[0]
     assert game.find("Pebble")["total"] == 1
     assert [7, 7, 7, 77] in [x["value"] for x in game.find("pygame.FRect", limit=1000)["instances"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "text"),
+    [((1.0, 2.0), "3 4"), ((1.0, 2.0), "a,b"), (numpy.array([1]), "1.5"), (SimpleNamespace(), "3")],
+)
+def test_a_typed_value_that_does_not_fit_is_refused(game, old, text):
+    debug.expose(box=(box := [old]))
+    refusal("bad_request", game.request, "set", {"target": "box[0]", "text": text})
+    assert box[0] is old
+
+
+def test_a_class_body_in_exec_sees_the_names(game):
+    assert game.exec("import math\nclass A:\n  r = math.floor(2.5), level\nA.r")["value"] == [
+        2,
+        "global",
+    ]

@@ -172,6 +172,29 @@ def test_an_owned_pause_ends_with_its_client_and_no_other_does(host):
     assert debug.paused()
 
 
+def test_another_clients_step_outlasts_an_owned_pause(host):
+    host.ask("pause", owned=True, client="editor")
+    step = host.send("step", count=5, client="shell")
+    host.frame()
+    host.session.disconnect("editor")
+    assert result(host.finish(step))["ticks"] == 5 and debug.paused()
+
+
+def test_a_waiting_step_holds_back_its_own_clients_requests_and_no_others(host):
+    host.send("step", count=5, client="a")
+    host.send("step", count=5, client="a")
+    mine, theirs = (host.send("get", expr="world.ticks", client=name) for name in "ab")
+    assert (result(host.finish(mine)), result(theirs)) == (5, 0)
+
+
+def test_a_long_batch_is_not_taken_for_a_stall(host):
+    inbox = host.send("step", count=500, envelope={"patience": 0.3})
+    debug.pump()
+    assert debug.take_steps() == 500
+    error(host.send("get", expr="0", envelope={"timeout": 1}), "timeout")
+    assert result(host.finish(inbox))["ticks"] == 500
+
+
 class TestPumpWait:
     @pytest.fixture
     def sleeper(self, host):

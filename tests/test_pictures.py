@@ -145,9 +145,9 @@ def test_a_picture_after_an_edit_waits_until_the_edit_is_drawn(host):
     screen = bytearray(3)
     debug.set_capture(lambda: debug.Pixels(screen, (1, 1)))
     host.send("set", target="world.ticks", value=77)
-    inbox = host.send("screenshot")
+    inbox, _ = host.send("screenshot"), host.send("step")
     while not inbox.replies:
-        debug.pump()
+        host.frame()
         screen[0] = host.world.ticks
     assert picture(result(inbox)["png"]).getpixel((0, 0))[0] == 77
 

@@ -3,6 +3,8 @@
 import asyncio
 import concurrent.futures
 import random
+import signal
+import sys
 import threading
 import time
 
@@ -123,6 +125,7 @@ def test_a_command_registered_after_the_request_runs_at_the_first_pump(host):
         SystemExit(1),
         StopIteration(),
         GeneratorExit(),
+        type("Touchy", (Exception,), {"__getattr__": lambda self, name: {}[name]})(),
         debug.DebugError("timeout", ""),
     ],
     ids=lambda raised: type(raised).__name__,
@@ -255,6 +258,7 @@ def nested(levels):
         ({"params": {1: 2}}, "params"),
         ({"params": {"get": nested(100)}}, "nests deeper"),
         ({"params": {"until": {"$": "int"}}}, "escape is malformed"),
+        ({"params": {"until": {"$": "float", "value": 10**400}}}, "escape is malformed"),
         ({"params": {"until": object()}}, "not plain data"),
         ({"timeout": -1}, "timeout"),
         ({"timeout": float("nan")}, "timeout"),
@@ -302,6 +306,7 @@ def test_standing_requests_are_limited(host):
     host.ask("pause")
     waits = [host.send("wait", until="False") for _ in range(limits.MAX_STANDING + 1)]
     error(host.finish(waits[-1]), "busy")
+    assert host.ask("step")["ticks"] == 1
     host.ask("cancel", id=waits[0].id)
     assert host.ask("wait", until="True")["value"] is True
 
@@ -320,3 +325,29 @@ def test_closing_answers_what_is_pending(host):
     assert error(waiting, "closed").data["started"] is True
     assert error(queued, "closed").data["started"] is False
     error(host.send("status"), "closed")
+
+
+def test_the_exit_of_the_hosts_signal_handler_reaches_the_host(host):
+    host.session.command(lambda: signal.raise_signal(signal.SIGUSR1), name="slow")
+    inbox = host.send("call", name="slow")
+    before = signal.signal(signal.SIGUSR1, lambda *args: sys.exit(3))
+    try:
+        with pytest.raises(SystemExit):
+            debug.pump()
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    error(inbox, "cancelled")
+
+
+def test_work_past_its_deadline_is_shown_lets_the_host_sleep_and_can_be_cancelled(host, fade):
+    host.ask("pause")
+    inbox = host.send("call", name="fade", args=[10**9], envelope={"timeout": 0.3})
+    debug.pump()
+    error(inbox, "overrun")
+    began = time.perf_counter()
+    debug.pump(wait=0.05)
+    assert time.perf_counter() - began >= 0.05
+    assert host.ask("status")["overrunning"] == 1
+    assert host.ask("cancel", id=inbox.id) == {"cancelled": True}
+    debug.pump()
+    assert fade == [0, 1, "end"]

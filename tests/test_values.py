@@ -1,5 +1,6 @@
 import array
 import collections
+import ctypes
 import dataclasses
 import datetime
 import enum
@@ -99,6 +100,11 @@ def an_object(type, fields=None, **text):
         (types.MappingProxyType({"a": 1}), {"a": 1}),
         ({"a": 1}.items(), [["a", 1]]),
         (array.array("i", [1, 2]), [1, 2]),
+        (types.MappingProxyType(collections.OrderedDict(a=1)), {"a": 1}),
+        ((ctypes.c_float * 2)(1, 2), [1.0, 2.0]),
+        (ctypes.c_int(5), 5),
+        (dataclasses.make_dataclass("Empty", [])(), {}),
+        (numpy.longdouble(2), 2.0),
         (bytearray(b"a"), b"a"),
         (numpy.arange(4).reshape(2, 2), [[0, 1], [2, 3]]),
         (numpy.array(2.5), 2.5),
@@ -199,3 +205,11 @@ def test_looking_runs_none_of_the_apps_code(game):
     assert game.find("Sly")["total"] == len(values)
     assert game.trace("values[0]", ticks=1).ticks == [1]
     assert not ran
+
+
+def test_a_result_that_is_linked_every_way_stays_small():
+    groups = [pygame.sprite.Group() for _ in range(3)]
+    sprites = [pygame.sprite.Sprite(*groups) for _ in range(30)]
+    copied = whole(sprites)
+    assert [each["$"] for each in copied] == ["object"] * 30
+    assert len(repr(copied)) < 500_000

@@ -58,7 +58,7 @@ def status(host: Remote) -> None:
         ["frame", now["frame"]],
         ["tick", now["tick"]],
         ["fps", now["fps"]],
-        *([key, now[key]] for key in ("breaks", "queued", "pending") if now[key]),
+        *([key, now[key]] for key in ("breaks", "queued", "pending", "overrunning") if now[key]),
     ]
     host.say(terminal.table(rows))
 

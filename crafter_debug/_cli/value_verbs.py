@@ -59,13 +59,19 @@ def get(host: Remote, exprs: tuple[str, ...], **limits: int | None) -> None:
 
 @verb("set world.gravity 0", "set player.pos 40,200")
 @click.argument("target")
-@click.argument("value")
-def set_(host: Remote, target: str, value: str) -> None:
+@click.argument("value", nargs=-1, metavar="VALUE")
+def set_(host: Remote, target: str, value: tuple[str, ...]) -> None:
     """Assign to a name, attribute or item.
 
     VALUE is read as the type that TARGET has now. To assign an expression, use `exec`.
     """
-    change = host.ask("set", target=target, text=value)
+    if not value and "=" in target:
+        target, _, text = target.partition("=")
+    elif len(value) == 1 or (len(value) == 2 and value[0] == "="):
+        text = value[-1]
+    else:
+        raise click.UsageError("Give TARGET and one VALUE. Quote a value that holds spaces.")
+    change = host.ask("set", target=target, text=text)
     host.say(f"{target} = {brief(change['new'])} (was {brief(change['old'])})")
 
 

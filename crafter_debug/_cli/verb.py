@@ -39,7 +39,14 @@ class Verb(click.Command):
                     options.append(value)
             else:
                 values.append(word)
-        return super().parse_args(ctx, [*options, "--", *values])
+        try:
+            return super().parse_args(ctx, [*options, "--", *values])
+        except click.NoSuchOption as error:
+            if self.name != "call" or error.possibilities:
+                raise
+            keyword = f"{error.option_name.lstrip('-')}=VALUE"
+            advice = f"Write a command's argument as {keyword}, or put -- before a value."
+            raise click.UsageError(f"No such option {error.option_name}. {advice}", ctx) from None
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\n{'Example' if len(self.examples) == 1 else 'Examples'}:\n")

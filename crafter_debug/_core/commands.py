@@ -20,6 +20,7 @@ from .conversion import Mismatch, Typed, convert, hint_text, hints_of
 from .values import PREVIEW, snapshot
 
 _ANYTHING = inspect.signature(lambda *args, **kwargs: None)
+_HINTS_BY_DEFAULT: dict[type, Any] = {str: str, bool: bool, float: float, int: int | float}
 _STARS = {Parameter.VAR_POSITIONAL: "*", Parameter.VAR_KEYWORD: "**"}
 
 
@@ -105,11 +106,16 @@ class Command:
         try:
             bound = self._signature.bind(*args, **kwargs)
         except TypeError as error:
-            raise self._refusal(f"{str(error).capitalize()[:200]}.") from None
+            advice = (
+                " Quote a value that holds spaces." if words and "too many" in str(error) else ""
+            )
+            raise self._refusal(f"{str(error).capitalize()[:200]}.{advice}") from None
         for name, value in bound.arguments.items():
             try:
                 bound.arguments[name] = self._convert(value, self._parameters[name])
             except Mismatch as mismatch:
+                if value in words and (keyword := re.match(r"([A-Za-z_][\w-]*)=", value)):
+                    raise self._no_parameter(keyword[1]) from None
                 raise self._refusal(f"{name}: {mismatch}.", choices=mismatch.choices) from None
         return bound
 
@@ -119,8 +125,8 @@ class Command:
             return tuple(convert(part, hint) for part in value)
         if parameter.kind is Parameter.VAR_KEYWORD:
             return {key: convert(part, hint) for key, part in value.items()}
-        if hint is Any and type(value) is Typed and type(parameter.default) is str:
-            hint = str
+        if hint is Any and type(value) is Typed and parameter.annotation is Parameter.empty:
+            hint = _HINTS_BY_DEFAULT.get(type(parameter.default), Any)
         return convert(value, hint)
 
     def _takes_any_keyword(self) -> bool:
@@ -138,7 +144,7 @@ class Command:
         ]
         if name in named or self._takes_any_keyword():
             return name
-        if near_names(name, named):
+        if near_names(name, named, closeness=0.8):
             raise self._no_parameter(key, f" If {shorten(word)!r} is a value, put NAME= before it.")
         return None
 
@@ -163,4 +169,12 @@ def _schema(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
     except (TypeError, NameError):
         return {"title": hint_text(hint)}
     definitions.update(schema.pop("$defs", {}))
+    for cls in _enums_in(hint):
+        definitions[cls.__name__] = _schema(cls, definitions)
     return schema
+
+
+def _enums_in(hint: Any) -> list[type[enum.Enum]]:
+    if isinstance(hint, type) and issubclass(hint, enum.Enum):
+        return [hint]
+    return [cls for part in typing.get_args(hint) for cls in _enums_in(part)]

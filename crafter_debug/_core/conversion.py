@@ -57,6 +57,8 @@ def _unwrap(hint: Any) -> Any:
         return _unwrap(hint.__supertype__)
     if type(hint).__name__ == "TypeAliasType":
         return _unwrap(hint.__value__)
+    if type(alias := typing.get_origin(hint)).__name__ == "TypeAliasType":
+        return _unwrap(alias.__value__[typing.get_args(hint)])
     return types.NoneType if hint is None else hint
 
 
@@ -71,6 +73,11 @@ def hints_of(owner: Any) -> dict[str, Any]:
     owner = inspect.unwrap(owner)
     module = sys.modules.get(getattr(owner, "__module__", ""))
     namespace = getattr(owner, "__globals__", vars(module) if module else {})
+    # With postponed annotations, a class made in a function can only be found in the closure.
+    cells = zip(
+        getattr(getattr(owner, "__code__", None), "co_freevars", ()), _cells(owner), strict=True
+    )
+    namespace = namespace | {name: value for name, value in cells if isinstance(value, type)}
     hints: dict[str, Any] = {}
     for holder in reversed(owner.__mro__) if isinstance(owner, type) else [owner]:
         for name, hint in getattr(holder, "__annotations__", {}).items():
@@ -82,6 +89,14 @@ def hints_of(owner: Any) -> dict[str, Any]:
     return hints
 
 
+def _cells(fn: Any) -> collections.abc.Iterator[object]:
+    for cell in getattr(fn, "__closure__", None) or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:  # Not assigned yet.
+            yield None
+
+
 def _one_of(choices: list[Any], value: object) -> Mismatch:
     return Mismatch(f"one of {', '.join(map(str, choices))}", value, choices)
 
@@ -90,7 +105,15 @@ def _union(value: Any, members: tuple[Any, ...]) -> Any:
     if type(value) in members:
         return value
     mismatches = []
-    for member in sorted(members, key=lambda member: member is str):  # Text takes anything.
+    # A number is tried as an integer first. Text takes anything, but a list takes any one word.
+    listed = isinstance(value, str) and re.search(r"[,\[({]", value)
+
+    def turn(member: Any) -> int:
+        if (typing.get_origin(member) or member) in _COLLECTIONS and not listed:
+            return 3
+        return 0 if member is int else 2 if member is str else 1
+
+    for member in sorted(members, key=turn):
         try:
             return convert(value, member)
         except Mismatch as mismatch:
@@ -154,7 +177,8 @@ def _bool(value: Any, cls: type, args: object) -> bool:
 def _number(value: Any, cls: type, args: object) -> Any:
     try:
         number = typed_text.number(value) if isinstance(value, str) else value
-        if type(number) in (int, float) and (cls is float or int(number) == number):
+        exact = type(number) is int or (type(number) is float and abs(number) <= 2**53)
+        if (exact and int(number) == number) or (cls is float and type(number) is float):
             return cls(number)
     except (ValueError, OverflowError):
         pass
@@ -172,7 +196,7 @@ def _text(value: Any, cls: type, args: object) -> Any:
     return value.encode(errors="surrogateescape") if cls is bytes else cls(str(value))
 
 
-def _items(value: Any, expected: str) -> list[Any]:
+def items_of(value: Any, expected: str) -> list[Any]:
     if isinstance(value, list | tuple | set):
         return list(value)
     if not isinstance(value, str):
@@ -187,17 +211,17 @@ def _items(value: Any, expected: str) -> list[Any]:
 def _collection(value: Any, cls: Any, args: tuple[Any, ...]) -> Any:
     if cls is tuple and args and args[-1] is not ...:
         expected = f"{len(args)} values with commas between them"
-        parts = _items(value, expected)
+        parts = items_of(value, expected)
         if len(parts) != len(args):
             raise Mismatch(expected, value)
         return tuple(map(convert, parts, args))
-    parts = [convert(part, args[0] if args else Any) for part in _items(value, "a list")]
+    parts = [convert(part, args[0] if args else Any) for part in items_of(value, "a list")]
     if inspect.isabstract(cls):
         cls = set if issubclass(cls, collections.abc.Set) else list
     return cls(parts)
 
 
-def _pairs(value: Any) -> dict[Any, Any]:
+def pairs_of(value: Any) -> dict[Any, Any]:
     pairs = typed_text.literal(str(value)) if isinstance(value, str) else value
     if not isinstance(pairs, dict):
         raise Mismatch('a map, such as {"key": 1}', value)
@@ -206,7 +230,7 @@ def _pairs(value: Any) -> dict[Any, Any]:
 
 def _mapping(value: Any, cls: type, args: tuple[Any, ...]) -> Any:
     keys, parts = args if len(args) == 2 else (Any, Any)
-    return {convert(key, keys): convert(part, parts) for key, part in _pairs(value).items()}
+    return {convert(key, keys): convert(part, parts) for key, part in pairs_of(value).items()}
 
 
 def _record(value: Any, cls: type, args: object) -> Any:
@@ -215,7 +239,9 @@ def _record(value: Any, cls: type, args: object) -> Any:
     by_name = isinstance(value, dict) or (isinstance(value, str) and value.lstrip()[:1] == "{")
     try:
         bound = (
-            signature.bind(**_pairs(value)) if by_name else signature.bind(*_items(value, expected))
+            signature.bind(**pairs_of(value))
+            if by_name
+            else signature.bind(*items_of(value, expected))
         )
     except TypeError:
         raise Mismatch(expected, value) from None
@@ -224,15 +250,25 @@ def _record(value: Any, cls: type, args: object) -> Any:
 
 def _vector(value: Any, cls: type, args: object) -> Any:
     expected = f"the numbers of a {cls.__name__}, with commas between them"
-    numbers = [convert(part, int | float) for part in _items(value, expected)]
+    if (
+        cls.__name__ == "Color"
+        and isinstance(value, str)
+        and re.fullmatch(r"#\w+|[a-zA-Z]\w+", value)
+    ):
+        try:
+            return cls(str(value))
+        except ValueError:
+            raise Mismatch("a colour's name, #rrggbb or r,g,b", value) from None
+    numbers = [convert(part, int | float) for part in items_of(value, expected)]
     try:
         return cls(*numbers) if len(numbers) > 1 else cls(numbers)
     except (TypeError, ValueError):
         raise Mismatch(expected, value) from None
 
 
-def _array(value: Any, cls: type, args: object) -> Any:
-    return sys.modules["numpy"].array(_collection(value, list, ()))
+def _array(value: Any, cls: type, args: tuple[Any, ...]) -> Any:
+    kinds = [kind for kind in typing.get_args(args[-1] if args else None) if type(kind) is type]
+    return sys.modules["numpy"].array(_collection(value, list, ()), *kinds)
 
 
 def _constrained(value: Any, hint: Any) -> Any:
@@ -250,11 +286,11 @@ def _by_msgspec(value: Any, hint: Any) -> Any:
     raise Mismatch(hint_text(hint) + problem, value)
 
 
-def is_record(cls: type) -> bool:
+def _is_record(cls: type) -> bool:
     return dataclasses.is_dataclass(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
 
 
-def is_array(cls: type) -> bool:
+def _is_array(cls: type) -> bool:
     return full_name(cls) == "numpy.ndarray"
 
 
@@ -271,7 +307,7 @@ _READERS: list[tuple[_abc.Callable[[type], bool], _abc.Callable[..., Any]]] = [
     (lambda cls: cls in (str, bytes) or issubclass(cls, pathlib.PurePath), _text),
     (lambda cls: cls in _COLLECTIONS, _collection),
     (lambda cls: cls in (dict, _abc.Mapping, _abc.MutableMapping), _mapping),
-    (is_record, _record),
+    (_is_record, _record),
     (is_vector, _vector),
-    (is_array, _array),
+    (_is_array, _array),
 ]

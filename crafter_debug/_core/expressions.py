@@ -6,11 +6,12 @@ import ast
 import builtins
 import functools
 import re
+from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from .._protocol.errors import DebugError, did_you_mean, near_names, shorten, unknown
-from .appcode import Failure, failure_of, run_app
+from .appcode import Failure, failure_of, is_from_signal, run_app
 from .frames import EXPRESSION_FILE
 from .names import Names, app_frames
 from .shapes import Kind, class_attributes, shape_of
@@ -95,9 +96,9 @@ class Scope(dict[str, Any]):
     def run(self, code: CodeType) -> Any:
         try:
             return eval(code, self)
-        except (KeyboardInterrupt, Failure):
-            raise
         except BaseException as error:
+            if type(error) is Failure or is_from_signal(error):
+                raise
             raise self._explain(error) from None
 
     def holds(self, condition: Expression) -> bool:
@@ -140,8 +141,23 @@ def _attributes(value: object) -> list[str]:
     return [name for name in names if type(name) is str and not name.startswith("__")]
 
 
+class _BuiltinsThenNames(dict[str, Any]):
+    """A class body reads its globals past `__missing__`, but asks the built-ins properly."""
+
+    def __init__(self, look_up: Callable[[str], Any]) -> None:
+        super().__init__(vars(builtins), __name__="__main__")
+        self._look_up = look_up
+
+    def __missing__(self, name: str) -> Any:
+        return self._look_up(name)
+
+
 class WritingScope(Scope):
     """For statements: every read is fresh, and an assignment goes to where the name lives."""
+
+    def __init__(self, names: Names) -> None:
+        super().__init__(names)
+        dict.__setitem__(self, "__builtins__", _BuiltinsThenNames(self._look_up))
 
     def __missing__(self, name: str) -> Any:
         return self._look_up(name)

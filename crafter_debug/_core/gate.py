@@ -5,12 +5,15 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any, Literal
 
 from .._protocol.limits import MAX_STEPS_PER_FRAME
 from .._protocol.messages import Stamp
 
 Interruption = Literal["paused", "resumed", "break"]
+
+_SLOW_TICK = 0.1
 
 #: The holder of a pause that no client's leaving ends.
 EVERYONE: Hashable = object()
@@ -31,6 +34,12 @@ class Grant:
     #: Asked under the lock, so no tick follows the reply to a cancelled or overdue step.
     wanted: Callable[[], bool]
     given: int = 0
+    #: Until then, the host may well be working through the batch that it took.
+    busy_until: float = 0.0
+
+    def progress(self) -> object:
+        now = monotonic()
+        return now if now < self.busy_until else self.given
 
     def live(self) -> bool:
         return self.left > 0 and self.stint.ended_by is None and self.wanted()
@@ -93,14 +102,14 @@ class Gate:
         self.stint.ended_by = why
         self.stint = Stint()
 
-    def install(self, grant: Grant) -> bool:
+    def install(self, grant: Grant, client: Hashable) -> bool:
         """Pause, and let `grant`'s ticks through. True if that stopped a running host."""
         with self.lock:
             self.grant = grant
             if not grant.live():
                 return False
             was_running, self.paused = not self.paused, True
-            if was_running:
+            if client not in self._holders:  # Its own steps do not make an owned pause last.
                 self._holders.add(EVERYONE)
             self.stop = {"reason": "step", "message": "stepped"}
             return was_running
@@ -119,6 +128,7 @@ class Gate:
             taken = min(most, grant.left)
             grant.left -= taken
             grant.given += taken
+            grant.busy_until = monotonic() + _SLOW_TICK * (taken - 1)
             self.tick += taken
             return taken
 

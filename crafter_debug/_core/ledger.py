@@ -28,7 +28,8 @@ class Ledger:
         self._by_client: dict[Hashable, dict[Request, None]] = {}
         self._ids: set[tuple[Hashable, int | str]] = set()
         self.mailbox: OrderedDict[Request, None] = OrderedDict()
-        self.waiting_steps: OrderedDict[Request, None] = OrderedDict()
+        self.set_aside: OrderedDict[Request, None] = OrderedDict()
+        self._clients_aside: set[Hashable] = set()
         self.closed = False
         #: Rung whenever a waiting pump may have something new to do.
         self.bell = Bell()
@@ -65,18 +66,28 @@ class Ledger:
         raise DebugError("busy", f"{full}, which is the limit. Wait for replies, then send again.")
 
     def next_queued(self) -> Request | None:
-        """The request whose turn it is. A step waits aside while another holds the gate."""
+        """The request whose turn it is.
+
+        While a step holds the gate, the next is set aside with whatever its client sent after
+        it. Other clients do not wait for it.
+        """
         with self._lock:
-            free = self._gate.grant is None
-            if free and self.waiting_steps:
-                return self.waiting_steps.popitem(last=False)[0]
+            grant = self._gate.grant
+            if grant is None:
+                self._clients_aside.clear()
+                while self.set_aside:
+                    self.mailbox[request := self.set_aside.popitem()[0]] = None
+                    self.mailbox.move_to_end(request, last=False)
+                    request.untrack()
             while self.mailbox:
                 request = self.mailbox.popitem(last=False)[0]
-                if free or type(request.params) is not Step:
+                must_wait = type(request.params) is Step or request.client in self._clients_aside
+                if grant is None or not must_wait:
                     return request
-                self.waiting_steps[request] = None
+                self.set_aside[request] = None
+                self._clients_aside.add(request.client)
                 if request.deadline > monotonic():
-                    request.track(lambda: self._gate.tick)
+                    request.track(grant.progress)
             return None
 
     def start(self, request: Request) -> bool:
@@ -157,7 +168,7 @@ class Ledger:
         with self._lock:
             self.closed = True
             self.mailbox.clear()
-            self.waiting_steps.clear()
+            self.set_aside.clear()
         self.bell.ring()
 
     def _close(self, request: Request, outcome: str) -> bool:
@@ -167,7 +178,10 @@ class Ledger:
             request.state, request.outcome = State.ANSWERED, outcome
             del self.pending[request]
             self.mailbox.pop(request, None)
-            self.waiting_steps.pop(request, None)
+            if request in self.set_aside:
+                del self.set_aside[request]
+                if not self.set_aside:
+                    self._clients_aside.clear()
             if request.id is not None:
                 self._ids.discard((request.client, request.id))
             siblings = self._by_client[request.client]

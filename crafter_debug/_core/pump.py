@@ -39,6 +39,7 @@ class Pump:
         self._lock = gate.lock
         self._ledger = ledger
         self._mailbox = ledger.mailbox
+        self._set_aside = ledger.set_aside
         self._tasks = tasks
         self._standing = tasks.standing
         self._names = names
@@ -55,6 +56,8 @@ class Pump:
         #: Whether a request has changed the app since it last drew.
         self.edited = False
         self.quit_requested = False
+        #: False where the client is on this very thread, so that no request could come.
+        self.may_wait = True
         #: Whether it is asleep inside `pump(wait=...)`.
         self.waiting = False
         self.woke_at = 0.0
@@ -69,7 +72,14 @@ class Pump:
         began = perf_counter()
         self.starts.append(began)
         self._gate.frame += 1
-        if self._mailbox or self._standing or self.watchers or wait or self.edited:
+        if (
+            self._mailbox
+            or self._standing
+            or self._set_aside
+            or self.watchers
+            or wait
+            or self.edited
+        ):
             began += self._work(began, wait)
         self.costs.append(perf_counter() - began)
 
@@ -112,9 +122,9 @@ class Pump:
             try:
                 self._free_owner = None
                 self._watch()
-                self._do_afterwards()
             finally:
                 self._free_owner = owner
+                self._do_afterwards()
 
     def _watch(self, *, anyway: bool = False) -> None:
         """Show the tick that has just finished to the watchers, once."""
@@ -136,9 +146,10 @@ class Pump:
             # The gate cannot see the ticks of a running host that never calls advance().
             self._watch(anyway=not self.gated and not self._gate.paused)
             self._serve(new_frame=True)
-            return self._linger(began + wait) if wait else 0.0
+            return self._linger(began + wait) if wait and self.may_wait else 0.0
         finally:
             self._free_owner = owner
+            self._do_afterwards()
 
     def _serve(self, *, new_frame: bool) -> None:
         began = perf_counter()
@@ -147,6 +158,8 @@ class Pump:
         while (request := self._ledger.next_queued()) is not None:
             self._run(request)
             self._do_afterwards()
+            if self.edited and self._tasks.owe_a_frame():
+                break  # A picture of the edit is due before anything else happens.
             if perf_counter() - began >= (_BUDGET_PAUSED if self._gate.paused else _BUDGET_RUNNING):
                 break
 
@@ -157,7 +170,7 @@ class Pump:
     def _linger(self, until: float) -> float:
         slept = 0.0
         while self._may_sleep() and (now := perf_counter()) < until:
-            if not self._mailbox and not self._ledger.waiting_steps:
+            if not self._mailbox and not self._set_aside:
                 try:
                     self.waiting = True
                     self._ledger.bell.wait(until - now)
@@ -170,6 +183,6 @@ class Pump:
         return slept
 
     def _may_sleep(self) -> bool:
-        if self.quit_requested or self._ledger.closed:
+        if self.quit_requested or self._ledger.closed or self.afterwards:
             return False
         return self._gate.shut() and not self._tasks.owe_a_frame()

@@ -82,14 +82,16 @@ def is_vector(cls: type) -> bool:
 def _classify(cls: type) -> Shape:
     if issubclass(cls, enum.Enum):
         return Shape(Kind.LEAF, plain=_enum_name)
-    if fields := class_attributes(cls).get("__dataclass_fields__"):
+    if (fields := class_attributes(cls).get("__dataclass_fields__")) is not None:
         return _record(cls, fields)
     for base in ancestry(cls):
         name = full_name(base)
         if shape := _BUILT_IN.get(name):
             return shape
-        if name in _VECTORS:
+        if name in _VECTORS or name == "_ctypes.Array":
             return _indexed(base)
+        if name == "_ctypes._SimpleCData" and class_attributes(cls).get("_type_") not in ("z", "Z"):
+            return Shape(Kind.LEAF, plain=base.value.__get__)  # Not text behind a pointer.
         if name == "numpy.generic":
             return Shape(Kind.LEAF, plain=base.item)
         if name in _TEXTS and (base is cls or name.startswith("pygame")):
@@ -220,7 +222,7 @@ def _collections(kind: Kind, *bases: Any) -> dict[str, Shape]:
 
 def _proxied(proxy: Any) -> dict[Any, Any]:
     [behind] = gc.get_referents(proxy)
-    return behind if type(behind) is dict else {}
+    return dict(dict.items(behind)) if issubclass(type(behind), dict) else {"of": behind}
 
 
 def _range_length(value: range) -> int:
@@ -259,6 +261,8 @@ _BUILT_IN: dict[str, Shape] = {
         Kind.MAP, dict.__len__, lambda value: iter(collections.OrderedDict.items(value))
     ),
     "numpy.ndarray": _NUMPY_ARRAY,
+    "numpy.longdouble": Shape(Kind.LEAF, plain=float),  # Its item() is another of them.
+    "numpy.clongdouble": Shape(Kind.LEAF, plain=complex),
     **_collections(Kind.SEQUENCE, list, tuple, collections.deque, array.array),
     **_collections(Kind.BAG, set, frozenset, type({}.keys()), type({}.values()), type({}.items())),
 }

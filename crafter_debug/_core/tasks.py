@@ -12,7 +12,7 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_STANDING
 from .._protocol.messages import Stamp
 from .._protocol.rendering import brief
-from .appcode import failure_of
+from .appcode import failure_of, is_from_signal
 from .gate import Gate
 from .ledger import Ledger
 from .request import Request
@@ -67,9 +67,9 @@ class Tasks:
 
     def run(self, request: Request, handler: Callable[[], Any], *, may_wait: bool) -> None:
         """Start `request`, unless it is answered or overdue. One that `may_wait` needs the pump."""
-        if may_wait and not self._make_room():
+        if may_wait and not self._make_room(request):
             message = (
-                f"{MAX_STANDING} waits, traces and slow results are under way, which is the "
+                f"{MAX_STANDING} `{request.params.op}` requests are under way, which is the "
                 "limit. Cancel some, or let them finish."
             )
             self._ledger.fail(request, DebugError("busy", message))
@@ -90,19 +90,27 @@ class Tasks:
                 self._resume(task)
 
     def owe_a_frame(self) -> bool:
-        return any(task.until is Until.NEXT_FRAME for task in self.standing)
+        """Work past its deadline takes the frames that come, but calls for none."""
+        return any(x.until is Until.NEXT_FRAME and x.request.is_open() for x in self.standing)
+
+    def overrunning(self) -> list[Request]:
+        """The answered requests whose work goes on. Any thread may ask."""
+        return [task.request for task in self.standing.copy() if _outlives(task.request)]
 
     def drop_all(self) -> None:
         for task in self.standing.copy():
             self._drop(task)
 
-    def _make_room(self) -> bool:
-        if len(self.standing) >= MAX_STANDING:
-            for task in self.standing:
-                if not task.request.is_open():
-                    self._drop(task)
-                    break
-        return len(self.standing) < MAX_STANDING
+    def _make_room(self, request: Request) -> bool:
+        """Each operation has its own allowance, so that many streams cannot shut out a step."""
+        if len(self.standing) < MAX_STANDING:
+            return True
+        alike = [task for task in self.standing if task.request.params.op == request.params.op]
+        if len(alike) < MAX_STANDING:
+            return True
+        if answered := next((task for task in alike if not task.request.is_open()), None):
+            self._drop(answered)
+        return answered is not None
 
     def _drop(self, task: _Task) -> None:
         self.standing.remove(task)
@@ -132,13 +140,13 @@ class Tasks:
     ) -> None:
         try:
             self._deliver(request, work(), stamp)
-        except KeyboardInterrupt:
-            self._ledger.abort(request, "cancelled", "Ctrl-C interrupted the host.")
-            raise
         except DebugError as error:
             if not self._ledger.fail(request, error, stamp) and request.outcome == "overrun":
                 self._note_late(request, f"failed: {error.message}")
-        except Exception as error:
+        except BaseException as error:
+            if is_from_signal(error):
+                self._ledger.abort(request, "cancelled", "A signal interrupted the host.")
+                raise
             self._ledger.fail(request, failure_of(error), stamp)
 
     def _deliver(self, request: Request, result: Any, stamp: Stamp | None) -> None:

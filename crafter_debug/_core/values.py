@@ -64,6 +64,7 @@ class Copier:
     def __init__(self, within: Limits) -> None:
         self._limits = within
         self._path: set[int] = set()
+        self._cycles = 0
         self.spent = 0
         self.cuts = 0
 
@@ -80,7 +81,7 @@ class Copier:
             return self._escape(value)
         shape = shape_of(value)
         if id(value) in self._path:
-            return escape("cycle", type=class_name(cls))
+            return self._cycle(value)
         self._path.add(id(value))
         try:
             return self._composite(value, shape)
@@ -106,9 +107,7 @@ class Copier:
     def _composite(self, value: Any, shape: Shape) -> Any:
         kind = shape.kind
         if kind is Kind.LEAF:
-            plain = shape.plain(value)
-            # Python has no type for numpy's long double, so its item() is another of them.
-            return self.copy(float(plain) if type(plain) is type(value) else plain)
+            return self.copy(shape.plain(value))
         self.spent += 4
         length = 0 if kind is Kind.NAMESPACE else shape.length(value)
         if length and (len(self._path) > self._limits.depth or self.spent >= self._limits.total):
@@ -133,12 +132,31 @@ class Copier:
     def _room(self, value: object, length: int) -> int:
         return max(0, min(length, self._limits.items, self._limits.total - self.spent))
 
+    def _cycle(self, value: object) -> Escape:
+        self._cycles += 1
+        return escape("cycle", type=class_name(type(value)))
+
     def _cut(self, value: object, omitted: int, **head: Any) -> Escape:
         self.cuts += 1
         return escape("cut", type=class_name(type(value)), omitted=omitted, **head)
 
 
 class _WholeCopier(Copier):
+    def __init__(self, within: Limits) -> None:
+        super().__init__(within)
+        # What leads into a cycle is shown again only nearer the top. Sprites that share groups
+        # would otherwise be shown once for every path between them.
+        self._tangled: dict[int, tuple[object, int]] = {}
+
+    def _composite(self, value: Any, shape: Shape) -> Any:
+        depth, cycles = len(self._path), self._cycles
+        if (seen := self._tangled.get(id(value))) and seen[1] <= depth:
+            return self._cycle(value)
+        copied = super()._composite(value, shape)
+        if self._cycles > cycles:
+            self._tangled[id(value)] = value, depth
+        return copied
+
     def _room(self, value: object, length: int) -> int:
         if super()._room(value, length) < length:
             self._cut(value, length)

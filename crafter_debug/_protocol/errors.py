@@ -45,12 +45,13 @@ def shorten(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
-def near_names(name: str, known: Iterable[str]) -> list[str]:
+def near_names(name: str, known: Iterable[str], closeness: float = 0.6) -> list[str]:
     """The known names that `name` may have been meant as, best first."""
     import difflib
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    return [by_folded[hit] for hit in difflib.get_close_matches(name[:100].casefold(), by_folded)]
+    hits = difflib.get_close_matches(name[:100].casefold(), by_folded, cutoff=closeness)
+    return [by_folded[hit] for hit in hits]
 
 
 def did_you_mean(near: list[str]) -> str:

@@ -171,7 +171,7 @@ def _unescape(parts: dict[str, Any]) -> Any:
                 return binascii.a2b_base64(parts["base64"], strict_mode=True)
             case "map":
                 return map_of(parts["items"])
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise DebugError(
             "bad_request",
             f"The {parts['$']!r} escape is malformed ({error!r:.80}). "

@@ -20,7 +20,7 @@ MAX_BYTES_HELD = 2 * MAX_MESSAGE  # for one connection, in each direction
 # Requests that have no answer yet
 MAX_PENDING = 16_384
 MAX_PENDING_PER_CLIENT = 2_048
-MAX_STANDING = 256  # those that take a share of every frame: waits, traces, slow results
+MAX_STANDING = 256  # of each operation that takes a share of every frame
 MAX_BREAKS = 256
 
 # Ticks

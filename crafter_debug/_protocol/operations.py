@@ -113,7 +113,11 @@ class Call(Params):
     name: str
     args: list[Any] = []
     kwargs: dict[str, Any] = {}
-    words: list[Source] = []
+    words: list[str] = []
+
+    def __post_init__(self) -> None:
+        if sum(map(len, self.words)) + len(self.words) > limits.MAX_CODE:
+            raise ValueError(f"`words` may be {limits.MAX_CODE:,} characters in all")
 
 
 @operation("get", Lane.PUMP)

@@ -32,6 +32,7 @@ class Harness(Client):
         elif frame is None or tick is not None:
             raise TypeError("Give one of Harness(frame=game.frame) and Harness(tick=world.tick).")
         self.session = Session(listen=False, start_paused=True)
+        self.session._core.pump.may_wait = False
         super().__init__(Channel(_LoopLink(self.session, frame), self.session.token, timeout))
 
 

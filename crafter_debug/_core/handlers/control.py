@@ -36,6 +36,10 @@ def cancel(core: Core, request: Request, params: ops.Cancel) -> dict[str, Any]:
         for other in core.ledger.of_client(request.client)
         if other.id == params.id and other is not request
     ]
+    for other in core.tasks.overrunning():
+        if (other.client, other.id) == (request.client, params.id):
+            other.outlives_deadline = False
+            ended.append(True)
     return {"cancelled": any(ended)}
 
 

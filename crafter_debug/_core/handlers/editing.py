@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import enum
 import io
 import operator
 import textwrap
@@ -16,16 +15,16 @@ from msgspec import UNSET
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten, unknown
 from ..._protocol.rendering import brief
-from .. import slow, typed_text
+from .. import slow
 from ..appcode import Failure, run_app
 from ..commands import Command
-from ..conversion import Mismatch, Typed, convert, is_array, is_record
+from ..conversion import Mismatch, Typed, convert
 from ..core import Core
 from ..expressions import Expression, WritingScope, compile_tree, parse
 from ..frames import EXPRESSION_FILE
+from ..likeness import like
 from ..registry import Watch
 from ..request import Request
-from ..shapes import is_vector
 from ..tasks import Waiting
 from ..values import PREVIEW, snapshot, whole
 
@@ -84,7 +83,7 @@ def set_value(core: Core, request: Request, params: ops.Set) -> dict[str, Any]:
     old = snapshot(current)
     sent = params.value if params.text is UNSET else Typed(params.text)
     try:
-        value = convert(sent, _hint_for(core, target, current, sent))
+        value = _converted(core, target, current, sent)
     except Mismatch as mismatch:
         raise DebugError(
             "bad_request",
@@ -128,30 +127,20 @@ def _accessors(
     )
 
 
-def _hint_for(core: Core, target: Expression, current: object, sent: object) -> Any:
-    """The type that a new value should have: the setter's hint, or else the old value's type."""
+def _converted(core: Core, target: Expression, current: object, sent: object) -> Any:
+    """`sent` as the setter's hint asks, or else like the value that it replaces."""
     watch = core.registry.names.get(target.text.strip())
     if isinstance(watch, Watch) and watch.write:
         hint = Command(target.text, watch.write).first_hint()
         if hint is not Any:
-            return hint
-    cls = type(current)
-    if type(sent) is Typed:
-        if typed_text.is_none(sent) and cls is not str and not isinstance(current, enum.Enum):
-            return Any
-        if cls is int:
-            return int | float  # `speed = 0` often grows up to be a float.
-        if cls in (bool, float, str, bytes, list, dict):
-            return cls
-    elif sent is None or not (isinstance(sent, list | dict) or isinstance(current, enum.Enum)):
-        return Any
-    # These reach a client as plain lists, maps and names, and must go back as what they were.
-    rich = cls in (tuple, set, frozenset) or issubclass(cls, enum.Enum)
-    return cls if rich or is_vector(cls) or is_array(cls) or is_record(cls) else Any
+            return convert(sent, hint)
+    return like(current, sent)
 
 
 def execute(core: Core, request: Request, params: ops.Exec) -> dict[str, Any]:
-    source = textwrap.dedent(params.code.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")).strip()
+    source = params.code.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}").strip("\r\n")
+    if source[:1].isspace():
+        source = textwrap.dedent(source)
     module = parse(source, "exec")
     last = module.body.pop() if module.body and isinstance(module.body[-1], ast.Expr) else None
     scope, output = WritingScope(core.names), io.StringIO()

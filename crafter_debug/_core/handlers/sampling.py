@@ -120,8 +120,8 @@ def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
                 break
             if stint.ended_by is not None:
                 stint, drives = core.gate.stint, False
-            if drives and core.gate.grant is None and not core.ledger.waiting_steps:
-                with holding_gate(core, grant := Grant(left, stint, request.is_open)):
+            if drives and core.gate.grant is None and not core.ledger.set_aside:
+                with holding_gate(core, request, grant := Grant(left, stint, request.is_open)):
                     while grant.live():
                         progress.report(recorder.taken)
                         yield Until.NEWS

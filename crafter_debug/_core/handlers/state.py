@@ -14,7 +14,7 @@ import msgspec
 import psutil
 
 from ..._protocol import operations as ops
-from ..._protocol.limits import PROTOCOL
+from ..._protocol.limits import MAX_MESSAGE, PROTOCOL
 from .. import frames
 from ..core import Core
 from ..registry import Root, Watch
@@ -23,6 +23,7 @@ from ..tasks import LATER
 from ..timeline import RANKS
 
 _MAX_STACK_FRAMES = 200
+_MAX_LOG_TEXT = MAX_MESSAGE // 8  # characters of up to four bytes, with room for the fields
 
 
 def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
@@ -39,8 +40,9 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         "since_pump": round(diagnosis.since_pump(), 4),
         "at": diagnosis.position() if state in ("starting", "stalled") else None,
         "uptime": round(diagnosis.uptime(), 3),
-        "queued": len(core.ledger.mailbox) + len(core.ledger.waiting_steps),
+        "queued": len(core.ledger.mailbox) + len(core.ledger.set_aside),
         "pending": len(core.ledger.pending) - 1,
+        "overrunning": len(core.tasks.overrunning()),
         "breaks": len(core.breaks.table),
         "quit_requested": core.pump.quit_requested,
     }
@@ -123,7 +125,9 @@ def log(core: Core, request: Request, params: ops.Log) -> Any:
         since, dropped = entries[-params.last - 1]["seq"], 0
         entries = entries[len(entries) - params.last :]
     if not params.follow:
-        return {"entries": entries, "dropped": dropped, "last_seq": last_seq}
+        sizes = itertools.accumulate(len(entry["message"]) for entry in reversed(entries))
+        excess = sum(size > _MAX_LOG_TEXT for size in sizes)
+        return {"entries": entries[excess:], "dropped": dropped + excess, "last_seq": last_seq}
     request.track(object)  # Always new: a quiet log is no lack of progress.
     core.followers.add(request, since, params.severity)
     return LATER

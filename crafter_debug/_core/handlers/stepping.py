@@ -48,12 +48,12 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
     if params.screenshot:
         capture_function(core)
 
-    request.track(lambda: grant.given)
+    request.track(grant.progress)
     request.so_far = lambda: {"ticks": grant.given, "count": total}
     request.when_overdue = lambda: _overdue(core, request, grant.given, total)
     progress = Progress(core, request, total, params.progress)
 
-    with holding_gate(core, grant):
+    with holding_gate(core, request, grant):
         with watching(core, goal):
             while grant.live():
                 progress.report(grant.given)

@@ -27,10 +27,10 @@ def watching(core: Core, watcher: Watcher | None) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def holding_gate(core: Core, grant: Grant) -> Iterator[None]:
+def holding_gate(core: Core, request: Request, grant: Grant) -> Iterator[None]:
     """Lets `grant`'s ticks through, and no others."""
     try:
-        if core.gate.install(grant):
+        if core.gate.install(grant, request.client):
             core.timeline.add("pause", "paused to step")
         yield
     finally:
