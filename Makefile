@@ -24,5 +24,5 @@ $(VENV)/.demo: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[pygame,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[pygame,arcade,dev]"
 	touch $@ $(VENV)/.demo

@@ -3,7 +3,8 @@
 This file is the public surface, with `crafter_debug.testing`. The rest is private, and stands
 in floors, each of which imports only from those under it:
 
-    _cli, testing           front ends: thin, over the client
+    _cli, testing           front ends: thin, over the client; `_pytest_plugin` is over testing
+    _launch                 runs an unmodified game under a session
     _host                   Session and the module-level calls: puts the parts below together
     _transport, _engines    the trio thread; what is particular to an engine
     _core                   gate, mailbox, timeline, values, expressions: no sockets, no trio
@@ -47,6 +48,7 @@ __all__ = [
     "connect",
     "expose",
     "instances",
+    "launch",
     "log",
     "pause",
     "paused",
@@ -68,6 +70,7 @@ if TYPE_CHECKING:
     from ._discovery.search import instances
     from ._host.log_handler import LogHandler
     from ._host.session import Session
+    from ._launch.launching import launch
     from ._protocol.errors import DebugError
     from ._protocol.messages import Exchange
 else:
@@ -85,6 +88,7 @@ else:
         "Trace": "_client.results",
         "connect": "_client.client",
         "instances": "_discovery.search",
+        "launch": "_launch.launching",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,8 +1,10 @@
 import os
+import shutil
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Local, Process, Threaded
+from support import Local, Process, Threaded, need
 
 import crafter_debug as debug
 from crafter_debug._core.registry import Registry
@@ -52,3 +54,23 @@ def start():
     yield start
     for process in started:
         process.end()
+
+
+@pytest.fixture(scope="session")
+def xvfb():
+    """The name of a display of our own."""
+    need(shutil.which("Xvfb"), "Xvfb is not installed")
+    ours, theirs = os.pipe()
+    command = ["Xvfb", "-displayfd", str(theirs), "-screen", "0", "1400x900x24", "-noreset"]
+    with subprocess.Popen(command, pass_fds=[theirs], stderr=subprocess.DEVNULL) as server:
+        os.close(theirs)
+        with os.fdopen(ours) as announcement:
+            yield f":{announcement.readline().strip()}"
+        server.terminate()
+
+
+@pytest.fixture
+def screen(xvfb, monkeypatch):
+    """Games that the test starts can open real windows."""
+    monkeypatch.setenv("DISPLAY", xvfb)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "x11")

@@ -1,8 +1,11 @@
 """Real hosts and real clients for the tests."""
 
+import ctypes.util
+import importlib.util
 import io
 import itertools
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -21,6 +24,8 @@ from crafter_debug.testing import Inbox
 
 ROOT = Path(__file__).parent.parent
 HOSTS = ROOT / "tests" / "hosts"
+GAMES = ROOT / "tests" / "games"
+PROBE = GAMES / "probe.py"
 PATIENCE = 30
 
 
@@ -199,3 +204,17 @@ def python(source, *args, status=0, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == status, done.stderr
     return done
+
+
+def need(present, reason):
+    """Skips the test where something is missing. CI installs it all, so there it fails."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def need_module(name):
+    need(importlib.util.find_spec(name), f"{name} is not installed")
+
+
+def need_egl():
+    need(ctypes.util.find_library("EGL"), "libEGL (Mesa) is not installed")

@@ -25,7 +25,8 @@ def protocol_page():
     rows = ["| Operation | Parameters (bold: required) | Answered | Does |", "|---|---|---|---|"]
     for name, kind in OPERATIONS.items():
         parameters = ", ".join(map(parameter, msgspec.structs.fields(kind)))
-        rows.append(f"| `{name}` | {parameters} | {kind.lane.value} | {inspect.getdoc(kind)} |")
+        doc = " ".join(inspect.getdoc(kind).split())
+        rows.append(f"| `{name}` | {parameters} | {kind.lane.value} | {doc} |")
     table = "\n".join(["<!-- operations -->", *rows, "<!-- end -->"])
     return re.sub(r"(?s)<!-- operations -->.*<!-- end -->", lambda _: table, PROTOCOL.read_text())
 

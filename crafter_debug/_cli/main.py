@@ -8,12 +8,21 @@ from typing import Any
 
 import click
 
-from . import picture_verbs, series_verbs, session_verbs, time_verbs, value_verbs
+from . import (
+    input_verbs,
+    picture_verbs,
+    run_verb,
+    series_verbs,
+    session_verbs,
+    time_verbs,
+    value_verbs,
+)
 
 _SECTIONS = {
-    "The session": session_verbs.VERBS,
+    "The session": run_verb.VERBS + session_verbs.VERBS,
     "State": value_verbs.VERBS,
     "Time": time_verbs.VERBS,
+    "Input": input_verbs.VERBS,
     "Seeing": series_verbs.VERBS + picture_verbs.VERBS,
 }
 _WORDS_TAKEN = {"-i": 2, "--instance": 2, "--timeout": 2, "--json": 1}

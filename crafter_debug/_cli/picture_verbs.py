@@ -13,18 +13,42 @@ from .remote import Remote
 from .verb import verb
 
 PICTURE_FILE = files.OutputFile(".png", folder_ok=True)
+SHEET_PICTURES = 12
 
 
 def save_picture(host: Remote, picture: dict[str, Any], path: Path) -> None:
     """In the reply, the file's path takes the place of its bytes."""
-    name = files.file_word(host.instance.name)
     if path.is_dir():
-        path = files.unused(path, f"{name}-{picture['tick']}", ".png")
-    elif not host.alone:
-        path = path.with_stem(f"{path.stem}-{name}-{host.instance.pid}")
+        path = files.unused(
+            path, f"{files.file_word(host.instance.name)}-{picture['tick']}", ".png"
+        )
+    else:
+        path = _own(host, path)
     files.write(path, picture.pop("png"))
     picture["path"] = str(path)
     host.say(f"saved {path} ({picture['width']}x{picture['height']}, tick {picture['tick']})")
+
+
+def _own(host: Remote, path: Path) -> Path:
+    """Several hosts must not write one file."""
+    mark = f"{files.file_word(host.instance.name)}-{host.instance.pid}"
+    return path if host.alone else path.with_stem(f"{path.stem}-{mark}")
+
+
+def save_film(
+    host: Remote, film: list[dict[str, Any]], sheet: Path | None, gif: Path | None
+) -> None:
+    from . import motion
+
+    span = f"ticks {film[0]['tick']} to {film[-1]['tick']}"
+    if sheet:
+        files.write(sheet := _own(host, sheet), motion.contact_sheet(film, SHEET_PICTURES))
+        host.say(f"saved {sheet} ({span})")
+    if gif:
+        files.write(gif := _own(host, gif), motion.animation(film))
+        host.say(f"saved {gif} ({span})")
+    for picture in film:
+        del picture["png"]
 
 
 def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:

@@ -64,7 +64,7 @@ class Remote:
                     terminal.say_json(from_wire(message))
                 yield from_wire(message["item"])
             elif message.get("error", {}).get("code") == "closed":
-                terminal.note("The host has closed its session.")
+                terminal.note(message["error"]["message"].partition(" The request")[0])
             else:
                 self._take(message)
 
@@ -150,3 +150,5 @@ def _explain(error: DebugError, prefix: str) -> None:
     if trace.startswith(("Traceback", "  + Exception Group")):
         terminal.note(trace.rstrip())
     terminal.note(f"{prefix}{error}", "red")
+    if "exit_status" in error.data and error.data["output"]:
+        terminal.note(f"Its last output:\n{error.data['output']}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-import time
 from typing import Any
 
 import click
@@ -11,7 +10,7 @@ import click
 from .._client.client import given
 from .._discovery.folder import descriptor_folder
 from .._discovery.search import instances
-from .._protocol.rendering import count, render
+from .._protocol.rendering import count, timeline_line
 from . import terminal
 from .remote import Remote, attempt_all
 from .verb import json_option, local_verb, verb
@@ -55,12 +54,16 @@ def status(host: Remote) -> None:
         ["state", state + (", asked to quit" if now["quit_requested"] else "")],
         *([["why", now["stop"]["message"]]] if now["stop"] else []),
         *([["at", _place(now["at"])]] if now["at"] else []),
+        *([key, now[key]] for key in ("notice", "engine") if now[key]),
+        *([["speed", now["speed"]]] if now["speed"] not in (None, 1) else []),
         ["frame", now["frame"]],
         ["tick", now["tick"]],
         ["fps", now["fps"]],
         *([key, now[key]] for key in ("breaks", "queued", "pending", "overrunning") if now[key]),
     ]
     host.say(terminal.table(rows))
+    if now["state"] == "crashed":
+        host.say(f"\n{now['stop']['traceback'].rstrip()}")
 
 
 def _place(frame: dict[str, Any]) -> str:
@@ -97,7 +100,9 @@ def metrics(host: Remote) -> None:
 
 
 @verb("stack")
-@click.option("--all", "everything", is_flag=True, help="Include the debugger's own threads.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Include the debugger's own threads and frames."
+)
 def stack(host: Remote, everything: bool) -> None:
     """Show every thread's stack, also while the host is not pumping."""
     for thread in host.ask("stack")["threads"]:
@@ -106,6 +111,8 @@ def stack(host: Remote, everything: bool) -> None:
         role = " (owns the app)" if thread["owner"] else ""
         host.say(f"{thread['name']}{role}, innermost first:", "cyan")
         for frame in thread["frames"]:
+            if frame["debugger"] and not everything:
+                continue
             host.say(f"  {_place(frame)}" + f"\n      {frame['source']}" * bool(frame["source"]))
         if thread["omitted"]:
             host.say(f"  ... {count(thread['omitted'], 'more frame')}")
@@ -131,23 +138,13 @@ def log(host: Remote, follow: bool, **filters: Any) -> None:
         if timeline["dropped"]:
             terminal.note(f"{count(timeline['dropped'], 'earlier line')} dropped from the ring.")
     for entry in entries:
-        host.say(_entry_line(entry), _SEVERITY_COLOURS.get(entry["severity"]))
-
-
-def _entry_line(entry: dict[str, Any]) -> str:
-    clock = time.strftime("%H:%M:%S", time.localtime(entry["time"]))
-    label = entry["severity"] if entry["kind"] == "log" else entry["kind"]
-    head = f"{entry['seq']:>5} {clock} frame {entry['frame']:<6} tick {entry['tick']:<6} {label:<8}"
-    fields = entry["fields"] if entry["kind"] == "log" else {}
-    tail = "".join(f" {key}={render(value)}" for key, value in fields.items())
-    # Further lines are set in, so that none can pass for an entry.
-    return f"{head} {entry['message']}{tail}".replace("\n", "\n      | ")
+        host.say(timeline_line(entry), _SEVERITY_COLOURS.get(entry["severity"]))
 
 
 @verb("quit", "quit --force")
 @click.option("--force", is_flag=True, help="Exit the process at once, even if it is stuck.")
 def quit_(host: Remote, force: bool) -> None:
-    """Ask the host to end its loop."""
+    """Ask the host to end its loop, or close its window."""
     host.ask("quit", force=force)
     if host.channel.await_end(_SECONDS_TO_QUIT):
         host.say(f"{host.instance.name} has quit")

@@ -7,9 +7,8 @@ import io
 import math
 from typing import Any
 
-from .._protocol.rendering import render
+from .._protocol.rendering import harmless, render
 from .series import Series
-from .terminal import harmless
 
 
 def as_csv(ticks: list[int], frames: list[int], series: list[Series]) -> bytes:

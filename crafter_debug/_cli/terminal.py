@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,13 +11,7 @@ from typing import Any
 import click
 
 from .._protocol.escapes import to_json
-
-# Control characters but for newline and tab, what reverses or breaks lines, and surrogates.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def harmless(text: str) -> str:
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+from .._protocol.rendering import harmless
 
 
 def one_line(text: str) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from .._protocol.errors import DebugError
-from .._protocol.limits import DEFAULT_UNTIL_TICKS
+from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM
 from .._protocol.rendering import brief, count
 from . import terminal
-from .picture_verbs import PICTURE_FILE, save_picture
+from .files import OutputFile
+from .picture_verbs import PICTURE_FILE, SHEET_PICTURES, save_film, save_picture
 from .remote import Remote
 from .value_verbs import say_values
 from .verb import verb
@@ -33,15 +34,38 @@ def resume(host: Remote) -> None:
     host.say(f"{'resumed' if changed else 'already running'} at tick {host.reply['tick']}")
 
 
-@verb("step 10 --get player.pos", "step --until 'score > 0' --screenshot hit.png", several=True)
+def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
+    try:
+        return None if text is None else float(text.removesuffix("ms"))
+    except ValueError:
+        raise click.BadParameter("Give milliseconds, such as 250.") from None
+
+
+@verb(
+    "step 10 --get player.pos",
+    "step --until 'score > 0' --screenshot hit.png",
+    "step 60 --hold right --tap space --sheet jump.png",
+    several=True,
+)
 @click.argument("ticks", type=click.IntRange(1), required=False, metavar="[N]")
 @click.option(
     "--until", metavar="EXPR", help=f"Stop once it holds; N is then {DEFAULT_UNTIL_TICKS} at most."
 )
 @click.option("--get", multiple=True, metavar="EXPR", help="Show it afterwards. May be repeated.")
+@click.option("--hold", multiple=True, metavar="KEY", help="Keep it down. May be repeated.")
+@click.option("--tap", multiple=True, metavar="KEY", help="Press it on the first tick. Likewise.")
+@click.option("--dt", callback=_milliseconds, metavar="MS", help="Make each tick last this long.")
 @click.option("--screenshot", type=PICTURE_FILE, help="Save the picture afterwards.")
+@click.option("--sheet", type=OutputFile(".png"), help="Save a contact sheet of the ticks.")
+@click.option("--gif", type=OutputFile(".gif"), help="Save an animation of the ticks.")
 def step(
-    host: Remote, ticks: int | None, until: str | None, get: tuple[str], screenshot: Path | None
+    host: Remote,
+    ticks: int | None,
+    until: str | None,
+    screenshot: Path | None,
+    sheet: Path | None,
+    gif: Path | None,
+    **params: Any,
 ) -> None:
     """Pause, run N ticks (one by default), and report."""
 
@@ -56,8 +80,11 @@ def step(
         say_values(host, result["values"])
         if screenshot and result["screenshot"]:
             save_picture(host, result["screenshot"], screenshot)
+        if result["film"]:
+            save_film(host, result["film"], sheet, gif)
 
-    params = {"count": ticks, "until": until, "get": get, "screenshot": bool(screenshot)}
+    film = MAX_FILM if gif else SHEET_PICTURES if sheet else 0
+    params |= {"count": ticks, "until": until, "screenshot": bool(screenshot), "film": film}
     try:
         result = host.ask_showing_progress("step", **params)
     except DebugError as error:
@@ -65,6 +92,19 @@ def step(
             report(error.data)
         raise
     report(result)
+
+
+@verb("speed 0.25", "speed max")
+@click.argument("factor", required=False, metavar="[FACTOR | max]")
+def speed(host: Remote, factor: str | None) -> None:
+    """Slow or hurry a game that `run` started."""
+    word = None if factor is None else factor.lower()
+    try:
+        chosen = word if word is None or word == "max" else float(word.strip("x"))
+    except ValueError:
+        raise click.UsageError("Give a factor such as 0.5 or 4, or `max`.") from None
+    now = host.ask("speed", factor=chosen)["speed"]
+    host.say(f"speed {now if now == 'max' else f'{now:g}x'}")
 
 
 @verb("wait 'not world.enemies' --timeout 60")
@@ -120,4 +160,4 @@ def _list_breaks(host: Remote) -> None:
         terminal.note("No breaks are set. Add one with --when or --on-change.")
 
 
-VERBS = [pause, resume, step, wait, break_]
+VERBS = [pause, resume, step, speed, wait, break_]

@@ -18,13 +18,16 @@ class Verb(click.Command):
 
     examples: tuple[str, ...] = ()
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        takes_value = {
+    def options_taking_values(self, ctx: click.Context) -> dict[str, bool]:
+        return {
             spelling: not option.is_flag
             for option in self.get_params(ctx)
             if isinstance(option, click.Option)
             for spelling in option.opts + option.secondary_opts
         }
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        takes_value = self.options_taking_values(ctx)
         options: list[str] = []
         values: list[str] = []
         rest = iter(args)
@@ -73,11 +76,11 @@ class Seconds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
 
 
-def local_verb(*examples: str) -> Callable[[Callable[..., Any]], Verb]:
+def local_verb(*examples: str, cls: type[Verb] = Verb) -> Callable[[Callable[..., Any]], Verb]:
     """Declares a verb. The first word of its first example is its name."""
 
     def declare(fn: Callable[..., Any]) -> Verb:
-        command = click.command(examples[0].split()[0], cls=Verb)(fn)
+        command = click.command(examples[0].split()[0], cls=cls)(fn)
         command.examples = examples
         return command
 

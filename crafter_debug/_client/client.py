@@ -98,7 +98,7 @@ class Client:
         return _items(self._channel.messages("log", params, timeout))
 
     def quit(self, *, force: bool = False) -> None:
-        """Ask the host's loop to end; with `force`, exit its process."""
+        """Ask the host's loop to end, or close its window; with `force`, exit its process."""
         self._ask("quit", force=force)
 
     # The app
@@ -145,6 +145,36 @@ class Client:
         """The picture. `region` is x, y, width and height, taken before `scale`."""
         return _build(Screenshot, self._ask("screenshot", scale=scale, region=region))
 
+    # Input. A running game has played it on return; a paused one plays it on its next ticks.
+
+    def press(self, *keys: str | Sequence[str], ticks: int = 1) -> None:
+        """Hold keys down together for `ticks`."""
+        self._ask("press", keys=_listed(*keys), ticks=ticks)
+
+    def type(self, text: str) -> None:
+        """Type a character a tick."""
+        self._ask("type", text=text)
+
+    def move(self, x: float, y: float) -> None:
+        """Move the mouse. Pixels count from the top left of a screenshot."""
+        self._ask("move", x=x, y=y)
+
+    def click(self, x: float, y: float, *, button: str = "left", ticks: int = 1) -> None:
+        self._ask("click", x=x, y=y, button=button, ticks=ticks)
+
+    def drag(
+        self,
+        x1: float,
+        y1: float,
+        x2: float,
+        y2: float,
+        *,
+        button: str = "left",
+        ticks: int | None = None,
+    ) -> None:
+        """Press a button at one point, move to the other over `ticks` (10), and release it."""
+        self._ask("drag", start=(x1, y1), end=(x2, y2), button=button, ticks=ticks)
+
     # Time
 
     def pause(self, reason: str = "", *, owned: bool = False) -> None:
@@ -161,17 +191,35 @@ class Client:
         until: str | None = None,
         get: str | Sequence[str] = (),
         screenshot: bool = False,
+        hold: str | Sequence[str] = (),
+        tap: str | Sequence[str] = (),
+        dt: float | None = None,
+        film: int | None = None,
         timeout: float | None = None,
     ) -> Step:
         """Pause, run `count` ticks (1, or with `until` at most 600), and report.
 
+        Keys in `hold` are down throughout, and those in `tap` on the first tick. With `dt`,
+        each tick lasts that many milliseconds. `film` is the most pictures to take on the way.
         Raises `unmet` if `until` never holds.
         """
-        params = {"count": count, "until": until, "get": _listed(get), "screenshot": screenshot}
+        params: dict[str, Any] = {
+            "count": count,
+            "until": until,
+            "get": _listed(get),
+            "screenshot": screenshot,
+        }
+        params |= {"hold": _listed(hold), "tap": _listed(tap), "dt": dt, "film": film}
         reply = self._channel.exchange("step", given(params), timeout)
         result = reply | result_of(reply)
         picture = result["screenshot"] and _build(Screenshot, result["screenshot"])
-        return _build(Step, result | {"screenshot": picture})
+        shots = [_build(Screenshot, shot) for shot in result["film"]]
+        return _build(Step, result | {"screenshot": picture, "film": shots})
+
+    def speed(self, factor: float | Literal["max"] | None = None) -> float | str:
+        """Set how fast game time passes while the game runs. Returns the speed."""
+        speed: float | str = self._ask("speed", factor=factor)["speed"]
+        return speed
 
     def wait(self, until: str, *, timeout: float | None = None) -> dict[str, Any]:
         """Return once `until` holds, with its `value` and `tick`. Raises `unmet` otherwise."""

@@ -35,6 +35,8 @@ class Step(NamedTuple):
     stop: dict[str, Any] | None
     frame: int
     tick: int
+    #: The pictures taken on the way, scaled down.
+    film: list[Screenshot]
 
 
 class Trace(NamedTuple):

@@ -7,13 +7,18 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Protocol
 
-from .._protocol.operations import Params
+from .._protocol.errors import DebugError
+from .._protocol.operations import Lane, Observe, Params, Resume
+from . import frames
+from .appcode import failure_of
 from .breaks import Breaks
+from .clock import GameClock
 from .commands import Command
 from .diagnosis import Diagnosis
 from .expressions import Expression, Scope, compile_expression
 from .followers import Followers
 from .gate import EVERYONE, Gate
+from .inputs import Inputs
 from .ledger import Ledger
 from .names import Names
 from .pump import Pump
@@ -32,7 +37,7 @@ class Surroundings(Protocol):
     """What the core needs from the floors above it."""
 
     def identity(self) -> dict[str, Any]:
-        """The id, name, pid and port."""
+        """The id, name, pid and port, the `engine`, and any `notice` for the user."""
 
     def default_capture(self) -> Callable[[], object] | None:
         """The engine's capture function, if it has a picture to give."""
@@ -40,11 +45,28 @@ class Surroundings(Protocol):
     def as_picture(self, captured: object) -> object:
         """`captured` as `Pixels`, if it is an engine's own kind of picture."""
 
-    def on_quit(self) -> None:
+    def tell_quit(self) -> None:
         """Tell the app to end its loop."""
 
     def exit_now(self) -> None:
         """End the process."""
+
+
+class Engine(Protocol):
+    """The game engine that the session has a hold on."""
+
+    inputs: Inputs
+    clock: GameClock | None
+
+    def size(self) -> tuple[int, int] | None:
+        """Of its picture, if a window is open."""
+
+    def send_close(self) -> bool:
+        """Send the window's close event. True if that is all that can end the game's loop."""
+
+
+def _needs_ticks(params: Params) -> bool:
+    return type(params) is Resume or (params.lane is Lane.LATER and type(params) is not Observe)
 
 
 class Core:
@@ -59,6 +81,9 @@ class Core:
         self.registry = registry
         self.surroundings = surroundings
         self.handlers = dict(handlers)
+        self.engine: Engine | None = None
+        #: Set once an uncaught exception has ended the game, whose frames can still be looked at.
+        self.crash: DebugError | None = None
         self.gate = Gate()
         self.timeline = Timeline(self.gate)
         self.names = Names(registry)
@@ -75,6 +100,9 @@ class Core:
     def run(self, request: Request) -> None:
         params = request.params
         handler = self.handlers[type(params)]
+        if self.crash is not None and _needs_ticks(params):
+            self.ledger.fail(request, self.crash)
+            return
         may_wait = inspect.isgeneratorfunction(handler)
         self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
 
@@ -131,14 +159,30 @@ class Core:
         self.worker.drain()
         self.followers.feed()
 
-    def close(self) -> None:
+    def note_crash(self, error: BaseException) -> None:
+        """From now on, expressions see the frames that `error` came through."""
+        failure = failure_of(error)
+        message = f"The game crashed: {failure.message}"
+        advice = "Look at it with `get`, `stack` and `screenshot`, then `quit`."
+        self.names.crashed = frames.of_traceback(error)
+        self.crash = DebugError("failed", f"{message}. {advice}", failure.data | {"crashed": True})
+        self.gate.pause("break", {"reason": "crash", "message": message, **failure.data}, EVERYONE)
+        self.timeline.add("crash", failure.data["traceback"].rstrip(), "critical")
+        for request in self.ledger.everything():
+            if _needs_ticks(request.params) or request.result_at_close is not None:
+                self.ledger.abort(request, "failed", self.crash.message, **self.crash.data)
+
+    def close(self, cause: str = "The session closed.", **facts: Any) -> None:
         if self.ledger.closed:
             return
-        self.ledger.shut()
+        self.ledger.shut(cause, facts)
         self.sweeper.stop()
         self.worker.stop()
         self.followers.feed()
         for request in self.ledger.everything():
-            self.ledger.abort(request, "closed", "The session closed.")
+            if request.result_at_close is not None:
+                self.ledger.succeed(request, request.result_at_close)
+            else:
+                self.ledger.abort(request, "closed", cause, **facts)
         if self.pump.owner is threading.current_thread():
             self.tasks.drop_all()

@@ -10,6 +10,7 @@ from time import monotonic
 from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_TIMEOUT
 from .._protocol.messages import Exchange, id_of
+from .._protocol.operations import Lane
 from .._protocol.requests import Envelope, parse
 from .core import Core
 from .request import Request
@@ -39,11 +40,11 @@ def handle(core: Core, message: object, exchange: Exchange, client: Hashable) ->
         request = Request(
             envelope.id, client, params, exchange, core.gate.stint, now, deadline, patience
         )
-        core.ledger.admit(request, queue=not params.at_once())
+        core.ledger.admit(request, queue=params.lane is not Lane.NOW)
     except DebugError as error:
         core.ledger.refuse(exchange, id_of(message), error, core.gate.stamp())
         return
-    if params.at_once():
+    if params.lane is Lane.NOW:
         core.run(request)
     if request.is_open():
         core.sweeper.expect(deadline)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from .._protocol.errors import DebugError, did_you_mean, near_names, shorten, unknown
 from .appcode import Failure, failure_of, is_from_signal, run_app
 from .frames import EXPRESSION_FILE
-from .names import Names, app_frames
+from .names import Names
 from .shapes import Kind, class_attributes, shape_of
 from .values import DEFAULT, Limits, error_value, snapshot
 
@@ -90,7 +90,7 @@ class Scope(dict[str, Any]):
 
     def _stack(self) -> list[FrameType]:
         if self._frames is None:
-            self._frames = app_frames()
+            self._frames = self._names.frames()
         return self._frames
 
     def run(self, code: CodeType) -> Any:
@@ -163,7 +163,7 @@ class WritingScope(Scope):
         return self._look_up(name)
 
     def _stack(self) -> list[FrameType]:
-        return app_frames()  # A function made here may outlive this stack.
+        return self._names.frames()  # A function made here may outlive this stack.
 
     def __setitem__(self, name: str, value: Any) -> None:
         self._names.write(name, value)

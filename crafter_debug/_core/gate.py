@@ -34,8 +34,17 @@ class Grant:
     #: Asked under the lock, so no tick follows the reply to a cancelled or overdue step.
     wanted: Callable[[], bool]
     given: int = 0
+    withheld: int = 0
     #: Until then, the host may well be working through the batch that it took.
     busy_until: float = 0.0
+
+    def withhold_after(self, ticks: int) -> None:
+        """Let no more than `ticks` through until `restore`. Only the owning thread may."""
+        self.withheld = max(self.left - ticks, 0)
+        self.left -= self.withheld
+
+    def restore(self) -> None:
+        self.left, self.withheld = self.left + self.withheld, 0
 
     def progress(self) -> object:
         now = monotonic()

@@ -31,6 +31,7 @@ class Ledger:
         self.set_aside: OrderedDict[Request, None] = OrderedDict()
         self._clients_aside: set[Hashable] = set()
         self.closed = False
+        self._ending: tuple[str, dict[str, Any]] = "", {}
         #: Rung whenever a waiting pump may have something new to do.
         self.bell = Bell()
 
@@ -39,7 +40,8 @@ class Ledger:
         client = request.client
         with self._lock:
             if self.closed:
-                raise DebugError("closed", "The session is closed.", {"started": False})
+                cause, facts = self._ending
+                raise DebugError("closed", cause, facts | {"started": False})
             # `pause`, `cancel` and `status` must get through a full queue.
             if queue:
                 self._check_room(client)
@@ -135,13 +137,13 @@ class Ledger:
                 return
         self._fail_closed(request, self._explain_lateness(request))
 
-    def abort(self, request: Request, code: Code, cause: str) -> bool:
-        """End `request` from outside, as `cancelled` or `closed`."""
+    def abort(self, request: Request, code: Code, cause: str, **facts: Any) -> bool:
+        """End `request` from outside, saying how far it had got."""
         if not self._close(request, code):
             return False
         started = request.started_at is not None
         message = f"{cause} The request {'had' if started else 'had not'} started."
-        data = {**request.so_far(), "started": started}
+        data = {**request.so_far(), **facts, "started": started}
         self._fail_closed(request, DebugError(code, message, data))
         return True
 
@@ -163,10 +165,10 @@ class Ledger:
         with self._lock:
             return list(self.pending)
 
-    def shut(self) -> None:
+    def shut(self, cause: str, facts: dict[str, Any]) -> None:
         """Admit no more, and start no more."""
         with self._lock:
-            self.closed = True
+            self.closed, self._ending = True, (cause, facts)
             self.mailbox.clear()
             self.set_aside.clear()
         self.bell.ring()

@@ -19,11 +19,6 @@ from .registry import Registry, Root, Watch
 _LOCALS_ARE_COPIED = sys.version_info < (3, 13)
 
 
-def app_frames() -> list[FrameType]:
-    """The app's frames on this thread, innermost first."""
-    return [frame for frame in outward(sys._getframe(1)) if is_apps(frame)]
-
-
 def _declares(code: CodeType, name: str) -> bool:
     return name in code.co_varnames or name in code.co_cellvars or name in code.co_freevars
 
@@ -37,13 +32,24 @@ class Names:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.handles = Handles()
+        #: After a crash, the frames that stand in for the stack, with their lines.
+        self.crashed: dict[FrameType, int] = {}
+        #: What the engine offers, such as its `window`.
+        self.offered: Callable[[], dict[str, Any]] = dict
         self._own: dict[str, Any] = {}  # made by `exec`
         # Conditions also run from the gate, which may be called from another module.
         self._pump_globals: dict[str, Any] = {}
         self._locals_read: set[CodeType] = set()
 
+    def frames(self) -> list[FrameType]:
+        """The app's frames on this thread, innermost first."""
+        return list(self._walk())
+
+    def _walk(self) -> Iterator[FrameType]:
+        return filter(is_apps, self.crashed or outward(sys._getframe(1)))
+
     def note_pumping_module(self) -> None:
-        if frame := next(filter(is_apps, outward(sys._getframe(1))), None):
+        if frame := next(self._walk(), None):
             self._pump_globals = frame.f_globals
 
     def read(self, name: str, frames: Callable[[], list[FrameType]]) -> Any:
@@ -70,7 +76,7 @@ class Names:
                     f"or register it as watch({name!r}, ..., set=function).",
                 )
             run_app(entry.write, value)
-        elif isinstance(home := self._home(name, app_frames()), FrameType):
+        elif isinstance(home := self._home(name, self.frames()), FrameType):
             home.f_locals[name] = value
             if _LOCALS_ARE_COPIED:
                 ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(home), ctypes.c_int(0))
@@ -78,12 +84,12 @@ class Names:
             (self._own if home is None else home)[name] = value
 
     def forget(self, name: str) -> None:
-        if self._home(name, app_frames()) is not self._own:
+        if self._home(name, self.frames()) is not self._own:
             raise Failure("unsupported", f"Only a name that `exec` made can be deleted: {name!r}.")
         del self._own[name]
 
     def known(self) -> set[str]:
-        frames = app_frames()
+        frames = self.frames()
         names = {*self.registry.names, *vars(builtins)}
         for frame in frames:
             names.update(frame.f_code.co_varnames, frame.f_code.co_cellvars)
@@ -91,7 +97,7 @@ class Names:
 
     def refresh_locals(self) -> None:
         """Lets go of dropped objects that an earlier read of a frame's locals still holds."""
-        for frame in app_frames():
+        for frame in self.frames():
             if frame.f_code in self._locals_read:
                 frame.f_locals  # noqa: B018
 
@@ -112,3 +118,4 @@ class Names:
         for frame in frames:
             yield frame.f_globals
         yield self._own
+        yield self.offered()

@@ -60,7 +60,10 @@ def _bad_capture(problem: str) -> DebugError:
 
 
 def encode(
-    held: bytes | Pixels | Image, scale: float, region: tuple[int, int, int, int] | None
+    held: bytes | Pixels | Image,
+    scale: float,
+    region: tuple[int, int, int, int] | None,
+    longest_side: int | None = None,
 ) -> dict[str, Any]:
     from PIL.Image import Resampling
 
@@ -74,6 +77,8 @@ def encode(
                 f"{image.width}x{image.height} picture. Give x, y, width and height within it.",
             )
         image = image.crop((x, y, x + width, y + height))
+    if longest_side is not None:
+        scale = min(scale, longest_side / max(image.size))
     if scale != 1:
         size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
         if size[0] * size[1] > MAX_PICTURE_PIXELS:

@@ -50,9 +50,13 @@ class Pump:
         # first pump, a second thread and a nested pump.
         self._free_owner: int | None = None
         self.watchers: list[Watcher] = []
+        #: Run, perhaps more than once, before a tick that watchers will see.
+        self.before_tick: list[Callable[[], None]] = []
         self._watched_tick = 0
-        #: Whether the host has ever called `advance()`.
+        #: Whether the host has called `advance()`.
         self.gated = False
+        #: Whether an engine's frame hook gates the host.
+        self.driven = False
         #: Whether a request has changed the app since it last drew.
         self.edited = False
         self.quit_requested = False
@@ -86,7 +90,6 @@ class Pump:
     def advance(self) -> bool:
         if self.watchers:
             self._between_ticks()
-        self.gated = True
         gate = self._gate
         # Under the lock, so that a pause is answered either before this tick is let through
         # or with this tick counted.
@@ -105,6 +108,10 @@ class Pump:
         """Whether the caller is code that the pump or the gate is running."""
         return self._free_owner is None and self.owner is threading.current_thread()
 
+    def is_for_caller(self) -> bool:
+        """Whether a pump here and now would do its work."""
+        return self.owner is None or self._free_owner == get_ident()
+
     def _claim(self) -> bool:
         with self._lock:
             if self.owner is None:
@@ -122,9 +129,15 @@ class Pump:
             try:
                 self._free_owner = None
                 self._watch()
+                self._prepare_tick()
             finally:
                 self._free_owner = owner
                 self._do_afterwards()
+
+    def _prepare_tick(self) -> None:
+        if self.before_tick and not self._gate.shut():
+            for prepare in self.before_tick.copy():
+                prepare()
 
     def _watch(self, *, anyway: bool = False) -> None:
         """Show the tick that has just finished to the watchers, once."""
@@ -144,9 +157,11 @@ class Pump:
             self.edited = False
             self._names.note_pumping_module()
             # The gate cannot see the ticks of a running host that never calls advance().
-            self._watch(anyway=not self.gated and not self._gate.paused)
+            self._watch(anyway=not (self.gated or self.driven or self._gate.paused))
             self._serve(new_frame=True)
-            return self._linger(began + wait) if wait and self.may_wait else 0.0
+            slept = self._linger(began + wait) if wait and self.may_wait else 0.0
+            self._prepare_tick()
+            return slept
         finally:
             self._free_owner = owner
             self._do_afterwards()

@@ -35,10 +35,12 @@ class Registry:
         self.capture: Callable[[], object] | None = None
 
     def copy(self) -> Registry:
-        twin = Registry()
-        twin.commands, twin.names = self.commands.copy(), self.names.copy()
-        twin.capture = self.capture
+        (twin := Registry()).reset_to(self)
         return twin
+
+    def reset_to(self, other: Registry) -> None:
+        self.commands, self.names = other.commands.copy(), other.names.copy()
+        self.capture = other.capture
 
     def add_command(self, fn: Callable[..., Any], name: str | None) -> None:
         _need_function(fn, "command(spawn) or command(spawn, name='add')")

@@ -51,6 +51,9 @@ class Request:
     #: Whether its work goes on to its real end after an `overrun`.
     outlives_deadline: bool = False
 
+    #: Its result, if the session's closing is what it waits for.
+    result_at_close: Any = None
+
     _progress: Callable[[], object] | None = None
     _last_progress: object = None
 

@@ -34,7 +34,10 @@ def pump(wait: float = 0.0) -> None:
 
 def advance() -> bool:
     """Whether the next tick may run: always while running, and once per step while paused."""
-    return (core := current) is None or core.pump.advance()
+    if (core := current) is None:
+        return True
+    core.pump.gated = True
+    return core.pump.advance()
 
 
 def paused() -> bool:

@@ -1,29 +1,24 @@
-"""One debug session: a core, and the socket and files that lead to it."""
+"""One debug session, as its host holds it."""
 
 from __future__ import annotations
 
-import atexit
-import contextlib
-import os
-import secrets
 import sys
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Literal, Self, TypeVar, overload
 
 from .._core import dispatch
 from .._core.core import Core
-from .._core.handlers import HANDLERS
-from .._discovery.descriptor import announce
-from .._engines import pygame_capture
 from .._protocol.messages import Exchange
 from . import calls
-from .stdio import StreamCapture
+from .station import Station, name_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_opening = threading.RLock()  # guards `calls.current` against other sessions
+_ENGINES = {"pygame": "pygame", "pygame-ce": "pygame", "pyglet": "pyglet", "arcade": "pyglet"}
+_opening = threading.RLock()  # guards `_open`
+_open: Session | None = None
 
 
 class Session:
@@ -31,7 +26,10 @@ class Session:
 
     One is open at a time. `name` defaults to the script's. With `listen=False` there is no
     socket and no file, and requests come only through `handle`. `on_quit` runs on the owning
-    thread when a client asks to quit; it should end the loop, not exit the process.
+    thread when a client asks to quit; it should end the loop, not exit the process. `engine`
+    hooks that engine for input and capture.
+
+    Under `crafter-debug run` it adopts the launcher's session, and closing hands that back.
 
     Whoever holds `token` can run code in this process.
     """
@@ -45,63 +43,50 @@ class Session:
         capture_stdio: bool = False,
         on_quit: Callable[[], object] | None = None,
         start_paused: bool = False,
+        engine: Literal["pygame", "pygame-ce", "pyglet", "arcade"] | None = None,
     ) -> None:
-        self.name = _script_name() if name is None else name
-        if not isinstance(self.name, str) or not 0 < len(self.name) <= 200:
-            raise ValueError("A session's name is 1 to 200 characters of text: Session('cave').")
-        self.id = secrets.token_hex(4)
-        self.token = secrets.token_hex(32)
-        self.port: int | None = None
-        self.descriptor_path: Path | None = None
-        self._pid = os.getpid()
-        with _opening, contextlib.ExitStack() as undo:
-            if calls.current is not None:
-                other = calls.current.surroundings.identity()["name"]
+        global _open
+        if engine is not None and engine not in _ENGINES:
+            raise ValueError(f"There is no engine {engine!r}. Use one of {', '.join(_ENGINES)}.")
+        with _opening:
+            if _open is not None and calls.current is _open._core:
                 raise RuntimeError(
-                    f"The session {other!r} is still open, and a process has one at a time. "
+                    f"The session {_open.name!r} is still open, and a process has one at a time. "
                     "Close it first, or open each in a `with` block."
                 )
-            surroundings = _Surroundings(self, on_quit)
-            self._core = Core(self.token, calls.registry.copy(), surroundings, HANDLERS)
-            undo.callback(self._core.close)
-            if start_paused:
-                self._core.pause("start", "started paused")
-            if listen:
-                self._listen(port, undo)
-            if capture_stdio:
-                undo.callback(StreamCapture(self._core.timeline).close)
-            calls.current = self._core
-            atexit.register(self.close)
-            self._undo = undo.pop_all()
-
-    def _listen(self, port: int, undo: contextlib.ExitStack) -> None:
-        from .._transport.server import Server
-
-        server = Server(self._core, port)
-        undo.callback(server.stop)
-        undo.callback(self._core.close)  # First, so that its last replies can still leave.
-        self.port = server.port
-        self.descriptor_path = announce(
-            id=self.id, name=self.name, port=self.port, token=self.token
-        )
-        undo.callback(self._withdraw)
-
-    def _withdraw(self) -> None:
-        if self.descriptor_path is not None:
-            with contextlib.suppress(OSError):
-                self.descriptor_path.unlink()
+            if (launchers := Station.launchers) is not None and launchers.is_open():
+                self._station = launchers
+                launchers.lend(name, start_paused)
+            else:
+                self._station = Station(
+                    script_name() if name is None else name,
+                    port=port if listen else None,
+                    capture_stdio=capture_stdio,
+                    start_paused=start_paused,
+                )
+                if engine is not None:
+                    self._station.driver.watch_for(_ENGINES[engine])
+            _open = self
+        station = self._station
+        station.on_quit = on_quit
+        self._core: Core = station.core
+        self.name: str = station.name
+        self.id: str = station.id
+        self.token: str = station.core.token
+        self.port: int | None = station.port
+        self.descriptor_path: Path | None = station.descriptor_path
 
     def close(self) -> None:
         """Answer what is pending with `closed`, and remove the descriptor. Safe to repeat."""
+        global _open
         with _opening:
-            if calls.current is not self._core or os.getpid() != self._pid:
+            if _open is not self:
                 return
-            calls.current = None
-        atexit.unregister(self.close)
-        if self._core.pump.is_inside():  # The command that called us still has a reply to send.
-            self._core.pump.afterwards.append(self._undo.close)
+            _open = None
+        if self._station is Station.launchers:
+            self._station.take_back()
         else:
-            self._undo.close()
+            self._station.close()
 
     def __enter__(self) -> Self:
         return self
@@ -148,37 +133,5 @@ class Session:
         self._core.registry.set_capture(fn)
 
 
-class _Surroundings:
-    def __init__(self, session: Session, on_quit: Callable[[], object] | None) -> None:
-        self._session = session
-        self._on_quit = on_quit
-
-    def identity(self) -> dict[str, Any]:
-        session = self._session
-        return {"id": session.id, "name": session.name, "pid": session._pid, "port": session.port}
-
-    def default_capture(self) -> Callable[[], object] | None:
-        return pygame_capture.display_capture()
-
-    def as_picture(self, captured: object) -> object:
-        return pygame_capture.as_picture(captured)
-
-    def on_quit(self) -> None:
-        if self._on_quit is not None:
-            self._on_quit()
-
-    def exit_now(self) -> None:
-        self._session._withdraw()
-        # The stuck thread may hold a stream's lock, so the flush gets a thread and a limit.
-        with contextlib.suppress(RuntimeError):
-            flusher = threading.Thread(
-                target=lambda: sys.stdout and sys.stdout.flush(), daemon=True
-            )
-            flusher.start()
-            flusher.join(0.2)
-        os._exit(0)
-
-
-def _script_name() -> str:
-    script = Path(getattr(sys.modules.get("__main__"), "__file__", None) or "python")
-    return script.absolute().parent.name if script.stem == "__main__" else script.stem
+def script_name() -> str:
+    return name_of(Path(getattr(sys.modules.get("__main__"), "__file__", None) or "python"))

@@ -67,10 +67,14 @@ class StreamCapture:
         for name, tee in self._tees.items():
             setattr(sys, name, tee)
 
+    def flush(self) -> None:
+        for tee in self._tees.values():
+            if tee.lines is not None:
+                tee.lines.finish()
+
     def close(self) -> None:
+        self.flush()
         for name, tee in self._tees.items():
-            lines, tee.lines = tee.lines, None  # Whoever kept the tee still reaches the stream.
-            if lines is not None:
-                lines.finish()
+            tee.lines = None  # Whoever kept the tee still reaches the stream.
             if getattr(sys, name) is tee:
                 setattr(sys, name, tee.original)

@@ -26,6 +26,8 @@ MAX_BREAKS = 256
 # Ticks
 MAX_STEPS_PER_FRAME = 1_000
 DEFAULT_UNTIL_TICKS = 600
+MAX_INPUT_TICKS = 2_000  # of one text or drag
+MAX_FILM = 120
 MAX_TRACE_VALUES = 1_000_000
 
 # Looking at values

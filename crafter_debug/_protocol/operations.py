@@ -23,8 +23,9 @@ class Params(Struct, forbid_unknown_fields=True):
     op: ClassVar[str]
     lane: ClassVar[Lane]
 
-    def at_once(self) -> bool:
-        return self.lane is Lane.NOW
+    def variant(self) -> Params:
+        """These parameters, or others where they call for another lane and handler."""
+        return self
 
 
 OPERATIONS: dict[str, type[Params]] = {}
@@ -53,6 +54,9 @@ Index = Annotated[int, Meta(ge=0, le=2**53)]
 Page = Annotated[int, Meta(ge=1, le=1_000)]
 Depth = Annotated[int, Meta(ge=0, le=limits.MAX_NESTING)]
 Scale = Annotated[float, Meta(gt=0, le=64)]
+Keys = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=32)]
+Pixel = Annotated[float, Meta(ge=-(2**15), le=2**15)]
+Button = Literal["left", "middle", "right"]
 Severity = Literal["debug", "info", "warning", "error", "critical"]
 
 
@@ -97,6 +101,13 @@ class Pause(Params):
 @operation("resume", Lane.NOW)
 class Resume(Params):
     """Open the gate."""
+
+
+@operation("speed", Lane.NOW)
+class Speed(Params):
+    """How fast game time passes while the game runs. Without `factor`, it only reports."""
+
+    factor: Annotated[float, Meta(ge=0.01, le=1_000)] | Literal["max"] | None = None
 
 
 @operation("cancel", Lane.NOW)
@@ -205,22 +216,35 @@ class Breaks(Params):
 
 @operation("quit", Lane.PUMP)
 class Quit(Params):
-    """Ask the loop to end. With `force`, answer at once and exit the process."""
+    """Ask the loop to end, or close the window. With `force`, answer at once and exit."""
 
     force: bool = False
 
-    def at_once(self) -> bool:
-        return self.force
+    def variant(self) -> Params:
+        return ForcedQuit() if self.force else self
+
+
+class ForcedQuit(Params):
+    op = "quit"
+    lane = Lane.NOW
 
 
 @operation("step", Lane.LATER)
 class Step(Params):
-    """Pause, run `count` ticks or as many as `until` needs, then report values and a picture."""
+    """Pause, run `count` ticks or until `until` holds, and report values and a picture.
+
+    Keys in `hold` are down throughout and those in `tap` on the first tick. With `dt`, each
+    tick lasts that many milliseconds. `film` is the most pictures to take on the way.
+    """
 
     count: Count | None = None
     until: Source | None = None
     get: Sources = []
     screenshot: bool = False
+    hold: Keys = []
+    tap: Keys = []
+    dt: Annotated[float, Meta(gt=0, le=3_600_000)] | None = None
+    film: Annotated[int, Meta(ge=0, le=limits.MAX_FILM)] = 0
     progress: bool = False
 
 
@@ -247,3 +271,54 @@ class Observe(Params):
 
     exprs: SomeSources
     interval: Annotated[float, Meta(ge=0)] = 0.0
+
+
+@operation("press", Lane.LATER)
+class Press(Params):
+    """Hold `keys` down together for `ticks`."""
+
+    keys: Keys
+    ticks: Count = 1
+
+    def __post_init__(self) -> None:
+        if not self.keys:
+            raise ValueError("Give at least one key")
+
+
+@operation("type", Lane.LATER)
+class Type(Params):
+    """Type `text`, a character a tick."""
+
+    text: Annotated[str, Meta(min_length=1, max_length=limits.MAX_INPUT_TICKS)]
+
+    def __post_init__(self) -> None:
+        if not self.text.translate(dict.fromkeys(b"\b\t\n\r\xa0")).isprintable():
+            raise ValueError("`text` holds a character that no key types")
+
+
+@operation("move", Lane.LATER)
+class Move(Params):
+    """Move the mouse. `x` and `y` count pixels from the top left."""
+
+    x: Pixel
+    y: Pixel
+
+
+@operation("click", Lane.LATER)
+class Click(Params):
+    """Move the mouse and hold a button down for `ticks`."""
+
+    x: Pixel
+    y: Pixel
+    button: Button = "left"
+    ticks: Count = 1
+
+
+@operation("drag", Lane.LATER)
+class Drag(Params):
+    """Press a button at `start`, move to `end` over `ticks`, and release it."""
+
+    start: tuple[Pixel, Pixel]
+    end: tuple[Pixel, Pixel]
+    button: Button = "left"
+    ticks: Annotated[int, Meta(ge=1, le=limits.MAX_INPUT_TICKS)] = 10

@@ -2,10 +2,30 @@
 
 from __future__ import annotations
 
+import re
+import time
 from typing import Any
 
 from .errors import shorten
 from .escapes import Escape, int_text
+
+# Control characters but for newline and tab, what reverses or breaks lines, and surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """`text` with nothing left that a terminal would act on."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def timeline_line(entry: dict[str, Any]) -> str:
+    clock = time.strftime("%H:%M:%S", time.localtime(entry["time"]))
+    label = entry["severity"] if entry["kind"] == "log" else entry["kind"]
+    head = f"{entry['seq']:>5} {clock} frame {entry['frame']:<6} tick {entry['tick']:<6} {label:<8}"
+    fields = entry["fields"] if entry["kind"] == "log" else {}
+    tail = "".join(f" {key}={render(value)}" for key, value in fields.items())
+    # Further lines are set in, so that none can pass for an entry.
+    return f"{head} {entry['message']}{tail}".replace("\n", "\n      | ")
 
 
 def render(value: Any, width: int | None = None) -> str:

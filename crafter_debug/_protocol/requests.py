@@ -37,7 +37,7 @@ def parse(request: Mapping[str, Any]) -> tuple[Envelope, Params]:
     if (kind := OPERATIONS.get(envelope.op)) is None:
         raise unknown("operation", envelope.op, OPERATIONS, "`describe` lists them.", "bad_request")
     params = from_request(envelope.params) if envelope.params else {}
-    return envelope, _convert(params, kind, f"`{envelope.op}`")
+    return envelope, _convert(params, kind, f"`{envelope.op}`").variant()
 
 
 def _convert(value: Any, kind: type[Any], subject: str) -> Any:

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from ..._protocol import operations as ops
 from ..core import Handler
-from . import conditions, control, editing, finding, looking, sampling, seeing, state, stepping
+from . import (
+    conditions,
+    control,
+    editing,
+    finding,
+    looking,
+    playing,
+    quitting,
+    sampling,
+    seeing,
+    state,
+    stepping,
+)
 
 HANDLERS: dict[type[ops.Params], Handler] = {
     ops.Status: state.status,
@@ -15,7 +27,9 @@ HANDLERS: dict[type[ops.Params], Handler] = {
     ops.Pause: control.pause,
     ops.Resume: control.resume,
     ops.Cancel: control.cancel,
-    ops.Quit: control.quit_loop,
+    ops.Quit: quitting.quit_loop,
+    ops.ForcedQuit: quitting.quit_now,
+    ops.Speed: playing.speed,
     ops.Call: editing.call,
     ops.Set: editing.set_value,
     ops.Exec: editing.execute,
@@ -30,4 +44,9 @@ HANDLERS: dict[type[ops.Params], Handler] = {
     ops.Step: stepping.step,
     ops.Trace: sampling.trace,
     ops.Observe: sampling.observe,
+    ops.Press: playing.press,
+    ops.Type: playing.type_text,
+    ops.Move: playing.move,
+    ops.Click: playing.click,
+    ops.Drag: playing.drag,
 }

@@ -6,11 +6,9 @@ from collections.abc import Hashable
 from typing import Any
 
 from ..._protocol import operations as ops
-from ..appcode import failure_of
 from ..core import Core
 from ..gate import EVERYONE
 from ..request import Request
-from ..tasks import Farewell
 
 
 def holder_of(request: Request, owned: bool) -> Hashable:
@@ -41,22 +39,3 @@ def cancel(core: Core, request: Request, params: ops.Cancel) -> dict[str, Any]:
             other.outlives_deadline = False
             ended.append(True)
     return {"cancelled": any(ended)}
-
-
-def quit_loop(core: Core, request: Request, params: ops.Quit) -> Any:
-    if params.force:
-        core.timeline.add("quit", "forced to quit", "warning")
-        return Farewell({"forced": True}, core.surroundings.exit_now)
-    if not core.pump.quit_requested:
-        core.pump.quit_requested = True
-        core.timeline.add("quit", "asked to quit")
-        # After the reply, since the callback may well close the session.
-        core.pump.afterwards.append(lambda: _tell_app(core))
-    return {"forced": False}
-
-
-def _tell_app(core: Core) -> None:
-    try:
-        core.surroundings.on_quit()
-    except Exception as error:
-        core.timeline.add("quit", f"on_quit raised\n{failure_of(error).data['traceback']}", "error")

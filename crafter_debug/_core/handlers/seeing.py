@@ -30,7 +30,9 @@ def capture_function(core: Core) -> Callable[[], object]:
     return fn
 
 
-def capture(core: Core, params: ops.Screenshot) -> Waiting[Callable[[], dict[str, Any]]]:
+def capture(
+    core: Core, params: ops.Screenshot, longest_side: int | None = None
+) -> Waiting[Callable[[], dict[str, Any]]]:
     """Copies the pixels. Returns the rest of the work, which does not need the owning thread."""
     fn = capture_function(core)
     if core.pump.edited:  # What was just changed has not been drawn yet.
@@ -40,4 +42,4 @@ def capture(core: Core, params: ops.Screenshot) -> Waiting[Callable[[], dict[str
     captured = yield from slow.outcome(run_app(fn), drive_generator=True)
     held = pictures.hold(core.surroundings.as_picture(captured))
     taken = {"frame": core.gate.frame, "tick": core.gate.tick}
-    return lambda: pictures.encode(held, params.scale, params.region) | taken
+    return lambda: pictures.encode(held, params.scale, params.region, longest_side) | taken

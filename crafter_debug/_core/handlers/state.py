@@ -21,13 +21,15 @@ from ..registry import Root, Watch
 from ..request import Request
 from ..tasks import LATER
 from ..timeline import RANKS
+from .playing import speed_of
 
 _MAX_STACK_FRAMES = 200
 _MAX_LOG_TEXT = MAX_MESSAGE // 8  # characters of up to four bytes, with room for the fields
 
 
 def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
-    diagnosis, state = core.diagnosis, core.diagnosis.state()
+    diagnosis, clock = core.diagnosis, core.engine and core.engine.clock
+    state = diagnosis.state() if core.crash is None else "crashed"
     with core.gate.lock:
         stamp, stop = core.gate.stamp(), core.gate.stop
     return {
@@ -37,6 +39,7 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         **stamp,
         "stop": stop,
         "fps": diagnosis.fps(),
+        "speed": speed_of(clock) if clock else None,
         "since_pump": round(diagnosis.since_pump(), 4),
         "at": diagnosis.position() if state in ("starting", "stalled") else None,
         "uptime": round(diagnosis.uptime(), 3),
@@ -58,7 +61,9 @@ def describe(core: Core, request: Request, params: ops.Describe) -> dict[str, An
             if isinstance(entry, Watch)
         ],
         "roots": core.registry.names_of(Root),
-        "operations": [_describe_operation(kind) for kind in core.handlers],
+        "operations": [
+            _describe_operation(kind) for kind in ops.OPERATIONS.values() if kind in core.handlers
+        ],
     }
 
 
@@ -98,7 +103,8 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
     names = {thread.ident: thread.name for thread in threading.enumerate()}
     owner, threads = core.diagnosis.owning_thread(), []
     for ident, innermost in sys._current_frames().items():
-        chain = list(frames.outward(innermost))
+        crashed = core.names.crashed if ident == owner else {}
+        chain = list(crashed or frames.outward(innermost))
         name = names.get(ident, f"thread {ident}")
         threads.append(
             {
@@ -107,7 +113,7 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
                 "owner": ident == owner,
                 "debugger": name.startswith("crafter-debug "),
                 "frames": [
-                    frames.describe(frame) | {"debugger": frames.is_ours(frame)}
+                    frames.describe(frame, crashed.get(frame)) | {"debugger": frames.is_ours(frame)}
                     for frame in chain[:_MAX_STACK_FRAMES]
                 ],
                 "omitted": max(0, len(chain) - _MAX_STACK_FRAMES),

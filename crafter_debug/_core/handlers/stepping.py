@@ -13,6 +13,8 @@ from ..expressions import Expression, Scope, about
 from ..gate import Grant
 from ..request import Request
 from ..tasks import Handoff, Until, Waiting
+from .filming import Film
+from .playing import playing_along
 from .seeing import capture, capture_function
 from .ticking import Progress, holding_gate, watching, why_no_ticks
 
@@ -36,7 +38,7 @@ class _Goal:
         except DebugError as error:
             self.error = about(self.condition, error)
         if self.met or self.error:
-            self._grant.left = 0
+            self._grant.left = self._grant.withheld = 0
 
 
 def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
@@ -45,39 +47,53 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
     total = params.count or (1 if params.until is None else DEFAULT_UNTIL_TICKS)
     grant = Grant(total, request.stint, request.is_open)
     goal = None if params.until is None else _Goal(core.compile(params.until), grant)
-    if params.screenshot:
+    film = Film(core, params.film, None if goal else total) if params.film else None
+    if params.screenshot or film:
         capture_function(core)
 
     request.track(grant.progress)
     request.so_far = lambda: {"ticks": grant.given, "count": total}
     request.when_overdue = lambda: _overdue(core, request, grant.given, total)
     progress = Progress(core, request, total, params.progress)
+    picture, trouble = None, None
 
-    with holding_gate(core, request, grant):
-        with watching(core, goal):
-            while grant.live():
-                progress.report(grant.given)
-                yield Until.NEWS
-        values, error = core.scope().look(wanted)
-        result = {"ticks": grant.given, "reason": _reason(grant, goal), "values": values}
-        result |= {"stop": core.gate.stop if result["reason"] == "break" else None}
-        result |= {"screenshot": None}
-        error = _shortfall(goal, result) or error
-        picture = None
+    with playing_along(core, params), holding_gate(core, request, grant):
+        try:
+            with watching(core, goal):
+                yield from _run(grant, film, progress)
+        except DebugError as error:
+            trouble = error
+        values, unreadable = core.scope().look(wanted)
+        reason = _reason(grant, goal)
+        stop = core.gate.stop if reason == "break" else None
+        result = {"ticks": grant.given, "reason": reason, "values": values, "stop": stop}
+        result |= {"screenshot": None, "film": []}
+        trouble = trouble or _shortfall(goal, result) or unreadable
         if params.screenshot:
             try:
                 picture = yield from capture(core, ops.Screenshot())
-            except DebugError as refusal:
-                error = error or refusal
+            except DebugError as error:
+                trouble = trouble or error
 
     def finish() -> dict[str, Any]:
-        if picture is not None:
-            result["screenshot"] = picture()
-        if error is not None:
-            raise DebugError(error.code, error.message, error.data | result)
+        result.update(screenshot=picture and picture(), film=film.pictures() if film else [])
+        if trouble is not None:
+            raise DebugError(trouble.code, trouble.message, trouble.data | result)
         return result
 
-    return Handoff(finish) if picture else finish()
+    return Handoff(finish) if picture or film else finish()
+
+
+def _run(grant: Grant, film: Film | None, progress: Progress) -> Waiting[None]:
+    while grant.live():
+        if film is not None:
+            grant.withhold_after(film.ticks_to_next(grant.given))
+        while grant.live():
+            progress.report(grant.given)
+            yield Until.NEWS
+        if film is not None:
+            yield from film.shoot(grant.given)
+            grant.restore()
 
 
 def _reason(grant: Grant, goal: _Goal | None) -> str:

@@ -54,7 +54,7 @@ class Progress:
 
 def why_no_ticks(core: Core, ticks: int) -> str:
     """What to try when a request that needs ticks has run out of time."""
-    if not ticks and not core.pump.gated and core.gate.grant is not None:
+    if not ticks and not (core.pump.gated or core.pump.driven) and core.gate.grant is not None:
         return "The loop must take its steps: call advance() or take_steps() after pump()."
     if core.gate.paused and core.gate.grant is None:
         return "The host is paused: `resume` or `step` it."

@@ -1,0 +1,104 @@
+"""The verb that starts a game."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .._protocol.errors import DebugError
+from . import terminal
+from .verb import Verb, json_option, local_verb
+
+if TYPE_CHECKING:
+    from .._launch.options import Options
+
+
+class _Run(Verb):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """As with `python`, whatever follows the script or the module is the game's."""
+        takes_value, at = self.options_taking_values(ctx), 0
+        while at < len(args) and args[at].startswith("-") and args[at] != "--":
+            word = args[at]
+            at += 1 + takes_value.get(word, False)
+            if word.startswith(("-m", "--module")):
+                break
+        rest = args[at + (args[at : at + 1] == ["--"]) :]
+        return click.Command.parse_args(self, ctx, [*args[:at], "--", *rest] if rest else args[:at])
+
+
+@local_verb(
+    "run game.py --level 2",
+    "run --headless --paused --seed 1 --detach -m pygame.examples.aliens",
+    cls=_Run,
+)
+@click.argument("words", nargs=-1, metavar="(SCRIPT | -m MODULE) [ARGS]...")
+@click.option("-m", "--module", metavar="MODULE", help="Run a module, as `python -m` does.")
+@click.option("--headless", is_flag=True, help="No window, no sound, and virtual time.")
+@click.option("--paused", is_flag=True, help="Stop at the first frame.")
+@click.option("--seed", type=int, metavar="N", help="The same chance and time on every run.")
+@click.option("--name", help="What to list it as, instead of the script's name.")
+@click.option("--detach", is_flag=True, help="Return at the first frame, and leave it running.")
+@click.option(
+    "--hold-on-crash/--no-hold-on-crash",
+    default=None,
+    help="Stay up after an uncaught exception. The default with --detach.",
+)
+@json_option
+def run(
+    words: tuple[str, ...],
+    module: str | None,
+    detach: bool,
+    hold_on_crash: bool | None,
+    as_json: bool,
+    **how: Any,
+) -> None:
+    """Run an unmodified pygame, pyglet or arcade game under a session."""
+    from .._launch.options import Options
+
+    if module is None and not words:
+        raise click.UsageError("Give a script to run, or a module with -m.")
+    script, args = (None, words) if module is not None else (words[0], words[1:])
+    holds = detach if hold_on_crash is None else hold_on_crash
+    options = Options(script, module, list(args), hold_on_crash=holds, **how)
+    try:
+        options.check(Path())
+    except DebugError as error:
+        raise click.UsageError(error.message) from None
+    if detach:
+        _detach(options, as_json)
+    elif sys.platform == "win32":  # Its exec would return to the shell at once.
+        import subprocess
+
+        sys.exit(subprocess.call(options.command(), env=options.environment()))
+    else:
+        os.execve(sys.executable, options.command(), options.environment())
+
+
+def _detach(options: Options, as_json: bool) -> None:
+    from .._launch.process import GameProcess
+
+    warnings.simplefilter("ignore", ResourceWarning)  # It is meant to outlive us.
+    process = GameProcess(options)
+    try:
+        instance, status = process.await_first_frame()
+    except DebugError as error:
+        if as_json:
+            terminal.say_json({"id": None, "ok": False, "error": error.as_map()})
+        else:
+            terminal.note(error.message)
+        sys.exit(1)
+    if as_json:
+        stamp = {key: status[key] for key in ("frame", "tick", "paused", "generation")}
+        result = status | {"log": str(process.log)}
+        terminal.say_json({"id": None, "ok": True, "result": result, **stamp})
+        return
+    terminal.say(str(instance))
+    terminal.note(status["notice"] or f"It is {status['state']}. Its output goes to {process.log}")
+
+
+VERBS = [run]

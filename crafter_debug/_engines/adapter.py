@@ -1,0 +1,68 @@
+"""The interface between the session and one engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from .._core.clock import GameClock, PlayTime
+from .._core.inputs import Device
+from .patches import Patches
+
+Picture = Callable[[], object]
+
+
+class Adapter(Protocol):
+    """One engine. Its constructor takes a `Loop`, and patches the engine to report to it."""
+
+    name: str
+
+    @property
+    def device(self) -> Device: ...
+
+    def size(self) -> tuple[int, int] | None:
+        """Of the picture, if a window is open."""
+
+    def picture(self) -> Picture | None:
+        """What reads the picture, if a window is open."""
+
+    def is_picture_fleeting(self) -> bool:
+        """Whether presenting the picture loses it, as it does in OpenGL."""
+
+    def keep_alive(self) -> bool:
+        """Serve the window of a paused game. True if its user asks to close it."""
+
+    def begin_frame(self) -> None:
+        """The game is about to go on: hand it what has gathered."""
+
+    def send_close(self) -> None: ...
+
+    def names(self) -> dict[str, Any]:
+        """Objects of the engine's for expressions to use."""
+
+
+class Loop(Protocol):
+    """What an adapter reports to."""
+
+    patches: Patches
+    headless: bool
+    #: The game's.
+    thread: int
+    #: None where the game keeps its own time.
+    clock: GameClock | None
+    play_time: PlayTime | None
+
+    def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
+        """The game has drawn a frame, which `flip` shows."""
+
+    def polled(self, adapter: Adapter) -> None:
+        """The game has looked for events."""
+
+    def idle(self, adapter: Adapter) -> None:
+        """The game has waited for events for one frame's time."""
+
+    def keep_picture(self, adapter: Adapter) -> None:
+        """The window is about to go."""
+
+    def gates_itself(self) -> bool:
+        """Whether the game makes its own calls to the gate."""

@@ -1,0 +1,95 @@
+"""Changes to other modules, made so that they can be undone."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib.util
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+class StandIn:
+    """Takes a built-in function's place. Like one, it does not bind when put in a class."""
+
+    def __init__(self, original: Callable[..., Any], replacement: Callable[..., Any]) -> None:
+        self._replacement = replacement
+        functools.update_wrapper(self, original)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._replacement(*args, **kwargs)
+
+
+class Patches:
+    def __init__(self) -> None:
+        self._undo = contextlib.ExitStack()
+
+    def set(self, owner: Any, name: str, value: object) -> None:
+        if name in vars(owner):
+            self._undo.callback(setattr, owner, name, vars(owner)[name])
+        else:
+            self._undo.callback(delattr, owner, name)
+        setattr(owner, name, value)
+
+    def wrap(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+        """Calls go to `wrapper`, with the original as first argument. Skips what is not there."""
+        if (original := getattr(owner, name, None)) is None:
+            return
+        call = functools.partial(wrapper, original)
+        if isinstance(owner, type):
+            self.set(owner, name, functools.wraps(original)(lambda *a, **k: call(*a, **k)))
+        else:
+            self.set(owner, name, StandIn(original, call))
+
+    def after_import(self, name: str, patch: Callable[[Any], object]) -> None:
+        """Now, or once the game imports it. Importing it first would change what the game gets."""
+        if name in sys.modules:
+            patch(sys.modules[name])
+        else:
+            sys.meta_path.insert(0, watcher := _ImportWatcher(name, patch))
+            self._undo.callback(watcher.retire)
+
+    def undo(self) -> None:
+        self._undo.close()
+
+
+class _ImportWatcher:
+    """Finds one module through the other finders, and stands in for its loader."""
+
+    def __init__(self, name: str, patch: Callable[[Any], object]) -> None:
+        self._name = name
+        self._patch = patch
+        self._searching = False
+        self._loader: Any = None
+
+    def retire(self) -> None:
+        # A new list, since an import may be walking the old one.
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name != self._name or self._searching:
+            return None
+        self._searching = True
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self._searching = False
+        if spec is not None and spec.loader is not None:
+            self._loader, spec.loader = spec.loader, self  # type: ignore[assignment]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        return self._loader.create_module(spec)
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ is not None
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self.retire()
+        self._patch(sys.modules[self._name])
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)

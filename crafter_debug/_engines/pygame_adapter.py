@@ -1,0 +1,127 @@
+"""pygame and pygame-ce: where frames end, and what the window shows."""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from .._core.clock import NOMINAL_FRAME, SECOND
+from . import pygame_capture
+from .adapter import Loop, Picture
+from .pygame_input import PygameInput
+from .pygame_time import PygameTime
+
+
+class PygameAdapter:
+    name = "pygame"
+
+    def __init__(self, loop: Loop, pygame: Any) -> None:
+        self._loop = loop
+        self._pygame = pygame
+        self._peek, self._poll, self._flip = (
+            pygame.event.peek,
+            pygame.event.poll,
+            pygame.display.flip,
+        )
+        self._time = PygameTime(loop, pygame) if loop.clock else None
+        self.device = PygameInput(loop.patches, pygame)
+        #: The Window or Renderer that presented last, if it was not the display.
+        self._target: Callable[[], Any] = lambda: None
+        patches = loop.patches
+        for name in ("flip", "update"):
+            patches.wrap(pygame.display, name, self._present_display)
+        for name in ("get", "poll", "pump", "peek"):
+            patches.wrap(pygame.event, name, self._look_for_events)
+        patches.wrap(pygame.event, "wait", self._wait_for_event)
+        for owner in (pygame, pygame.display):
+            patches.wrap(owner, "quit", self._quit)
+        if hasattr(pygame, "Window"):
+            window = self._reporting(pygame.Window, "flip")
+            patches.set(pygame, "Window", window)
+            patches.set(pygame.window, "Window", window)
+        patches.after_import("pygame._sdl2.video", self._patch_renderer)
+
+    def _patch_renderer(self, video: Any) -> None:
+        self._loop.patches.set(video, "Renderer", self._reporting(video.Renderer, "present"))
+
+    def _reporting(self, cls: Any, method: str) -> type:
+        """These types cannot be changed, but they can be subclassed."""
+        show = getattr(cls, method)
+
+        def present(target: Any) -> None:
+            self._target = weakref.ref(target)
+            self._loop.present(self, lambda: show(target))
+
+        return type(cls.__name__, (cls,), {method: present, "__module__": cls.__module__})
+
+    def _present_display(self, show: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+        self._target = lambda: None
+        if self.size() is None:
+            show(*args, **kwargs)  # It raises pygame's own error.
+        else:
+            self._loop.present(self, lambda: show(*args, **kwargs))
+
+    def _look_for_events(self, look: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        self._loop.polled(self)
+        self.begin_frame()
+        return look(*args, **kwargs)
+
+    def _wait_for_event(self, wait: Callable[..., Any], timeout: int = 0) -> Any:
+        """A game that sleeps until an event must still be reached, or none could be sent."""
+        if (clock := self._loop.clock) is None:
+            return wait(timeout)
+        end = clock.now() + timeout * SECOND // 1000
+        while not (event := self._poll()) and not (timeout and clock.now() >= end):
+            clock.sleep(min(NOMINAL_FRAME, end - clock.now()) if timeout else NOMINAL_FRAME)
+            self._loop.idle(self)
+            self.begin_frame()
+        return event
+
+    def _quit(self, quit: Callable[[], None]) -> None:
+        with contextlib.suppress(self._pygame.error):
+            self._loop.keep_picture(self)
+        if self._time is not None and quit.__module__ != "pygame.display":
+            self._time.forget_timers()
+        self._target = lambda: None
+        quit()
+
+    def _surface(self) -> Any:
+        display = self._pygame.display
+        return display.get_surface() if display.get_init() else None
+
+    def size(self) -> tuple[int, int] | None:
+        if (target := self._target()) is not None:
+            return pygame_capture.size_of(target)
+        return surface.get_size() if (surface := self._surface()) else None
+
+    def picture(self) -> Picture | None:
+        return pygame_capture.reader(self._pygame, self._target() or self._surface())
+
+    def is_picture_fleeting(self) -> bool:
+        return pygame_capture.is_fleeting(self._pygame, self._target() or self._surface())
+
+    def keep_alive(self) -> bool:
+        if not self._pygame.display.get_init():
+            return False
+        surface = self._surface()
+        if surface is None or self._loop.headless or self.is_picture_fleeting():
+            return bool(self._peek(self._pygame.QUIT))
+        # SDL clears the surface at some window events, and the game cannot draw it again.
+        drawn = surface.copy()
+        asked = self._peek(self._pygame.QUIT)
+        surface.blit(drawn, (0, 0))
+        self._flip()
+        return bool(asked)
+
+    def begin_frame(self) -> None:
+        if self._time is not None and self._pygame.display.get_init():
+            self.device.repeat_keys(self._time.fire_timers())
+
+    def send_close(self) -> None:
+        if self._pygame.display.get_init():
+            self._pygame.event.post(self._pygame.event.Event(self._pygame.QUIT))
+
+    def names(self) -> dict[str, Any]:
+        return {"pygame": self._pygame}

@@ -1,0 +1,163 @@
+"""One model of injected input, from which both pygame's event queue and its polling calls feed."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from .._core.inputs import Point
+from .._core.keys import KEYS
+from .patches import Patches
+
+_BUTTONS = {"left": 1, "middle": 2, "right": 3}
+_CONTROL_TEXTS = {
+    "return": "\r",
+    "kp_enter": "\r",
+    "tab": "\t",
+    "backspace": "\b",
+    "escape": "\x1b",
+}
+_SCANCODES = 512
+
+
+class _Switches:
+    """Which are down, and which went down or came up for this tick."""
+
+    def __init__(self) -> None:
+        self.down: set[int] = set()
+        self.just: dict[bool, set[int]] = {True: set(), False: set()}
+        self._coming: list[tuple[int, bool]] = []
+
+    def change(self, code: int, down: bool) -> None:
+        (self.down.add if down else self.down.discard)(code)
+        self._coming.append((code, down))
+
+    def begin_tick(self) -> None:
+        for code, down in self._coming:
+            self.just[down].add(code)
+        self._coming.clear()
+
+    def end_tick(self) -> None:
+        for codes in self.just.values():
+            codes.clear()
+
+
+class PygameInput:
+    def __init__(self, patches: Patches, pygame: Any) -> None:
+        self._pygame = pygame
+        self._keys, self._buttons = _Switches(), _Switches()
+        self._mods = 0
+        self._repeating: dict[str, Any] | None = None
+        self._repeats_at: int | None = None
+        #: Where we put the mouse. It holds until the real one moves from `_real_position`.
+        self._position: Point | None = None
+        self._real_position: Point | None = None
+        self._motion = (0, 0)
+        self._get_pos, self._get_pressed = pygame.mouse.get_pos, pygame.key.get_pressed
+        for module, switches in ((pygame.key, self._keys), (pygame.mouse, self._buttons)):
+            patches.wrap(module, "get_pressed", functools.partial(_merge, switches.down))
+            patches.wrap(module, "get_just_pressed", functools.partial(_merge, switches.just[True]))
+            patches.wrap(
+                module, "get_just_released", functools.partial(_merge, switches.just[False])
+            )
+        patches.wrap(pygame.key, "get_mods", lambda real: real() | self._mods)
+        patches.wrap(pygame.key, "get_focused", lambda real: real() or bool(self._keys.down))
+        patches.wrap(pygame.mouse, "get_focused", lambda real: real() or bool(self._position))
+        patches.wrap(pygame.mouse, "get_pos", lambda real, *a, **k: self._where(real(*a, **k)))
+        patches.wrap(pygame.mouse, "get_rel", self._get_rel)
+        patches.wrap(pygame.mouse, "set_pos", self._set_pos)
+
+    def _is_up(self) -> bool:
+        return bool(self._pygame.display.get_init())
+
+    def _post(self, kind: int, **attributes: Any) -> None:
+        if self._is_up():
+            self._pygame.event.post(self._pygame.event.Event(kind, window=None, **attributes))
+
+    def key(self, name: str, down: bool, modifiers: set[str], text: str) -> None:
+        pygame = self._pygame
+        if name in KEYS:
+            code = getattr(pygame, f"K_{name if len(name) == 1 else name.upper()}")
+            # Indexed by key code, this sequence answers with the position that it looked up.
+            scancode = type(self._get_pressed())(range(_SCANCODES))[code] if self._is_up() else 0
+        else:
+            code, scancode = ord(name.lower()[0]), 0
+        masks = (getattr(pygame, f"KMOD_L{modifier.upper()}") for modifier in modifiers)
+        self._mods = functools.reduce(operator.or_, masks, 0)
+        if scancode:
+            self._keys.change(scancode, down)
+        event = {"key": code, "scancode": scancode, "mod": self._mods}
+        event["unicode"] = text or _CONTROL_TEXTS.get(name, "")
+        if down:
+            self._repeating, self._repeats_at = event, None
+            self._key_down(event)
+        else:
+            if self._repeating and self._repeating["key"] == code:
+                self._repeating = None
+            self._post(pygame.KEYUP, **event)
+
+    def _key_down(self, event: dict[str, Any]) -> None:
+        self._post(self._pygame.KEYDOWN, **event)
+        if event["unicode"] and event["unicode"] not in _CONTROL_TEXTS.values():
+            self._post(self._pygame.TEXTINPUT, text=event["unicode"])
+
+    def repeat_keys(self, now: int) -> None:
+        """As `key.set_repeat` asks, for the key that went down last."""
+        if self._repeating is None:
+            return
+        delay, interval = self._pygame.key.get_repeat()
+        if self._repeats_at is None:
+            self._repeats_at = now + delay
+        elif delay and now >= self._repeats_at:
+            self._repeats_at = max(self._repeats_at + (interval or delay), now + 1)
+            self._key_down(self._repeating)
+
+    def button(self, name: str, down: bool, modifiers: set[str]) -> None:
+        self._buttons.change(_BUTTONS[name] - 1, down)
+        kind = self._pygame.MOUSEBUTTONDOWN if down else self._pygame.MOUSEBUTTONUP
+        self._post(kind, pos=self._position or (0, 0), button=_BUTTONS[name], touch=False, clicks=1)
+
+    def move(self, to: Point) -> None:
+        real = self._get_pos() if self._is_up() else (0, 0)
+        x, y = self._where(real)
+        self._position, self._real_position = to, real
+        rel = to[0] - x, to[1] - y
+        if rel != (0, 0):
+            self._motion = self._motion[0] + rel[0], self._motion[1] + rel[1]
+            buttons = tuple(int(index in self._buttons.down) for index in range(3))
+            self._post(self._pygame.MOUSEMOTION, pos=to, rel=rel, buttons=buttons, touch=False)
+
+    def _where(self, real: Point) -> Point:
+        if real != self._real_position:
+            self._position = None
+        return self._position or real
+
+    def _get_rel(self, real: Callable[[], Point]) -> Point:
+        (x, y), (dx, dy), self._motion = real(), self._motion, (0, 0)
+        return x + dx, y + dy
+
+    def _set_pos(self, real: Callable[..., None], *where: Any) -> None:
+        real(*where)
+        if self._position is not None:
+            x, y = where if len(where) == 2 else where[0]
+            self._position, self._real_position = (int(x), int(y)), self._get_pos()
+
+    def begin_tick(self) -> None:
+        self._keys.begin_tick()
+        self._buttons.begin_tick()
+
+    def end_tick(self) -> None:
+        self._keys.end_tick()
+        self._buttons.end_tick()
+
+
+def _merge(injected: set[int], poll: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    real = poll(*args, **kwargs)
+    if not injected:
+        return real
+    states = list(tuple.__getitem__(real, slice(None)))
+    for index in injected:
+        states[index] = True
+    return type(real)(states)

@@ -1,0 +1,201 @@
+"""Joins an engine to the session. Under `run` it pumps and gates at each presented frame."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from .._core.clock import SECOND, GameClock, PlayTime
+from .._core.core import Core
+from .._core.inputs import Device, Inputs
+from .._core.pictures import hold
+from .._core.tasks import Until, Waiting
+from .._engines.adapter import Adapter, Loop, Picture
+from .._engines.patches import Patches
+from .._engines.pygame_adapter import PygameAdapter
+from .._engines.pyglet_adapter import PygletAdapter
+
+#: By the package whose import brings each in.
+ADAPTERS: dict[str, Callable[[Loop, Any], Adapter]] = {
+    "pygame": PygameAdapter,
+    "pyglet": PygletAdapter,
+}
+
+_KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
+_MOST_PARTS = 8  # of one frame, shown with an update each
+# A loop that looks for events this often and draws nothing is a menu that waits for a key.
+_IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
+
+
+class Driver:
+    """The `Loop` of every adapter, and the core's `Engine`. Only the game's thread uses it."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._pump = core.pump
+        self.patches = Patches()
+        self.headless = False
+        self.clock: GameClock | None = None
+        self.play_time: PlayTime | None = None
+        self.thread = threading.get_ident()
+        self.inputs = Inputs(core.pump, self._device)
+        self._stands_aside = True
+        #: The one that presented last.
+        self.adapter: Adapter | None = None
+        self._polls = 0  # since the last frame
+        self._parts = 0
+        self._is_idle = False
+        self._presented_at = 0
+        # A picture that presenting would lose can be read while `_is_fresh`, and is `_kept` after.
+        self._is_fresh = False
+        self._kept: object = None
+        self._wants_picture = False
+
+    def watch_for(self, package: str, before: Callable[[], None] = lambda: None) -> None:
+        def attach(module: Any) -> None:
+            before()
+            adapter = ADAPTERS[package](self, module)
+            self.adapter = self.adapter or adapter
+            self._core.engine = self
+            self._core.names.offered = lambda: self.adapter.names() if self.adapter else {}
+
+        self.patches.after_import(package, attach)
+
+    def _device(self) -> Device:
+        assert self.adapter is not None
+        return self.adapter.device
+
+    def stand_aside(self, aside: bool) -> None:
+        """While the host has a session of its own, its own calls are the gate."""
+        self._stands_aside = aside
+        self._pump.gated = self._pump.driven = False
+        if self.clock is not None:
+            self.clock.driven = not aside
+
+    def gates_itself(self) -> bool:
+        return self._stands_aside or self._pump.gated
+
+    # What adapters report
+
+    def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
+        if not self._pump.is_for_caller():  # A command has redrawn, or another thread.
+            if self._pump.is_inside():
+                self.keep_picture(adapter)
+            flip()
+            return
+        self.adapter, self._is_idle = adapter, False
+        self._frame(adapter, flip)
+        self._presented_at = self.clock.now() if self.clock else 0
+
+    def polled(self, adapter: Adapter) -> None:
+        if self.clock is None or not self._pump.is_for_caller():
+            return
+        self._polls += 1
+        is_long = self.clock.now() - self._presented_at >= _IDLE_TIME
+        if self._is_idle or self._polls >= (_IDLE_POLLS if is_long else _IDLE_SPINS):
+            self._is_idle = True
+            self.idle(adapter)
+
+    def idle(self, adapter: Adapter) -> None:
+        if self._pump.is_for_caller() and not self.gates_itself():
+            self._frame(adapter, None)
+
+    def keep_picture(self, adapter: Adapter) -> None:
+        if read := adapter.picture():
+            self._kept = hold(read())
+
+    def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
+        clock, self.thread = self.clock, threading.get_ident()
+        self._pump.driven = driven = not self.gates_itself()
+        if clock is not None:
+            clock.driven = driven
+            clock.hold()
+        try:
+            if driven:
+                flip = self._await_tick(adapter, flip)
+            elif self._wants_picture:
+                self._wants_picture = False
+                self.keep_picture(adapter)
+        finally:
+            if clock is not None:
+                clock.release(is_whole_frame=self._is_whole_frame(clock))
+        self._polls = 0
+        if flip is not None:
+            flip()
+        adapter.begin_frame()
+
+    def _is_whole_frame(self, clock: GameClock) -> bool:
+        """False for the later updates of a frame that is shown in parts."""
+        if clock.has_waited:
+            self._parts = _MOST_PARTS
+        elif self._polls or not self._parts:
+            self._parts = 0
+            return True
+        self._parts -= 1
+        return False
+
+    def _await_tick(
+        self, adapter: Adapter, flip: Callable[[], object] | None
+    ) -> Callable[[], object] | None:
+        """Returns once a tick may begin, with `flip` if that is still to do."""
+        pump, keeps = self._pump, adapter.is_picture_fleeting()
+        if flip is not None:
+            self._kept, self._is_fresh = None, True
+        try:
+            pump.pump(0)
+        finally:
+            self._is_fresh = False
+        if pump.advance():
+            return flip
+        if flip is not None:
+            if keeps:
+                self.keep_picture(adapter)
+            flip()
+        self.serve_until(pump.advance)
+        return None
+
+    def serve_until(self, done: Callable[[], bool]) -> None:
+        """Serve requests and the window, while the game's own code stands still."""
+        core = self._core
+        while not done() and not core.ledger.closed:
+            if self.clock is not None:
+                self.clock.reads = 0
+            core.pump.pump(_KEEP_ALIVE)
+            if core.gate.shut() and self.adapter is not None and self.adapter.keep_alive():
+                self._close_asked()
+
+    def _close_asked(self) -> None:
+        if self._core.crash is not None:
+            self._core.pump.quit_requested = True
+        elif not self._core.pump.quit_requested:
+            self._core.timeline.add("quit", "the window was asked to close")
+            self._core.resume()
+
+    # What the core asks
+
+    def size(self) -> tuple[int, int] | None:
+        return self.adapter.size() if self.adapter else None
+
+    def send_close(self) -> bool:
+        if self.adapter is None or self.clock is None:
+            return False
+        self.adapter.send_close()
+        return not self.gates_itself()
+
+    def capture(self) -> Picture | None:
+        adapter, kept = self.adapter, self._kept
+        read = adapter.picture() if adapter else None
+        if adapter is None or read is None:
+            return None if kept is None else lambda: kept
+        if self._is_fresh or not adapter.is_picture_fleeting():
+            return read
+        if self.gates_itself() and self._core.crash is None:
+            return self._at_next_flip
+        return read if kept is None else lambda: kept
+
+    def _at_next_flip(self) -> Waiting[object]:
+        self._wants_picture = True
+        while self._wants_picture:
+            yield Until.NEXT_FRAME
+        return self._kept

@@ -1,0 +1,12 @@
+"""The game's process. Its one argument is `Options` as JSON."""
+
+import sys
+
+if __name__ == "__main__":
+    if not sys.flags.safe_path:
+        del sys.path[0]  # The game's own `queue.py` or `select.py` must not stand in for ours.
+    preloaded = set(sys.modules)
+
+    from .runner import main
+
+    main(sys.argv[1], preloaded)

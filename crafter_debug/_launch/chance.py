@@ -1,0 +1,41 @@
+"""Makes a game's random numbers the same on every run."""
+
+from __future__ import annotations
+
+import random
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .._core.frames import is_ours, is_plumbing, outward
+from .._engines.patches import Patches
+
+
+def seed_everything(seed: int, patches: Patches) -> None:
+    """Seeds the shared generators, and those that the game makes without a seed."""
+    random.seed(seed)
+    seeds = random.Random(f"seeds {seed}")
+
+    def seed_generator(
+        original: Callable[..., None], self: Any, a: Any = None, *more: Any, **named: Any
+    ) -> None:
+        original(self, seeds.getrandbits(64) if a is None and _is_for_game() else a, *more, **named)
+
+    def seed_numpy(original: Callable[..., Any], seed: Any = None) -> Any:
+        return original(seeds.getrandbits(32) if seed is None else seed)
+
+    def patch_numpy(module: Any) -> None:
+        module.seed(seed % 2**32)
+        patches.wrap(module, "seed", seed_numpy)
+        patches.wrap(module, "default_rng", seed_numpy)
+
+    patches.wrap(random.Random, "seed", seed_generator)
+    patches.set(random, "seed", random.seed.__self__.seed)  # type: ignore[attr-defined]
+    patches.after_import("numpy.random", patch_numpy)
+
+
+def _is_for_game() -> bool:
+    """Not for `tempfile`, say, whose names must differ from run to run."""
+    callers = (frame for frame in outward(sys._getframe()) if not is_ours(frame))
+    caller = next((frame for frame in callers if frame.f_globals is not vars(random)), None)
+    return caller is not None and not is_plumbing(caller)

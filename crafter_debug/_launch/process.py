@@ -1,0 +1,95 @@
+"""Starts a game in a process of its own, and ends it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from .._client.client import connect
+from .._discovery import descriptor
+from .._discovery.descriptor import Instance
+from .._discovery.folder import descriptor_folder
+from .._protocol.errors import DebugError
+from .options import Options
+
+LAST_LINES = 30
+
+# How long a program may show no frame before it is taken to be running without one.
+_SECONDS_FOR_AN_ENGINE = 5.0
+_SECONDS_FOR_A_FRAME = 60.0
+
+
+def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
+    ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+    return f"The game {ending}.", {"exit_status": status, "output": output}
+
+
+class GameProcess:
+    """Its output goes to the file `log`."""
+
+    def __init__(self, options: Options, cwd: str | os.PathLike[str] | None = None) -> None:
+        options = options._replace(id=secrets.token_hex(4))
+        options.check(Path(cwd or "."))
+        self._descriptor = descriptor_folder() / f"{options.id}.json"
+        environment = options.environment()
+        if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
+            environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
+        with tempfile.NamedTemporaryFile(
+            prefix="crafter-debug-", suffix=".log", delete=False
+        ) as log:
+            self.log = Path(log.name)
+            self.popen = subprocess.Popen(
+                options.command("-u"),
+                cwd=cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def await_first_frame(self) -> tuple[Instance, dict[str, Any]]:
+        """The instance and its status. If this raises, the game has been ended."""
+        began = time.monotonic()
+        try:
+            while self.popen.poll() is None:
+                waited = time.monotonic() - began
+                with contextlib.suppress(OSError, ValueError, DebugError):
+                    with connect(instance := descriptor.read(self._descriptor)) as game:
+                        status = game.status()
+                    allowed = _SECONDS_FOR_A_FRAME if status["engine"] else _SECONDS_FOR_AN_ENGINE
+                    if status["frame"] or status["uptime"] > allowed:
+                        return descriptor.read(instance.path), status
+                if waited > 2 * _SECONDS_FOR_A_FRAME:
+                    message = f"The game did not answer in {waited:.0f} s, and was ended."
+                    raise DebugError("no_reply", message, {"output": self.last_output()})
+                time.sleep(0.02)
+            cause, facts = describe_exit(self.popen.returncode, self.last_output())
+            message = f"{cause} It had not reached its first frame. Its last output:\n"
+            raise DebugError("closed", message + (facts["output"] or "(none)"), facts)
+        except BaseException:
+            self.end()
+            raise
+
+    def last_output(self) -> str:
+        with self.log.open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 8_000))
+            return "\n".join(log.read().decode(errors="replace").splitlines()[-LAST_LINES:])
+
+    def end(self) -> None:
+        """With whatever it started."""
+        if sys.platform != "win32":
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.popen.pid, signal.SIGKILL)
+        self.popen.kill()
+        self.popen.wait()
+        self._descriptor.unlink(missing_ok=True)
+        self.log.unlink(missing_ok=True)

@@ -1,0 +1,100 @@
+"""Games that a test launches, and what they leave behind when it fails."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .._client.channel import Channel
+from .._client.client import Client
+from .._client.results import Screenshot
+from .._launch.launching import launch_channel
+from .._protocol.errors import DebugError
+from .._protocol.rendering import harmless, timeline_line
+from ._pictures import expect_picture
+
+_EVIDENCE_TIMEOUT = 3.0
+
+
+class Game(Client):
+    """What the fixture `launch_game` returns: a `Client` that can compare its picture."""
+
+    def __init__(self, channel: Channel, launcher: Launcher) -> None:
+        super().__init__(channel)
+        self._launcher = launcher
+        self._evidence: tuple[Screenshot | None, str] | None = None
+
+    def expect_screenshot(
+        self,
+        name: str,
+        *,
+        tolerance: float = 0.0,
+        threshold: int = 8,
+        region: tuple[int, int, int, int] | None = None,
+    ) -> None:
+        """Fail unless the picture matches `screenshots/NAME.png` beside the test's file.
+
+        A pixel differs if a channel is off by more than `threshold`, out of 255. `tolerance` is
+        the share of pixels that may differ. `pytest --update-screenshots` stores the picture.
+        """
+        __tracebackhide__ = True
+        launcher, shot = self._launcher, self.screenshot(region=region)
+        expect_picture(
+            shot, name, launcher.stored, launcher.scratch, launcher.update, tolerance, threshold
+        )
+
+    def close(self) -> None:
+        self._gather()  # A `with` block closes it before pytest knows that the test failed.
+        super().close()
+
+    def _gather(self) -> tuple[Screenshot | None, str]:
+        if self._evidence is None:
+            shot, lines = None, []
+            try:
+                lines = [timeline_line(entry) for entry in self.log()["entries"]]
+                picture: dict[str, Any] = self.request("screenshot", timeout=_EVIDENCE_TIMEOUT)
+                shot = Screenshot(**picture)
+            except DebugError as error:
+                lines += [error.data.get("output", ""), f"No screenshot: {error}"]
+            self._evidence = shot, harmless("\n".join(lines)) + "\n"
+        return self._evidence
+
+
+class Launcher:
+    def __init__(self, stored: Path, scratch: Path, update: bool) -> None:
+        self.stored = stored
+        self.scratch = scratch
+        self.update = update
+        self.cleanup = contextlib.ExitStack()
+        self._games: list[Game] = []
+
+    def __call__(
+        self,
+        script: str | os.PathLike[str] | None = None,
+        *,
+        module: str | None = None,
+        args: Sequence[str | os.PathLike[str]] = (),
+        cwd: str | os.PathLike[str] | None = None,
+        headless: bool = True,
+        paused: bool = True,
+        seed: int | None = None,
+    ) -> Game:
+        channel = launch_channel(script, module, args, cwd, headless, paused, seed)
+        self.cleanup.callback(channel.close)
+        self._games.append(Game(channel, self))
+        return self._games[-1]
+
+    def save_evidence(self) -> str:
+        """Returns the lines for the test's report."""
+        report = []
+        for number, game in enumerate(self._games, 1):
+            shot, log = game._gather()
+            if shot is not None:
+                saved = shot.save(self.scratch / f"game-{number}.png")
+                report.append(f"last screenshot (tick {shot.tick}): {saved}")
+            (path := self.scratch / f"game-{number}.log").write_text(log, encoding="utf-8")
+            report.append(f"log: {path}")
+        return "\n".join(report)

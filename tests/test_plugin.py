@@ -1,0 +1,67 @@
+"""The pytest plugin, inside real pytest runs."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from support import PROBE, picture, python
+
+TESTS = f"""
+import os, pytest
+
+@pytest.mark.parametrize("n", range(2))
+def test_picture(launch_game, n):
+    with launch_game({str(PROBE)!r}) as game:
+        open(f"pid-{{n}}", "w").write(str(game.status()["pid"]))
+        game.step(int(os.environ["TICKS"]))
+        game.expect_screenshot(f"probe-{{n}}", tolerance=float(os.environ.get("TOLERANCE", 0)))
+"""
+
+
+@pytest.fixture
+def run_pytest(tmp_path, monkeypatch):
+    (tmp_path / "test_game.py").write_text(TESTS)
+
+    def run(*flags, status, **variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, str(value))
+        command = [sys.executable, "-m", "pytest", f"--basetemp={tmp_path}/base", *flags]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout
+        assert not any(psutil.pid_exists(int(file.read_text())) for file in tmp_path.glob("pid-*"))
+        return done.stdout
+
+    return run
+
+
+def named(label, report):
+    return Path(re.search(rf"{label}[^:\n]*: (/\S+)", report)[1])
+
+
+def test_a_picture_is_stored_compared_and_explained(run_pytest, tmp_path):
+    assert "--update-screenshots" in run_pytest(TICKS=20, status=1)
+    assert not (tmp_path / "screenshots").exists()
+    run_pytest("--update-screenshots", "-n", "2", status=0)
+    run_pytest(TICKS=28, status=0)  # Within the threshold.
+
+    report = run_pytest("-n", "2", TICKS=29, status=1)
+    assert "1 pixels differ" in report
+    assert picture(named("diff", report).read_bytes()).getpixel((50, 28)) == (220, 0, 60)
+    assert picture(named("last screenshot", report).read_bytes()).getpixel((50, 28)) == (29, 0, 0)
+    assert "started paused" in named("log", report).read_text()
+    run_pytest(TOLERANCE=0.001, status=0)
+
+
+@pytest.mark.parametrize("name", ["../out", "", "a/b", "a\0"])
+def test_a_name_cannot_leave_the_folder(launch_game, name):
+    with pytest.raises(ValueError, match="file's name"):
+        launch_game(PROBE).expect_screenshot(name)
+
+
+def test_the_plugin_loads_nothing_until_it_is_used():
+    source = "import sys, pytest; before = set(sys.modules); import crafter_debug._pytest_plugin\n"
+    loaded = python(source + "print(*set(sys.modules) - before)").stdout.split()
+    assert {name.partition(".")[0] for name in loaded} == {"crafter_debug"} and len(loaded) <= 6
