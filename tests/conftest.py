@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Local, Process, Threaded, need
+from support import Local, Process, Threaded, need, need_module
 
 import crafter_debug as debug
 from crafter_debug._core.registry import Registry
@@ -17,6 +17,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("pyglet"):
+        need_module("arcade")
 
 
 @pytest.fixture(autouse=True)

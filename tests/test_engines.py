@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import GAMES, PROBE, eventually, need, need_egl, need_module, picture
+from support import GAMES, PROBE, ROOT, eventually, need, need_egl, picture
 
 import crafter_debug as debug
 
@@ -24,7 +24,16 @@ def corners_of(shot):
     return {place: image.getpixel(place) for place in CORNERS}
 
 
-@pytest.mark.parametrize("display", ["software", "opengl", "window", "renderer"])
+@pytest.mark.parametrize(
+    "display",
+    [
+        "software",
+        "scaled",
+        "opengl",
+        pytest.param("window", marks=pytest.mark.pygame_ce),
+        "renderer",
+    ],
+)
 @pytest.mark.parametrize("headless", [True, False], ids=["headless", "x11"])
 def test_every_pygame_display_is_captured_at_its_tick(launch_game, request, display, headless):
     need_egl() if headless else request.getfixturevalue("screen")
@@ -37,13 +46,24 @@ def test_every_pygame_display_is_captured_at_its_tick(launch_game, request, disp
         assert picture(shot.png).getpixel((50, 28))[0] == shot.tick % 256
 
 
+@pytest.mark.pygame_ce
+def test_a_plain_display_in_a_real_window_needs_no_engine(start, screen):
+    start(ROOT / "examples/cave.py", "--paused")
+    with debug.connect() as game:
+        assert picture(game.screenshot().png).getpixel((130, 25)) == (0xFB, 0x71, 0x85)
+
+
 def test_an_opengl_host_with_its_own_session_is_captured_before_its_flip(start, screen):
     start(GAMES / "own_session.py", "opengl")
     with debug.connect() as game:
         assert game.screenshot()[1:3] == (64, 48)
 
 
-@pytest.mark.parametrize("script", [PROBE, PYGLET_PROBE], ids=["pygame", "pyglet"])
+@pytest.mark.parametrize(
+    "script",
+    [PROBE, pytest.param(PYGLET_PROBE, marks=pytest.mark.pyglet)],
+    ids=["pygame", "pyglet"],
+)
 def test_a_paused_window_keeps_real_keys_for_later_and_can_be_closed(launch_game, screen, script):
     need(shutil.which("xdotool"), "xdotool is not installed")
     game = launch_game(script, headless=False)
@@ -74,8 +94,8 @@ x11.XSync(display, 0)
 
 
 @pytest.mark.parametrize("where", ["window", "hidden", "no display", "eager"])
+@pytest.mark.pyglet
 def test_pyglet_is_stepped_played_and_seen(launch_game, request, monkeypatch, where):
-    need_module("pyglet")
     if where == "no display":
         need_egl()
         monkeypatch.delenv("DISPLAY", raising=False)
@@ -129,8 +149,8 @@ def test_chimp_is_punched_with_the_mouse(launch_game):
     game.quit()
 
 
+@pytest.mark.pyglet
 def test_an_arcade_game_follows_the_keyboard(launch_game, screen):
-    need_module("arcade")
     game = launch_game(module="arcade.examples.sprite_move_keyboard")
     x = "view.player_sprite.center_x"
     before = game.step(get=x, screenshot=True)
@@ -142,10 +162,10 @@ def test_an_arcade_game_follows_the_keyboard(launch_game, screen):
 
 
 @pytest.mark.parametrize("has_display", [True, False])
+@pytest.mark.pyglet
 def test_an_arcade_game_follows_the_mouse_the_same_way_twice(
     launch_game, screen, monkeypatch, has_display
 ):
-    need_module("arcade")
     if not has_display:
         need_egl()
         monkeypatch.delenv("DISPLAY")

@@ -180,11 +180,11 @@ def test_another_clients_step_outlasts_an_owned_pause(host):
     assert result(host.finish(step))["ticks"] == 5 and debug.paused()
 
 
-def test_a_waiting_step_holds_back_its_own_clients_requests_and_no_others(host):
-    host.send("step", count=5, client="a")
-    host.send("step", count=5, client="a")
-    mine, theirs = (host.send("get", expr="world.ticks", client=name) for name in "ab")
-    assert (result(host.finish(mine)), result(theirs)) == (5, 0)
+def test_steps_in_line_hold_up_no_other_request(host):
+    steps = [host.send("step", count=5) for _ in range(2)]
+    look = host.send("get", expr="world.ticks")
+    host.finish(steps[1])
+    assert result(look) == 0
 
 
 def test_a_long_batch_is_not_taken_for_a_stall(host):

@@ -2,7 +2,7 @@
 
 import pygame
 import pytest
-from support import GAMES, PROBE, Wire, cli, eventually, need_module, python, refusal
+from support import GAMES, PROBE, Wire, cli, eventually, python, refusal
 
 import crafter_debug as debug
 from crafter_debug._core.keys import KEYS, keys_of
@@ -46,8 +46,8 @@ def test_an_unknown_key_gets_near_names_and_runs_no_tick(game):
     assert game.status()["tick"] == 0
 
 
+@pytest.mark.pyglet
 def test_every_key_reaches_both_engines(launch_game, screen):
-    need_module("pyglet")
     for script in (PROBE, GAMES / "pyglet_probe.py"):
         game = launch_game(script)
         for key in KEYS:
@@ -58,6 +58,7 @@ def test_every_key_reaches_both_engines(launch_game, screen):
     assert refusal("closed", game.step, 5, tap="escape").data["exit_status"] == 0
 
 
+@pytest.mark.pygame_ce
 def test_a_tap_while_paused_is_seen_once_on_the_next_tick(game):
     game.step(2)
     assert "scheduled" in cli("press", "space").stdout

@@ -246,3 +246,14 @@ def test_a_film_of_unknown_length_thins_out_and_keeps_its_last_tick():
         film = game.step(until="turn == 21", film=4).film
     assert [shot.tick for shot in film] == [8, 16, 21]
     assert [picture(shot.png).getpixel((50, 28))[0] for shot in film] == [8, 16, 21]
+
+
+def test_a_constant_is_set_wherever_it_was_imported_and_nowhere_else(tmp_path):
+    (tmp_path / "settings.py").write_text("SPEED = 5\nLIVES = 3")
+    (tmp_path / "hero.py").write_text("from settings import *")
+    (tmp_path / "boss.py").write_text("LIVES = 3")
+    loop = "import crafter_debug as debug\nwhile True: debug.pump(wait=1)"
+    (tmp_path / "game.py").write_text(f"import boss, hero\nfrom settings import *\n{loop}")
+    with debug.launch("game.py") as game:
+        game.exec("SPEED = 9; LIVES = 1")
+        assert game.get("SPEED, hero.SPEED, LIVES, boss.LIVES") == [9, 9, 1, 3]

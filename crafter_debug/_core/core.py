@@ -89,7 +89,7 @@ class Core:
         self.names = Names(registry)
         self.ledger = Ledger(self.gate, lambda request: self.diagnosis.lateness(request))
         self.followers = Followers(self.timeline, self.ledger)
-        self.worker = Worker()
+        self.worker = Worker(self.ledger.bell.ring)
         self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker)
         self.pump = Pump(self.gate, self.ledger, self.tasks, self.names, self.run)
         self.breaks = Breaks(self.timeline, self.pump.watchers, self.stop)

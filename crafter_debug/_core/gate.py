@@ -123,6 +123,11 @@ class Gate:
             self.stop = {"reason": "step", "message": "stepped"}
             return was_running
 
+    def progress(self) -> object:
+        """Changes for as long as the steps at the gate get on."""
+        grant = self.grant
+        return self.tick, grant and grant.progress()
+
     def shut(self) -> bool:
         """Whether no tick may begin."""
         grant = self.grant

@@ -29,7 +29,6 @@ class Ledger:
         self._ids: set[tuple[Hashable, int | str]] = set()
         self.mailbox: OrderedDict[Request, None] = OrderedDict()
         self.set_aside: OrderedDict[Request, None] = OrderedDict()
-        self._clients_aside: set[Hashable] = set()
         self.closed = False
         self._ending: tuple[str, dict[str, Any]] = "", {}
         #: Rung whenever a waiting pump may have something new to do.
@@ -68,28 +67,18 @@ class Ledger:
         raise DebugError("busy", f"{full}, which is the limit. Wait for replies, then send again.")
 
     def next_queued(self) -> Request | None:
-        """The request whose turn it is.
-
-        While a step holds the gate, the next is set aside with whatever its client sent after
-        it. Other clients do not wait for it.
-        """
+        """The request whose turn it is. A step waits aside while another holds the gate."""
         with self._lock:
             grant = self._gate.grant
-            if grant is None:
-                self._clients_aside.clear()
-                while self.set_aside:
-                    self.mailbox[request := self.set_aside.popitem()[0]] = None
-                    self.mailbox.move_to_end(request, last=False)
-                    request.untrack()
+            if grant is None and self.set_aside:
+                return self.set_aside.popitem(last=False)[0]
             while self.mailbox:
                 request = self.mailbox.popitem(last=False)[0]
-                must_wait = type(request.params) is Step or request.client in self._clients_aside
-                if grant is None or not must_wait:
+                if grant is None or type(request.params) is not Step:
                     return request
                 self.set_aside[request] = None
-                self._clients_aside.add(request.client)
                 if request.deadline > monotonic():
-                    request.track(grant.progress)
+                    request.track(self._gate.progress)
             return None
 
     def start(self, request: Request) -> bool:
@@ -180,10 +169,7 @@ class Ledger:
             request.state, request.outcome = State.ANSWERED, outcome
             del self.pending[request]
             self.mailbox.pop(request, None)
-            if request in self.set_aside:
-                del self.set_aside[request]
-                if not self.set_aside:
-                    self._clients_aside.clear()
+            self.set_aside.pop(request, None)
             if request.id is not None:
                 self._ids.discard((request.client, request.id))
             siblings = self._by_client[request.client]

@@ -11,6 +11,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .appcode import Failure, run_app
+from .constants import bindings_of
 from .frames import is_apps, outward
 from .handles import Handles
 from .registry import Registry, Root, Watch
@@ -81,7 +82,8 @@ class Names:
             if _LOCALS_ARE_COPIED:
                 ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(home), ctypes.c_int(0))
         else:
-            (self._own if home is None else home)[name] = value
+            for namespace in [self._own] if home is None else bindings_of(name, home):
+                namespace[name] = value
 
     def forget(self, name: str) -> None:
         if self._home(name, self.frames()) is not self._own:

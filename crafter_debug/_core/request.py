@@ -66,10 +66,6 @@ class Request:
             self._last_progress, self._progress = progress(), progress
             self.deadline = monotonic() + self.patience
 
-    def untrack(self) -> None:
-        self.is_overdue(monotonic())  # Counts the last of the progress.
-        self._progress = None
-
     def is_overdue(self, now: float) -> bool:
         if self._progress is not None and self.patience is not None:
             progress = self._progress()

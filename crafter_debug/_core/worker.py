@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, after_job: Callable[[], None]) -> None:
+        self._after_job = after_job
         self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._thread = threading.Thread(target=self._run, name="crafter-debug worker", daemon=True)
         self._thread.start()
@@ -39,3 +40,4 @@ class Worker:
             finally:
                 del job  # It may hold a frame's worth of pixels.
                 self._jobs.task_done()
+                self._after_job()

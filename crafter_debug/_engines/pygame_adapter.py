@@ -105,15 +105,9 @@ class PygameAdapter:
     def keep_alive(self) -> bool:
         if not self._pygame.display.get_init():
             return False
-        surface = self._surface()
-        if surface is None or self._loop.headless or self.is_picture_fleeting():
-            return bool(self._peek(self._pygame.QUIT))
-        # SDL clears the surface at some window events, and the game cannot draw it again.
-        drawn = surface.copy()
-        asked = self._peek(self._pygame.QUIT)
-        surface.blit(drawn, (0, 0))
-        self._flip()
-        return bool(asked)
+        if self._surface() and not self._loop.headless and not self.is_picture_fleeting():
+            self._flip()  # Redraws what another window had covered.
+        return bool(self._peek(self._pygame.QUIT))
 
     def begin_frame(self) -> None:
         if self._time is not None and self._pygame.display.get_init():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import functools
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from .._core.pixels import Pixels
@@ -30,7 +29,7 @@ def display_capture() -> Picture | None:
 
 def is_fleeting(pygame: Any, target: Any) -> bool:
     if isinstance(target, pygame.Surface):
-        return bool(target.get_flags() & pygame.OPENGL)
+        return bool(target.get_flags() & pygame.OPENGL) and _game_draws_with_opengl(pygame)
     return hasattr(target, "present") or getattr(target, "opengl", False)
 
 
@@ -48,16 +47,23 @@ def reader(pygame: Any, target: Any) -> Picture | None:
     is_surface = isinstance(target, pygame.Surface)
     if is_fleeting(pygame, target):
         size = pygame.display.get_window_size() if is_surface else size_of(target)
-        return lambda: opengl.read_pixels(_gl_finder(pygame), size)
+        find = _sdl(pygame, "SDL_GL_GetProcAddress", ctypes.c_char_p)
+        return lambda: opengl.read_pixels(lambda name: find(name.encode()), size)
     return lambda: as_picture(target if is_surface else target.get_surface())
 
 
 @functools.cache
-def _gl_finder(pygame: Any) -> Callable[[str], int]:
+def _sdl(pygame: Any, name: str, *takes: Any) -> Any:
+    """One of SDL's functions that return a pointer."""
     # Through a module that links it, to get the very SDL that pygame uses.
-    sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
-    find = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(("SDL_GL_GetProcAddress", sdl))
-    return lambda name: int(find(name.encode()))
+    library = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
+    return ctypes.CFUNCTYPE(ctypes.c_void_p, *takes)((name, library))
+
+
+def _game_draws_with_opengl(pygame: Any) -> bool:
+    """SDL also sets the OPENGL flag where it shows a plain surface through its own renderer."""
+    window = _sdl(pygame, "SDL_GL_GetCurrentWindow")()
+    return bool(window) and not _sdl(pygame, "SDL_GetRenderer", ctypes.c_void_p)(window)
 
 
 def as_picture(captured: object) -> object:

@@ -51,6 +51,7 @@ def near_names(name: str, known: Iterable[str], closeness: float = 0.6) -> list[
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
     hits = difflib.get_close_matches(name[:100].casefold(), by_folded, cutoff=closeness)
+    hits.sort(key=lambda hit: sorted(hit) != sorted(name[:100].casefold()))  # swapped letters
     return [by_folded[hit] for hit in hits]
 
 

@@ -1,7 +1,8 @@
 """A pygame game with no line of ours in it, which notes what it sees on each turn.
 
 Arguments choose its loop (`limited`, `unlimited`, `sleeping`, `spinning`, `asyncio`, `waiting`,
-`parts`, `menu`) and its display (`opengl`, `window`, `renderer`). `stubborn` ignores QUIT.
+`parts`, `menu`) and its display (`opengl`, `scaled`, `window`, `renderer`).
+`stubborn` ignores QUIT.
 """
 
 import asyncio
@@ -25,6 +26,8 @@ if "renderer" in sys.argv:
 elif "window" in sys.argv:
     window = pygame.Window(size=SIZE)
     screen = window.get_surface()
+elif "scaled" in sys.argv:
+    screen = pygame.display.set_mode(SIZE, pygame.SCALED)
 else:
     screen = pygame.display.set_mode(
         SIZE, pygame.OPENGL | pygame.DOUBLEBUF if "opengl" in sys.argv else 0

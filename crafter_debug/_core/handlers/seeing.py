@@ -38,7 +38,7 @@ def capture(
     if core.pump.edited:  # What was just changed has not been drawn yet.
         yield Until.NEXT_FRAME
     while core.worker.backlog() >= _MAX_BACKLOG:
-        yield Until.NEXT_FRAME
+        yield Until.NEWS
     captured = yield from slow.outcome(run_app(fn), drive_generator=True)
     held = pictures.hold(core.surroundings.as_picture(captured))
     taken = {"frame": core.gate.frame, "tick": core.gate.tick}
