@@ -1,14 +1,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n auto
+
+bench: $(VENV)/.dev
+	$(BIN)/python benchmarks/run.py $(ROWS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -19,10 +23,10 @@ lint: $(VENV)/.dev
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.demo: pyproject.toml | $(BIN)/python
+$(VENV)/.demo: $(PACKAGING) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[pygame]"
 	touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/python
+$(VENV)/.dev: $(PACKAGING) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[pygame,arcade,dev]"
 	touch $@ $(VENV)/.demo

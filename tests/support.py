@@ -198,9 +198,9 @@ def cli_json(*args, **options):
     return strict_json(cli(*args, "--json", **options).stdout)
 
 
-def python(source, *args, status=0, **options):
+def python(source, *args, status=0, flags=("-W", "error"), **options):
     """Runs `source` in a process of its own."""
-    command = [sys.executable, "-W", "error", "-c", source, *args]
+    command = [sys.executable, *flags, "-c", source, *args]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == status, done.stderr
     return done

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from .._client.client import given
+from .._discovery.descriptor import Instance, vitals_of
 from .._discovery.folder import descriptor_folder
-from .._discovery.search import instances
+from .._discovery.search import survey
 from .._protocol.rendering import count, timeline_line
 from . import terminal
 from .remote import Remote, attempt_all
@@ -23,22 +24,26 @@ _SECONDS_TO_QUIT = 2.0
 @json_option
 def ls(as_json: bool) -> None:
     """List the hosts that are running."""
-    hosts = [Remote(instance, 0.25, as_json) for instance in instances()]
-    attempt_all(lambda host: host.ask("status"), hosts)
-    rows = [_listing(host) for host in hosts]
+    running, out_of_reach = survey()
+    hosts = {host: Remote(host, 0.25, as_json) for host in running}
+    states = {host: vitals.as_status() for host in running if (vitals := vitals_of(host))}
+    attempt_all(lambda host: host.ask("status"), [hosts[x] for x in running if x not in states])
+    rows = [_listing(x, states.get(x) or hosts[x].reply.get("result")) for x in running]
+    for host in out_of_reach:
+        terminal.note(f"{host} is announced from another machine or sandbox, and out of reach.")
     if as_json:
         terminal.say_json(rows)
     elif rows:
         keys = ("name", "id", "pid", "state", "frame", "tick", "fps")
         cells = [["-" if row[key] is None else row[key] for key in keys] for row in rows]
         terminal.say(terminal.table([[key.upper() for key in keys], *cells]))
-    else:
+    elif not out_of_reach:
         terminal.note(f"No host is running: {descriptor_folder()} names none.")
 
 
-def _listing(host: Remote) -> dict[str, Any]:
-    status = host.reply.get("result") or {"state": "unreachable"}
-    named = {key: getattr(host.selector, key) for key in ("name", "id", "pid", "port", "protocol")}
+def _listing(host: Instance, status: dict[str, Any] | None) -> dict[str, Any]:
+    status = status or {"state": "unreachable"}
+    named = {key: getattr(host, key) for key in ("name", "id", "pid", "port", "protocol")}
     return named | {key: status.get(key) for key in ("state", "paused", "frame", "tick", "fps")}
 
 

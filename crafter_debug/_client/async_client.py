@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import trio
 
+from .._discovery.descriptor import Instance
 from .._discovery.search import Selector, locate
 from .._protocol.escapes import from_wire
 from .._protocol.framing import BrokenFraming, FrameReader, Message, pack, unpack
@@ -47,6 +48,7 @@ class AsyncClient:
         self._selector = instance
         self._patience = timeout
         self._token = ""
+        self._host: Instance | None = None
         self._ids = itertools.count(1)
         self._inboxes: dict[int, _Inbox] = {}
         self._outgoing, self._unsent = trio.open_memory_channel[bytes](math.inf)
@@ -57,7 +59,7 @@ class AsyncClient:
         self._open = False
 
     async def __aenter__(self) -> Self:
-        instance = locate(self._selector)
+        instance = self._host = locate(self._selector)
         check_protocol(instance)
         sock = trio.socket.socket()
         try:
@@ -104,7 +106,7 @@ class AsyncClient:
     ) -> Iterator[_Inbox]:
         if not self._open:
             raise error_in(self._verdict) if self._verdict else not_sent()
-        call = Call(next(self._ids), self._token, op, params, timeout, self._patience)
+        call = Call(next(self._ids), self._token, op, params, timeout, self._patience, self._host)
         self._outgoing.send_nowait(pack(call.message))
         inbox = self._inboxes[call.id] = _Inbox(call)
         try:
@@ -116,21 +118,18 @@ class AsyncClient:
 
     async def _next(self, inbox: _Inbox) -> Message:
         await trio.lowlevel.checkpoint()
-        call, pinged_at, listening_since = inbox.call, 0.0, monotonic()
+        call, listening_since = inbox.call, monotonic()
         while not inbox.items:
             if reply := inbox.reply or self._verdict:
                 return reply
             if not self._open:
                 raise lost(call.op)
-            now, heard_at = monotonic(), max(self._heard_at, listening_since)
-            if now >= (give_up_at := call.give_up_at(heard_at)):
-                raise call.no_reply()
-            if now >= (ping_at := call.ping_at(heard_at, pinged_at)):
-                pinged_at = now
-                self._send_aside("status")
-                continue
+            heard_at = max(self._heard_at, listening_since)
+            advice = call.attend(heard_at, lambda: self._send_aside("status"))
+            if isinstance(advice, dict):
+                return advice
             inbox.news = trio.Event()
-            with trio.move_on_after(min(give_up_at, ping_at) - now):
+            with trio.move_on_after(advice):
                 await inbox.news.wait()
         return inbox.items.popleft()
 

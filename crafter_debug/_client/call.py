@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import errno
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any
 
@@ -15,6 +14,7 @@ from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire, to_wire
 from .._protocol.framing import Message
 from .._protocol.limits import PROTOCOL
+from .silence import SILENCE, cause_of_silence, status_from_vitals
 
 #: How long past a deadline the host's own verdict on it may take to arrive.
 GRACE = 0.75
@@ -35,7 +35,10 @@ class Call:
         params: Mapping[str, Any] | None,
         timeout: float | None,
         patience: float,
+        host: Instance | None,
     ) -> None:
+        self._host = host
+        self._pinged_at = 0.0
         self.id, self.op = request_id, op
         self._limit = patience if timeout is None else timeout
         if not self._limit >= 0:
@@ -56,20 +59,36 @@ class Call:
             "deadline": self._sent_at + self._limit,
         }
 
-    def give_up_at(self, heard_at: float) -> float:
+    def attend(self, heard_at: float, ping: Callable[[], None]) -> float | Message:
+        """While nothing has come: the seconds to wait before asking again, or a reply in the
+        host's place. `heard_at` is when the host last said anything. Raises `no_reply`.
+        """
+        now = monotonic()
         since = max(self._sent_at, heard_at) if self._open_ended else self._sent_at
-        return since + self._limit + GRACE
+        due = [since + self._limit + GRACE]
+        if self.op == "status":
+            if now >= self._sent_at + SILENCE and (
+                reply := status_from_vitals(self._host, self.id)
+            ):
+                return reply
+            due.append(max(self._sent_at + SILENCE, now + 0.05))
+        if now >= due[0]:
+            cause = cause_of_silence(self._host) or "It may be suspended, or inside native code."
+            raise DebugError(
+                "no_reply",
+                f"The host said nothing for {self._limit + GRACE:.1f} s, so the outcome of "
+                f"`{self.op}` is unknown. {cause} Check `log` once it answers.",
+            )
+        if self._open_ended:
+            period = max(self._limit / 2, 0.05)
+            if now >= max(since, self._pinged_at) + period:
+                self._pinged_at = now
+                ping()
+            due.append(max(since, self._pinged_at) + period)
+        return min(due) - now
 
-    def ping_at(self, heard_at: float, pinged_at: float) -> float:
-        last = max(self._sent_at, heard_at, pinged_at)
-        return last + max(self._limit / 2, 0.05) if self._open_ended else math.inf
-
-    def no_reply(self) -> DebugError:
-        return DebugError(
-            "no_reply",
-            f"The host said nothing for {self._limit + GRACE:.1f} s, so the outcome of `{self.op}` "
-            "is unknown. It may be suspended, or inside native code. Check `log` once it answers.",
-        )
+    def seconds_to_send(self) -> float:
+        return self._limit + GRACE
 
 
 def aside(token: str, op: str, **params: Any) -> Message:
@@ -118,7 +137,7 @@ def check_protocol(instance: Instance) -> None:
 
 
 def cannot_connect(instance: Instance, error: OSError) -> DebugError:
-    if liveness(instance) is Liveness.DEAD or not instance.path.exists():
+    if (state := liveness(instance)) is Liveness.DEAD or not instance.path.exists():
         return gone(instance)
     if isinstance(error, TimeoutError):
         message = f"{instance} did not accept the connection in time, and nothing ran."
@@ -126,7 +145,7 @@ def cannot_connect(instance: Instance, error: OSError) -> DebugError:
     reason = error.strerror or errno.errorcode.get(error.errno or 0, "refused")
     return DebugError(
         "unsupported",
-        f"{instance} is running, but this process cannot connect to 127.0.0.1:{instance.port} "
-        f"({reason}). A sandbox or firewall may refuse loopback connections: allow them, or run "
-        "this outside it.",
+        f"{instance} {'is' if state is Liveness.ALIVE else 'may be'} running, but this process "
+        f"cannot connect to 127.0.0.1:{instance.port} ({reason}). A sandbox or firewall may refuse "
+        "loopback connections: allow them, or run this outside it.",
     )

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from time import monotonic
 from typing import Any
 
+from .._discovery.descriptor import Instance
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.framing import BrokenFraming, Message
@@ -18,7 +19,10 @@ from .link import Link
 
 
 class Channel:
-    def __init__(self, link: Link, token: str, patience: float) -> None:
+    def __init__(
+        self, link: Link, token: str, patience: float, host: Instance | None = None
+    ) -> None:
+        self._host = host
         self._link = link
         self._token = token
         self._patience = patience
@@ -92,7 +96,7 @@ class Channel:
         """Sends a request, and cancels it on the way out unless its reply has been taken."""
         if self.ended:
             raise error_in(self._verdict) if self._verdict else not_sent()
-        call = Call(next(self._ids), self._token, op, params, timeout, self._patience)
+        call = Call(next(self._ids), self._token, op, params, timeout, self._patience, self._host)
         self._inboxes[call.id] = deque()
         try:
             self._send(call)
@@ -103,22 +107,21 @@ class Channel:
 
     def _next(self, call: Call) -> Message:
         """The next item or the reply."""
-        inbox, pinged_at, listening_since = self._inboxes[call.id], 0.0, monotonic()
+        inbox, listening_since, looked = self._inboxes[call.id], monotonic(), False
         while not inbox:
             if self.ended:
                 if self._verdict is None:
                     raise lost(call.op)
                 return self._verdict
-            now, heard_at = monotonic(), max(self._heard_at, listening_since)
-            if now >= (give_up_at := call.give_up_at(heard_at)):
-                if self._receive(0):  # It may have come while this process was not running.
-                    continue
-                raise call.no_reply()
-            if now >= (ping_at := call.ping_at(heard_at, pinged_at)):
-                pinged_at = now
-                self._send_aside("status")
+            # After a wait, look once more: it may have come while this process was not running.
+            if looked and self._receive(0):
+                continue
+            looked = True
+            advice = call.attend(max(self._heard_at, listening_since), self.greet)
+            if isinstance(advice, dict):
+                inbox.append(advice)
             else:
-                self._receive(min(give_up_at, ping_at) - now, unless=inbox)
+                self._receive(advice, unless=inbox)
         message = inbox.popleft()
         if "ok" in message:
             del self._inboxes[call.id]
@@ -134,7 +137,7 @@ class Channel:
     def _send(self, call: Call) -> None:
         try:
             with self._sending:
-                self._link.send(call.message, call.give_up_at(0) - monotonic())
+                self._link.send(call.message, call.seconds_to_send())
         except TimeoutError:
             self.close()
             message = "The host did not read the request in time, and nothing ran. Connect again."

@@ -27,7 +27,7 @@ def connect(instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> C
 
 
 def open_channel(instance: Instance, timeout: float) -> Channel:
-    channel = Channel(SocketLink(instance, timeout), instance.token, timeout)
+    channel = Channel(SocketLink(instance, timeout), instance.token, timeout, instance)
     channel.greet()
     return channel
 

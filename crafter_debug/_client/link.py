@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import selectors
 import socket
 from time import monotonic
@@ -37,6 +38,7 @@ class SocketLink:
             raise cannot_connect(instance, error) from None
         self._sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._sock.setblocking(False)
+        self._pid = os.getpid()
         self._frames = FrameReader()
         # One for each direction, since one thread may send while another receives.
         self._readable = self._selector(selectors.EVENT_READ)
@@ -79,6 +81,7 @@ class SocketLink:
         return unpack(body)
 
     def close(self) -> None:
-        with contextlib.suppress(OSError):
-            self._sock.shutdown(socket.SHUT_RDWR)  # Wakes a thread that waits to receive.
+        if os.getpid() == self._pid:  # In a forked child, this would cut off the parent too.
+            with contextlib.suppress(OSError):
+                self._sock.shutdown(socket.SHUT_RDWR)  # Wakes a thread that waits to receive.
         self._sock.close()

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Protocol
 
+from .._discovery.vitals import CRASHED, PAUSED
 from .._protocol.errors import DebugError
 from .._protocol.operations import Lane, Observe, Params, Resume
 from . import frames
@@ -128,14 +129,14 @@ class Core:
     def pause(self, reason: str, message: str, holder: Hashable = EVERYONE) -> None:
         if self.gate.pause("paused", {"reason": reason, "message": message}, holder):
             self.timeline.add("pause", message)
-        self.ledger.bell.ring()
+        self._gate_moved()
 
     def stop(self, stop: dict[str, Any], holder: Hashable, severity: str = "info") -> None:
         """Pause because of something that happened in the app."""
         self.gate.pause("break", stop, holder)
         facts = {key: value for key, value in stop.items() if key not in ("reason", "message")}
         self.timeline.add("break", stop["message"], severity, facts)
-        self.ledger.bell.ring()
+        self._gate_moved()
 
     def stop_for_host(self, reason: str) -> None:
         message = f"paused by the host: {reason}" if reason else "paused by the host"
@@ -144,6 +145,10 @@ class Core:
     def resume(self) -> None:
         if self.gate.resume():
             self.timeline.add("resume", "resumed")
+        self._gate_moved()
+
+    def _gate_moved(self) -> None:
+        self.pump.page[PAUSED] = self.gate.paused
         self.ledger.bell.ring()
 
     def disconnect(self, client: Hashable) -> None:
@@ -152,7 +157,7 @@ class Core:
         self.breaks.remove_held_by(client)
         if self.gate.release(client):
             self.timeline.add("resume", "resumed: the client that owned the pause has left")
-            self.ledger.bell.ring()
+            self._gate_moved()
 
     def settle(self) -> None:
         """Wait for whatever the core's own threads still owe. The app plays no part in it."""
@@ -164,6 +169,7 @@ class Core:
         failure = failure_of(error)
         message = f"The game crashed: {failure.message}"
         advice = "Look at it with `get`, `stack` and `screenshot`, then `quit`."
+        self.pump.page[CRASHED] = True
         self.names.crashed = frames.of_traceback(error)
         self.crash = DebugError("failed", f"{message}. {advice}", failure.data | {"crashed": True})
         self.gate.pause("break", {"reason": "crash", "message": message, **failure.data}, EVERYONE)

@@ -1,11 +1,13 @@
-"""Says how the host is doing, and why a request ran out of time. Touches nothing of the app's."""
+"""Says where the host sits, and why a request ran out of time. Touches nothing of the app's."""
 
 from __future__ import annotations
 
 from pathlib import PurePath
-from time import monotonic, perf_counter
+from time import monotonic
 from typing import Any
 
+from .._discovery import vitals
+from .._discovery.vitals import STALLED_AFTER
 from .._protocol.errors import DebugError
 from .._protocol.rendering import count
 from .frames import app_position
@@ -13,33 +15,15 @@ from .gate import Gate
 from .pump import Pump
 from .request import Request
 
-STALLED_AFTER = 1.0
-
 
 class Diagnosis:
     def __init__(self, gate: Gate, pump: Pump, opener: int) -> None:
         self._gate = gate
         self._pump = pump
         self._opener = opener
-        self._opened_at = perf_counter()
-
-    def uptime(self) -> float:
-        return perf_counter() - self._opened_at
 
     def since_pump(self) -> float:
-        """Seconds since the pump last served requests, or since the session opened."""
-        pump = self._pump
-        if pump.waiting:
-            return 0.0
-        last = max(pump.starts[-1], pump.woke_at) if pump.starts else self._opened_at
-        return perf_counter() - last
-
-    def state(self) -> str:
-        if not self._gate.frame:
-            return "starting"
-        if self.since_pump() > STALLED_AFTER:
-            return "stalled"
-        return "paused" if self._gate.paused else "running"
+        return vitals.since_pump(self._pump.page)
 
     def owning_thread(self) -> int:
         """Before the first pump, the best guess is the thread that opened the session."""
@@ -48,15 +32,6 @@ class Diagnosis:
 
     def position(self) -> dict[str, Any] | None:
         return app_position(self.owning_thread())
-
-    def fps(self) -> float:
-        """Over the last second, or the last two frames if they took longer."""
-        starts, now = list(self._pump.starts), perf_counter()
-        recent = [start for start in starts if now - start <= 1.0]
-        recent = recent if len(recent) > 1 else starts[-2:]
-        if len(recent) < 2 or self.since_pump() > STALLED_AFTER:
-            return 0.0
-        return round((len(recent) - 1) / max(recent[-1] - recent[0], 1e-9), 1)
 
     def lateness(self, request: Request) -> DebugError:
         if request.when_overdue is not None:

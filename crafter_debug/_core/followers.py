@@ -12,6 +12,8 @@ from .ledger import Ledger
 from .request import Request
 from .timeline import RANKS, Entry, Timeline
 
+_HELPING = 200  # entries that are held while they are sent
+
 
 @dataclass(eq=False)
 class _Follower:
@@ -45,14 +47,21 @@ class Followers:
                 self._feed(follower)
 
     def _feed(self, follower: _Follower) -> None:
-        entries, missed = self._timeline.after(follower.seq)
+        """Up to the entry that is now the last, however fast new ones come."""
+        end = self._timeline.last_seq
+        while follower.seq < end and self._feed_some(follower):
+            pass
+
+    def _feed_some(self, follower: _Follower) -> bool:
+        entries, missed = self._timeline.after(follower.seq, _HELPING)
         if missed:
             entries.insert(0, _gap(entries[0], missed))
         for entry in entries:
             wanted = RANKS[entry["severity"]] >= follower.rank or entry["kind"] == "dropped"
             if wanted and not self._ledger.stream(follower.request, entry):
-                return
+                return False
             follower.seq = entry["seq"]
+        return True
 
 
 def _gap(first_kept: Entry, missed: int) -> Entry:

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from threading import get_ident
 from time import perf_counter
 
+from .._discovery import vitals
+from .._discovery.vitals import FRAME, PAUSED, RING, SERVING_UNTIL, TICK
 from .._protocol.limits import MAX_STEPS_PER_FRAME
 from .expressions import Scope
 from .gate import Gate
@@ -21,7 +23,6 @@ Watcher = Callable[[Scope], None]
 
 _BUDGET_RUNNING = 0.002
 _BUDGET_PAUSED = 0.05  # A paused window must still answer its user.
-_FRAMES_KEPT = 600
 
 
 class Pump:
@@ -62,20 +63,20 @@ class Pump:
         self.quit_requested = False
         #: False where the client is on this very thread, so that no request could come.
         self.may_wait = True
-        #: Whether it is asleep inside `pump(wait=...)`.
-        self.waiting = False
-        self.woke_at = 0.0
         #: To run once the request at hand is answered.
         self.afterwards: list[Callable[[], object]] = []
-        self.starts: deque[float] = deque(maxlen=_FRAMES_KEPT + 1)
-        self.costs: deque[float] = deque(maxlen=_FRAMES_KEPT)
+        self.page = vitals.new_page()
+        self.costs: deque[float] = deque(maxlen=RING)
 
     def pump(self, wait: float) -> None:
         if get_ident() != self._free_owner and not self._claim():
             return
-        began = perf_counter()
-        self.starts.append(began)
-        self._gate.frame += 1
+        gate, page = self._gate, self.page
+        gate.frame = frame = gate.frame + 1
+        page[frame % RING] = began = perf_counter()
+        page[FRAME] = frame
+        page[TICK] = gate.tick
+        page[PAUSED] = gate.paused
         if (
             self._mailbox
             or self._standing
@@ -107,6 +108,10 @@ class Pump:
     def is_inside(self) -> bool:
         """Whether the caller is code that the pump or the gate is running."""
         return self._free_owner is None and self.owner is threading.current_thread()
+
+    def disown(self) -> None:
+        """In a forked child: no thread there is the owner, and the page is the parent's."""
+        self.owner, self._free_owner, self.page = threading.Thread(), 0, vitals.new_page()
 
     def is_for_caller(self) -> bool:
         """Whether a pump here and now would do its work."""
@@ -186,13 +191,12 @@ class Pump:
         slept = 0.0
         while self._may_sleep() and (now := perf_counter()) < until:
             if not self._mailbox and not self._set_aside:
+                self.page[PAUSED], self.page[SERVING_UNTIL] = True, until
                 try:
-                    self.waiting = True
                     self._ledger.bell.wait(until - now)
                 finally:
-                    self.woke_at = perf_counter()
-                    self.waiting = False
-                slept += self.woke_at - now
+                    self.page[SERVING_UNTIL] = woke_at = perf_counter()
+                slept += woke_at - now
             if self._gate.paused:
                 self._serve(new_frame=False)
         return slept

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import enum
 import inspect
+import sys
+import traceback
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +15,7 @@ from .._protocol.limits import MAX_STANDING
 from .._protocol.messages import Stamp
 from .._protocol.rendering import brief
 from .appcode import failure_of, is_from_signal
+from .frames import is_plumbing, of_traceback, outward
 from .gate import Gate
 from .ledger import Ledger
 from .request import Request
@@ -147,7 +150,11 @@ class Tasks:
             if is_from_signal(error):
                 self._ledger.abort(request, "cancelled", "A signal interrupted the host.")
                 raise
-            self._ledger.fail(request, failure_of(error), stamp)
+            failure = failure_of(error)
+            # If it never passed through the app's code, the fault is the library's.
+            if all(map(is_plumbing, of_traceback(error).keys() - set(outward(sys._getframe())))):
+                failure.data |= {"internal": True, "traceback": traceback.format_exc()}
+            self._ledger.fail(request, failure, stamp)
 
     def _deliver(self, request: Request, result: Any, stamp: Stamp | None) -> None:
         if type(result) is Handoff:

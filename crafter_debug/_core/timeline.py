@@ -58,10 +58,11 @@ class Timeline:
             entry["seq"] = self.last_seq = self.last_seq + 1
             self._entries.append(entry)
 
-    def after(self, seq: int) -> tuple[list[Entry], int]:
-        """The entries after number `seq`, and how many of those the ring no longer holds."""
+    def after(self, seq: int, most: int = TIMELINE_ENTRIES) -> tuple[list[Entry], int]:
+        """The first entries after number `seq`, and how many of those the ring no longer holds."""
         with self._lock:
             wanted = max(0, self.last_seq - seq)
-            entries = list(islice(reversed(self._entries), wanted))
+            held = min(wanted, len(self._entries))
+            entries = list(islice(reversed(self._entries), max(held - most, 0), held))
         entries.reverse()
-        return entries, wanted - len(entries)
+        return entries, wanted - held

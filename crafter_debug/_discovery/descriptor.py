@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from .._protocol.limits import PROTOCOL
+from . import vitals
 from .folder import descriptor_folder, private_folder
 from .liveness import Liveness, judge, pid_space, start_time
 
@@ -24,6 +27,7 @@ class Instance(NamedTuple):
     path: Path
     started: float | None = None
     pid_space: str | None = None
+    vitals: str | None = None
 
     def __repr__(self) -> str:  # Without the token: reprs end up in logs.
         return f"Instance(name={self.name!r}, id={self.id!r}, pid={self.pid}, port={self.port})"
@@ -39,20 +43,32 @@ def liveness(instance: Instance) -> Liveness:
     return judge(instance.pid, instance.started, instance.pid_space)
 
 
-def announce(*, id: str, name: str, port: int, token: str) -> Path:
+def vitals_of(instance: Instance) -> vitals.Vitals | None:
+    """Read without the host's help. From another machine or container, they cannot be."""
+    is_here = type(instance.vitals) is str and instance.pid_space == pid_space()
+    return vitals.read(Path(str(instance.vitals))) if is_here else None
+
+
+def announce(*, id: str, name: str, port: int, token: str, page: Path) -> Path:
     """Write this process's descriptor, whole or not at all, and return its path."""
     pid = os.getpid()
     fields = {"protocol": PROTOCOL, "id": id, "name": name, "pid": pid, "port": port}
     fields |= {"token": token, "started": start_time(pid), "pid_space": pid_space()}
+    path = private_folder() / f"{id}.json"
+    _write_whole(path, json.dumps(fields | {"vitals": str(page)}, indent=2) + "\n")
+    return path
+
+
+@contextlib.contextmanager
+def explaining_failure() -> Iterator[None]:
+    """Around whatever writes to the descriptor folder."""
     try:
-        path = private_folder() / f"{id}.json"
-        _write_whole(path, json.dumps(fields, indent=2) + "\n")
+        yield
     except OSError as error:
         raise type(error)(
             f"Cannot announce the session in {descriptor_folder()}: {error.strerror or error}. "
             "Set CRAFTER_DEBUG_DIR to a folder of your own, or pass listen=False."
         ) from error
-    return path
 
 
 def _write_whole(path: Path, text: str) -> None:
@@ -83,4 +99,5 @@ def read(path: Path) -> Instance:
         path=path,
         started=fields.get("started"),
         pid_space=fields.get("pid_space"),
+        vitals=fields.get("vitals"),
     )

@@ -36,7 +36,7 @@ def private_folder() -> Path:
     if status.st_mode & 0o077:
         # A folder that also serves something else is not ours to lock.
         shared = status.st_mode & stat.S_ISVTX or any(
-            path.suffix not in (".json", ".tmp") for path in folder.iterdir()
+            path.suffix not in (".json", ".tmp", ".vitals") for path in folder.iterdir()
         )
         if not shared:
             folder.chmod(0o700)

@@ -56,6 +56,15 @@ def judge(pid: int, started: float | None, space: str | None) -> Liveness:
     return Liveness.ALIVE if found == started else Liveness.DEAD
 
 
+def is_suspended(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+    except psutil.Error:
+        return False
+
+
 def nothing_listens(port: int) -> bool:
     try:
         socket.create_connection(("127.0.0.1", port), timeout=0.2).close()

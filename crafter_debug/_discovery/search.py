@@ -19,7 +19,13 @@ class NoHost(DebugError):
 
 def instances() -> list[Instance]:
     """This user's running hosts. Removes the descriptors of those that are surely dead."""
-    running = []
+    return survey()[0]
+
+
+def survey() -> tuple[list[Instance], list[Instance]]:
+    """The hosts that run; and those that may, but can be neither judged nor reached from here."""
+    running: list[Instance] = []
+    out_of_reach: list[Instance] = []
     for path in descriptor_folder().glob("*.json"):
         try:
             instance = read(path)
@@ -27,12 +33,15 @@ def instances() -> list[Instance]:
                 continue
             state = liveness(instance)
             if state is Liveness.DEAD:
+                path.with_suffix(".vitals").unlink(missing_ok=True)
                 path.unlink()
             elif state is Liveness.ALIVE or not nothing_listens(instance.port):
                 running.append(instance)
+            else:
+                out_of_reach.append(instance)
         except (OSError, ValueError):
             continue
-    return sorted(running, key=lambda instance: (instance.name, instance.pid))
+    return sorted(running, key=lambda instance: (instance.name, instance.pid)), out_of_reach
 
 
 def locate(selector: Selector) -> Instance:
@@ -41,9 +50,14 @@ def locate(selector: Selector) -> Instance:
         return _still_there(selector)
     if isinstance(selector, os.PathLike):
         return _at_path(Path(selector))
-    running = instances()
+    running, out_of_reach = survey()
     wanted = "" if selector is None else str(selector)
-    matches = [host for host in running if wanted in ("", host.id, host.name, str(host.pid))]
+
+    def is_wanted(host: Instance) -> bool:
+        return wanted in ("", host.id, host.name, str(host.pid))
+
+    # Connecting to one that is out of reach says why it is.
+    matches = [*filter(is_wanted, running)] or [*filter(is_wanted, out_of_reach)]
     if len(matches) == 1:
         return matches[0]
     if matches:

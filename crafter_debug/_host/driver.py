@@ -73,6 +73,12 @@ class Driver:
         if self.clock is not None:
             self.clock.driven = not aside
 
+    def disown(self) -> None:
+        """In a forked child: even what it bound by name must leave the core alone."""
+        self.patches.undo()
+        self.thread = 0
+        self._pump.disown()
+
     def gates_itself(self) -> bool:
         return self._stands_aside or self._pump.gated
 

@@ -56,12 +56,12 @@ class Session:
                 )
             if (launchers := Station.launchers) is not None and launchers.is_open():
                 self._station = launchers
-                launchers.lend(name, start_paused)
+                launchers.lend(name, start_paused, capture_stdio)
             else:
                 self._station = Station(
                     script_name() if name is None else name,
                     port=port if listen else None,
-                    capture_stdio=capture_stdio,
+                    capture="descriptors" if capture_stdio else "nothing",
                     start_paused=start_paused,
                 )
                 if engine is not None:
@@ -80,7 +80,7 @@ class Session:
         """Answer what is pending with `closed`, and remove the descriptor. Safe to repeat."""
         global _open
         with _opening:
-            if _open is not self:
+            if _open is not self or not self._station.is_open():
                 return
             _open = None
         if self._station is Station.launchers:

@@ -10,15 +10,19 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from .._core.core import Core
 from .._core.handlers import HANDLERS
-from .._discovery.descriptor import announce
+from .._discovery.descriptor import announce, explaining_failure
+from .._discovery.vitals import SharedPage, new_page
 from .._engines import pygame_capture
 from . import calls
 from .driver import Driver
-from .stdio import StreamCapture
+from .stdio import OutputCapture
+
+if TYPE_CHECKING:
+    from .._transport.server import Server
 
 _NO_HOOK = (
     "No frame hook was found: the program has presented no pygame, pyglet or arcade frame. On "
@@ -41,7 +45,7 @@ class Station:
         name: str,
         *,
         port: int | None,
-        capture_stdio: bool,
+        capture: Literal["nothing", "streams", "descriptors"],
         start_paused: bool,
         id: str | None = None,
     ) -> None:
@@ -53,7 +57,8 @@ class Station:
         self.descriptor_path: Path | None = None
         self.on_quit: Callable[[], object] | None = None
         self._pid = os.getpid()
-        self._output: StreamCapture | None = None
+        self._output: OutputCapture | None = None
+        self._server: Server | None = None
         self._ending: dict[str, Any] = {}
         with contextlib.ExitStack() as undo:
             self.core = Core(secrets.token_hex(32), calls.registry.copy(), self, HANDLERS)
@@ -64,9 +69,11 @@ class Station:
                 self.core.pause("start", "started paused")
             if port is not None:
                 self._listen(port, undo)
-            if capture_stdio:
-                self._output = StreamCapture(self.core.timeline)
+            if capture != "nothing":
+                self._output = OutputCapture(self.core.timeline)
                 undo.callback(self._output.close)
+                if capture == "descriptors":
+                    self._output.add_descriptors()
             calls.current = self.core
             atexit.register(self.close)
             self._undo = undo.pop_all()
@@ -74,7 +81,13 @@ class Station:
     def _listen(self, port: int, undo: contextlib.ExitStack) -> None:
         from .._transport.server import Server
 
-        server = Server(self.core, port)
+        with explaining_failure():
+            shared = SharedPage(self.id)
+        undo.callback(shared.close)
+        undo.callback(self._move_page, new_page())
+        self._move_page(shared.page)
+        self._page_path = shared.path
+        self._server = server = Server(self.core, port)
         undo.callback(server.stop)
         # First, so that its last replies can still leave.
         undo.callback(lambda: self.core.close(**self._ending))
@@ -82,15 +95,26 @@ class Station:
         self._announce()
         undo.callback(self._withdraw)
 
+    def _move_page(self, page: memoryview[float]) -> None:
+        page[:] = self.core.pump.page
+        self.core.pump.page = page
+
     def _announce(self) -> None:
         assert self.port is not None
-        token = self.core.token
-        self.descriptor_path = announce(id=self.id, name=self.name, port=self.port, token=token)
+        with explaining_failure():
+            self.descriptor_path = announce(
+                id=self.id,
+                name=self.name,
+                port=self.port,
+                token=self.core.token,
+                page=self._page_path,
+            )
 
     def _withdraw(self) -> None:
         if self.descriptor_path is not None:
             with contextlib.suppress(OSError):
                 self.descriptor_path.unlink()
+                self.descriptor_path.with_suffix(".vitals").unlink(missing_ok=True)
 
     def is_open(self) -> bool:
         return calls.current is self.core
@@ -102,7 +126,7 @@ class Station:
 
     def close(self, **ending: Any) -> None:
         """`ending` is the `cause`, and any facts, for those who still wait."""
-        if not self.is_open() or os.getpid() != self._pid:
+        if not self.is_open():
             return
         calls.current, self._ending = None, ending
         atexit.unregister(self.close)
@@ -111,8 +135,19 @@ class Station:
         else:
             self._undo.close()
 
-    def lend(self, name: str | None, start_paused: bool) -> None:
+    def disown(self) -> None:
+        """In a forked child, which has none of our threads. It must take no lock of theirs."""
+        calls.current = None
+        self.driver.disown()
+        if self._server is not None:
+            self._server.disown()
+        if self._output is not None:
+            self._output.disown()
+
+    def lend(self, name: str | None, start_paused: bool, capture_stdio: bool) -> None:
         """From now on the game pumps and gates for itself."""
+        if capture_stdio and self._output is not None:
+            self._output.add_descriptors()
         if name is not None and self.has_default_name:
             self.name = _checked(name)
             self._announce()
@@ -153,12 +188,26 @@ class Station:
         self._withdraw()
         # The stuck thread may hold a stream's lock, so the flush gets a thread and a limit.
         with contextlib.suppress(RuntimeError):
-            flusher = threading.Thread(
-                target=lambda: sys.stdout and sys.stdout.flush(), daemon=True
-            )
+            flusher = threading.Thread(target=_flush, args=[self._output], daemon=True)
             flusher.start()
             flusher.join(0.2)
         os._exit(0)
+
+
+def _flush(output: OutputCapture | None) -> None:
+    if sys.stdout is not None:
+        sys.stdout.flush()
+    if output is not None:
+        output.flush()
+
+
+def _leave_to_parent() -> None:
+    if calls.current is not None and isinstance(station := calls.current.surroundings, Station):
+        station.disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_parent)
 
 
 def _checked(name: str) -> str:

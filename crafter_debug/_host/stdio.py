@@ -1,80 +1,147 @@
-"""Copies what Python code writes to `sys.stdout` and `sys.stderr` onto the timeline."""
+"""Copies the process's output onto the timeline, a line an entry."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import sys
 import threading
-from collections.abc import Iterable
-from typing import Any, TextIO
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TextIO
 
 from .._core.timeline import Timeline
 from .._protocol.limits import MAX_ENTRY_TEXT
 
+if TYPE_CHECKING:
+    from .descriptors import Redirect
 
-class Lines:
-    """Turns one stream's text into entries, a line each."""
-
-    def __init__(self, timeline: Timeline, kind: str) -> None:
-        self._timeline = timeline
-        self._kind = kind
-        self._lock = threading.RLock()  # guards the unfinished line
-        self._unfinished = ""
-
-    def add(self, text: str) -> None:
-        with self._lock:
-            *lines, self._unfinished = (self._unfinished + text).split("\n")
-            for line in lines:
-                self._enter(line.removesuffix("\r"))
-            if len(self._unfinished) >= MAX_ENTRY_TEXT:
-                self.finish()
-
-    def finish(self) -> None:
-        with self._lock:
-            if self._unfinished:
-                self._enter(self._unfinished)
-                self._unfinished = ""
-
-    def _enter(self, line: str) -> None:
-        self._timeline.add(self._kind, line, "warning" if self._kind == "stderr" else "info")
+_STREAMS = {1: "stdout", 2: "stderr"}
+#: The third is for what comes through both descriptors at once, from outside Python's streams.
+OUTPUT_KINDS = ("stdout", "stderr", "output")
 
 
-class _Tee:
-    def __init__(self, stream: TextIO, lines: Lines) -> None:
-        self.original = stream
-        self.lines: Lines | None = lines
+class _Stream:
+    """Stands in for `sys.stdout` or `sys.stderr`."""
+
+    def __init__(self, original: TextIO, write: Callable[[str], int]) -> None:
+        self._original = original
+        self._write = write
 
     def write(self, text: str) -> int:
-        written = self.original.write(text)
-        if (lines := self.lines) is not None:
-            lines.add(text)
-        return written
+        return self._write(text)
 
     def writelines(self, texts: Iterable[str]) -> None:
         for text in texts:
-            self.write(text)
+            self._write(text)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.original, name)
+        return getattr(self._original, name)
 
 
-class StreamCapture:
+class OutputCapture:
+    """Captures Python's two streams from the start, and the descriptors under them on request."""
+
     def __init__(self, timeline: Timeline) -> None:
-        self._tees = {
-            name: _Tee(stream, Lines(timeline, name))
-            for name in ("stdout", "stderr")
+        self._timeline = timeline
+        self._lock = threading.RLock()  # guards the three fields below
+        self._unfinished = dict.fromkeys(OUTPUT_KINDS, "")
+        self._redirects: list[Redirect] = []
+        self._writing: str | None = None  # the stream whose text is passing through the tee
+        self._streams = {
+            name: _Stream(stream, functools.partial(self._write, name, stream))
+            for name in _STREAMS.values()
             if (stream := getattr(sys, name)) is not None
         }
-        for name, tee in self._tees.items():
-            setattr(sys, name, tee)
+        for name, stream in self._streams.items():
+            setattr(sys, name, stream)
+
+    def add_descriptors(self) -> None:
+        """Does nothing where the native tee is not built."""
+        try:
+            from .descriptors import Redirect, by_target
+        except ImportError:
+            return
+        self.flush()
+        for group in [] if self._redirects else by_target():
+            kind = _STREAMS[group[0]] if len(group) == 1 else "output"
+            on_text = functools.partial(self._from_descriptor, kind)
+            self._redirects.append(Redirect(group, on_text, self._note_gap, self._lock))
+
+    def _write(self, name: str, stream: TextIO, text: str) -> int:
+        if name not in self._streams:  # Whoever kept the stand-in still reaches the stream.
+            return stream.write(text)
+        if (redirect := self._redirect_under(stream)) is None:
+            written = stream.write(text)
+            self._add(name, text)
+            return written
+        # Seen through to the end, so that the line gets its own tick and survives a crash.
+        with self._lock:
+            redirect.sync()
+            try:
+                self._writing = name
+                written = stream.write(text)
+                stream.flush()
+                redirect.sync()
+            finally:
+                self._writing = None
+        return written
+
+    def _redirect_under(self, stream: TextIO) -> Redirect | None:
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            for redirect in self._redirects:
+                if stream.fileno() in redirect.descriptors:
+                    return redirect
+        return None
+
+    def _from_descriptor(self, kind: str, text: str) -> None:
+        self._add(self._writing or kind, text)
+
+    def _note_gap(self, size: int) -> None:
+        self._finish_lines()
+        message = f"{size:,} bytes of output came too fast for the timeline"
+        self._timeline.add("dropped", message, "warning")
+
+    def _add(self, kind: str, text: str) -> None:
+        with self._lock:
+            *lines, rest = (self._unfinished[kind] + text).split("\n")
+            if len(rest) >= MAX_ENTRY_TEXT:
+                lines, rest = [*lines, rest], ""
+            self._unfinished[kind] = rest
+            for line in lines:
+                self._enter(kind, line.removesuffix("\r"))
+
+    def _enter(self, kind: str, line: str) -> None:
+        self._timeline.add(kind, line, "warning" if kind == "stderr" else "info")
+
+    def _finish_lines(self) -> None:
+        with self._lock:
+            for kind, line in self._unfinished.items():
+                if line:
+                    self._add(kind, "\n")
 
     def flush(self) -> None:
-        for tee in self._tees.values():
-            if tee.lines is not None:
-                tee.lines.finish()
+        for stream in self._streams.values():
+            with contextlib.suppress(OSError, ValueError):
+                stream.flush()
+        for redirect in self._redirects:
+            redirect.sync()
+        self._finish_lines()
 
     def close(self) -> None:
         self.flush()
-        for name, tee in self._tees.items():
-            tee.lines = None  # Whoever kept the tee still reaches the stream.
-            if getattr(sys, name) is tee:
-                setattr(sys, name, tee.original)
+        self._give_back_streams()
+        while self._redirects:
+            self._redirects.pop().close()
+        self._finish_lines()
+
+    def disown(self) -> None:
+        """In a forked child, where the lock may be held by a thread that did not come along."""
+        self._give_back_streams()
+        for redirect in self._redirects:
+            redirect.disown()
+
+    def _give_back_streams(self) -> None:
+        streams, self._streams = self._streams, {}
+        for name, stream in streams.items():
+            if getattr(sys, name) is stream:
+                setattr(sys, name, stream._original)

@@ -59,7 +59,7 @@ def launch_channel(
         if error is None:
             raise
         raise error from None
-    channel = Channel(link, instance.token, DEFAULT_TIMEOUT)
+    channel = Channel(link, instance.token, DEFAULT_TIMEOUT, instance)
     channel.greet()
     return channel
 

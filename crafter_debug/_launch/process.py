@@ -38,6 +38,7 @@ class GameProcess:
     def __init__(self, options: Options, cwd: str | os.PathLike[str] | None = None) -> None:
         options = options._replace(id=secrets.token_hex(4))
         options.check(Path(cwd or "."))
+        self._owner = os.getpid()
         self._descriptor = descriptor_folder() / f"{options.id}.json"
         environment = options.environment()
         if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
@@ -66,7 +67,7 @@ class GameProcess:
                     with connect(instance := descriptor.read(self._descriptor)) as game:
                         status = game.status()
                     allowed = _SECONDS_FOR_A_FRAME if status["engine"] else _SECONDS_FOR_AN_ENGINE
-                    if status["frame"] or status["uptime"] > allowed:
+                    if status["frame"] or (status["responding"] and status["uptime"] > allowed):
                         return descriptor.read(instance.path), status
                 if waited > 2 * _SECONDS_FOR_A_FRAME:
                     message = f"The game did not answer in {waited:.0f} s, and was ended."
@@ -85,7 +86,9 @@ class GameProcess:
             return "\n".join(log.read().decode(errors="replace").splitlines()[-LAST_LINES:])
 
     def end(self) -> None:
-        """With whatever it started."""
+        """With whatever it started. A forked copy of its owner has no say."""
+        if os.getpid() != self._owner:
+            return
         if sys.platform != "win32":
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.popen.pid, signal.SIGKILL)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import json
-import os
 import sys
 import threading
 import time
@@ -17,6 +16,7 @@ from .._discovery.liveness import start_time
 from .._engines.standard_time import StandardTime
 from .._host.driver import ADAPTERS
 from .._host.station import Station, name_of
+from .._host.stdio import OUTPUT_KINDS
 from . import program
 from .chance import seed_everything
 from .options import Options
@@ -30,7 +30,8 @@ def main(argument: str, preloaded: set[str]) -> None:
         station = Station.launchers = Station(
             options.name or default_name,
             port=0,
-            capture_stdio=True,
+            # Not the descriptors: what a dying process last writes to them would be lost.
+            capture="streams",
             start_paused=options.paused,
             id=options.id,
         )
@@ -43,7 +44,6 @@ def main(argument: str, preloaded: set[str]) -> None:
     status = 0
     # At exit, since the game may go on in a thread after its main one has returned.
     atexit.register(lambda: _see_out(station, status))
-    pid = os.getpid()
     try:
         program.run(options, preloaded)
     except SystemExit as exit:
@@ -53,7 +53,7 @@ def main(argument: str, preloaded: set[str]) -> None:
         status = 130 if isinstance(error, KeyboardInterrupt) else 1
         error.__traceback__ = _without_ours(error.__traceback__)
         sys.excepthook(type(error), error, error.__traceback__)
-        if options.hold_on_crash and status == 1 and os.getpid() == pid:
+        if options.hold_on_crash and status == 1 and station.is_open():
             _hold(station, error)
         sys.excepthook = lambda *shown_already: None
         raise
@@ -106,9 +106,11 @@ def _hold(station: Station, error: BaseException) -> None:
 
 
 def _see_out(station: Station, status: int) -> None:
+    if not station.is_open():  # This is a forked child.
+        return
     station.flush_output()
     entries, _ = station.core.timeline.after(0)
-    lines = [entry["message"] for entry in entries if entry["kind"] in ("stdout", "stderr")]
+    lines = [entry["message"] for entry in entries if entry["kind"] in OUTPUT_KINDS]
     cause, facts = describe_exit(status, "\n".join(lines[-LAST_LINES:]))
     station.close(cause=cause, **facts)
 

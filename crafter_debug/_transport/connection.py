@@ -31,7 +31,7 @@ class Connection:
 
     def __init__(self, sock: socket.socket, core: Core, pacer: Pacer) -> None:
         sock.setblocking(False)
-        self._sock = sock
+        self.sock = sock
         self._core = core
         self._allowance = Allowance(pacer)
         self._frames = FrameReader(limits.MAX_MESSAGE_BEFORE_TOKEN)
@@ -60,7 +60,7 @@ class Connection:
         finally:
             self._core.disconnect(self)
             self.outbox.close()
-            self._sock.close()
+            self.sock.close()
 
     def turn_away(self, error: DebugError) -> None:
         self.turned_away = True
@@ -77,11 +77,11 @@ class Connection:
         return threading.get_ident() == self._thread
 
     async def _read(self) -> None:
-        self._sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while True:
-            await trio.lowlevel.wait_readable(self._sock)
+            await trio.lowlevel.wait_readable(self.sock)
             with contextlib.suppress(BlockingIOError):
-                if not (data := self._sock.recv(_READ_SIZE)):
+                if not (data := self.sock.recv(_READ_SIZE)):
                     return
                 self._frames.feed(data)
             try:
@@ -146,7 +146,7 @@ class Connection:
             await self._work.wait()
             self._work = trio.Event()
             while not self.outbox.flush():
-                await trio.lowlevel.wait_writable(self._sock)
+                await trio.lowlevel.wait_writable(self.sock)
             self._drained.set()
             self._drained = trio.Event()
         self._reading.cancel()
@@ -154,11 +154,11 @@ class Connection:
     async def _part(self) -> None:
         while self.outbox:
             await self._drained.wait()
-        self._sock.shutdown(socket.SHUT_WR)
+        self.sock.shutdown(socket.SHUT_WR)
         # Closing with input unread would reset the connection, and could lose the last reply.
         while not self._core.ledger.closed:
-            await trio.lowlevel.wait_readable(self._sock)
-            if not self._sock.recv(2**20):
+            await trio.lowlevel.wait_readable(self.sock)
+            if not self.sock.recv(2**20):
                 return
             await trio.sleep(0.002)
 

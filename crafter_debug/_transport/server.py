@@ -35,7 +35,8 @@ class Server:
         self._listener.setblocking(False)
         self.port: int = self._listener.getsockname()[1]
         self._core = core
-        # Only the transport thread uses these three.
+        # Only the transport thread uses these four.
+        self._spare: socket.socket | None = None
         self._connections: dict[Connection, None] = {}
         self._pacer = Pacer()
         self._accepting = trio.CancelScope()
@@ -57,6 +58,12 @@ class Server:
         if self._thread is not threading.current_thread():
             self._thread.join()
 
+    def disown(self) -> None:
+        """In a forked child, whose copies would keep the port and the connections open."""
+        self._listener.close()
+        for connection in list(self._connections):
+            connection.sock.close()
+
     def _run(self) -> None:
         try:
             with self._listener:
@@ -64,10 +71,12 @@ class Server:
         except BaseException as error:
             self._failure = error
         finally:
+            self._free_spare()
             self._ready.set()
 
     async def _serve(self) -> None:
         self._token = trio.lowlevel.current_trio_token()
+        self._keep_spare()
         self._ready.set()
         async with trio.open_nursery() as nursery:
             with self._accepting:
@@ -85,11 +94,23 @@ class Server:
             except BlockingIOError:
                 continue
             except OSError:  # Out of descriptors, most likely. The client waits in the backlog.
-                await trio.sleep(0.1)
+                if not self._free_spare():
+                    await trio.sleep(0.1)
                 continue
             self._connections[connection] = None
             self._make_room()
             return connection
+
+    def _keep_spare(self) -> None:
+        """One descriptor in reserve, so that a host that has leaked all others can be reached."""
+        with contextlib.suppress(OSError):
+            self._spare = self._spare or socket.socket()
+
+    def _free_spare(self) -> bool:
+        spare, self._spare = self._spare, None
+        if spare is not None:
+            spare.close()
+        return spare is not None
 
     def _make_room(self) -> None:
         admitted = [each for each in self._connections if not each.turned_away]
@@ -105,3 +126,4 @@ class Server:
             self._core.timeline.add("debugger", message, "error")
         finally:
             del self._connections[connection]
+            self._keep_spare()

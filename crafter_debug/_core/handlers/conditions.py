@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._discovery.vitals import STALLED_AFTER
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.rendering import brief, count
 from ..appcode import run_app
 from ..core import Core
-from ..diagnosis import STALLED_AFTER
 from ..expressions import Expression, Scope, about
 from ..request import Request
 from ..tasks import Until, Waiting

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 import psutil
 
+from ..._discovery.vitals import RING, Vitals, frames_in
 from ..._protocol import operations as ops
 from ..._protocol.limits import MAX_MESSAGE, PROTOCOL
 from .. import frames
@@ -28,21 +29,19 @@ _MAX_LOG_TEXT = MAX_MESSAGE // 8  # characters of up to four bytes, with room fo
 
 
 def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
-    diagnosis, clock = core.diagnosis, core.engine and core.engine.clock
-    state = diagnosis.state() if core.crash is None else "crashed"
+    clock = core.engine and core.engine.clock
     with core.gate.lock:
         stamp, stop = core.gate.stamp(), core.gate.stop
+    vitals = Vitals.of(core.pump.page)._replace(paused=stamp["paused"]).as_status()
     return {
         **core.surroundings.identity(),
         "protocol": PROTOCOL,
-        "state": state,
+        "responding": True,
+        **vitals,
         **stamp,
         "stop": stop,
-        "fps": diagnosis.fps(),
         "speed": speed_of(clock) if clock else None,
-        "since_pump": round(diagnosis.since_pump(), 4),
-        "at": diagnosis.position() if state in ("starting", "stalled") else None,
-        "uptime": round(diagnosis.uptime(), 3),
+        "at": core.diagnosis.position() if vitals["state"] in ("starting", "stalled") else None,
         "queued": len(core.ledger.mailbox) + len(core.ledger.set_aside),
         "pending": len(core.ledger.pending) - 1,
         "overrunning": len(core.tasks.overrunning()),
@@ -78,9 +77,11 @@ def _describe_operation(kind: type[ops.Params]) -> dict[str, Any]:
 
 
 def metrics(core: Core, request: Request, params: ops.Metrics) -> dict[str, Any]:
-    frame_times = [end - start for start, end in itertools.pairwise(list(core.pump.starts))]
+    page = memoryview(core.pump.page.tobytes()).cast("d")  # A copy, which stands still.
+    starts = [page[frame % RING] for frame in frames_in(page)]
+    frame_times = [end - start for start, end in itertools.pairwise(starts)]
     return {
-        "fps": core.diagnosis.fps(),
+        "fps": Vitals.of(page).fps,
         "frames": len(frame_times),
         "frame_ms": _percentiles(frame_times),
         "pump_ms": _percentiles(list(core.pump.costs)),

@@ -1,0 +1,34 @@
+"""Measures each row of docs/performance.md beside its baseline, and prints the ratios.
+
+python benchmarks/run.py [WORD]...    only the rows whose name holds a WORD
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+
+import in_process
+import over_sockets
+import whole_process
+from measuring import ROWS
+
+__all__ = ["in_process", "over_sockets", "whole_process"]  # Importing them declares their rows.
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    print(
+        "| Work | Measured | Baseline | Baseline measured | Ratio | Target | |\n" + "|---" * 7 + "|"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"CRAFTER_DEBUG_DIR": folder, "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+        for measure in ROWS:
+            if not words or any(word in measure.__name__ for word in words):
+                for row in measure():
+                    print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""The page of shared memory in which a host says how it is doing, and which needs no GIL to read.
+
+It is an array of native doubles, each written whole. Times are seconds on `time.perf_counter`,
+which all processes of a machine share.
+"""
+
+from __future__ import annotations
+
+import bisect
+import mmap
+import os
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from .folder import private_folder
+
+#: First come the times at which the latest pumps began, frame N's at N % RING.
+RING = 512
+FRAME, TICK, PAUSED, CRASHED, OPENED_AT, SERVING_UNTIL = range(RING, RING + 6)
+_SIZE = 8 * (SERVING_UNTIL + 1)
+
+STALLED_AFTER = 1.0
+
+
+def new_page(memory: Any = None) -> memoryview[float]:
+    page = memoryview(bytearray(_SIZE) if memory is None else memory).cast("d")
+    page[OPENED_AT] = perf_counter()
+    return page
+
+
+class SharedPage:
+    """A `page` that its owner's other processes can read at `path`."""
+
+    def __init__(self, session_id: str) -> None:
+        # On Linux not in a file: that would outlive a killed host, and writing it back to disk
+        # could stall a pump.
+        self._in_memory = hasattr(os, "memfd_create")
+        if self._in_memory:
+            self._descriptor = os.memfd_create("crafter-debug vitals")
+            os.fchmod(self._descriptor, 0o600)
+            self.path = Path(f"/proc/{os.getpid()}/fd/{self._descriptor}")
+        else:
+            self.path = private_folder() / f"{session_id}.vitals"
+            self._descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            os.ftruncate(self._descriptor, _SIZE)
+            self.page = new_page(mmap.mmap(self._descriptor, _SIZE))
+        except OSError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.page = new_page()  # The memory itself goes with the last reference to the old one.
+        os.close(self._descriptor)
+        if not self._in_memory:
+            self.path.unlink(missing_ok=True)
+
+
+class Vitals(NamedTuple):
+    """What a page said at one moment."""
+
+    frame: int
+    tick: int
+    paused: bool
+    crashed: bool
+    uptime: float
+    #: Seconds since the pump last served requests, or since the session opened.
+    since_pump: float
+    fps: float
+
+    @classmethod
+    def of(cls, page: memoryview[float]) -> Vitals:
+        now, since = perf_counter(), since_pump(page)
+        facts = int(page[FRAME]), int(page[TICK]), bool(page[PAUSED]), bool(page[CRASHED])
+        return cls(
+            *facts, now - page[OPENED_AT], since, 0.0 if since > STALLED_AFTER else _fps(page)
+        )
+
+    def state(self) -> str:
+        if self.crashed:
+            return "crashed"
+        if not self.frame:
+            return "starting"
+        if self.since_pump > STALLED_AFTER:
+            return "stalled"
+        return "paused" if self.paused else "running"
+
+    def as_status(self) -> dict[str, Any]:
+        return {
+            "state": self.state(),
+            "frame": self.frame,
+            "tick": self.tick,
+            "paused": self.paused,
+            "fps": self.fps,
+            "since_pump": round(self.since_pump, 4),
+            "uptime": round(self.uptime, 3),
+        }
+
+
+def since_pump(page: memoryview[float]) -> float:
+    last = max(page[int(page[FRAME]) % RING], page[SERVING_UNTIL], page[OPENED_AT])
+    return max(perf_counter() - last, 0.0)
+
+
+def frames_in(page: memoryview[float]) -> range:
+    """Those whose times are in the ring, with a margin for the pumps that come meanwhile."""
+    last = int(page[FRAME])
+    return range(max(last - 500, 1), last + 1)
+
+
+def _fps(page: memoryview[float]) -> float:
+    """Over the last second, or the last two frames if they took longer."""
+    if len(frames := frames_in(page)) < 2:
+        return 0.0
+    start = bisect.bisect(frames, perf_counter() - 1, key=lambda frame: page[frame % RING])
+    first, last = frames[min(start, len(frames) - 2)], frames[-1]
+    return round((last - first) / max(abs(page[last % RING] - page[first % RING]), 1e-9), 1)
+
+
+def read(path: Path) -> Vitals | None:
+    try:
+        data = path.read_bytes() if path.stat().st_size == _SIZE else b""
+        return Vitals.of(memoryview(data).cast("d")) if data else None
+    except (OSError, ValueError, OverflowError):
+        return None
