@@ -11,8 +11,11 @@ demo: $(VENV)/.demo
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n auto
 
-bench: $(VENV)/.dev
-	$(BIN)/python benchmarks/run.py $(ROWS)
+# In an environment of its own: an editable install slows every start-up, which flatters ratios.
+bench:
+	$(PYTHON) -m venv $(VENV)/bench
+	$(VENV)/bench/bin/python -m pip install --quiet ".[pygame]" rpyc
+	$(VENV)/bench/bin/python benchmarks/run.py $(ROWS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

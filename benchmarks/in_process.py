@@ -8,7 +8,7 @@ import timeit
 from collections import deque
 from collections.abc import Callable, Iterator
 from time import perf_counter
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 from measuring import Row, at_most, each_of, interleaved, row
 
@@ -30,9 +30,13 @@ def without_a_session() -> Iterator[Row]:
     def empty() -> None:
         pass
 
-    ours = statement("debug.pump(); debug.advance()", debug=debug)
-    times = interleaved(ours, statement("empty(); empty()", empty=empty))
+    (module := ModuleType("module")).empty = empty
+    calls = {"pump": debug.pump, "advance": debug.advance}
+    times = interleaved(statement("pump(); advance()", **calls), statement("f(); f()", f=empty))
     yield at_most(2, "`pump()` + `advance()`, no session", "two empty function calls", times)
+    ours = statement("debug.pump(); debug.advance()", debug=debug)
+    times = interleaved(ours, statement("module.empty(); module.empty()", module=module))
+    yield at_most(2, "the same, written `debug.pump()`", "the same, through a module", times)
 
 
 @row
@@ -49,7 +53,10 @@ def idle() -> Iterator[Row]:
         ours = statement("debug.pump(); debug.advance()", debug=debug)
         times = interleaved(ours, statement("bare()", bare=bare))
     yield at_most(
-        4, "the same, listening, idle", "a bare counter, clock read and queue check", times
+        4,
+        "`debug.pump()` + `debug.advance()`, listening, idle",
+        "a bare counter, clock read and queue check",
+        times,
     )
 
 

@@ -27,9 +27,9 @@ def arena(start):
     return start("arena.py", "arena", "paused", stdout=subprocess.DEVNULL)
 
 
-@pytest.mark.parametrize("name", main.commands)
+@pytest.mark.parametrize("name", main.list_commands(None))
 def test_each_verb_has_help_with_examples_that_parse(name):
-    verb = main.commands[name]
+    verb = main.get_command(None, name)
     assert f"  crafter-debug {name}" in verb.get_help(
         verb.make_context(name, [], resilient_parsing=True)
     )

@@ -17,7 +17,7 @@ NOW = "pygame.time.get_ticks()"
         ("unlimited", 60, 1000),
         ("sleeping", 50, 1000),
         ("asyncio", 50, 1000),
-        ("parts", 200, 1000),
+        ("parts", 50, 1000),
     ],
 )
 def test_a_step_is_one_nominal_frame_on_every_clock(launch_game, loop, ticks, milliseconds):
@@ -132,3 +132,32 @@ def test_a_host_with_its_own_time_says_how_to_get_ours(live):
         for ask in (lambda: game.speed(2), lambda: game.step(dt=5), lambda: game.press("a")):
             assert "crafter-debug run" in refusal("unsupported", ask).message
         assert not game.status()["paused"]
+
+
+def test_a_step_does_not_race_through_a_wait_for_a_thread_or_a_peer(launch_game):
+    game = launch_game(PROBE)
+    waits = """
+import socket, threading
+(worker := threading.Thread(target=time.sleep, args=[0.3])).start()
+while worker.is_alive(): time.sleep(0.01)
+async def hear():
+    ours, theirs = socket.socketpair()
+    threading.Timer(0.2, theirs.send, [b"hi"]).start()
+    reader, writer = await asyncio.open_connection(sock=ours)
+    events.append(await asyncio.wait_for(reader.read(2), 30))
+"""
+    game.set("sabotage", f"exec({waits!r}, globals()); asyncio.run(hear())")
+    values = game.step(get=[NOW, "events"]).values
+    assert values["events"] == [b"hi"] and values[NOW] < 30_000
+
+
+def test_the_clocks_can_be_copied_and_pickled(launch_game):
+    code = "import copy, pickle; all = [time.time, time.sleep, pygame.time.get_ticks]\n"
+    code += "copy.deepcopy(all) == pickle.loads(pickle.dumps(all)) == all"
+    assert launch_game(PROBE).exec(code)["value"] is True
+
+
+def test_a_program_that_has_pygame_only_for_sound_keeps_real_time(tmp_path):
+    source = "import pygame, threading, time; began = time.time(); threading.Event().wait(0.1)\n"
+    (tmp_path / "sound.py").write_text(source + "print(time.time() - began >= 0.1)")
+    assert cli("run", "--headless", "--seed", 1, tmp_path / "sound.py").stdout == "True\n"

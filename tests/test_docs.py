@@ -37,7 +37,7 @@ def test_the_protocol_page_lists_the_table_of_operations():
 
 def test_the_command_line_page_names_every_verb():
     page = (ROOT / "docs/cli.md").read_text()
-    assert [name for name in main.commands if not re.search(rf"`{name}[` ]", page)] == []
+    assert [name for name in main.list_commands(None) if not re.search(rf"`{name}[` ]", page)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -167,3 +167,11 @@ def test_closing_a_session_gives_the_engine_back_as_it_was():
     )
     with pytest.raises(ValueError, match="pygame, pygame-ce, pyglet, arcade"):
         debug.Session(engine="unity")
+
+
+def test_every_tap_is_seen_by_a_game_that_shows_its_frame_in_parts(launch_game):
+    game = launch_game(PROBE, args=["parts"])
+    game.exec("pygame.mouse.set_cursor(pygame.SYSTEM_CURSOR_HAND); pygame.key.stop_text_input()")
+    for _ in range(6):
+        game.step(tap="s")
+    assert game.get("polls, typed") == [[[turn, "s"] for turn in range(1, 7)], ""]

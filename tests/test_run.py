@@ -257,3 +257,25 @@ def test_a_constant_is_set_wherever_it_was_imported_and_nowhere_else(tmp_path):
     with debug.launch("game.py") as game:
         game.exec("SPEED = 9; LIVES = 1")
         assert game.get("SPEED, hero.SPEED, LIVES, boss.LIVES") == [9, 9, 1, 3]
+
+
+def test_a_loop_on_another_thread_than_its_splash_is_gated_and_its_crash_held(tmp_path):
+    source = """
+import pygame, threading
+pygame.init(); pygame.display.set_mode((9, 9)); pygame.display.flip()
+def loop():
+    for turn in range(5, -1, -1):
+        pygame.event.get(); 1 / turn; pygame.display.flip()
+threading.Thread(target=loop).start()
+"""
+    (tmp_path / "game.py").write_text(source)
+    with debug.launch("game.py") as game:
+        assert game.step(3, get="turn").values == {"turn": 3}
+        assert refusal("failed", game.step, 9).data["crashed"]
+        assert game.get("turn") == 0
+
+
+def test_a_crash_while_quitting_is_no_success():
+    with debug.launch(PROBE) as game:
+        game.exec("sys.exit = lambda status: 1 / 0")
+        assert "ZeroDivisionError" in refusal("failed", game.quit).message

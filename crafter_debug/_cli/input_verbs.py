@@ -78,6 +78,3 @@ def drag(host: Remote, points: tuple[str, ...], **params: Any) -> None:
     """Drag the mouse from one point to another."""
     numbers = _numbers(points, "X1 Y1 X2 Y2")
     _play(host, "drag", start=numbers[:2], end=numbers[2:], **params)
-
-
-VERBS = [press, type_, move, click_, drag]

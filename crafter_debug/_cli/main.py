@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
+import importlib
 import io
 import sys
 from typing import Any
 
 import click
 
-from . import (
-    input_verbs,
-    picture_verbs,
-    run_verb,
-    series_verbs,
-    session_verbs,
-    time_verbs,
-    value_verbs,
-)
+from .verb import Verb
 
+# Each verb's module, by section of the help. Only the one that is asked for is imported.
 _SECTIONS = {
-    "The session": run_verb.VERBS + session_verbs.VERBS,
-    "State": value_verbs.VERBS,
-    "Time": time_verbs.VERBS,
-    "Input": input_verbs.VERBS,
-    "Seeing": series_verbs.VERBS + picture_verbs.VERBS,
+    "The session": {
+        "run_verb": "run",
+        "session_verbs": "ls status commands metrics stack log quit",
+    },
+    "State": {"value_verbs": "call get set exec inspect find"},
+    "Time": {"time_verbs": "pause resume step speed wait break"},
+    "Input": {"input_verbs": "press type move click drag"},
+    "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
+}
+_HOMES = {
+    name: module
+    for modules in _SECTIONS.values()
+    for module, names in modules.items()
+    for name in names.split()
 }
 _WORDS_TAKEN = {"-i": 2, "--instance": 2, "--timeout": 2, "--json": 1}
 
@@ -42,15 +45,27 @@ class _Main(click.Group):
         except KeyboardInterrupt:
             sys.exit(130)
 
+    def list_commands(self, ctx: click.Context | None) -> list[str]:
+        return list(_HOMES)
+
+    def get_command(self, ctx: click.Context | None, name: str) -> click.Command | None:
+        if name not in _HOMES:
+            self.commands = dict.fromkeys(_HOMES, self)  # click offers near names from these.
+            return None
+        module = importlib.import_module(f".{_HOMES[name]}", __package__)
+        return next(x for x in vars(module).values() if isinstance(x, Verb) and x.name == name)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, verbs in _SECTIONS.items():
+        for title, modules in _SECTIONS.items():
+            verbs = [self.get_command(ctx, name) for name in _HOMES if _HOMES[name] in modules]
             with formatter.section(title):
-                formatter.write_dl([(f"{x.name:<10}", x.get_short_help_str(80)) for x in verbs])
+                formatter.write_dl(
+                    [(f"{x.name:<10}", x.get_short_help_str(80)) for x in verbs if x]
+                )
 
 
 @click.group(
     cls=_Main,
-    commands=[verb for verbs in _SECTIONS.values() for verb in verbs],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 refused or failed, 2 usage, 3 no such host or several, "
     "4 timed out and nothing ran, 5 cut off after it started or no reply.",

@@ -67,6 +67,3 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> lis
 def screenshot(host: Remote, file: Path, **framing: Any) -> None:
     """Save the host's picture as PNG; without FILE, as NAME-TICK.png."""
     save_picture(host, host.ask("screenshot", **framing), file)
-
-
-VERBS = [screenshot]

@@ -99,6 +99,3 @@ def _detach(options: Options, as_json: bool) -> None:
         return
     terminal.say(str(instance))
     terminal.note(status["notice"] or f"It is {status['state']}. Its output goes to {process.log}")
-
-
-VERBS = [run]

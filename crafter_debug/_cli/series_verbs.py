@@ -83,6 +83,3 @@ def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path |
         host.say(f"saved {plot}")
         if len(columns) > MOST_PANELS:
             terminal.note(f"The plot shows the first {MOST_PANELS} series. --csv holds them all.")
-
-
-VERBS = [observe, trace]

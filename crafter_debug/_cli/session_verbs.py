@@ -156,6 +156,3 @@ def quit_(host: Remote, force: bool) -> None:
     else:
         host.say(f"{host.instance.name} was asked to quit")
         terminal.note("It still runs. If its loop ignores quit_requested(), use `quit --force`.")
-
-
-VERBS = [ls, status, commands, metrics, stack, log, quit_]

@@ -158,6 +158,3 @@ def _list_breaks(host: Remote) -> None:
         host.say(terminal.table([["ID", "HITS", "CONDITION", errors], *rows]))
     else:
         terminal.note("No breaks are set. Add one with --when or --on-change.")
-
-
-VERBS = [pause, resume, step, speed, wait, break_]

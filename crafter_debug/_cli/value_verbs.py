@@ -143,6 +143,3 @@ def _say_page(host: Remote, parts: list[dict[str, Any]], page: dict[str, Any]) -
         host.say(terminal.table(rows))
     if page["next"] is not None:
         host.say(f"  ... {page['total'] - page['next']:,} more: add --offset {page['next']}")
-
-
-VERBS = [call, get, set_, exec_, inspect, find]

@@ -22,6 +22,7 @@ NOMINAL_FRAME = math.ceil(SECOND / 60)
 #: Waits up to that many real seconds. True if something came up that ends the game's wait.
 Waiter = Callable[[float], bool]
 
+_MANY_SLEEPS = 20
 _SLICE = 0.05  # A slowed game must still notice a pause.
 _MAX_LAG = 0.1  # A game that falls further behind its pace does not try to catch up.
 # A game that waits by reading the time in a loop must get on. Reads are free at first, then
@@ -52,7 +53,8 @@ class GameClock:
         self.has_waited = False  # in this frame
         # The time at a real moment, and its rate since. One tuple, for other threads' sake.
         self._course = (0, perf_counter(), 0.0 if self.is_virtual() else 1.0)
-        self._credit = 0
+        self._credit = 0  # what a hitch has already taken of this frame's waits
+        self._sleeps = 0
         self._frame_began = 0
         self._due = perf_counter()
 
@@ -64,7 +66,9 @@ class GameClock:
         """`now`, for the game itself."""
         self.reads += 1
         if self.reads > _FREE_READS and not self._course[2]:
-            self._pass(_FAIR_READ if self.reads <= _FAIR_READS else _SPIN_READ)
+            duration = _FAIR_READ if self.reads <= _FAIR_READS else _SPIN_READ
+            self._steer(duration)
+            self._due += duration / SECOND / self._rate()
         return self.now()
 
     def is_virtual(self) -> bool:
@@ -79,65 +83,79 @@ class GameClock:
         return self.speed if self.speed < math.inf else 1.0
 
     def _steer(self, jump: int = 0) -> None:
-        rate = 0.0 if self.held or self.is_virtual() else self._rate()
-        self._course = (self.now() + jump, perf_counter(), rate)
+        base, _, rate = self._course
+        base = (self.now() if rate else base) + jump
+        if self.held or self._always_virtual or self._is_hurried():
+            self._course = (base, 0.0, 0.0)
+        else:
+            self._course = (base, perf_counter(), self._rate())
 
-    def _pass(self, duration: int) -> None:
-        self._steer(duration)
-        self._due += duration / SECOND / self._rate()
+    def sleep(self, duration: int, waiter: Waiter | None = None, *, for_real: bool = False) -> None:
+        """The game waits. `waiter` is called at least once.
 
-    def sleep(self, duration: int, waiter: Waiter = _doze) -> None:
-        """The game waits. `waiter` is called at least once."""
+        A wait `for_real` is for something outside the game, so not even a step skips it.
+        """
         if self.held:  # It is a command or an expression, which lives in real time.
-            waiter(duration / SECOND)
+            (waiter or _doze)(duration / SECOND)
             return
         if duration > 0:
             self.has_waited, self.reads = True, 0
+            self._sleeps += 1
+        if self._credit or duration < 0:
             paid = min(duration, self._credit)
-            self._credit -= paid
+            self._credit -= max(paid, 0)
             duration -= paid
+        # A game that sleeps again and again within one frame is polling a thread or a sound.
+        for_real |= self._sleeps > _MANY_SLEEPS and self.now() - self._frame_began > SECOND
+        if not self.is_virtual():
+            duration = self._sleep_flowing(duration, waiter or _doze)
+            if not duration:
+                return
+        if waiter is None or not waiter(0):
+            self._sleep_virtually(duration, waiter or _doze, for_real)
+
+    def _sleep_flowing(self, duration: int, waiter: Waiter) -> int:
+        """Returns what is left of it, if the clock turns virtual meanwhile."""
         self._steer()
-        if self.is_virtual():
-            self._sleep_virtually(duration, waiter)
-            return
         end = self.now() + duration
         while not waiter(min(max(end - self.now(), 0) / SECOND / self._rate(), _SLICE)):
             self._steer()
-            if (left := end - self.now()) <= 0:
-                return
-            if self.is_virtual():
-                self._sleep_virtually(left, waiter)
-                return
+            if (left := end - self.now()) <= 0 or self.is_virtual():
+                return max(left, 0)
+        return 0
 
-    def _sleep_virtually(self, duration: int, waiter: Waiter) -> None:
-        if self._is_hurried() or perf_counter() - self._due > _MAX_LAG:
-            self._due = perf_counter()
-        if waiter(0):
-            return
-        due = self._due + duration / SECOND / self._rate()
-        while not self._is_hurried() and (left := due - perf_counter()) > 0:
-            if waiter(min(left, _SLICE)):
-                early = int((due - perf_counter()) * self._rate() * SECOND)
-                duration -= min(max(early, 0), duration)
-                break
-        self._pass(duration)
-        if self._is_hurried():
-            self._due = perf_counter()
+    def _sleep_virtually(self, duration: int, waiter: Waiter, for_real: bool = False) -> None:
+        if for_real or not self._is_hurried():
+            if perf_counter() - self._due > _MAX_LAG:
+                self._due = perf_counter()
+            self._due += duration / SECOND / self._rate()
+            while (for_real or not self._is_hurried()) and (left := self._due - perf_counter()) > 0:
+                if waiter(min(left, _SLICE)):
+                    early = int((self._due - perf_counter()) * self._rate() * SECOND)
+                    duration -= min(max(early, 0), duration)
+                    break
+            self._due = min(self._due, perf_counter())
+        else:
+            self._due = 0.0
+        self._steer(duration)
 
     def hold(self) -> None:
         """The frame is over, and time stands still until `release`."""
         self.held, self.reads = True, 0
-        self._steer()
+        if self._course[2]:
+            self._steer()
 
-    def release(self, *, is_whole_frame: bool) -> None:
-        """The next frame begins. A whole one in which the game did not wait lasts a nominal one."""
-        unpaced = is_whole_frame and not self.has_waited
-        shortfall = NOMINAL_FRAME - (self.now() - self._frame_began)
-        self.held, self.reads, self.hitch = False, 0, self.forced_dt
-        self._credit = self.hitch or 0
-        self._steer(self._credit)
-        if self.hitch is None and self.is_virtual():
-            self._sleep_virtually(max(shortfall, 0) if unpaced else 0, _doze)
+    def release(self) -> None:
+        """The next frame begins. One in which the game did not wait has lasted a nominal one."""
+        self.held = False
+        self.hitch = hitch = self.forced_dt
+        self._credit = hitch or 0
+        if hitch is not None or not self.is_virtual():
+            self._steer(self._credit)
+        elif not self.has_waited or not self._is_hurried():
+            lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
+            self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _doze)
+        self.reads = self._sleeps = 0
         self.has_waited, self._frame_began = False, self.now()
 
 
@@ -154,17 +172,21 @@ class PlayTime:
         self._clock = clock
         self._gate = gate
         self._lost = 0
-        self._seen = (0, 0, 0)  # the time, frame and tick
+        self._seen: tuple[int, int, int] | None = None  # the time, frame and tick
         self._frame_began = 0
 
     def of(self, now: int) -> int:
-        """Call it at least once a frame."""
-        gate, (then, frame, tick) = self._gate, self._seen
+        """While the host gates itself, call it at least once a frame."""
+        if self._clock.driven:
+            self._seen = None
+            return now - self._lost
+        gate = self._gate
+        then, frame, tick = self._seen or (now, -1, gate.tick)
         self._seen = (now, gate.frame, gate.tick)
         if gate.frame != frame:
             self._frame_began = now
-        if gate.paused and not self._clock.driven:
+        if gate.paused:
             if now - self._frame_began < self._PATIENCE:
                 self._lost += now - then
-            self._lost -= (gate.tick - tick) * (self._clock.forced_dt or NOMINAL_FRAME)
+            self._lost -= (gate.tick - tick) * NOMINAL_FRAME
         return now - self._lost

@@ -104,7 +104,7 @@ class Core:
         if self.crash is not None and _needs_ticks(params):
             self.ledger.fail(request, self.crash)
             return
-        may_wait = inspect.isgeneratorfunction(handler)
+        may_wait = bool(handler.__code__.co_flags & inspect.CO_GENERATOR)
         self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
 
     def scope(self) -> Scope:
@@ -121,7 +121,7 @@ class Core:
 
     def note_edit(self) -> None:
         """Call after a request ran code that may have changed the app."""
-        self.pump.edited = True
+        self.pump.edited_in = self.gate.frame
         self.ledger.bell.ring()  # A wait may have come true.
         if self.breaks.table:
             self.breaks.check_changes(self.scope())

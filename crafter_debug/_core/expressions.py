@@ -65,6 +65,29 @@ def _named(text: str, name: str) -> Expression:
     return Expression(text, tree, compile_tree(tree))
 
 
+class Batch:
+    """Several expressions as one function of the names in them, which is as fast as Python gets."""
+
+    def __init__(self, expressions: list[Expression]) -> None:
+        body = ast.Tuple([each.tree for each in expressions], ast.Load())
+        code = compile_tree(ast.Lambda(ast.arguments([], [], None, [], [], None, []), body))
+        self._globals: dict[str, Any] = {}
+        self._function = eval(code, self._globals)
+        self._names = {node.id for node in ast.walk(body) if isinstance(node, ast.Name)}
+
+    def values(self, scope: Scope) -> tuple[Any, ...]:
+        """Raises if any of them does. `Scope.run` can say why."""
+        try:
+            for name in self._names:
+                try:
+                    self._globals[name] = scope[name]
+                except KeyError:  # A built-in, or a comprehension's own.
+                    continue
+            return run_app(self._function)  # type: ignore[no-any-return]
+        finally:
+            self._globals.clear()
+
+
 class Scope(dict[str, Any]):
     """The names as they stand at one moment. Each is looked up once, when first used.
 

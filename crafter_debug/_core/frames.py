@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import linecache
 import sys
 import sysconfig
@@ -30,18 +31,53 @@ def is_ours(frame: FrameType) -> bool:
     return package == _LIBRARY or frame.f_code.co_filename == EXPRESSION_FILE
 
 
+class _Role(enum.Enum):
+    PLUMBING = enum.auto()
+    ENGINE = enum.auto()
+    APP = enum.auto()
+
+
+_roles: dict[str, _Role] = {}  # by file
+
+
+def _role(frame: FrameType) -> _Role:
+    file = frame.f_code.co_filename
+    if (role := _roles.get(file)) is not None:
+        return role
+    package, _, rest = _module(frame).partition(".")
+    # The name is not enough: a game may well have a `code.py` or a `queue.py`.
+    standard = package in sys.stdlib_module_names and file.startswith((_STDLIB_FOLDER, "<frozen"))
+    if standard or package == _LIBRARY or package in _SCAFFOLDING or file == EXPRESSION_FILE:
+        role = _Role.PLUMBING
+    elif package in _ENGINES and not rest.startswith("examples."):
+        role = _Role.ENGINE
+    else:
+        role = _Role.APP
+    if not file.startswith("<"):  # Any module may run a "<string>".
+        _roles[file] = role
+    return role
+
+
+_PLUMBING, _APP = _Role.PLUMBING, _Role.APP
+
+
 def is_plumbing(frame: FrameType) -> bool:
     """Whether it belongs to us, the standard library, or what runs the app without being it."""
-    package, file = _module(frame).partition(".")[0], frame.f_code.co_filename
-    if package == _LIBRARY or package in _SCAFFOLDING or file == EXPRESSION_FILE:
-        return True
-    # The name is not enough: a game may well have a `code.py` or a `queue.py`.
-    return package in sys.stdlib_module_names and file.startswith((_STDLIB_FOLDER, "<frozen"))
+    return _role(frame) is _PLUMBING
 
 
 def is_apps(frame: FrameType) -> bool:
-    package, _, rest = _module(frame).partition(".")
-    return not is_plumbing(frame) and (package not in _ENGINES or rest.startswith("examples."))
+    return _role(frame) is _APP
+
+
+def app_frames(frame: FrameType | None) -> list[FrameType]:
+    """The app's own among `frame` and its callers. This runs on each tick that is watched."""
+    found = []
+    while frame is not None:
+        if (_roles.get(frame.f_code.co_filename) or _role(frame)) is _APP:
+            found.append(frame)
+        frame = frame.f_back
+    return found
 
 
 def outward(frame: FrameType | None) -> Iterator[FrameType]:

@@ -139,10 +139,10 @@ class Gate:
             grant = self.grant
             if grant is None or not grant.live():
                 return 0
-            taken = min(most, grant.left)
+            taken = most if most < grant.left else grant.left
             grant.left -= taken
             grant.given += taken
-            grant.busy_until = monotonic() + _SLOW_TICK * (taken - 1)
+            grant.busy_until = monotonic() + _SLOW_TICK * taken if taken > 1 else 0.0
             self.tick += taken
             return taken
 

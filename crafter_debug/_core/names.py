@@ -12,7 +12,7 @@ from typing import Any
 
 from .appcode import Failure, run_app
 from .constants import bindings_of
-from .frames import is_apps, outward
+from .frames import app_frames, is_apps
 from .handles import Handles
 from .registry import Registry, Root, Watch
 
@@ -40,17 +40,14 @@ class Names:
         self._own: dict[str, Any] = {}  # made by `exec`
         # Conditions also run from the gate, which may be called from another module.
         self._pump_globals: dict[str, Any] = {}
-        self._locals_read: set[CodeType] = set()
+        self._locals_read: dict[int, CodeType] = {}
 
     def frames(self) -> list[FrameType]:
         """The app's frames on this thread, innermost first."""
-        return list(self._walk())
-
-    def _walk(self) -> Iterator[FrameType]:
-        return filter(is_apps, self.crashed or outward(sys._getframe(1)))
+        return list(filter(is_apps, self.crashed)) if self.crashed else app_frames(sys._getframe(1))
 
     def note_pumping_module(self) -> None:
-        if frame := next(self._walk(), None):
+        for frame in self.frames()[:1]:
             self._pump_globals = frame.f_globals
 
     def read(self, name: str, frames: Callable[[], list[FrameType]]) -> Any:
@@ -100,7 +97,7 @@ class Names:
     def refresh_locals(self) -> None:
         """Lets go of dropped objects that an earlier read of a frame's locals still holds."""
         for frame in self.frames():
-            if frame.f_code in self._locals_read:
+            if id(frame.f_code) in self._locals_read:
                 frame.f_locals  # noqa: B018
 
     def _home(self, name: str, frames: list[FrameType]) -> FrameType | dict[str, Any] | None:
@@ -108,10 +105,13 @@ class Names:
             code = frame.f_code
             # The code is asked first, since reading `f_locals` keeps all of its objects alive.
             if code.co_flags & inspect.CO_OPTIMIZED and _declares(code, name):
-                self._locals_read.add(code)
+                self._locals_read[id(code)] = code
                 if name in frame.f_locals:
                     return frame
-        return next((home for home in self._globals(frames) if name in home), None)
+        for home in self._globals(frames):
+            if name in home:
+                return home
+        return None
 
     def _globals(self, frames: list[FrameType]) -> Iterator[dict[str, Any]]:
         yield self._pump_globals

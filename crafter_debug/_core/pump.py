@@ -58,8 +58,8 @@ class Pump:
         self.gated = False
         #: Whether an engine's frame hook gates the host.
         self.driven = False
-        #: Whether a request has changed the app since it last drew.
-        self.edited = False
+        #: The frame in which a request last changed the app.
+        self.edited_in = -1
         self.quit_requested = False
         #: False where the client is on this very thread, so that no request could come.
         self.may_wait = True
@@ -76,15 +76,7 @@ class Pump:
         page[frame % RING] = began = perf_counter()
         page[FRAME] = frame
         page[TICK] = gate.tick
-        page[PAUSED] = gate.paused
-        if (
-            self._mailbox
-            or self._standing
-            or self._set_aside
-            or self.watchers
-            or wait
-            or self.edited
-        ):
+        if self._standing or self._mailbox or self._set_aside or self.watchers or wait:
             began += self._work(began, wait)
         self.costs.append(perf_counter() - began)
 
@@ -109,9 +101,17 @@ class Pump:
         """Whether the caller is code that the pump or the gate is running."""
         return self._free_owner is None and self.owner is threading.current_thread()
 
+    def take_over(self) -> bool:
+        """Make this thread the owner, unless the one that is has work in hand."""
+        with self._lock:
+            if self._free_owner is None and self.owner is not None:
+                return False
+            self.owner, self._free_owner = threading.current_thread(), get_ident()
+            return True
+
     def disown(self) -> None:
         """In a forked child: no thread there is the owner, and the page is the parent's."""
-        self.owner, self._free_owner, self.page = threading.Thread(), 0, vitals.new_page()
+        self.owner, self._free_owner, self.page = threading.Thread(), None, vitals.new_page()
 
     def is_for_caller(self) -> bool:
         """Whether a pump here and now would do its work."""
@@ -156,29 +156,32 @@ class Pump:
 
     def _work(self, began: float, wait: float) -> float:
         """Returns the time spent asleep."""
-        owner = self._free_owner
+        gate, owner = self._gate, self._free_owner
+        if not self._mailbox and not self.watchers and self._tasks.only_step():
+            return 0.0
         try:
             self._free_owner = None
-            self.edited = False
-            self._names.note_pumping_module()
+            if self._mailbox or wait:
+                self._names.note_pumping_module()
             # The gate cannot see the ticks of a running host that never calls advance().
-            self._watch(anyway=not (self.gated or self.driven or self._gate.paused))
+            self._watch(anyway=not (self.gated or self.driven or gate.paused))
             self._serve(new_frame=True)
             slept = self._linger(began + wait) if wait and self.may_wait else 0.0
             self._prepare_tick()
             return slept
         finally:
             self._free_owner = owner
+            self.page[PAUSED] = gate.paused
             self._do_afterwards()
 
     def _serve(self, *, new_frame: bool) -> None:
         began = perf_counter()
         self._tasks.poll(new_frame=new_frame)
         self._do_afterwards()
-        while (request := self._ledger.next_queued()) is not None:
+        while (self._mailbox or self._set_aside) and (request := self._ledger.next_queued()):
             self._run(request)
             self._do_afterwards()
-            if self.edited and self._tasks.owe_a_frame():
+            if self.edited_in == self._gate.frame and self._tasks.owe_a_frame():
                 break  # A picture of the edit is due before anything else happens.
             if perf_counter() - began >= (_BUDGET_PAUSED if self._gate.paused else _BUDGET_RUNNING):
                 break

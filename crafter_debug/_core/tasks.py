@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-import inspect
 import sys
 import traceback
 from collections.abc import Callable, Generator
@@ -30,6 +29,7 @@ class Until(enum.Enum):
     """What a handler that is a generator yields to wait."""
 
     NEXT_FRAME = enum.auto()  # The host must come round its loop first.
+    TICKS_END = enum.auto()  # Like NEWS, but it has nothing to do while the gate's grant lasts.
     NEWS = enum.auto()  # Resume it whenever something may have changed.
 
 
@@ -89,8 +89,15 @@ class Tasks:
             request = task.request
             if not request.is_open() and not _outlives(request):
                 self._drop(task)
-            elif new_frame or task.until is Until.NEWS:
+            elif new_frame or task.until is not Until.NEXT_FRAME:
                 self._resume(task)
+
+    def only_step(self) -> bool:
+        """Whether all that is under way is a step with ticks to go, which needs no attention."""
+        grant = self._gate.grant
+        if grant is None or len(self.standing) != 1 or not grant.live():
+            return False
+        return self.standing[0].until is Until.TICKS_END
 
     def owe_a_frame(self) -> bool:
         """Work past its deadline takes the frames that come, but calls for none."""
@@ -125,18 +132,17 @@ class Tasks:
             self._note_late(task.request, f"raised as it was stopped: {error.message}")
 
     def _resume(self, task: _Task) -> None:
-        def step() -> Any:
-            try:
-                task.until = next(task.steps)
-            except StopIteration as stop:
-                return stop.value
-            return LATER
+        self._attempt(task.request, lambda: self._take_turn(task))
 
+    def _take_turn(self, task: _Task) -> Any:
         try:
-            self._attempt(task.request, step)
-        finally:
-            if inspect.getgeneratorstate(task.steps) == inspect.GEN_CLOSED:
-                self.standing.remove(task)
+            task.until = next(task.steps)
+        except BaseException as end:
+            self.standing.remove(task)
+            if isinstance(end, StopIteration):
+                return end.value
+            raise
+        return LATER
 
     def _attempt(
         self, request: Request, work: Callable[[], Any], stamp: Stamp | None = None

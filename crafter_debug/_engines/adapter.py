@@ -51,6 +51,8 @@ class Loop(Protocol):
     #: None where the game keeps its own time.
     clock: GameClock | None
     play_time: PlayTime | None
+    #: Call once the engine is used for a window, and not only for sound, say.
+    expect_frames: Callable[[], None]
 
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
         """The game has drawn a frame, which `flip` shows."""

@@ -12,15 +12,14 @@ from types import ModuleType
 from typing import Any
 
 
-class StandIn:
+class StandIn(functools.partial[Any]):
     """Takes a built-in function's place. Like one, it does not bind when put in a class."""
 
-    def __init__(self, original: Callable[..., Any], replacement: Callable[..., Any]) -> None:
-        self._replacement = replacement
-        functools.update_wrapper(self, original)
+    def __get__(self, instance: object, owner: type | None = None) -> StandIn:
+        return self
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replacement(*args, **kwargs)
+    def __reduce__(self) -> str:
+        return str(vars(self)["__name__"])
 
 
 class Patches:
@@ -38,11 +37,11 @@ class Patches:
         """Calls go to `wrapper`, with the original as first argument. Skips what is not there."""
         if (original := getattr(owner, name, None)) is None:
             return
-        call = functools.partial(wrapper, original)
+        call = functools.update_wrapper(StandIn(wrapper, original), original)
         if isinstance(owner, type):
             self.set(owner, name, functools.wraps(original)(lambda *a, **k: call(*a, **k)))
         else:
-            self.set(owner, name, StandIn(original, call))
+            self.set(owner, name, call)
 
     def after_import(self, name: str, patch: Callable[[Any], object]) -> None:
         """Now, or once the game imports it. Importing it first would change what the game gets."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import weakref
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -28,7 +28,7 @@ class PygameAdapter:
         self._time = PygameTime(loop, pygame) if loop.clock else None
         self.device = PygameInput(loop.patches, pygame)
         #: The Window or Renderer that presented last, if it was not the display.
-        self._target: Callable[[], Any] = lambda: None
+        self._presenter: Any = None
         patches = loop.patches
         for name in ("flip", "update"):
             patches.wrap(pygame.display, name, self._present_display)
@@ -37,11 +37,24 @@ class PygameAdapter:
         patches.wrap(pygame.event, "wait", self._wait_for_event)
         for owner in (pygame, pygame.display):
             patches.wrap(owner, "quit", self._quit)
+            patches.wrap(owner, "init", self._open)
+        patches.wrap(pygame.display, "set_mode", self._open)
+        if loop.headless:
+            for name in ("set_cursor", "set_system_cursor"):
+                patches.wrap(pygame.mouse, name, self._without_a_screen)
         if hasattr(pygame, "Window"):
             window = self._reporting(pygame.Window, "flip")
             patches.set(pygame, "Window", window)
             patches.set(pygame.window, "Window", window)
         patches.after_import("pygame._sdl2.video", self._patch_renderer)
+
+    def _open(self, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        self._loop.expect_frames()
+        return original(*args, **kwargs)
+
+    def _without_a_screen(self, original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+        with contextlib.suppress(self._pygame.error):  # The headless driver has no cursors.
+            original(*args, **kwargs)
 
     def _patch_renderer(self, video: Any) -> None:
         self._loop.patches.set(video, "Renderer", self._reporting(video.Renderer, "present"))
@@ -51,17 +64,21 @@ class PygameAdapter:
         show = getattr(cls, method)
 
         def present(target: Any) -> None:
-            self._target = weakref.ref(target)
+            self._presenter = target
             self._loop.present(self, lambda: show(target))
 
-        return type(cls.__name__, (cls,), {method: present, "__module__": cls.__module__})
+        return type(
+            cls.__name__, (cls,), {method: present, "__module__": cls.__module__, "__slots__": ()}
+        )
 
     def _present_display(self, show: Callable[..., None], *args: Any, **kwargs: Any) -> None:
-        self._target = lambda: None
-        if self.size() is None:
+        self._presenter = None
+        if self._pygame.display.get_surface() is None:
             show(*args, **kwargs)  # It raises pygame's own error.
         else:
-            self._loop.present(self, lambda: show(*args, **kwargs))
+            self._loop.present(
+                self, functools.partial(show, *args, **kwargs) if args or kwargs else show
+            )
 
     def _look_for_events(self, look: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self._loop.polled(self)
@@ -84,8 +101,18 @@ class PygameAdapter:
             self._loop.keep_picture(self)
         if self._time is not None and quit.__module__ != "pygame.display":
             self._time.forget_timers()
-        self._target = lambda: None
+        self._presenter = None
         quit()
+
+    def _target(self) -> Any:
+        try:
+            return (
+                self._presenter
+                if self._presenter and pygame_capture.size_of(self._presenter)
+                else None
+            )
+        except self._pygame.error:  # It has been destroyed.
+            return None
 
     def _surface(self) -> Any:
         display = self._pygame.display
@@ -110,8 +137,11 @@ class PygameAdapter:
         return bool(self._peek(self._pygame.QUIT))
 
     def begin_frame(self) -> None:
-        if self._time is not None and self._pygame.display.get_init():
-            self.device.repeat_keys(self._time.fire_timers())
+        time = self._time
+        if time is None or (time.is_idle() and not self.device.repeating):
+            return
+        if self._pygame.display.get_init():
+            self.device.repeat_keys(time.fire_timers())
 
     def send_close(self) -> None:
         if self._pygame.display.get_init():

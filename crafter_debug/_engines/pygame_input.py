@@ -49,7 +49,7 @@ class PygameInput:
         self._pygame = pygame
         self._keys, self._buttons = _Switches(), _Switches()
         self._mods = 0
-        self._repeating: dict[str, Any] | None = None
+        self.repeating: dict[str, Any] | None = None
         self._repeats_at: int | None = None
         #: Where we put the mouse. It holds until the real one moves from `_real_position`.
         self._position: Point | None = None
@@ -62,12 +62,19 @@ class PygameInput:
             patches.wrap(
                 module, "get_just_released", functools.partial(_merge, switches.just[False])
             )
+        self._takes_text = True
+        for name, takes in (("start_text_input", True), ("stop_text_input", False)):
+            patches.wrap(pygame.key, name, functools.partial(self._switch_text, takes))
         patches.wrap(pygame.key, "get_mods", lambda real: real() | self._mods)
         patches.wrap(pygame.key, "get_focused", lambda real: real() or bool(self._keys.down))
         patches.wrap(pygame.mouse, "get_focused", lambda real: real() or bool(self._position))
         patches.wrap(pygame.mouse, "get_pos", lambda real, *a, **k: self._where(real(*a, **k)))
         patches.wrap(pygame.mouse, "get_rel", self._get_rel)
         patches.wrap(pygame.mouse, "set_pos", self._set_pos)
+
+    def _switch_text(self, takes: bool, real: Callable[[], None]) -> None:
+        real()
+        self._takes_text = takes
 
     def _is_up(self) -> bool:
         return bool(self._pygame.display.get_init())
@@ -91,28 +98,32 @@ class PygameInput:
         event = {"key": code, "scancode": scancode, "mod": self._mods}
         event["unicode"] = text or _CONTROL_TEXTS.get(name, "")
         if down:
-            self._repeating, self._repeats_at = event, None
+            self.repeating, self._repeats_at = event, None
             self._key_down(event)
         else:
-            if self._repeating and self._repeating["key"] == code:
-                self._repeating = None
+            if self.repeating and self.repeating["key"] == code:
+                self.repeating = None
             self._post(pygame.KEYUP, **event)
 
     def _key_down(self, event: dict[str, Any]) -> None:
         self._post(self._pygame.KEYDOWN, **event)
-        if event["unicode"] and event["unicode"] not in _CONTROL_TEXTS.values():
+        if (
+            self._takes_text
+            and event["unicode"]
+            and event["unicode"] not in _CONTROL_TEXTS.values()
+        ):
             self._post(self._pygame.TEXTINPUT, text=event["unicode"])
 
     def repeat_keys(self, now: int) -> None:
         """As `key.set_repeat` asks, for the key that went down last."""
-        if self._repeating is None:
+        if self.repeating is None:
             return
         delay, interval = self._pygame.key.get_repeat()
         if self._repeats_at is None:
             self._repeats_at = now + delay
         elif delay and now >= self._repeats_at:
             self._repeats_at = max(self._repeats_at + (interval or delay), now + 1)
-            self._key_down(self._repeating)
+            self._key_down(self.repeating)
 
     def button(self, name: str, down: bool, modifiers: set[str]) -> None:
         self._buttons.change(_BUTTONS[name] - 1, down)

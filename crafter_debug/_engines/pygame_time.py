@@ -73,6 +73,9 @@ class PygameTime:
     def forget_timers(self) -> None:
         self._timers.clear()
 
+    def is_idle(self) -> bool:
+        return not self._timers and self._clock.driven
+
     def fire_timers(self) -> int:
         """Post the events that are due. Returns the time, in milliseconds."""
         now = self._play_time.of(self._clock.now())
@@ -104,13 +107,13 @@ class _Clock:
             self._own_thread = self._own_thread or self._time.real_clock()
             self._elapsed = int(self._own_thread.tick(framerate))
             return self._elapsed
-        began, hitch = clock.now() if framerate else clock.read(), clock.hitch
-        if framerate > 0 and hitch is None:
+        began = clock.now() if framerate else clock.read()
+        if framerate > 0 and clock.hitch is None:
             clock.sleep(self._last + math.ceil(SECOND / framerate) - began)
         clock.has_waited |= framerate > 0
         now = clock.now()
         self._worked = began // _MS - self._last // _MS
-        self._elapsed = now // _MS - self._last // _MS if hitch is None else round(hitch / _MS)
+        self._elapsed = now // _MS - self._last // _MS
         self._frames.append(now - self._last)
         self._last = now
         return self._elapsed

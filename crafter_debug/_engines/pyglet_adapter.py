@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 import math
 import os
 import sys
@@ -15,12 +16,25 @@ from . import opengl
 from .adapter import Loop, Picture
 from .pyglet_input import PygletInput
 
+_made = itertools.count()
+
+
+def _order(window: Any) -> int:
+    return int(vars(window).get("_debug_order", -1))
+
 
 class _Windows(weakref.WeakSet[Any]):
-    """pyglet flips its windows in a loop over this set, and input given there may close one."""
+    """pyglet flips its windows in a loop over this set, and input given there may close one.
+
+    They also come in the order of their making, so that the first is the same on every run.
+    """
+
+    def add(self, window: Any) -> None:
+        vars(window).setdefault("_debug_order", next(_made))
+        super().add(window)
 
     def __iter__(self) -> Iterator[Any]:
-        return (window for window in list(super().__iter__()) if window in self)
+        return (window for window in sorted(super().__iter__(), key=_order) if window in self)
 
 
 class PygletAdapter:
@@ -53,6 +67,7 @@ class PygletAdapter:
             )
 
     def _patch_windows(self, module: Any) -> None:
+        self._loop.expect_frames()
         self._loop.patches.wrap(module.Window, "flip", self._present)
         self._loop.patches.wrap(module.Window, "close", self._close)
         if self._loop.headless:

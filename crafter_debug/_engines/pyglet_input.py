@@ -42,7 +42,7 @@ class PygletInput:
         self._window = window
         self._on_tick = on_tick
         self._events: deque[tuple[Any, ...]] = deque()
-        self._position = (0, 0)
+        self._position: Point | None = None
         self._buttons = 0
         self._modifiers = 0
 
@@ -77,7 +77,7 @@ class PygletInput:
         button = getattr(self._pyglet.window.mouse, name.upper())
         self._buttons = self._buttons | button if down else self._buttons & ~button
         event = "on_mouse_press" if down else "on_mouse_release"
-        self.queue(event, *self._position, button, self._modifiers)
+        self.queue(event, *(self._position or (0, 0)), button, self._modifiers)
 
     def move(self, to: Point) -> None:
         if (window := self._window()) is None:
@@ -85,8 +85,8 @@ class PygletInput:
         # pyglet counts from the bottom, and on a dense screen not in the picture's pixels.
         ratio = window.height / window.get_framebuffer_size()[1]
         x, y = int(to[0] * ratio), window.height - 1 - int(to[1] * ratio)
-        motion = x, y, x - self._position[0], y - self._position[1]
-        self._position = x, y
+        before, self._position = self._position or (x, y), (x, y)
+        motion = x, y, x - before[0], y - before[1]
         if self._buttons:
             self.queue("on_mouse_drag", *motion, self._buttons, self._modifiers)
         else:

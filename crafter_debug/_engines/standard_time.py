@@ -20,6 +20,7 @@ from .._core.clock import NOMINAL_FRAME, SECOND, GameClock
 from .._core.frames import EXPRESSION_FILE, is_plumbing
 from .patches import Patches
 
+_LONGEST_FRAME = 0.25
 _CLOCKS = ("time", "monotonic", "perf_counter")
 # Where a seeded run's clocks start, since even the rounding of their differences must repeat.
 _SEEDED_ORIGINS = {"time": 1_700_000_000 * SECOND, "monotonic": SECOND, "perf_counter": SECOND}
@@ -39,6 +40,8 @@ class StandardTime:
         patches.wrap(time, "sleep", self._sleep)
 
     def start(self, clock: GameClock, *, seeded: bool) -> None:
+        if self._origins:
+            return
         real = {name: getattr(time, f"{name}_ns")() - clock.now() for name in _CLOCKS}
         self._clock, self._origins = clock, _SEEDED_ORIGINS if seeded else real
         self._patch_datetime()
@@ -55,7 +58,7 @@ class StandardTime:
         return self._origins[name] + self._clock.read()
 
     def _sleep(self, sleep: Callable[[float], None], seconds: float) -> None:
-        if isinstance(seconds, int | float) and 0 < seconds < math.inf and self.is_games(2):
+        if isinstance(seconds, int | float) and 0 < seconds < math.inf and self.is_games(1):
             self._clock.sleep(math.ceil(seconds * SECOND))
         else:
             sleep(seconds)
@@ -90,6 +93,10 @@ class _Reader:
         self._real = real
         self._per_unit = per_unit
         self.__name__ = self.__qualname__ = real.__name__
+        self.__module__ = "time"
+
+    def __reduce__(self) -> str:
+        return str(self.__name__)
 
     def __call__(self) -> Any:
         if not self._owner.is_games(1):
@@ -104,6 +111,7 @@ class _GameLoop:
     def __init__(self, loop: Any, clock: GameClock) -> None:
         self._clock = clock
         self._jobs = 0
+        self._watched = getattr(loop._selector, "get_map", dict)
         self._select, self._run_in_executor = loop._selector.select, loop.run_in_executor
         # Timers that are already set go by the real clock. Others can count from zero, which
         # rounds the same on every run.
@@ -134,5 +142,7 @@ class _GameLoop:
             found.extend(self._select(seconds))
             return bool(found)
 
-        self._clock.sleep(math.ceil(timeout * SECOND), waiter)
+        # Every loop watches one descriptor, its own alarm. A long wait on others is for a peer.
+        for_peer = timeout > _LONGEST_FRAME and len(self._watched()) > 1
+        self._clock.sleep(math.ceil(timeout * SECOND), waiter, for_real=for_peer)
         return found

@@ -43,6 +43,8 @@ class Driver:
         self._stands_aside = True
         #: The one that presented last.
         self.adapter: Adapter | None = None
+        self.expect_frames: Callable[[], None] = lambda: None
+        self._is_framing = False
         self._polls = 0  # since the last frame
         self._parts = 0
         self._is_idle = False
@@ -85,21 +87,32 @@ class Driver:
     # What adapters report
 
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
-        if not self._pump.is_for_caller():  # A command has redrawn, or another thread.
-            if self._pump.is_inside():
-                self.keep_picture(adapter)
-            flip()
-            return
-        self.adapter, self._is_idle = adapter, False
-        self._frame(adapter, flip)
-        self._presented_at = self.clock.now() if self.clock else 0
+        clock = self.clock
+        if self._pump.is_for_caller() or self._follow_frames():
+            # One that comes with neither a look for events nor a wait is a part of the last.
+            turned = self._polls or (clock is not None and clock.has_waited)
+            self._parts = _MOST_PARTS if turned else self._parts - 1
+            if turned or self._parts < 0:
+                self.adapter, self._is_idle = adapter, False
+                self._frame(adapter, flip)
+                self._presented_at = clock.now() if clock else 0
+                return
+        elif self._pump.is_inside():  # A command has redrawn.
+            self.keep_picture(adapter)
+        flip()
+
+    def _follow_frames(self) -> bool:
+        """Under `run`, the app is owned by the thread that presents: a loading screen's, first."""
+        return not self.gates_itself() and not self._is_framing and self._pump.take_over()
 
     def polled(self, adapter: Adapter) -> None:
         if self.clock is None or not self._pump.is_for_caller():
             return
         self._polls += 1
+        if self._polls < _IDLE_POLLS and not self._is_idle:
+            return
         is_long = self.clock.now() - self._presented_at >= _IDLE_TIME
-        if self._is_idle or self._polls >= (_IDLE_POLLS if is_long else _IDLE_SPINS):
+        if self._is_idle or is_long or self._polls >= _IDLE_SPINS:
             self._is_idle = True
             self.idle(adapter)
 
@@ -115,37 +128,31 @@ class Driver:
         clock, self.thread = self.clock, threading.get_ident()
         self._pump.driven = driven = not self.gates_itself()
         if clock is not None:
+            if not self._pump.owner:
+                self.expect_frames()
             clock.driven = driven
             clock.hold()
         try:
+            self._is_framing = True
             if driven:
                 flip = self._await_tick(adapter, flip)
             elif self._wants_picture:
                 self._wants_picture = False
                 self.keep_picture(adapter)
         finally:
+            self._is_framing = False
             if clock is not None:
-                clock.release(is_whole_frame=self._is_whole_frame(clock))
+                clock.release()
         self._polls = 0
         if flip is not None:
             flip()
         adapter.begin_frame()
 
-    def _is_whole_frame(self, clock: GameClock) -> bool:
-        """False for the later updates of a frame that is shown in parts."""
-        if clock.has_waited:
-            self._parts = _MOST_PARTS
-        elif self._polls or not self._parts:
-            self._parts = 0
-            return True
-        self._parts -= 1
-        return False
-
     def _await_tick(
         self, adapter: Adapter, flip: Callable[[], object] | None
     ) -> Callable[[], object] | None:
         """Returns once a tick may begin, with `flip` if that is still to do."""
-        pump, keeps = self._pump, adapter.is_picture_fleeting()
+        pump = self._pump
         if flip is not None:
             self._kept, self._is_fresh = None, True
         try:
@@ -155,7 +162,7 @@ class Driver:
         if pump.advance():
             return flip
         if flip is not None:
-            if keeps:
+            if adapter.is_picture_fleeting():
                 self.keep_picture(adapter)
             flip()
         self.serve_until(pump.advance)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import json
 import sys
 import threading
@@ -41,6 +42,8 @@ def main(argument: str, preloaded: set[str]) -> None:
     _hook(station, options)
     if options.owner is not None:
         _end_with(options.owner, station)
+    if options.hold_on_crash:
+        _hold_threads_too(station)
     status = 0
     # At exit, since the game may go on in a thread after its main one has returned.
     atexit.register(lambda: _see_out(station, status))
@@ -66,13 +69,15 @@ def _hook(station: Station, options: Options) -> None:
     standard_time = StandardTime(driver.patches, lambda: driver.thread)
 
     def start_clock() -> None:
-        """Only with an engine: without its frames, nothing would make virtual time pass."""
         if driver.clock is None:
             seeded = options.seed is not None
             driver.clock = GameClock(gate, always_virtual=options.headless or seeded)
             driver.clock.driven = not driver.gates_itself()
             driver.play_time = PlayTime(driver.clock, gate)
-            standard_time.start(driver.clock, seeded=seeded)
+            # Only then: without frames, nothing would make virtual time pass.
+            driver.expect_frames = functools.partial(
+                standard_time.start, driver.clock, seeded=seeded
+            )
 
     for package in ADAPTERS:
         driver.watch_for(package, start_clock)
@@ -93,9 +98,10 @@ def _without_ours(entry: TracebackType | None) -> TracebackType | None:
 
 def _hold(station: Station, error: BaseException) -> None:
     core = station.core
-    if not core.pump.is_for_caller() or not core.gate.frame or core.pump.quit_requested:
+    if not core.pump.is_for_caller() or not core.gate.frame:
         return  # A game that never reached a frame has failed to start, which is reported.
     print("crafter-debug: holding the crashed game until `crafter-debug quit`.", file=sys.stderr)
+    core.pump.quit_requested = False
     core.note_crash(error)
     if station.driver.clock is not None:
         station.driver.clock.hold()
@@ -103,6 +109,18 @@ def _hold(station: Station, error: BaseException) -> None:
         station.driver.serve_until(lambda: core.pump.quit_requested)
     except KeyboardInterrupt:
         pass
+
+
+def _hold_threads_too(station: Station) -> None:
+    """Of which only the one that presents the frames is the game."""
+    report = threading.excepthook
+
+    def hook(failure: threading.ExceptHookArgs) -> None:
+        report(failure)
+        if isinstance(failure.exc_value, Exception) and station.is_open():
+            _hold(station, failure.exc_value)
+
+    threading.excepthook = hook
 
 
 def _see_out(station: Station, status: int) -> None:

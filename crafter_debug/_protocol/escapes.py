@@ -18,6 +18,7 @@ from .limits import MAX_NESTING, MAX_REQUEST_VALUES
 _MSGPACK_INTS = range(-(2**63), 2**64)
 _JAVASCRIPT_INTS = range(-(2**53) + 1, 2**53)
 _DECIMAL_BITS = 2_000  # Python refuses to print much longer integers in base 10.
+_SEQUENCES = (list, tuple, set, frozenset)
 _LEAVES = frozenset({type(None), bool, int, float, str, bytes})
 
 
@@ -42,7 +43,7 @@ def to_json(value: Any) -> Any:
 def _encode(value: Any, json: bool) -> Any:
     kind = type(value)
     if kind is str:
-        if _is_unicode(value):
+        if value.isascii() or _is_unicode(value):
             return value
         return {"$": "str", "escaped": value.encode("unicode_escape").decode("ascii")}
     if kind is int:
@@ -57,10 +58,15 @@ def _encode(value: Any, json: bool) -> Any:
             return {"$": "float", "value": name}
         return value
     if isinstance(value, dict):
-        if kind is Escape or all(_is_plain_key(key) for key in value):
-            return {key: _encode(item, json) for key, item in value.items()}
+        encoded = {}
+        for key, item in value.items():
+            if kind is not Escape and not (type(key) is str and key != "$" and _is_unicode(key)):
+                break
+            encoded[key] = item if item is None or type(item) is bool else _encode(item, json)
+        else:
+            return encoded
         return {"$": "map", "items": [_encode(pair, json) for pair in value.items()]}
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, _SEQUENCES):
         return [_encode(item, json) for item in value]
     if kind is bytes:
         if json:
@@ -96,10 +102,6 @@ def _as_plain(value: Any) -> Any:
 
 def int_text(value: int) -> str:
     return str(value) if value.bit_length() <= _DECIMAL_BITS else hex(value)
-
-
-def _is_plain_key(key: Any) -> bool:
-    return type(key) is str and key != "$" and _is_unicode(key)
 
 
 def _is_unicode(text: str) -> bool:
@@ -140,8 +142,11 @@ class _Decoder:
         if self._values_left < 0:
             raise too_many_values()
         if not isinstance(value, dict):
-            return [self.decode(item, depth + 1) for item in value]
-        parts = {key: self.decode(item, depth + 1) for key, item in value.items()}
+            return [x if type(x) in _LEAVES else self.decode(x, depth + 1) for x in value]
+        parts = dict(value)
+        for key, item in value.items():
+            if type(item) not in _LEAVES:
+                parts[key] = self.decode(item, depth + 1)
         return _unescape(parts) if "$" in parts else parts
 
 

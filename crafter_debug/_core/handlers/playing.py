@@ -117,7 +117,10 @@ def playing_along(core: Core, step: ops.Step) -> Iterator[None]:
     held, tapped = _keys(step.hold), _keys(step.tap)
     with contextlib.ExitStack() as undo:
         if step.dt is not None:
-            clock = _clock(core)
+            if not (clock := _clock(core)).driven:
+                raise DebugError(
+                    "unsupported", "A game that gates its own ticks sets their length."
+                )
             clock.forced_dt = round(step.dt * SECOND / 1000)
             undo.callback(setattr, clock, "forced_dt", None)
         if held or tapped:

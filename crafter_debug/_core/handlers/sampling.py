@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import ast
+import operator
 from collections import deque
 from time import monotonic
-from types import CodeType, NoneType
-from typing import Any, NamedTuple
+from types import NoneType
+from typing import Any
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_TRACE_VALUES
 from ..._protocol.rendering import count
 from ..core import Core
-from ..expressions import Expression, Scope, about, compile_tree
+from ..expressions import Batch, Expression, Scope, about
 from ..gate import Grant
 from ..request import Request
 from ..tasks import Handoff, Until, Waiting
@@ -37,11 +37,7 @@ def _compile_known(core: Core, texts: list[str]) -> list[Expression]:
     return expressions
 
 
-class _Row(NamedTuple):
-    frame: int
-    tick: int
-    values: tuple[Any, ...]
-    cost: int
+_Row = tuple[int, int, tuple[Any, ...], int]  # frame, tick, values, cost
 
 
 class _Recorder:
@@ -51,8 +47,8 @@ class _Recorder:
         self._gate = core.gate
         self._expressions = expressions
         # One evaluation for all, until one of them raises.
-        together = ast.Tuple([each.tree for each in expressions], ast.Load())
-        self._together: CodeType | None = compile_tree(together)
+        self._batch: Batch | None = Batch(expressions)
+        self._number_types: list[type] = []  # those of the last row that held only numbers
         self._rows: deque[_Row] = deque()
         self._cost = 0
         self.wanted = wanted
@@ -62,23 +58,30 @@ class _Recorder:
         if self.taken >= self.wanted:
             return
         values, cost = self._read(scope), _ROW_COST + len(self._expressions)
-        if not _NUMBERS.issuperset(map(id, map(type, values))):
+        if not self._are_numbers(values):
             copiers = [Copier(_SAMPLE) for _ in values]
             values = tuple(map(Copier.copy, copiers, values))
             cost += sum(copier.spent for copier in copiers)
-        self._rows.append(_Row(self._gate.frame, self._gate.tick, values, cost))
+        self._rows.append((self._gate.frame, self._gate.tick, values, cost))
         self._cost += cost
         self.taken += 1
         while self._cost > MAX_TRACE_VALUES:
-            self._cost -= self._rows.popleft().cost
+            self._cost -= self._rows.popleft()[-1]
+
+    def _are_numbers(self, values: tuple[Any, ...]) -> bool:
+        types = list(map(type, values))
+        # By identity throughout: hashing or comparing a class would ask its metaclass.
+        if self._number_types and all(map(operator.is_, types, self._number_types)):
+            return True
+        self._number_types = types if _NUMBERS.issuperset(map(id, types)) else []
+        return bool(self._number_types)
 
     def _read(self, scope: Scope) -> tuple[Any, ...]:
-        if self._together is not None:
+        if self._batch is not None:
             try:
-                values: tuple[Any, ...] = scope.run(self._together)
-                return values
+                return self._batch.values(scope)
             except DebugError:
-                self._together = None
+                self._batch = None
         return tuple(_or_error(scope, expression) for expression in self._expressions)
 
     def result(self, reason: str | None = None) -> dict[str, Any]:
@@ -86,10 +89,10 @@ class _Recorder:
         taken, rows = self.taken, list(self._rows)
         return {
             "reason": reason,
-            "ticks": [row.tick for row in rows],
-            "frames": [row.frame for row in rows],
+            "ticks": [tick for _, tick, _, _ in rows],
+            "frames": [frame for frame, *_ in rows],
             "values": {
-                expression.text: [row.values[column] for row in rows]
+                expression.text: [values[column] for _, _, values, _ in rows]
                 for column, expression in enumerate(self._expressions)
             },
             "dropped": max(0, taken - len(rows)),

@@ -35,7 +35,7 @@ def capture(
 ) -> Waiting[Callable[[], dict[str, Any]]]:
     """Copies the pixels. Returns the rest of the work, which does not need the owning thread."""
     fn = capture_function(core)
-    if core.pump.edited:  # What was just changed has not been drawn yet.
+    if core.pump.edited_in == core.gate.frame:  # What was just changed has not been drawn yet.
         yield Until.NEXT_FRAME
     while core.worker.backlog() >= _MAX_BACKLOG:
         yield Until.NEWS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any
 
 from ..._protocol import operations as ops
@@ -57,7 +58,11 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
     progress = Progress(core, request, total, params.progress)
     picture, trouble = None, None
 
-    with playing_along(core, params), holding_gate(core, request, grant):
+    plays = params.hold or params.tap or params.dt is not None
+    with (
+        playing_along(core, params) if plays else nullcontext(),
+        holding_gate(core, request, grant),
+    ):
         try:
             with watching(core, goal):
                 yield from _run(grant, film, progress)
@@ -90,7 +95,7 @@ def _run(grant: Grant, film: Film | None, progress: Progress) -> Waiting[None]:
             grant.withhold_after(film.ticks_to_next(grant.given))
         while grant.live():
             progress.report(grant.given)
-            yield Until.NEWS
+            yield Until.NEWS if progress.is_wanted() else Until.TICKS_END
         if film is not None:
             yield from film.shoot(grant.given)
             grant.restore()

@@ -46,6 +46,9 @@ class Progress:
         self._total = total
         self._due = monotonic() + _PROGRESS_PERIOD if wanted else None
 
+    def is_wanted(self) -> bool:
+        return self._due is not None
+
     def report(self, done: int) -> None:
         if self._due is not None and (now := monotonic()) >= self._due:
             self._due = now + _PROGRESS_PERIOD
