@@ -50,11 +50,11 @@ def idle() -> Iterator[Row]:
             state.queue.popleft()
 
     with debug.Session():
-        ours = statement("debug.pump(); debug.advance()", debug=debug)
+        ours = statement("pump(); advance()", pump=debug.pump, advance=debug.advance)
         times = interleaved(ours, statement("bare()", bare=bare))
     yield at_most(
         4,
-        "`debug.pump()` + `debug.advance()`, listening, idle",
+        "`pump()` + `advance()`, listening, idle",
         "a bare counter, clock read and queue check",
         times,
     )

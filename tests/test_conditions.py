@@ -170,3 +170,13 @@ def test_observe_gives_a_reader_that_lagged_the_latest(host):
     del inbox.stream
     host.frame()
     assert [message["item"]["values"] for message in inbox.items] == [{"world.ticks": 50}]
+
+
+def test_trace_takes_comprehensions_built_ins_and_oddly_named_watches(host):
+    debug.watch("frame time", lambda: 16)
+    exprs = ["sum(n * world.ticks for n in range(3))", "frame time", "(lambda: world.ticks)()"]
+    assert list(host.ask("trace", exprs=exprs, ticks=2)["values"].values()) == [
+        [3, 6],
+        [16, 16],
+        [1, 2],
+    ]

@@ -7,7 +7,7 @@ import struct
 import msgpack
 import psutil
 import pytest
-from support import Wire, eventually, framed
+from support import ROOT, Wire, eventually, framed
 
 import crafter_debug as debug
 from crafter_debug._protocol import limits
@@ -166,3 +166,21 @@ def test_a_client_that_never_reads_is_dropped_and_others_go_on(live, wire):
         eventually(lambda: other.log()["entries"])
         eventually(lambda: pending(live) == 0)
         assert other.step(2).ticks == 2
+
+
+def test_a_client_in_lockstep_with_a_waiting_pump_loses_nothing_however_it_sends(start):
+    with Wire(start(ROOT / "examples/orbits.py").instance) as wire:
+        wire.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for turn in range(300):
+            data = b"".join(framed(wire.request("step", n)) for n in range(1 + turn % 2))
+            cut = turn % 7 * 9
+            wire.sock.sendall(data[:cut])
+            wire.sock.sendall(data[cut:])
+            assert [wire.read()["id"] for _ in range(1 + turn % 2)] == [0, 1][: 1 + turn % 2]
+        assert (
+            wire.ask("get", expr="0", envelope={"token": "no"})["error"]["code"] == "unauthorized"
+        )
+        assert wire.ask("get", expr="0")["tick"] == 450
+        wire.sock.sendall(framed(b"\xc1"))
+        assert wire.read()["error"]["code"] == "bad_request"
+        assert wire.read() is None

@@ -15,7 +15,7 @@ import trio
 from .._discovery.descriptor import Instance
 from .._discovery.search import Selector, locate
 from .._protocol.escapes import from_wire
-from .._protocol.framing import BrokenFraming, FrameReader, Message, pack, unpack
+from .._protocol.framing import BrokenFraming, FrameReader, Message, pack, unpack_reply
 from .._protocol.limits import DEFAULT_TIMEOUT
 from .call import (
     Call,
@@ -165,7 +165,7 @@ class AsyncClient:
                 frames.feed(bytes(data))
                 self._heard_at = monotonic()
                 while (body := frames.next_body()) is not None:
-                    if is_verdict_on_connection(message := unpack(body)):
+                    if is_verdict_on_connection(message := unpack_reply(body)):
                         self._verdict = message
                         return
                     self._file(message)

@@ -12,7 +12,7 @@ from .._discovery.liveness import Liveness
 from .._discovery.search import gone
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire, to_wire
-from .._protocol.framing import Message
+from .._protocol.framing import Message, PlainReply
 from .._protocol.limits import PROTOCOL
 from .silence import SILENCE, cause_of_silence, status_from_vitals
 
@@ -111,7 +111,7 @@ def error_in(reply: Message) -> DebugError:
 def result_of(reply: Message) -> Any:
     if not reply["ok"]:
         raise error_in(reply)
-    return from_wire(reply["result"])
+    return reply["result"] if type(reply) is PlainReply else from_wire(reply["result"])
 
 
 def lost(op: str) -> DebugError:

@@ -203,14 +203,13 @@ class Client:
         each tick lasts that many milliseconds. `film` is the most pictures to take on the way.
         Raises `unmet` if `until` never holds.
         """
-        params: dict[str, Any] = {
-            "count": count,
-            "until": until,
-            "get": _listed(get),
-            "screenshot": screenshot,
-        }
-        params |= {"hold": _listed(hold), "tap": _listed(tap), "dt": dt, "film": film}
-        reply = self._channel.exchange("step", given(params), timeout)
+        params = given({"count": count, "until": until, "dt": dt, "film": film})
+        for name, words in (("get", get), ("hold", hold), ("tap", tap)):
+            if words:
+                params[name] = [words] if isinstance(words, str) else words
+        if screenshot:
+            params["screenshot"] = True
+        reply = self._channel.exchange("step", params, timeout)
         result = reply | result_of(reply)
         picture = result["screenshot"] and _build(Screenshot, result["screenshot"])
         shots = [_build(Screenshot, shot) for shot in result["film"]]
@@ -275,4 +274,4 @@ def _listed(*exprs: str | Sequence[str]) -> list[str]:
 
 
 def _build(kind: type[R], fields: Mapping[str, Any]) -> R:
-    return kind(*(fields[name] for name in kind._fields))
+    return kind(*map(fields.__getitem__, kind._fields))

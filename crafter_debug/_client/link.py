@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Protocol
 
 from .._discovery.descriptor import Instance
-from .._protocol.framing import FrameReader, Message, pack, unpack
+from .._protocol.framing import FrameReader, Message, pack, unpack_reply
 from .call import cannot_connect, check_protocol
 
 _LONGEST_WAIT = 3600.0
@@ -28,6 +28,15 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
+def selector_for(sock: socket.socket, event: int) -> selectors.BaseSelector:
+    """One that holds no descriptor of its own, and takes any descriptor's number."""
+    selector: selectors.BaseSelector = getattr(
+        selectors, "PollSelector", selectors.SelectSelector
+    )()
+    selector.register(sock, event)
+    return selector
+
+
 class SocketLink:
     def __init__(self, instance: Instance, timeout: float) -> None:
         check_protocol(instance)
@@ -41,13 +50,8 @@ class SocketLink:
         self._pid = os.getpid()
         self._frames = FrameReader()
         # One for each direction, since one thread may send while another receives.
-        self._readable = self._selector(selectors.EVENT_READ)
-        self._writable = self._selector(selectors.EVENT_WRITE)
-
-    def _selector(self, event: int) -> selectors.BaseSelector:
-        selector = getattr(selectors, "PollSelector", selectors.SelectSelector)()
-        selector.register(self._sock, event)
-        return selector
+        self._readable = selector_for(self._sock, selectors.EVENT_READ)
+        self._writable = selector_for(self._sock, selectors.EVENT_WRITE)
 
     def send(self, message: Message, timeout: float) -> None:
         unsent, deadline = memoryview(pack(message)), monotonic() + timeout
@@ -78,7 +82,7 @@ class SocketLink:
                 raise EOFError
             self._frames.feed(data)
             timeout = 0
-        return unpack(body)
+        return unpack_reply(body)
 
     def close(self) -> None:
         if os.getpid() == self._pid:  # In a forked child, this would cut off the parent too.

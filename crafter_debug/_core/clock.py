@@ -107,6 +107,10 @@ class GameClock:
             duration -= paid
         # A game that sleeps again and again within one frame is polling a thread or a sound.
         for_real |= self._sleeps > _MANY_SLEEPS and self.now() - self._frame_began > SECOND
+        if waiter is None and self._gate.paused and self.driven and not for_real:
+            self._due = 0.0  # A step's usual wait, which is worth a short way.
+            self._course = (self.now() + duration, 0.0, 0.0)
+            return
         if not self.is_virtual():
             duration = self._sleep_flowing(duration, waiter or _doze)
             if not duration:
@@ -150,9 +154,10 @@ class GameClock:
         self.held = False
         self.hitch = hitch = self.forced_dt
         self._credit = hitch or 0
-        if hitch is not None or not self.is_virtual():
+        hurried = self._is_hurried()
+        if hitch is not None or not (hurried or self._always_virtual):
             self._steer(self._credit)
-        elif not self.has_waited or not self._is_hurried():
+        elif not self.has_waited or not hurried:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
             self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _doze)
         self.reads = self._sleeps = 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import dis
 import functools
 import re
 from collections.abc import Callable
@@ -70,22 +71,24 @@ class Batch:
 
     def __init__(self, expressions: list[Expression]) -> None:
         body = ast.Tuple([each.tree for each in expressions], ast.Load())
-        code = compile_tree(ast.Lambda(ast.arguments([], [], None, [], [], None, []), body))
-        self._globals: dict[str, Any] = {}
-        self._function = eval(code, self._globals)
-        self._names = {node.id for node in ast.walk(body) if isinstance(node, ast.Name)}
+        self._names = sorted(_globals_in(_function([], body).__code__))
+        self._function = _function(self._names, body)
 
     def values(self, scope: Scope) -> tuple[Any, ...]:
         """Raises if any of them does. `Scope.run` can say why."""
-        try:
-            for name in self._names:
-                try:
-                    self._globals[name] = scope[name]
-                except KeyError:  # A built-in, or a comprehension's own.
-                    continue
-            return run_app(self._function)  # type: ignore[no-any-return]
-        finally:
-            self._globals.clear()
+        arguments = map(scope.value_of, self._names)
+        values: tuple[Any, ...] = run_app(lambda: self._function(*arguments))
+        return values
+
+
+def _function(parameters: list[str], body: ast.expr) -> Any:
+    signature = ast.arguments([], [*map(ast.arg, parameters)], None, [], [], None, [])
+    return eval(compile_tree(ast.Lambda(signature, body)), {})
+
+
+def _globals_in(code: CodeType) -> set[str]:
+    names = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+    return names.union(*(_globals_in(each) for each in code.co_consts if type(each) is CodeType))
 
 
 class Scope(dict[str, Any]):
@@ -103,6 +106,12 @@ class Scope(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         value = self[name] = self._look_up(name)
         return value
+
+    def value_of(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return getattr(builtins, name)
 
     def _look_up(self, name: str) -> Any:
         try:

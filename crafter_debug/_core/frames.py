@@ -37,7 +37,7 @@ class _Role(enum.Enum):
     APP = enum.auto()
 
 
-_roles: dict[str, _Role] = {}  # by file
+_roles = {EXPRESSION_FILE: _Role.PLUMBING}  # by file
 
 
 def _role(frame: FrameType) -> _Role:
@@ -47,13 +47,13 @@ def _role(frame: FrameType) -> _Role:
     package, _, rest = _module(frame).partition(".")
     # The name is not enough: a game may well have a `code.py` or a `queue.py`.
     standard = package in sys.stdlib_module_names and file.startswith((_STDLIB_FOLDER, "<frozen"))
-    if standard or package == _LIBRARY or package in _SCAFFOLDING or file == EXPRESSION_FILE:
+    if standard or package == _LIBRARY or package in _SCAFFOLDING:
         role = _Role.PLUMBING
     elif package in _ENGINES and not rest.startswith("examples."):
         role = _Role.ENGINE
     else:
         role = _Role.APP
-    if not file.startswith("<"):  # Any module may run a "<string>".
+    if standard or not file.startswith("<"):  # Any module may run a "<string>".
         _roles[file] = role
     return role
 

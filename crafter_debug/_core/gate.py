@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
-from time import monotonic
-from typing import Any, Literal
+from time import monotonic, sleep
+from typing import Any, Literal, Protocol
 
 from .._protocol.limits import MAX_STEPS_PER_FRAME
 from .._protocol.messages import Stamp
@@ -25,14 +25,18 @@ class Stint:
     ended_by: Interruption | None = None
 
 
+class _Answerable(Protocol):
+    outcome: str | None
+
+
 @dataclass(eq=False, slots=True)
 class Grant:
     """Ticks that may begin while paused."""
 
     left: int
     stint: Stint
-    #: Asked under the lock, so no tick follows the reply to a cancelled or overdue step.
-    wanted: Callable[[], bool]
+    #: Looked at under the lock, so no tick follows the reply to a cancelled or overdue step.
+    request: _Answerable
     given: int = 0
     withheld: int = 0
     #: Until then, the host may well be working through the batch that it took.
@@ -51,16 +55,20 @@ class Grant:
         return now if now < self.busy_until else self.given
 
     def live(self) -> bool:
-        return self.left > 0 and self.stint.ended_by is None and self.wanted()
+        return self.left > 0 and self.stint.ended_by is None and self.request.outcome is None
 
 
 class Gate:
     def __init__(self) -> None:
-        # Guards every field here but `frame`, and the state of every request. Reentrant,
-        # because a signal handler or a finaliser may call `pause()` or `log()` at any point.
+        # Guards the state of every request, and every field here but `frame` and a running
+        # `tick`. Reentrant, since a signal handler or a finaliser may call `pause()` anywhere.
         self.lock = threading.RLock()
         self.frame = 0  # only the owning thread writes it
         self.tick = 0
+        #: Set by the owning thread while it looks at `paused` and counts a running tick. A pause
+        #: waits for it to clear, and so is answered either before that tick or with it counted.
+        #: The lock would do the same, at a quarter of an idle frame's cost.
+        self.is_admitting = False
         self.generation = 0
         self.paused = False
         self.stop: dict[str, Any] | None = None  # why it is paused
@@ -87,6 +95,10 @@ class Gate:
             self._interrupt(why)
             self._holders.add(holder)
             self.paused = True
+            # Bounded, since this may be a signal handler that has interrupted that very thread.
+            patience = monotonic() + _SLOW_TICK
+            while self.is_admitting and monotonic() < patience:
+                sleep(0)
             if news:
                 self.stop = {**stop, "tick": self.tick}
             return news

@@ -13,7 +13,7 @@ from .._protocol.messages import Stamp
 from .._protocol.operations import Step
 from .bell import Bell
 from .gate import Gate
-from .request import Request, State
+from .request import Request
 
 
 class Ledger:
@@ -85,8 +85,8 @@ class Ledger:
         """Claim `request` for running. False if it is answered already, or overdue."""
         with self._lock:
             now = monotonic()
-            if request.state is State.QUEUED and not request.is_overdue(now):
-                request.state, request.started_at = State.STARTED, now
+            if request.outcome is None and not request.is_overdue(now):
+                request.started_at = now
                 return True
         self.expire(request)
         return False
@@ -164,9 +164,9 @@ class Ledger:
 
     def _close(self, request: Request, outcome: str) -> bool:
         with self._lock:
-            if request.state is State.ANSWERED:
+            if request.outcome is not None:
                 return False
-            request.state, request.outcome = State.ANSWERED, outcome
+            request.outcome = outcome
             del self.pending[request]
             self.mailbox.pop(request, None)
             self.set_aside.pop(request, None)

@@ -21,6 +21,7 @@ from .tasks import Tasks
 #: Looks at the app after a tick. It must not raise.
 Watcher = Callable[[Scope], None]
 
+_IDLE_SAMPLE = 8  # Timing every idle pump would add a sixth to its cost.
 _BUDGET_RUNNING = 0.002
 _BUDGET_PAUSED = 0.05  # A paused window must still answer its user.
 
@@ -49,11 +50,12 @@ class Pump:
         self.owner: threading.Thread | None = None
         # The owner's id while it is outside the library: one comparison then rules out a
         # first pump, a second thread and a nested pump.
-        self._free_owner: int | None = None
+        self.free_owner: int | None = None
         self.watchers: list[Watcher] = []
         #: Run, perhaps more than once, before a tick that watchers will see.
         self.before_tick: list[Callable[[], None]] = []
         self._watched_tick = 0
+        self._noted_in = -1
         #: Whether the host has called `advance()`.
         self.gated = False
         #: Whether an engine's frame hook gates the host.
@@ -61,6 +63,8 @@ class Pump:
         #: The frame in which a request last changed the app.
         self.edited_in = -1
         self.quit_requested = False
+        #: Tries briefly to take in a request on this thread, and says whether it did.
+        self.fetch: Callable[[], bool] = lambda: False
         #: False where the client is on this very thread, so that no request could come.
         self.may_wait = True
         #: To run once the request at hand is answered.
@@ -69,28 +73,31 @@ class Pump:
         self.costs: deque[float] = deque(maxlen=RING)
 
     def pump(self, wait: float) -> None:
-        if get_ident() != self._free_owner and not self._claim():
+        if get_ident() != self.free_owner and not self._claim():
             return
         gate, page = self._gate, self.page
         gate.frame = frame = gate.frame + 1
         page[frame % RING] = began = perf_counter()
         page[FRAME] = frame
         page[TICK] = gate.tick
-        if self._standing or self._mailbox or self._set_aside or self.watchers or wait:
+        is_idle = not (self._standing or self._set_aside or wait)
+        if self._mailbox or self.watchers or not (is_idle or self._tasks.only_step()):
             began += self._work(began, wait)
-        self.costs.append(perf_counter() - began)
+            self.costs.append(perf_counter() - began)
+        elif frame % _IDLE_SAMPLE == 1:
+            self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
 
     def advance(self) -> bool:
         if self.watchers:
             self._between_ticks()
         gate = self._gate
-        # Under the lock, so that a pause is answered either before this tick is let through
-        # or with this tick counted.
-        with self._lock:
-            if gate.paused:
-                return gate.take(1) == 1
-            gate.tick += 1
-            return True
+        gate.is_admitting = True
+        if gate.paused:
+            gate.is_admitting = False
+            return gate.take(1) == 1
+        gate.tick += 1
+        gate.is_admitting = False
+        return True
 
     def take_steps(self) -> int:
         if self.watchers:
@@ -99,28 +106,28 @@ class Pump:
 
     def is_inside(self) -> bool:
         """Whether the caller is code that the pump or the gate is running."""
-        return self._free_owner is None and self.owner is threading.current_thread()
+        return self.free_owner is None and self.owner is threading.current_thread()
 
     def take_over(self) -> bool:
         """Make this thread the owner, unless the one that is has work in hand."""
         with self._lock:
-            if self._free_owner is None and self.owner is not None:
+            if self.free_owner is None and self.owner is not None:
                 return False
-            self.owner, self._free_owner = threading.current_thread(), get_ident()
+            self.owner, self.free_owner = threading.current_thread(), get_ident()
             return True
 
     def disown(self) -> None:
         """In a forked child: no thread there is the owner, and the page is the parent's."""
-        self.owner, self._free_owner, self.page = threading.Thread(), None, vitals.new_page()
+        self.owner, self.free_owner, self.page = threading.Thread(), None, vitals.new_page()
 
     def is_for_caller(self) -> bool:
         """Whether a pump here and now would do its work."""
-        return self.owner is None or self._free_owner == get_ident()
+        return self.owner is None or self.free_owner == get_ident()
 
     def _claim(self) -> bool:
         with self._lock:
             if self.owner is None:
-                self.owner, self._free_owner = threading.current_thread(), get_ident()
+                self.owner, self.free_owner = threading.current_thread(), get_ident()
                 return True
         if self.owner.ident != get_ident():
             raise RuntimeError(
@@ -130,13 +137,14 @@ class Pump:
         return False
 
     def _between_ticks(self) -> None:
-        if (owner := self._free_owner) == get_ident():
+        is_due = self._gate.tick != self._watched_tick or self.before_tick
+        if is_due and (owner := self.free_owner) == get_ident():
             try:
-                self._free_owner = None
+                self.free_owner = None
                 self._watch()
                 self._prepare_tick()
             finally:
-                self._free_owner = owner
+                self.free_owner = owner
                 self._do_afterwards()
 
     def _prepare_tick(self) -> None:
@@ -156,29 +164,29 @@ class Pump:
 
     def _work(self, began: float, wait: float) -> float:
         """Returns the time spent asleep."""
-        gate, owner = self._gate, self._free_owner
-        if not self._mailbox and not self.watchers and self._tasks.only_step():
-            return 0.0
+        gate, owner = self._gate, self.free_owner
         try:
-            self._free_owner = None
-            if self._mailbox or wait:
-                self._names.note_pumping_module()
+            self.free_owner = None
             # The gate cannot see the ticks of a running host that never calls advance().
             self._watch(anyway=not (self.gated or self.driven or gate.paused))
             self._serve(new_frame=True)
             slept = self._linger(began + wait) if wait and self.may_wait else 0.0
-            self._prepare_tick()
+            if self.before_tick:
+                self._prepare_tick()
             return slept
         finally:
-            self._free_owner = owner
+            self.free_owner = owner
             self.page[PAUSED] = gate.paused
-            self._do_afterwards()
+            if self.afterwards:
+                self._do_afterwards()
 
     def _serve(self, *, new_frame: bool) -> None:
         began = perf_counter()
         self._tasks.poll(new_frame=new_frame)
-        self._do_afterwards()
         while (self._mailbox or self._set_aside) and (request := self._ledger.next_queued()):
+            if self._noted_in != self._gate.frame:
+                self._noted_in = self._gate.frame
+                self._names.note_pumping_module()
             self._run(request)
             self._do_afterwards()
             if self.edited_in == self._gate.frame and self._tasks.owe_a_frame():
@@ -196,7 +204,8 @@ class Pump:
             if not self._mailbox and not self._set_aside:
                 self.page[PAUSED], self.page[SERVING_UNTIL] = True, until
                 try:
-                    self._ledger.bell.wait(until - now)
+                    if not self.fetch():
+                        self._ledger.bell.wait(until - now)
                 finally:
                     self.page[SERVING_UNTIL] = woke_at = perf_counter()
                 slept += woke_at - now

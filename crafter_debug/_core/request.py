@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from time import monotonic
@@ -14,19 +13,13 @@ from .._protocol.operations import Params
 from .gate import Stint
 
 
-class State(enum.Enum):
-    """Only the ledger moves a request on, under the gate's lock, and never back.
-
-    QUEUED -> STARTED -> ANSWERED, or QUEUED -> ANSWERED, in which case nothing ran.
-    """
-
-    QUEUED = enum.auto()
-    STARTED = enum.auto()
-    ANSWERED = enum.auto()
-
-
 @dataclass(eq=False, slots=True)
 class Request:
+    """It is queued, then started, then answered; or answered straight away, and then nothing ran.
+
+    Only the ledger moves it on, under the gate's lock, by setting `started_at` and `outcome`.
+    """
+
     id: int | str | None
     client: Hashable
     params: Params
@@ -37,7 +30,6 @@ class Request:
     #: Seconds allowed without progress. None if the deadline bounds the whole request.
     patience: float | None
 
-    state: State = State.QUEUED
     queued_behind: int = 0
     started_at: float | None = None
     #: Once answered: "ok", or the error's code.
@@ -58,7 +50,7 @@ class Request:
     _last_progress: object = None
 
     def is_open(self) -> bool:
-        return self.state is not State.ANSWERED
+        return self.outcome is None
 
     def track(self, progress: Callable[[], object]) -> None:
         """From now on, each change in what `progress` returns renews the deadline."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 import sys
 import traceback
 from collections.abc import Callable, Generator
@@ -32,6 +33,8 @@ class Until(enum.Enum):
     TICKS_END = enum.auto()  # Like NEWS, but it has nothing to do while the gate's grant lasts.
     NEWS = enum.auto()  # Resume it whenever something may have changed.
 
+
+_NEXT_FRAME, _TICKS_END = Until.NEXT_FRAME, Until.TICKS_END  # An enum is slow to look into.
 
 Waiting = Generator[Until, None, T]
 
@@ -87,21 +90,21 @@ class Tasks:
     def poll(self, *, new_frame: bool) -> None:
         for task in self.standing.copy():
             request = task.request
-            if not request.is_open() and not _outlives(request):
+            if request.outcome is not None and not _outlives(request):
                 self._drop(task)
-            elif new_frame or task.until is not Until.NEXT_FRAME:
+            elif new_frame or task.until is not _NEXT_FRAME:
                 self._resume(task)
 
     def only_step(self) -> bool:
         """Whether all that is under way is a step with ticks to go, which needs no attention."""
         grant = self._gate.grant
-        if grant is None or len(self.standing) != 1 or not grant.live():
+        if grant is None or len(self.standing) != 1:
             return False
-        return self.standing[0].until is Until.TICKS_END
+        return self.standing[0].until is _TICKS_END and grant.live()
 
     def owe_a_frame(self) -> bool:
         """Work past its deadline takes the frames that come, but calls for none."""
-        return any(x.until is Until.NEXT_FRAME and x.request.is_open() for x in self.standing)
+        return any(x.until is _NEXT_FRAME and x.request.is_open() for x in self.standing)
 
     def overrunning(self) -> list[Request]:
         """The answered requests whose work goes on. Any thread may ask."""
@@ -132,17 +135,11 @@ class Tasks:
             self._note_late(task.request, f"raised as it was stopped: {error.message}")
 
     def _resume(self, task: _Task) -> None:
-        self._attempt(task.request, lambda: self._take_turn(task))
-
-    def _take_turn(self, task: _Task) -> Any:
         try:
             task.until = next(task.steps)
         except BaseException as end:
             self.standing.remove(task)
-            if isinstance(end, StopIteration):
-                return end.value
-            raise
-        return LATER
+            self._attempt(task.request, functools.partial(_outcome, end))
 
     def _attempt(
         self, request: Request, work: Callable[[], Any], stamp: Stamp | None = None
@@ -177,6 +174,12 @@ class Tasks:
         subject = f"{request.params.op} {getattr(request.params, 'name', '')}".strip()
         fields = {"id": request.id, "op": request.params.op}
         self._timeline.add("overrun", f"Past its deadline, {subject} {end}", "warning", fields)
+
+
+def _outcome(end: BaseException) -> Any:
+    if isinstance(end, StopIteration):
+        return end.value
+    raise end
 
 
 def _outlives(request: Request) -> bool:

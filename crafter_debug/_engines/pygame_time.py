@@ -98,7 +98,8 @@ class _Clock:
 
     def __init__(self) -> None:
         self._last = self._time.now()
-        self._elapsed = self._worked = 0
+        self._elapsed = 0
+        self._turn = 0, 0  # when the last frame began, and when its work was done
         self._frames: deque[int] = deque(maxlen=10)
         self._own_thread: Any = None
 
@@ -111,11 +112,10 @@ class _Clock:
         if framerate > 0 and clock.hitch is None:
             clock.sleep(self._last + math.ceil(SECOND / framerate) - began)
         clock.has_waited |= framerate > 0
-        now = clock.now()
-        self._worked = began // _MS - self._last // _MS
-        self._elapsed = now // _MS - self._last // _MS
-        self._frames.append(now - self._last)
-        self._last = now
+        last, self._last = self._last, (now := clock.now())
+        self._turn = last, began
+        self._elapsed = now // _MS - last // _MS
+        self._frames.append(now - last)
         return self._elapsed
 
     tick_busy_loop = tick
@@ -124,7 +124,7 @@ class _Clock:
         return self._elapsed
 
     def get_rawtime(self) -> int:
-        return self._worked
+        return self._turn[1] // _MS - self._turn[0] // _MS
 
     def get_fps(self) -> float:
         total = sum(self._frames)

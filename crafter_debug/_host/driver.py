@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
+from threading import get_ident
 from typing import Any
 
 from .._core.clock import SECOND, GameClock, PlayTime
@@ -38,7 +38,7 @@ class Driver:
         self.headless = False
         self.clock: GameClock | None = None
         self.play_time: PlayTime | None = None
-        self.thread = threading.get_ident()
+        self.thread = get_ident()
         self.inputs = Inputs(core.pump, self._device)
         self._stands_aside = True
         #: The one that presented last.
@@ -88,7 +88,7 @@ class Driver:
 
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
         clock = self.clock
-        if self._pump.is_for_caller() or self._follow_frames():
+        if self._pump.free_owner == get_ident() or self._follow_frames():
             # One that comes with neither a look for events nor a wait is a part of the last.
             turned = self._polls or (clock is not None and clock.has_waited)
             self._parts = _MOST_PARTS if turned else self._parts - 1
@@ -103,10 +103,15 @@ class Driver:
 
     def _follow_frames(self) -> bool:
         """Under `run`, the app is owned by the thread that presents: a loading screen's, first."""
-        return not self.gates_itself() and not self._is_framing and self._pump.take_over()
+        if self._pump.owner is None:
+            self.expect_frames()
+        elif self.gates_itself() or self._is_framing or not self._pump.take_over():
+            return False
+        self.thread = get_ident()
+        return True
 
     def polled(self, adapter: Adapter) -> None:
-        if self.clock is None or not self._pump.is_for_caller():
+        if self.clock is None or self.clock.held:
             return
         self._polls += 1
         if self._polls < _IDLE_POLLS and not self._is_idle:
@@ -125,11 +130,9 @@ class Driver:
             self._kept = hold(read())
 
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
-        clock, self.thread = self.clock, threading.get_ident()
-        self._pump.driven = driven = not self.gates_itself()
+        clock, pump = self.clock, self._pump
+        pump.driven = driven = not (self._stands_aside or pump.gated)
         if clock is not None:
-            if not self._pump.owner:
-                self.expect_frames()
             clock.driven = driven
             clock.hold()
         try:

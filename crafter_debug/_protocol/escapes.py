@@ -60,9 +60,13 @@ def _encode(value: Any, json: bool) -> Any:
     if isinstance(value, dict):
         encoded = {}
         for key, item in value.items():
-            if kind is not Escape and not (type(key) is str and key != "$" and _is_unicode(key)):
+            is_plain = type(key) is str and key != "$" and (key.isascii() or _is_unicode(key))
+            if not is_plain and kind is not Escape:
                 break
-            encoded[key] = item if item is None or type(item) is bool else _encode(item, json)
+            if item is None or (type(item) is int and item.bit_length() < 53):
+                encoded[key] = item
+            else:
+                encoded[key] = _encode(item, json)
         else:
             return encoded
         return {"$": "map", "items": [_encode(pair, json) for pair in value.items()]}

@@ -49,6 +49,9 @@ class FrameReader:
     def feed(self, data: bytes) -> None:
         self._buffer += data
 
+    def has_bytes(self) -> bool:
+        return bool(self._buffer)
+
     def next_body(self) -> bytearray | None:
         if len(self._buffer) < _HEADER:
             return None
@@ -77,6 +80,14 @@ def unpack(body: bytes | bytearray, **limits: int) -> Message:
     return message
 
 
+class PlainReply(dict[str, Any]):
+    """A message that is known to hold no escape, and so needs no decoding."""
+
+
+def unpack_reply(body: bytes | bytearray) -> Message:
+    return unpack(body) if b"\xa1$" in body else PlainReply(unpack(body))
+
+
 def unpack_request(body: bytes | bytearray) -> Message:
     """Like `unpack`, but a fault inside a request spares the connection and keeps the id."""
     most = min(len(body), MAX_REQUEST_VALUES)
@@ -97,6 +108,13 @@ def unpack_request(body: bytes | bytearray) -> Message:
         if not (head := _head(body)):
             raise
         raise UnreadableRequest(error, head) from None
+
+
+def sole_request(data: bytes) -> Message:
+    """Raises unless `data` is exactly one whole message."""
+    if len(data) != _HEADER + int.from_bytes(data[:_HEADER]):
+        raise BrokenFraming("bad_request", _SHAPE)
+    return unpack_request(data[_HEADER:])
 
 
 def _head(body: bytes | bytearray) -> Message:

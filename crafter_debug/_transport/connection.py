@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import contextlib
 import math
+import selectors
 import socket
 import threading
 from collections.abc import Callable
+from time import perf_counter
 from typing import Any
 
 import trio
 
+from .._client.link import selector_for
 from .._core import dispatch
 from .._core.core import Core
 from .._protocol import limits, messages
 from .._protocol.errors import DebugError
-from .._protocol.framing import BrokenFraming, FrameReader, UnreadableRequest, pack, unpack_request
+from .._protocol.framing import (
+    BrokenFraming,
+    FrameReader,
+    UnreadableRequest,
+    pack,
+    sole_request,
+    unpack_request,
+)
 from .outbox import Outbox
 from .pacing import Allowance, Pacer
 
@@ -23,13 +33,21 @@ _READ_SIZE = 2**16
 _BATCH = 16  # requests between two turns of the other connections
 _STREAM_BACKLOG = 2**18  # With more than this unsent, streams are told that the client lags.
 _READ_BACKLOG = 2**23  # With more than this unsent, no further requests are read.
+_LOAN = 0.002  # seconds for which a pump may wait on the socket, and others on the pump
 _FAREWELL = 1.0  # seconds for last replies to leave
 
 
 class Connection:
     """It is also the `client` that the core knows its requests by."""
 
-    def __init__(self, sock: socket.socket, core: Core, pacer: Pacer) -> None:
+    def __init__(
+        self,
+        sock: socket.socket,
+        core: Core,
+        pacer: Pacer,
+        on_lone_reply: Callable[[Connection], None],
+    ) -> None:
+        self.on_lone_reply = on_lone_reply
         sock.setblocking(False)
         self.sock = sock
         self._core = core
@@ -44,6 +62,11 @@ class Connection:
         self.outbox = Outbox(sock, self._wake_writer)
         #: The size of each request that has no reply yet. One dict operation at a time.
         self.unanswered: dict[_Reply, int] = {}
+        # Held by whichever thread reads: the transport's, or a pump that has borrowed the socket.
+        self._turn_to_read = threading.Lock()
+        self._lent_until = 0.0
+        self._has_left = False
+        self._readable = selector_for(sock, selectors.EVENT_READ)
         self.trusted = False
         self.turned_away = False
 
@@ -53,6 +76,9 @@ class Connection:
                 nursery.start_soon(self._write)
                 with self._reading, contextlib.suppress(OSError):
                     await self._read()
+                self._has_left = True
+                while self._turn_to_read.locked():
+                    await trio.sleep(_LOAN)
                 self._core.disconnect(self)
                 with self._parting, trio.move_on_after(_FAREWELL), contextlib.suppress(OSError):
                     await self._part()
@@ -80,11 +106,13 @@ class Connection:
         self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while True:
             await trio.lowlevel.wait_readable(self.sock)
-            with contextlib.suppress(BlockingIOError):
-                if not (data := self.sock.recv(_READ_SIZE)):
-                    return
-                self._frames.feed(data)
+            while not self._turn_to_read.acquire(blocking=False):
+                await trio.sleep(_LOAN)
             try:
+                with contextlib.suppress(BlockingIOError):
+                    if not (data := self.sock.recv(_READ_SIZE)):
+                        return
+                    self._frames.feed(data)
                 while handled := self._handle_batch():
                     if not self.trusted:
                         return
@@ -92,6 +120,36 @@ class Connection:
             except BrokenFraming as error:
                 self.outbox.put(pack(messages.failure(None, error)), now=True)
                 return
+            finally:
+                self._turn_to_read.release()
+            while perf_counter() < self._lent_until:
+                await trio.sleep(_LOAN)
+
+    def fetch(self) -> bool:
+        """For a waiting pump: take in this client's next request, if it comes at once and alone.
+
+        A client in lockstep with the host saves two changes of thread that way. Whatever is
+        not one small, whole, sound request stays in the socket for the transport thread.
+        """
+        if not self._turn_to_read.acquire(blocking=False):
+            return False
+        try:
+            self._lent_until = perf_counter() + 2 * _LOAN
+            is_clear = not (
+                self._has_left or self.unanswered or self.outbox or self._frames.has_bytes()
+            )
+            if not is_clear or not self._readable.select(_LOAN):
+                return False
+            data = self.sock.recv(_READ_SIZE, socket.MSG_PEEK)
+            message = sole_request(data)
+            self.sock.recv(len(data))
+            dispatch.handle(self._core, message, _Reply(self, len(data)), self)
+            return True
+        except (OSError, DebugError):
+            self._lent_until = 0.0
+            return False
+        finally:
+            self._turn_to_read.release()
 
     async def _catch_breath(self, handled: int) -> None:
         if delay := self._allowance.spend(handled):
@@ -185,6 +243,8 @@ class _Reply:
             data = pack(stamp | messages.failure(message["id"], error))
         alone = not connection.unanswered and not connection.on_transport_thread()
         connection.outbox.put(data, now=alone, after_sent=after_sent)
+        if alone:
+            connection.on_lone_reply(connection)
 
     def stream(self, message: dict[str, Any]) -> bool:
         outbox = self._connection.outbox

@@ -41,6 +41,8 @@ class Server:
         self._pacer = Pacer()
         self._accepting = trio.CancelScope()
 
+        self._expected: Connection | None = None  # Any thread may set or clear it.
+        core.pump.fetch = self._fetch
         self._ready = threading.Event()
         self._token: trio.lowlevel.TrioToken | None = None
         self._failure: BaseException | None = None
@@ -57,6 +59,14 @@ class Server:
             self._token.run_sync_soon(self._accepting.cancel)
         if self._thread is not threading.current_thread():
             self._thread.join()
+
+    def _expect(self, connection: Connection) -> None:
+        """A client that has just had its only answer is likely to ask again at once."""
+        self._expected = connection
+
+    def _fetch(self) -> bool:
+        connection, self._expected = self._expected, None
+        return connection is not None and connection.fetch()
 
     def disown(self) -> None:
         """In a forked child, whose copies would keep the port and the connections open."""
@@ -90,7 +100,9 @@ class Server:
         while True:
             await trio.lowlevel.wait_readable(self._listener)
             try:
-                connection = Connection(self._listener.accept()[0], self._core, self._pacer)
+                connection = Connection(
+                    self._listener.accept()[0], self._core, self._pacer, self._expect
+                )
             except BlockingIOError:
                 continue
             except OSError:  # Out of descriptors, most likely. The client waits in the backlog.

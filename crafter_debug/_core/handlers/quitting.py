@@ -52,9 +52,7 @@ def _see_it_close(core: Core, request: Request) -> Waiting[None]:
         holds_gate = False
         while (left := first_tick + _TICKS_TO_CLOSE - gate.tick) > 0 and monotonic() < deadline:
             if gate.paused and gate.grant is None and not holds_gate:
-                stack.enter_context(
-                    holding_gate(core, request, Grant(left, gate.stint, request.is_open))
-                )
+                stack.enter_context(holding_gate(core, request, Grant(left, gate.stint, request)))
                 holds_gate = True
             yield Until.NEWS
     core.pump.quit_requested = False

@@ -69,10 +69,10 @@ class _Recorder:
             self._cost -= self._rows.popleft()[-1]
 
     def _are_numbers(self, values: tuple[Any, ...]) -> bool:
-        types = list(map(type, values))
         # By identity throughout: hashing or comparing a class would ask its metaclass.
-        if self._number_types and all(map(operator.is_, types, self._number_types)):
+        if self._number_types and all(map(operator.is_, map(type, values), self._number_types)):
             return True
+        types = list(map(type, values))
         self._number_types = types if _NUMBERS.issuperset(map(id, types)) else []
         return bool(self._number_types)
 
@@ -124,7 +124,7 @@ def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
             if stint.ended_by is not None:
                 stint, drives = core.gate.stint, False
             if drives and core.gate.grant is None and not core.ledger.set_aside:
-                with holding_gate(core, request, grant := Grant(left, stint, request.is_open)):
+                with holding_gate(core, request, grant := Grant(left, stint, request)):
                     while grant.live():
                         progress.report(recorder.taken)
                         yield Until.NEWS

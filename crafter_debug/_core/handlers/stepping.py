@@ -46,7 +46,7 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
     # Whatever can be refused is refused before the first tick.
     wanted = [core.compile(text) for text in params.get]
     total = params.count or (1 if params.until is None else DEFAULT_UNTIL_TICKS)
-    grant = Grant(total, request.stint, request.is_open)
+    grant = Grant(total, request.stint, request)
     goal = None if params.until is None else _Goal(core.compile(params.until), grant)
     film = Film(core, params.film, None if goal else total) if params.film else None
     if params.screenshot or film:
@@ -64,7 +64,7 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
         holding_gate(core, request, grant),
     ):
         try:
-            with watching(core, goal):
+            with nullcontext() if goal is None else watching(core, goal):
                 yield from _run(grant, film, progress)
         except DebugError as error:
             trouble = error

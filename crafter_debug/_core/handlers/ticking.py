@@ -15,15 +15,13 @@ _PROGRESS_PERIOD = 0.1
 
 
 @contextlib.contextmanager
-def watching(core: Core, watcher: Watcher | None) -> Iterator[None]:
+def watching(core: Core, watcher: Watcher) -> Iterator[None]:
     """Shows every tick to `watcher`."""
-    if watcher is not None:
-        core.pump.watchers.append(watcher)
+    core.pump.watchers.append(watcher)
     try:
         yield
     finally:
-        if watcher is not None:
-            core.pump.watchers.remove(watcher)
+        core.pump.watchers.remove(watcher)
 
 
 @contextlib.contextmanager
