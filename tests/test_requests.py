@@ -259,6 +259,7 @@ def nested(levels):
         ({"params": {"get": nested(100)}}, "nests deeper"),
         ({"params": {"until": {"$": "int"}}}, "escape is malformed"),
         ({"params": {"until": {"$": "float", "value": 10**400}}}, "escape is malformed"),
+        ({"params": {"until": {"$": "cut"}}}, "cannot be made into one"),
         ({"params": {"until": object()}}, "not plain data"),
         ({"timeout": -1}, "timeout"),
         ({"timeout": float("nan")}, "timeout"),

@@ -124,7 +124,7 @@ def from_wire(value: Any) -> Any:
 
 def from_request(value: Any) -> Any:
     """Undo `to_wire` or `to_json` on what a client sent, within a request's limits."""
-    return _Decoder(MAX_NESTING, MAX_REQUEST_VALUES).decode(value, 0)
+    return _RequestDecoder(MAX_NESTING, MAX_REQUEST_VALUES).decode(value, 0)
 
 
 class _Decoder:
@@ -151,7 +151,20 @@ class _Decoder:
         for key, item in value.items():
             if type(item) not in _LEAVES:
                 parts[key] = self.decode(item, depth + 1)
-        return _unescape(parts) if "$" in parts else parts
+        return self.unescape(parts) if "$" in parts else parts
+
+    def unescape(self, parts: dict[str, Any]) -> Any:
+        return _unescape(parts)
+
+
+class _RequestDecoder(_Decoder):
+    def unescape(self, parts: dict[str, Any]) -> Any:
+        if type(value := _unescape(parts)) is not Escape:
+            return value
+        if parts["$"] in ("object", "cycle", "cut", "error", "map"):
+            message = f"This {parts['$']!r} escape describes a value, and cannot be made into one."
+            raise DebugError("bad_request", f"{message} Send plain data, or use `exec`.")
+        return parts
 
 
 def too_deep() -> DebugError:
