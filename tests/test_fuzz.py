@@ -26,7 +26,6 @@ EXPRESSIONS = [
     "(",
     "x := 1",
     "*box",
-    "take",
 ]
 EXPRESSIONS += [
     "lambda: 0",
@@ -34,7 +33,7 @@ EXPRESSIONS += [
     "_1",
     "\udc80",
     "list",
-    "SimpleNamespace",
+    "deque",
     "max",
     "all",
     "ctrl+",
