@@ -31,5 +31,5 @@ $(VENV)/.demo: $(PACKAGING) | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: $(PACKAGING) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[pygame,arcade,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[pygame,arcade,mcp,dev]"
 	touch $@ $(VENV)/.demo

@@ -4,7 +4,8 @@ This file is the public surface, with `crafter_debug.testing`. The rest is priva
 in floors, each of which imports only from those under it:
 
     _cli, testing           front ends: thin, over the client; `_pytest_plugin` is over testing
-    _launch                 runs an unmodified game under a session
+    _mcp                    the MCP server, a front end too
+    _launch, _views         runs an unmodified game under a session; plots and sheets
     _host                   Session and the module-level calls: puts the parts below together
     _transport, _engines    the trio thread; what is particular to an engine
     _core                   gate, mailbox, timeline, values, expressions: no sockets, no trio

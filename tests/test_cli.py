@@ -13,8 +13,8 @@ from support import CLI, ROOT, cli, cli_json, eventually, picture, python, stric
 
 import crafter_debug as debug
 from crafter_debug._cli.main import main
-from crafter_debug._cli.series import Series, columns, sparkline
 from crafter_debug._cli.spreadsheet import as_csv
+from crafter_debug._views.series import Series, columns, sparkline
 
 
 @pytest.fixture(autouse=True)

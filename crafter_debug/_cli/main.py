@@ -21,6 +21,7 @@ _SECTIONS = {
     "Time": {"time_verbs": "pause resume step speed wait break"},
     "Input": {"input_verbs": "press type move click drag"},
     "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
+    "Agents": {"agent_verbs": "mcp guide"},
 }
 _HOMES = {
     name: module

@@ -13,7 +13,6 @@ from .remote import Remote
 from .verb import verb
 
 PICTURE_FILE = files.OutputFile(".png", folder_ok=True)
-SHEET_PICTURES = 12
 
 
 def save_picture(host: Remote, picture: dict[str, Any], path: Path) -> None:
@@ -38,11 +37,11 @@ def _own(host: Remote, path: Path) -> Path:
 def save_film(
     host: Remote, film: list[dict[str, Any]], sheet: Path | None, gif: Path | None
 ) -> None:
-    from . import motion
+    from .._views import motion
 
     span = f"ticks {film[0]['tick']} to {film[-1]['tick']}"
     if sheet:
-        files.write(sheet := _own(host, sheet), motion.contact_sheet(film, SHEET_PICTURES))
+        files.write(sheet := _own(host, sheet), motion.contact_sheet(film))
         host.say(f"saved {sheet} ({span})")
     if gif:
         files.write(gif := _own(host, gif), motion.animation(film))

@@ -10,7 +10,8 @@ import click
 
 from .._protocol.errors import DebugError
 from .._protocol.rendering import count, render
-from . import files, series, terminal
+from .._views import series
+from . import files, terminal
 from .remote import Remote
 from .verb import Seconds, verb
 
@@ -77,7 +78,7 @@ def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path |
         files.write(csv, as_csv(ticks, result["frames"], columns))
         host.say(f"saved {csv}")
     if plot:
-        from .plot import MOST_PANELS, as_png
+        from .._views.plot import MOST_PANELS, as_png
 
         files.write(plot, as_png(across, unit, columns[:MOST_PANELS]))
         host.say(f"saved {plot}")

@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 from .._protocol.rendering import harmless, render
-from .series import Series
+from .._views.series import Series
 
 
 def as_csv(ticks: list[int], frames: list[int], series: list[Series]) -> bytes:

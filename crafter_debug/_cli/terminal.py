@@ -11,11 +11,7 @@ from typing import Any
 import click
 
 from .._protocol.escapes import to_json
-from .._protocol.rendering import harmless
-
-
-def one_line(text: str) -> str:
-    return harmless(text).replace("\n", "\\n").replace("\t", "\\t")
+from .._protocol.rendering import harmless, one_line
 
 
 def say(text: str, colour: str | None = None) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from .._protocol.errors import DebugError
-from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM
+from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM, SHEET_PICTURES
 from .._protocol.rendering import brief, count
 from . import terminal
 from .files import OutputFile
-from .picture_verbs import PICTURE_FILE, SHEET_PICTURES, save_film, save_picture
+from .picture_verbs import PICTURE_FILE, save_film, save_picture
 from .remote import Remote
 from .value_verbs import say_values
 from .verb import verb

@@ -9,7 +9,7 @@ import click
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_DEPTH, DEFAULT_SIZE, MAX_CODE, MAX_NESTING
-from .._protocol.rendering import brief, count, render
+from .._protocol.rendering import brief, count, one_line, render
 from . import terminal
 from .remote import Remote
 from .verb import verb
@@ -20,7 +20,7 @@ limit_option = click.option("--limit", type=click.IntRange(1, 1000), help="Show 
 
 def say_values(host: Remote, values: dict[str, Any]) -> None:
     for expr, value in values.items():
-        host.say(f"{terminal.one_line(expr)} = {render(value, terminal.width())}")
+        host.say(f"{one_line(expr)} = {render(value, terminal.width())}")
 
 
 @verb("call spawn bat x=120 y=-3", "call teleport 40,200")

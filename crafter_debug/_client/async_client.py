@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import math
 from collections import deque
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from time import monotonic
 from typing import Any, Self
 
@@ -93,7 +93,7 @@ class AsyncClient:
 
     async def stream(
         self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
-    ) -> AsyncIterator[Any]:
+    ) -> AsyncGenerator[Any, None]:
         """A stream's items; of `observe`, the latest. To leave early, use `contextlib.aclosing`."""
         with self._call(op, params, timeout) as inbox:
             while "ok" not in (message := await self._next(inbox)):

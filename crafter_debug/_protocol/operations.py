@@ -56,6 +56,7 @@ Depth = Annotated[int, Meta(ge=0, le=limits.MAX_NESTING)]
 Scale = Annotated[float, Meta(gt=0, le=64)]
 Keys = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=32)]
 Pixel = Annotated[float, Meta(ge=-(2**15), le=2**15)]
+Factor = Annotated[float, Meta(ge=0.01, le=1_000)] | Literal["max"]
 Button = Literal["left", "middle", "right"]
 Severity = Literal["debug", "info", "warning", "error", "critical"]
 
@@ -107,7 +108,7 @@ class Resume(Params):
 class Speed(Params):
     """How fast game time passes while the game runs. Without `factor`, it only reports."""
 
-    factor: Annotated[float, Meta(ge=0.01, le=1_000)] | Literal["max"] | None = None
+    factor: Factor | None = None
 
 
 @operation("cancel", Lane.NOW)

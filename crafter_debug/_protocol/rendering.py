@@ -18,10 +18,15 @@ def harmless(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def timeline_line(entry: dict[str, Any]) -> str:
+def one_line(text: str) -> str:
+    return harmless(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def timeline_line(entry: dict[str, Any], *, aligned: bool = True) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(entry["time"]))
     label = entry["severity"] if entry["kind"] == "log" else entry["kind"]
     head = f"{entry['seq']:>5} {clock} frame {entry['frame']:<6} tick {entry['tick']:<6} {label:<8}"
+    head = head if aligned else " ".join(head.split())
     fields = entry["fields"] if entry["kind"] == "log" else {}
     tail = "".join(f" {key}={render(value)}" for key, value in fields.items())
     # Further lines are set in, so that none can pass for an entry.

@@ -10,6 +10,8 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
+from .._protocol.limits import SHEET_PICTURES
+
 _GAP, _LABEL, _SHEET_WIDTH = 8, 22, 1400
 _SHORTEST_FRAME = 20  # milliseconds; viewers slow down anything shorter
 
@@ -18,9 +20,9 @@ def _open(shot: Mapping[str, Any]) -> Image.Image:
     return Image.open(io.BytesIO(shot["png"]), formats=["PNG"])
 
 
-def contact_sheet(film: Sequence[Mapping[str, Any]], most: int) -> bytes:
-    """Up to `most` of the pictures, evenly spaced and labelled by tick, as one PNG."""
-    shots = film[:: -math.ceil(len(film) / most)][::-1]
+def contact_sheet(film: Sequence[Mapping[str, Any]]) -> bytes:
+    """Up to a dozen of the pictures, evenly spaced and labelled by tick, as one PNG."""
+    shots = film[:: -math.ceil(len(film) / SHEET_PICTURES)][::-1]
     columns = math.ceil(math.sqrt(len(shots)))
     width = min(max(shot["width"] for shot in shots), _SHEET_WIDTH // columns)
     height = max(round(shot["height"] * min(width / shot["width"], 1)) for shot in shots)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 
 from .._protocol.errors import shorten
+from .._protocol.rendering import one_line
 from .series import Series, number_text
-from .terminal import one_line
 
 MOST_PANELS = 24
 

@@ -1,0 +1,29 @@
+"""Verbs for coding agents."""
+
+from __future__ import annotations
+
+import importlib.util
+from pathlib import Path
+
+import click
+
+from .verb import local_verb
+
+
+@local_verb("mcp")
+def mcp() -> None:
+    """Serve the Model Context Protocol on standard input and output."""
+    if importlib.util.find_spec("mcp") is None:
+        raise click.ClickException(
+            "The MCP server needs the extra `mcp`. Install it with: "
+            'pip install "crafter-debug[mcp]" (in a clone: pip install ".[mcp]")'
+        )
+    from .._mcp.server import serve
+
+    serve()
+
+
+@local_verb("guide")
+def guide() -> None:
+    """Print a one-page guide for an agent that works in a shell, as a SKILL.md."""
+    click.echo(Path(__file__).with_name("guide.md").read_text(encoding="utf-8"), nl=False)

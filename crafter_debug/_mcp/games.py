@@ -1,0 +1,122 @@
+"""The games that the server knows: those it launched, and which life of each it last spoke to."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import AsyncIterator
+from typing import Any
+
+import trio
+
+from .._client.async_client import AsyncClient
+from .._discovery.descriptor import Instance
+from .._discovery.search import NoHost, locate
+from .._launch.options import Options
+from .._launch.process import GameProcess, describe_exit
+from .._protocol.errors import DebugError, shorten
+
+
+class Visit:
+    """One tool call's connection. Each has its own, so nothing from an earlier life can arrive."""
+
+    def __init__(self, instance: Instance, client: AsyncClient, restarted: bool) -> None:
+        self.instance = instance
+        self.client = client
+        self.timeout: float | None = None
+        self._restarted = restarted
+
+    async def ask(self, op: str, /, **params: Any) -> Any:
+        given = {name: value for name, value in params.items() if value is not None}
+        return await self.client.request(op, given, timeout=self.timeout)
+
+    async def snapshot(self) -> dict[str, Any]:
+        known: dict[str, Any] = {"name": self.instance.name, "id": self.instance.id}
+        if self._restarted:
+            known["restarted"] = (
+                "This is a new process. Earlier values, handles and breaks are gone."
+            )
+        try:
+            status = await self.client.request("status", timeout=2)
+        except DebugError:
+            return known | {"state": "ended"}
+        known |= {key: status[key] for key in ("state", "frame", "tick")}
+        if why := status["notice"] or (status["stop"] and status["stop"]["message"]):
+            known["why"] = shorten(why, 400)
+        if at := status["at"]:
+            known["at"] = f"{at['file']}:{at['line']} in {at['function']}"
+        return known
+
+
+class Games:
+    def __init__(self) -> None:
+        self._launched: dict[str, tuple[Instance, GameProcess]] = {}  # by id
+        self._names: dict[str, str] = {}  # of every id and pid seen, for finding a game again
+        self._last_life: dict[str, Instance] = {}  # by name
+
+    def is_launched(self, instance: Instance) -> bool:
+        return instance.id in self._launched
+
+    @contextlib.asynccontextmanager
+    async def visit(self, selector: str | int | None) -> AsyncIterator[Visit]:
+        instance = self._find(None if selector is None else str(selector))
+        self._names |= dict.fromkeys((instance.id, str(instance.pid)), instance.name)
+        earlier = self._last_life.get(instance.name, instance)
+        self._last_life[instance.name] = instance
+        async with AsyncClient(instance) as client:
+            yield Visit(instance, client, earlier.id != instance.id and not earlier.path.exists())
+
+    def _find(self, selector: str | None) -> Instance:
+        try:
+            return locate(selector)
+        except NoHost as error:
+            if selector in self._names:
+                with contextlib.suppress(NoHost):
+                    return locate(self._names[selector])
+            for instance, _ in reversed(self._launched.values()):
+                meant = selector in (instance.id, instance.name, str(instance.pid))
+                if (meant or not (selector or error.data["instances"])) and (
+                    end := self.ending(instance)
+                ):
+                    raise end from None
+            message = error.message.replace(" (-i on the command line)", ", as `instance`")
+            raise DebugError(
+                error.code, f"{message}\n`launch` starts a game.", error.data
+            ) from None
+
+    def ending(self, instance: Instance) -> DebugError | None:
+        """How a game that we launched has ended, if it has."""
+        process = self._launched[instance.id][1] if self.is_launched(instance) else None
+        if process is None or (status := process.popen.poll()) is None:
+            return None
+        cause, facts = describe_exit(status, process.last_output())
+        return DebugError("closed", f"{cause} `launch` starts it again.", facts)
+
+    async def launch(self, options: Options, cwd: str | None) -> Instance:
+        """It takes the place of one that we launched earlier under its name."""
+        process = GameProcess(options._replace(owner=os.getpid()), cwd)
+        try:
+            instance, _ = await trio.to_thread.run_sync(
+                process.await_first_frame, abandon_on_cancel=True
+            )
+        except trio.Cancelled:
+            process.popen.kill()  # The abandoned thread sees that, and cleans up.
+            raise
+        for earlier, _ in list(self._launched.values()):
+            if earlier.name == instance.name:
+                self._launched.pop(earlier.id)[1].end()
+        self._launched[instance.id] = instance, process
+        return instance
+
+    async def await_exit(self, instance: Instance, seconds: float) -> None:
+        with trio.move_on_after(seconds):
+            while (
+                self.ending(instance) is None
+                if self.is_launched(instance)
+                else instance.path.exists()
+            ):
+                await trio.sleep(0.02)
+
+    def end_all(self) -> None:
+        while self._launched:
+            self._launched.popitem()[1][1].end()

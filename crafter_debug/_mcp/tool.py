@@ -1,0 +1,113 @@
+"""How a tool is declared: its arguments come from the table of operations where they can."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from msgspec import UNSET, Meta
+
+from .._protocol.errors import DebugError, shorten
+from .._protocol.escapes import from_request
+from .._protocol.operations import Params
+from .results import Outcome
+
+Field = tuple[Any, ...]  # a name, a type, and perhaps a default
+Run = Callable[..., Awaitable[Outcome]]
+
+TIMEOUT: Field = ("timeout", Annotated[float, Meta(gt=0, description="seconds")] | None, None)
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    arguments: Any
+    read_only: bool
+    #: Takes the server, a visit to the game if it has an `instance`, and the arguments.
+    run: Run
+
+    def schema(self) -> dict[str, Any]:
+        schema: dict[str, Any] = msgspec.json.schema(self.arguments)["$defs"][self.name]
+        del schema["title"]
+        return schema | {"properties": {k: _plain(v) for k, v in schema["properties"].items()}}
+
+    def parse(self, given: dict[str, Any]) -> Any:
+        """Takes what models send: numbers as text, a list as JSON text, one item for a list."""
+        given = from_request(given)
+        for name, schema in self.schema()["properties"].items():
+            if schema.get("type") in ("array", "object") and isinstance(
+                text := given.get(name), str
+            ):
+                given[name] = _unquoted(text, schema["type"])
+            if given.get(name, 0) is None and name != "value":
+                del given[name]
+        try:
+            return msgspec.convert(given, self.arguments, strict=False)
+        except (msgspec.ValidationError, ValueError) as error:
+            takes = ", ".join(self.arguments.__struct_fields__) or "no arguments"
+            problem = shorten(str(error).replace("$.", ""), 300)
+            raise DebugError("bad_request", f"{problem}. `{self.name}` takes {takes}.") from None
+
+
+def _plain(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without what only costs tokens: that it may be null, and limits that nobody reaches."""
+    options = [each for each in schema.get("anyOf", []) if each != {"type": "null"}]
+    schema = options[0] if len(options) == 1 else {"anyOf": options} if options else schema
+    if "prefixItems" in schema:  # Not every client knows tuples.
+        schema = schema | {"items": schema["prefixItems"][0]}
+    noise = ("maxLength", "maximum", "prefixItems")
+    kept = {
+        k: v
+        for k, v in schema.items()
+        if k not in noise and not (k == "default" and v in (None, [], {}))
+    }
+    return kept | ({"items": _plain(kept["items"])} if "items" in kept else {})
+
+
+def _unquoted(text: str, kind: str) -> Any:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = None
+    if isinstance(value, dict if kind == "object" else list):
+        return from_request(value)
+    return [text] if kind == "array" else text
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def fields_of(operation: type[Params], *names: str) -> list[Field]:
+    """Those of an operation's parameters, with its types and defaults."""
+    known = {field.name: field for field in msgspec.structs.fields(operation)}
+    fields: list[Field] = []
+    for field in map(known.__getitem__, names):
+        default = field.default_factory() if callable(field.default_factory) else field.default
+        fields.append((field.name, field.type, *([] if field.required else [default])))
+    return fields
+
+
+def optional(name: str, kind: Any) -> Field:
+    return name, kind | None, None
+
+
+def tool(*fields: Field, read_only: bool = False, on_game: bool = True) -> Callable[[Run], Run]:
+    def declare(run: Run) -> Run:
+        name = run.__name__.rstrip("_")
+        every = [*fields, optional("instance", str | int)] if on_game else fields
+        arguments = msgspec.defstruct(name, every, kw_only=True, forbid_unknown_fields=True)
+        description = " ".join((inspect.getdoc(run) or "").split())
+        TOOLS[name] = Tool(name, description, arguments, read_only, run)
+        return run
+
+    return declare
+
+
+def exactly_one(arguments: Any, *names: str) -> str:
+    given = [name for name in names if getattr(arguments, name) not in (None, UNSET, [])]
+    if len(given) != 1:
+        raise DebugError("bad_request", f"Give exactly one of {', '.join(names)}.")
+    return given[0]

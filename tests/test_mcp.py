@@ -1,0 +1,281 @@
+"""The real server as a process, driving real games."""
+
+import base64
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import trio
+from mcp import Client, StdioServerParameters
+from support import CLI, PROBE, ROOT, cli, eventually, picture, python, strict_json
+
+import crafter_debug as debug
+from crafter_debug._protocol.operations import OPERATIONS
+
+
+class Agent:
+    def __init__(self, client):
+        self.client = client
+
+    async def __call__(self, tool, error=None, /, **arguments):
+        self.last = await self.client.call_tool(tool, arguments)
+        text, *images = self.last.content
+        self.body = body = strict_json(text.text)
+        assert body == self.last.structured_content and len(text.text) <= 8_000
+        assert (self.last.is_error, body.get("error", {}).get("code")) == (bool(error), error), body
+        self.game = body.get("game")
+        self.pictures = [picture(base64.b64decode(image.data)) for image in images]
+        return body["error"] if error else body["result"]
+
+
+@contextlib.asynccontextmanager
+async def serving(mode="auto"):
+    env = {"CRAFTER_DEBUG_DIR": os.environ["CRAFTER_DEBUG_DIR"]}
+    async with Client(
+        StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=env), mode=mode
+    ) as client:
+        yield Agent(client)
+
+
+async def until(condition):
+    return await trio.to_thread.run_sync(eventually, condition)
+
+
+@pytest.mark.parametrize(("mode", "newest"), [("auto", True), ("legacy", False)])
+async def test_the_tools_are_few_and_annotated(mode, newest):
+    async with serving(mode) as agent:
+        tools = (await agent.client.list_tools()).tools
+        assert (agent.client.protocol_version >= "2026-07-28") is newest
+        assert await agent("games") == []
+        assert "launch" in (await agent("status", "not_found"))["message"]
+        assert "takes count" in (await agent("step", "bad_request", ticks=3))["message"]
+    assert len(tools) == 14
+    assert {x.name for x in tools if x.annotations.read_only_hint} == {
+        "games",
+        "status",
+        "log",
+        "screenshot",
+    }
+    assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 12_000
+
+
+def test_the_tools_reach_every_operation():
+    words = set(re.findall(r'"(\w+)"', (ROOT / "crafter_debug/_mcp/tools.py").read_text()))
+    assert set(OPERATIONS) - words == {"cancel"}  # That one is the protocol's own.
+
+
+async def test_a_game_is_launched_played_and_ended_with_the_server(start):
+    attached = start()
+    async with serving() as agent:
+        pid = (await agent("launch", script=str(PROBE), seed="1"))["pid"]
+        assert (agent.game["state"], agent.game["tick"]) == ("paused", 0)
+        assert [(x["name"], x["launched_here"]) for x in await agent("games")] == [
+            ("arena", False),
+            ("probe", True),
+        ]
+        assert "`instance`" in (await agent("step", "not_found"))["message"]
+        on = {"instance": "probe"}
+
+        step = await agent(
+            "step", count="3", hold="right", get='["len(polls)"]', screenshot=True, **on
+        )
+        assert step["values"] == {"len(polls)": 3} and agent.pictures[0].getpixel((50, 28)) == (
+            3,
+            0,
+            0,
+        )
+        step = await agent(
+            "step", click=[10, 20], type="hi", get=["typed", "polls[-1]"], sheet=True, **on
+        )
+        assert (
+            step["values"] == {"typed": "hi", "polls[-1]": [4, [10, 20]]}
+            and len(agent.pictures) == 1
+        )
+        await agent("step", "unmet", count=2, until="False", get=["turn"], screenshot=True, **on)
+        assert agent.body["result"]["values"] == {"turn": 10} and len(agent.pictures) == 1
+
+        await agent("break", on_change="turn // 15", **on)
+        assert (await agent("step", count=99, **on))["stop"]["new"] == 1
+        assert "changed from 0 to 1" in agent.game["why"]
+        assert await agent("break", remove="all", **on) == []
+        traced = await agent(
+            "trace",
+            exprs=["turn", "turn > 20", "SIZE[0]", "typed"],
+            tap="x",
+            ticks=30,
+            plot=True,
+            **on,
+        )
+        assert traced["series"]["turn"]["max"] == "45 at tick 45" and len(agent.pictures) == 1
+        assert traced["series"]["turn > 20"]["became"] == {"tick 21": True}
+        assert traced["series"]["SIZE[0]"] == {"always": 101}
+        assert traced["series"]["typed"] == {"always": "hix"}
+
+        assert (await agent("set", target="beats", value="7", **on))["new"] == 7
+        assert "dts[0]: int" in (await agent("get", inspect="dts", **on))["parts"][0]
+        assert (await agent("get", find="Enemy", instance="arena"))["total"] == 2
+        assert (await agent("call", name="spawn", args=["bat"], instance="arena"))[0] == "BAT"
+        assert "Add an enemy" in str(await agent("status", show="commands", instance="arena"))
+        assert "in present" in (await agent("status", show="stack", **on))["MainThread"][0]
+        await agent("wait", "unmet", change="turn", timeout=0.5, **on)
+        await agent("control", action="resume", speed=2, **on)
+        assert (await agent("wait", until="turn > 50", **on))["value"] is True
+        change = await agent("wait", change="turn", **on)
+        assert change["new"] > change["old"] and agent.game["state"] == "running"
+    await until(lambda: not psutil.pid_exists(pid))
+    assert [each.pid for each in debug.instances()] == [attached.pid]
+
+
+async def test_a_picture_is_scaled_and_says_by_how_much(start):
+    start()
+    async with serving() as agent:
+        await agent(
+            "set",
+            code="debug.set_capture(lambda: debug.Pixels(bytes(3 * 1600 * 900), (1600, 900)))",
+        )
+        assert (await agent("screenshot"))["scale"] == 0.5 and agent.pictures[0].size == (800, 450)
+        detail = await agent("screenshot", region=[10, 20, 50, 50], scale=4)
+        assert (detail["scale"], detail["then_add"], agent.pictures[0].size) == (
+            4,
+            [10, 20],
+            (200, 200),
+        )
+
+
+async def test_a_long_result_is_cut_and_can_be_read_whole(start):
+    start(stdout=subprocess.DEVNULL)
+    async with serving() as agent:
+        value = [{'é"': ["x" * 40] * 30}] * 20
+        await agent("call", name="echo", args=[value])
+        text, place = "", re.search(r'rest="(.*?)"', agent.body["rest"])[1]
+        while place:
+            page = await agent("get", rest=place)
+            text, place = text + page["text"], page["next"]
+        assert json.loads(text)["result"] == value
+
+        await agent("set", code="for n in range(500): debug.log(f'line {n}')")
+        latest, paged = await agent("log"), await agent("log", since=2)
+        assert "line 499" in latest["lines"][-2] and "earlier" in latest["more"]
+        assert (await agent("log", since=paged["next_since"]))["lines"][0].startswith(
+            f"{paged['next_since'] + 1} "
+        )
+
+
+async def test_calls_run_side_by_side_and_a_cancelled_one_ends_the_hosts_request(start):
+    start()
+    async with serving() as agent:
+        with debug.connect() as game:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(agent.client.call_tool, "step", {"count": 10**9})
+                await until(lambda: game.status()["pending"])
+                assert await agent("get", exprs=["label"]) == {"label": "cave"}
+                nursery.cancel_scope.cancel()
+            await until(lambda: not game.status()["pending"])
+
+
+async def test_a_restarted_game_is_found_again_and_said_to_be_new(start):
+    first = start()
+    async with serving() as agent:
+        await agent("set", target="world.label", value="old")
+        first.end()
+        second = start()
+        assert await agent("get", exprs=["label"], instance=first.instance.id) == {"label": "cave"}
+        assert agent.game["id"] == second.instance.id and "restarted" in agent.game
+        await agent("status")
+        assert "restarted" not in agent.game
+
+
+async def test_crashes_exits_and_relaunches_are_explained():
+    async with serving() as agent:
+        await agent("launch", "not_found", script="absent.py")
+        await agent("launch", script=PROBE.name, cwd=str(PROBE.parent))
+        await agent("set", target="sabotage", value="1 / 0")
+        assert "ZeroDivisionError" in (await agent("step", "failed"))["data"]["traceback"]
+        assert agent.game["state"] == "crashed"
+        await agent("launch", script=str(PROBE))
+        assert "restarted" in agent.game and len(await agent("games")) == 1
+        await agent("set", target="sabotage", value="import os; os._exit(6)")
+        for tool in ("step", "status"):
+            assert (await agent(tool, "closed"))["data"]["exit_status"] == 6
+        await agent("launch", script=str(PROBE))
+        assert (await agent("quit"))["exit_status"] == 7 and agent.game["state"] == "ended"
+
+
+def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environment(tmp_path):
+    noise = "import ctypes, sys; print('noise', sys.stdin.read())\n"
+    noise += "ctypes.CDLL(None).write(1, b'C noise\\n', 8)\n"
+    (tmp_path / "noisy.py").write_text(noise + PROBE.read_text())
+    env, pipes = (
+        {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"},
+        {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE},
+    )
+    with subprocess.Popen([*CLI, "mcp"], env=env, cwd=tmp_path, text=True, **pipes) as server:
+
+        def send(method, id=None, **params):
+            message = {"jsonrpc": "2.0", "method": method, "params": params} | (
+                {"id": id} if id else {}
+            )
+            print(json.dumps(message), file=server.stdin, flush=True)
+            if id:
+                as_javascript = json.loads(
+                    server.stdout.readline(),
+                    parse_int=lambda x: int(float(x)),
+                    parse_constant=pytest.fail,
+                )
+                assert as_javascript["id"] == id
+                return as_javascript["result"]
+            return None
+
+        hello = send(
+            "initialize",
+            1,
+            protocolVersion="2025-06-18",
+            capabilities={},
+            clientInfo={"name": "raw", "version": "1"},
+        )
+        assert hello["protocolVersion"] == "2025-06-18"
+        send("notifications/initialized")
+        assert len(send("tools/list", 2)["tools"]) == 14
+        assert not send("tools/call", 3, name="launch", arguments={"script": "noisy.py"})["isError"]
+        expr = "[float('nan'), float('inf'), 2**60 + 1]"
+        reply = send("tools/call", 4, name="get", arguments={"exprs": [expr]})
+        assert [x["value"] for x in reply["structuredContent"]["result"][expr]] == [
+            "NaN",
+            "Infinity",
+            str(2**60 + 1),
+        ]
+        server.stdin.close()
+        assert (server.stdout.read(), server.wait(30)) == ("", 0)
+
+
+def test_without_the_extra_it_says_how_to_install_it():
+    source = "import sys; sys.modules['mcp'] = None\n"
+    source += "from crafter_debug._cli.main import main; main(['mcp'])"
+    assert "pip install" in python(source, status=1).stderr
+
+
+def test_the_guide_is_a_skill_whose_commands_run(tmp_path):
+    guide = cli("guide").stdout
+    assert (
+        re.match(r"---\nname: crafter-debug\ndescription: .+\n---\n", guide)
+        and guide.count("\n") < 80
+    )
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", guide))
+    env = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "TMPDIR": str(tmp_path),
+    }
+    try:
+        subprocess.run(
+            ["sh", "-ec", script], cwd=tmp_path, env=env, check=True, capture_output=True
+        )
+    finally:
+        for left in debug.instances():
+            psutil.Process(left.pid).kill()
+    assert {path.name for path in tmp_path.glob("*.png")} == {"now.png", "motion.png", "left.png"}
