@@ -40,7 +40,7 @@ def duration(seconds: float) -> str:
 
 def at_most(limit: float, work: str, baseline: str, times: list[float]) -> Row:
     ours, theirs = times
-    figures = duration(ours), baseline, duration(theirs), f"{ours / theirs:.2g}x"
+    figures = duration(ours), baseline, duration(theirs), f"{ours / theirs:.3g}x"
     return Row(work, *figures, f"at most {limit:g}x", ours / theirs <= limit)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 from collections.abc import Coroutine, Generator
 from types import CoroutineType, GeneratorType
@@ -10,7 +9,7 @@ from typing import Any
 
 from .._protocol.errors import DebugError
 from .appcode import run_app
-from .shapes import Kind, shape_of
+from .shapes import Kind, class_attributes, shape_of
 from .tasks import Until, Waiting
 
 
@@ -53,9 +52,10 @@ def _await(future: Any) -> Waiting[Any]:
 
 
 def _is_future(value: object) -> bool:
-    return shape_of(value).kind in (Kind.OBJECT, Kind.RECORD) and all(
-        callable(inspect.getattr_static(value, name, None)) for name in ("done", "result")
-    )
+    if (shape := shape_of(value)).kind not in (Kind.OBJECT, Kind.RECORD):
+        return False
+    attributes = class_attributes(type(value)) | dict(shape.parts(value))
+    return callable(attributes.get("done")) and callable(attributes.get("result"))
 
 
 def _as_task(coroutine: Coroutine[Any, Any, Any]) -> Any:
