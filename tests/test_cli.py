@@ -278,7 +278,7 @@ def test_status_never_loads_trio(arena):
     python(
         "import sys; from crafter_debug._cli.main import main\n"
         "try: main(['status'])\n"
-        "finally: assert not {'trio', 'rich', 'PIL', 'msgspec'} & set(sys.modules)"
+        "finally: assert not {'trio', 'rich', 'PIL', 'msgspec', 'psutil'} & set(sys.modules)"
     )
 
 

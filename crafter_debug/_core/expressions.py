@@ -98,7 +98,7 @@ class Scope(dict[str, Any]):
     """
 
     def __init__(self, names: Names) -> None:
-        super().__init__(__builtins__=builtins)
+        dict.__setitem__(self, "__builtins__", builtins)
         self._names = names
         self._frames: list[FrameType] | None = None
         self._missing: str | None = None

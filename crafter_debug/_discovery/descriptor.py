@@ -40,6 +40,9 @@ _REQUIRED = {"id": str, "name": str, "pid": int, "port": int, "token": str, "pro
 
 
 def liveness(instance: Instance) -> Liveness:
+    # This is the usual case, and saves a command the import of psutil.
+    if vitals.is_held_by(Path(str(instance.vitals)), instance.pid, instance.id):
+        return Liveness.ALIVE
     return judge(instance.pid, instance.started, instance.pid_space)
 
 

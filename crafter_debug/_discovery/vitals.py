@@ -37,7 +37,7 @@ class SharedPage:
         # could stall a pump.
         self._in_memory = hasattr(os, "memfd_create")
         if self._in_memory:
-            self._descriptor = os.memfd_create("crafter-debug vitals")
+            self._descriptor = os.memfd_create(f"crafter-debug {session_id}")
             os.fchmod(self._descriptor, 0o600)
             self.path = Path(f"/proc/{os.getpid()}/fd/{self._descriptor}")
         else:
@@ -116,6 +116,15 @@ def _fps(page: memoryview[float]) -> float:
     start = bisect.bisect(frames, perf_counter() - 1, key=lambda frame: page[frame % RING])
     first, last = frames[min(start, len(frames) - 2)], frames[-1]
     return round((last - first) / max(abs(page[last % RING] - page[first % RING]), 1e-9), 1)
+
+
+def is_held_by(path: Path, pid: int, session_id: str) -> bool:
+    """Whether that process has that session's page open, which proves that both are alive."""
+    try:
+        target = str(path.readlink())
+    except (OSError, ValueError):
+        return False
+    return path.parent == Path(f"/proc/{pid}/fd") and f"crafter-debug {session_id} " in target
 
 
 def read(path: Path) -> Vitals | None:

@@ -82,7 +82,7 @@ class PygameAdapter:
 
     def _look_for_events(self, look: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self._loop.polled(self)
-        self.begin_frame()
+        self._post_what_is_due()
         return look(*args, **kwargs)
 
     def _wait_for_event(self, wait: Callable[..., Any], timeout: int = 0) -> Any:
@@ -93,7 +93,7 @@ class PygameAdapter:
         while not (event := self._poll()) and not (timeout and clock.now() >= end):
             clock.sleep(min(NOMINAL_FRAME, end - clock.now()) if timeout else NOMINAL_FRAME)
             self._loop.idle(self)
-            self.begin_frame()
+            self._post_what_is_due()
         return event
 
     def _quit(self, quit: Callable[[], None]) -> None:
@@ -137,6 +137,9 @@ class PygameAdapter:
         return bool(self._peek(self._pygame.QUIT))
 
     def begin_frame(self) -> None:
+        """Input is in pygame's own queue already."""
+
+    def _post_what_is_due(self) -> None:
         time = self._time
         if time is None or (time.is_idle() and not self.device.repeating):
             return

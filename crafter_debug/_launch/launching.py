@@ -33,18 +33,6 @@ def launch(
     Closing the client ends the game, and so does the end of this process. A game that crashes
     is held until then. One that exits before its first frame raises `closed`.
     """
-    return Client(launch_channel(script, module, args, cwd, headless, paused, seed))
-
-
-def launch_channel(
-    script: str | os.PathLike[str] | None = None,
-    module: str | None = None,
-    args: Sequence[str | os.PathLike[str]] = (),
-    cwd: str | os.PathLike[str] | None = None,
-    headless: bool = True,
-    paused: bool = True,
-    seed: int | None = None,
-) -> Channel:
     if isinstance(args, str):
         raise DebugError("bad_request", f"`args` is a list of words: args={args.split()!r}.")
     path = None if script is None else os.fspath(script)
@@ -61,7 +49,7 @@ def launch_channel(
         raise error from None
     channel = Channel(link, instance.token, DEFAULT_TIMEOUT, instance)
     channel.greet()
-    return channel
+    return Client(channel)
 
 
 def _exit_of(process: GameProcess) -> DebugError | None:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .._client.channel import Channel
 from .._client.client import Client
 from .._client.results import Screenshot
-from .._launch.launching import launch_channel
+from .._launch.launching import launch
 from .._protocol.errors import DebugError
 from .._protocol.rendering import harmless, timeline_line
 from ._pictures import expect_picture
@@ -71,20 +69,10 @@ class Launcher:
         self.cleanup = contextlib.ExitStack()
         self._games: list[Game] = []
 
-    def __call__(
-        self,
-        script: str | os.PathLike[str] | None = None,
-        *,
-        module: str | None = None,
-        args: Sequence[str | os.PathLike[str]] = (),
-        cwd: str | os.PathLike[str] | None = None,
-        headless: bool = True,
-        paused: bool = True,
-        seed: int | None = None,
-    ) -> Game:
-        channel = launch_channel(script, module, args, cwd, headless, paused, seed)
-        self.cleanup.callback(channel.close)
-        self._games.append(Game(channel, self))
+    def __call__(self, *args: Any, **kwargs: Any) -> Game:
+        """Takes the arguments of `crafter_debug.launch`."""
+        client = self.cleanup.enter_context(launch(*args, **kwargs))
+        self._games.append(Game(client._channel, self))
         return self._games[-1]
 
     def save_evidence(self) -> str:

@@ -57,7 +57,8 @@ class _Recorder:
     def __call__(self, scope: Scope) -> None:
         if self.taken >= self.wanted:
             return
-        values, cost = self._read(scope), _ROW_COST + len(self._expressions)
+        values = self._read(scope)
+        cost = _ROW_COST + len(values)
         if not self._are_numbers(values):
             copiers = [Copier(_SAMPLE) for _ in values]
             values = tuple(map(Copier.copy, copiers, values))
