@@ -29,7 +29,9 @@ class Channel:
         self._ids = itertools.count(1)
         self._sending = threading.Lock()
         # Guards the fields below. One waiting thread at a time reads the link, for all of them.
-        self._news = threading.Condition()
+        self._lock = threading.RLock()
+        self._news = threading.Condition(self._lock)
+        self._sleepers = 0
         self._reading = False
         self._inboxes: dict[int, deque[Message]] = {}
         self._heard_at = 0.0
@@ -41,7 +43,7 @@ class Channel:
         self._send_aside("status")
 
     def close(self) -> None:
-        with self._news:
+        with self._lock:
             self.ended = True
             self._news.notify_all()
         self._link.close()
@@ -54,11 +56,15 @@ class Channel:
         on_item: Callable[[Any], object] | None = None,
     ) -> Message:
         """The final reply as it came, successful or not."""
-        with self._open(op, params, timeout) as call:
+        call = self._begin(op, params, timeout)
+        try:
+            self._send(call)
             while "ok" not in (message := self._next(call)):
                 if on_item is not None:
                     on_item(from_wire(message["item"]))
             return message
+        finally:
+            self._end(call)
 
     def messages(
         self, op: str, params: Mapping[str, Any], timeout: float | None
@@ -93,17 +99,24 @@ class Channel:
     def _open(
         self, op: str, params: Mapping[str, Any] | None, timeout: float | None
     ) -> Iterator[Call]:
-        """Sends a request, and cancels it on the way out unless its reply has been taken."""
-        if self.ended:
-            raise error_in(self._verdict) if self._verdict else not_sent()
-        call = Call(next(self._ids), self._token, op, params, timeout, self._patience, self._host)
-        self._inboxes[call.id] = deque()
+        call = self._begin(op, params, timeout)
         try:
             self._send(call)
             yield call
         finally:
-            if self._inboxes.pop(call.id, None) is not None:
-                self._send_aside("cancel", id=call.id)
+            self._end(call)
+
+    def _begin(self, op: str, params: Mapping[str, Any] | None, timeout: float | None) -> Call:
+        if self.ended:
+            raise error_in(self._verdict) if self._verdict else not_sent()
+        call = Call(next(self._ids), self._token, op, params, timeout, self._patience, self._host)
+        self._inboxes[call.id] = deque()
+        return call
+
+    def _end(self, call: Call) -> None:
+        """Cancels it, unless its reply has been taken."""
+        if self._inboxes.pop(call.id, None) is not None:
+            self._send_aside("cancel", id=call.id)
 
     def _next(self, call: Call) -> Message:
         """The next item or the reply."""
@@ -152,10 +165,11 @@ class Channel:
 
     def _receive(self, timeout: float, unless: object = None) -> bool:
         """Files one message, or waits for the thread that is doing so. True if it filed one."""
-        with self._news:
+        with self._lock:
             if unless or self.ended:
                 return False
             if self._reading:
+                self._sleepers += 1
                 self._news.wait(min(timeout, 60))
                 return False
             self._reading = True
@@ -165,12 +179,14 @@ class Channel:
         except (EOFError, BrokenFraming):
             ended = True
         finally:
-            with self._news:
+            with self._lock:
                 self._reading = False
                 self.ended |= ended
                 if message is not None:
                     self._file(message)
-                self._news.notify_all()
+                if self._sleepers:
+                    self._sleepers = 0
+                    self._news.notify_all()
         return message is not None
 
     def _file(self, message: Message) -> None:

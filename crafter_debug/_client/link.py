@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
-import selectors
+import select
 import socket
+import sys
+from collections.abc import Callable
 from time import monotonic
 from typing import Protocol
 
@@ -28,13 +30,15 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
-def selector_for(sock: socket.socket, event: int) -> selectors.BaseSelector:
-    """One that holds no descriptor of its own, and takes any descriptor's number."""
-    selector: selectors.BaseSelector = getattr(
-        selectors, "PollSelector", selectors.SelectSelector
-    )()
-    selector.register(sock, event)
-    return selector
+def waiter_for(sock: socket.socket, *, writing: bool = False) -> Callable[[float], object]:
+    """What waits up to so many seconds for `sock`, and returns something true if it is ready."""
+    if sys.platform == "win32":
+        reads, writes = ([], [sock]) if writing else ([sock], [])
+        return lambda seconds: any(select.select(reads, writes, [], max(seconds, 0)))
+    # Unlike select() it takes any descriptor's number, and unlike epoll holds none of its own.
+    poller = select.poll()
+    poller.register(sock, select.POLLOUT if writing else select.POLLIN)
+    return lambda seconds: poller.poll(1000 * seconds if seconds > 0 else 0)
 
 
 class SocketLink:
@@ -50,8 +54,8 @@ class SocketLink:
         self._pid = os.getpid()
         self._frames = FrameReader()
         # One for each direction, since one thread may send while another receives.
-        self._readable = selector_for(self._sock, selectors.EVENT_READ)
-        self._writable = selector_for(self._sock, selectors.EVENT_WRITE)
+        self._readable = waiter_for(self._sock)
+        self._writable = waiter_for(self._sock, writing=True)
 
     def send(self, message: Message, timeout: float) -> None:
         unsent, deadline = memoryview(pack(message)), monotonic() + timeout
@@ -60,7 +64,7 @@ class SocketLink:
                 try:
                     unsent = unsent[self._sock.send(unsent) :]
                 except BlockingIOError:
-                    if not self._writable.select(min(deadline - monotonic(), _LONGEST_WAIT)):
+                    if not self._writable(min(deadline - monotonic(), _LONGEST_WAIT)):
                         raise TimeoutError from None
         except ConnectionError:
             raise EOFError from None
@@ -71,7 +75,7 @@ class SocketLink:
     def receive(self, timeout: float) -> Message | None:
         while (body := self._frames.next_body()) is None:
             try:
-                if not self._readable.select(min(timeout, _LONGEST_WAIT)):
+                if not self._readable(min(timeout, _LONGEST_WAIT)):
                     return None
                 data = self._sock.recv(2**18)
             except BlockingIOError:

@@ -15,14 +15,16 @@ from .._protocol.requests import Envelope, parse
 from .core import Core
 from .request import Request
 
+_MAPS = (dict, Mapping)  # The first is the usual one, and far quicker to ask about.
+
 
 def has_token(core: Core, message: object) -> bool:
-    token = message.get("token") if isinstance(message, Mapping) else None
+    token = message.get("token") if isinstance(message, _MAPS) else None
     return type(token) is str and token.isascii() and hmac.compare_digest(token, core.token)
 
 
 def handle(core: Core, message: object, exchange: Exchange, client: Hashable) -> None:
-    if not isinstance(message, Mapping):
+    if not isinstance(message, _MAPS):
         error = DebugError("bad_request", 'A request is a map, such as {"token": ..., "op": ...}.')
         core.ledger.refuse(exchange, None, error, None)
         return

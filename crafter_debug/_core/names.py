@@ -12,7 +12,7 @@ from typing import Any
 
 from .appcode import Failure, run_app
 from .constants import bindings_of
-from .frames import app_frames, is_apps, outward
+from .frames import app_frames, is_apps
 from .handles import Handles
 from .registry import Registry, Root, Watch
 
@@ -47,8 +47,8 @@ class Names:
         return list(filter(is_apps, self.crashed)) if self.crashed else app_frames(sys._getframe(1))
 
     def note_pumping_module(self) -> None:
-        if frame := next(filter(is_apps, self.crashed or outward(sys._getframe(1))), None):
-            self._pump_globals = frame.f_globals
+        if frames := self.frames():
+            self._pump_globals = frames[0].f_globals
 
     def read(self, name: str, frames: Callable[[], list[FrameType]]) -> Any:
         """Raises KeyError, so that Python goes on to the built-ins."""

@@ -33,7 +33,7 @@ class Stamp(TypedDict):
 
 def id_of(request: object) -> int | str | None:
     """The id to answer under, however malformed the rest of `request` is."""
-    found = request.get("id") if isinstance(request, Mapping) else None
+    found = request.get("id") if isinstance(request, (dict, Mapping)) else None
     if type(found) is int or (type(found) is str and len(found) <= 256):
         return found if to_wire(found) is found else None
     return None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import selectors
 import socket
 import threading
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from typing import Any
 
 import trio
 
-from .._client.link import selector_for
+from .._client.link import waiter_for
 from .._core import dispatch
 from .._core.core import Core
 from .._protocol import limits, messages
@@ -66,7 +65,7 @@ class Connection:
         self._turn_to_read = threading.Lock()
         self._lent_until = 0.0
         self._has_left = False
-        self._readable = selector_for(sock, selectors.EVENT_READ)
+        self._readable = waiter_for(sock)
         self.trusted = False
         self.turned_away = False
 
@@ -138,7 +137,7 @@ class Connection:
             is_clear = not (
                 self._has_left or self.unanswered or self.outbox or self._frames.has_bytes()
             )
-            if not is_clear or not self._readable.select(_LOAN):
+            if not is_clear or not self._readable(_LOAN):
                 return False
             data = self.sock.recv(_READ_SIZE, socket.MSG_PEEK)
             message = sole_request(data)
