@@ -9,7 +9,9 @@ import threading
 from collections.abc import Callable
 from time import sleep
 
-from ._tee import ffi, lib
+from . import _tee
+
+ffi, lib = _tee.ffi, _tee.lib
 
 _KEPT = 2**20  # bytes that may wait for the GIL
 _TAKE = 2**14
