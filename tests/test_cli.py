@@ -162,7 +162,10 @@ def test_breaks_and_waits(arena):
     assert "break 1: ticks // 4 changed from 0 to 1" in cli("step", 99).stdout
     assert cli("break", "--list").stdout.splitlines()[1].split()[:2] == ["1", "1"]
     assert "paused" in cli("wait", "ticks > 9", "--timeout", "500ms", status=1).stderr
-    assert cli("break", "--remove", "all").stdout == "removed 2 breaks\n"
+    assert cli("break", "remove", 2).stdout == "removed 1 break\n"
+    assert "boss" not in cli("break", "list").stdout
+    assert "--when" in cli("break", "ticks > 1", status=2).stderr
+    assert cli("break", "--remove", "all").stdout == "removed 1 break\n"
     cli("resume")
     assert cli("wait", "ticks > 9").stdout.startswith("ticks > 9 is True at tick ")
 

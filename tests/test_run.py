@@ -103,6 +103,7 @@ def test_what_cannot_be_run_is_refused():
     refusal("bad_request", debug.launch)
     refusal("bad_request", debug.launch, PROBE, args="a b")
     refusal("not_found", debug.launch, "absent.py")
+    refusal("not_found", debug.launch, module="this", cwd="absent")
 
 
 def test_detach_returns_at_the_first_frame_and_quit_closes_the_window(detach):

@@ -118,15 +118,26 @@ def wait(host: Remote, expr: str) -> None:
 @verb(
     "break --when 'player.hp <= 0'", "break --on-change score", "break --list", "break --remove 2"
 )
+@click.argument("words", nargs=-1, metavar="")
 @click.option("--when", metavar="EXPR", help="Pause on the tick on which it turns true.")
 @click.option("--on-change", metavar="EXPR", help="Pause on each tick that changes its value.")
 @click.option("--list", "listing", is_flag=True, help="List the conditions. This is the default.")
 @click.option("--remove", metavar="ID|all", help="Remove one condition, or all.")
 def break_(
-    host: Remote, when: str | None, on_change: str | None, listing: bool, remove: str | None
+    host: Remote,
+    words: tuple[str, ...],
+    when: str | None,
+    on_change: str | None,
+    listing: bool,
+    remove: str | None,
 ) -> None:
     """Add, list or remove conditions that pause the host."""
-    if listing + sum(option is not None for option in (when, on_change, remove)) > 1:
+    match words:  # These two are often typed without their dashes.
+        case ("list",):
+            listing, words = True, ()
+        case ("remove", which) if remove is None:
+            remove, words = which, ()
+    if words or listing + sum(option is not None for option in (when, on_change, remove)) > 1:
         raise click.UsageError("Give one of --when, --on-change, --list and --remove.")
     if remove is not None:
         if remove != "all" and not (remove.isdecimal() and len(remove) < 10):

@@ -27,6 +27,8 @@ class Options(NamedTuple):
     def check(self, cwd: Path) -> None:
         if (self.script is None) == (self.module is None):
             raise DebugError("bad_request", "Give either a script or a module to run.")
+        if not cwd.is_dir():
+            raise DebugError("not_found", f"There is no folder {str(cwd)!r} to run it in.")
         if self.script is not None and not (cwd / self.script).exists():
             message = f"There is no {self.script!r} in {cwd.absolute()}."
             raise DebugError("not_found", f"{message} Give a script's path, or a module with -m.")
