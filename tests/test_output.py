@@ -116,4 +116,7 @@ def test_the_c_holds_under_the_sanitizers(tmp_path, sanitizer):
     flags = f"-fsanitize={sanitizer} -fno-sanitize-recover=all -g -pthread -Wall -Wextra -Werror"
     sources = [ROOT / "native/tee.c", ROOT / "tests/tee_check.c", f"-I{ROOT}/native"]
     subprocess.run(["cc", *flags.split(), *sources, "-o", tmp_path / "check"], check=True)
-    assert subprocess.check_output([tmp_path / "check"], timeout=120) == b"all held\n"
+    # On some kernels the sanitizers cannot start where addresses are randomised.
+    fixed_addresses = ["setarch", "-R"] if shutil.which("setarch") else []
+    printed = subprocess.check_output([*fixed_addresses, tmp_path / "check"], timeout=120)
+    assert printed == b"all held\n"
