@@ -11,7 +11,7 @@ from .._client.client import given
 from .._discovery.descriptor import Instance, vitals_of
 from .._discovery.folder import descriptor_folder
 from .._discovery.search import survey
-from .._protocol.rendering import count, timeline_line
+from .._protocol.rendering import count, place, timeline_line
 from . import terminal
 from .remote import Remote, attempt_all
 from .verb import json_option, local_verb, verb
@@ -58,7 +58,7 @@ def status(host: Remote) -> None:
         ["host", f"{now['name']} (id {now['id']}, pid {now['pid']}, port {now['port']})"],
         ["state", state + (", asked to quit" if now["quit_requested"] else "")],
         *([["why", now["stop"]["message"]]] if now["stop"] else []),
-        *([["at", _place(now["at"])]] if now["at"] else []),
+        *([["at", place(now["at"])]] if now["at"] else []),
         *([key, now[key]] for key in ("notice", "engine") if now[key]),
         *([["speed", now["speed"]]] if now["speed"] not in (None, 1) else []),
         ["frame", now["frame"]],
@@ -69,10 +69,6 @@ def status(host: Remote) -> None:
     host.say(terminal.table(rows))
     if now["state"] == "crashed":
         host.say(f"\n{now['stop']['traceback'].rstrip()}")
-
-
-def _place(frame: dict[str, Any]) -> str:
-    return f"{frame['file']}:{frame['line']} in {frame['function']}"
 
 
 @verb("commands")
@@ -118,7 +114,7 @@ def stack(host: Remote, everything: bool) -> None:
         for frame in thread["frames"]:
             if frame["debugger"] and not everything:
                 continue
-            host.say(f"  {_place(frame)}" + f"\n      {frame['source']}" * bool(frame["source"]))
+            host.say(f"  {place(frame)}" + f"\n      {frame['source']}" * bool(frame["source"]))
         if thread["omitted"]:
             host.say(f"  ... {count(thread['omitted'], 'more frame')}")
 

@@ -131,7 +131,7 @@ class Driver:
 
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
         clock, pump = self.clock, self._pump
-        pump.driven = driven = not (self._stands_aside or pump.gated)
+        pump.driven = driven = not self.gates_itself()
         if clock is not None:
             clock.driven = driven
             clock.hold()

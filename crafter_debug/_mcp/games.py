@@ -10,11 +10,13 @@ from typing import Any
 import trio
 
 from .._client.async_client import AsyncClient
+from .._client.client import given
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, locate
 from .._launch.options import Options
 from .._launch.process import GameProcess, describe_exit
 from .._protocol.errors import DebugError, shorten
+from .._protocol.rendering import place
 
 
 class Visit:
@@ -27,8 +29,7 @@ class Visit:
         self._restarted = restarted
 
     async def ask(self, op: str, /, **params: Any) -> Any:
-        given = {name: value for name, value in params.items() if value is not None}
-        return await self.client.request(op, given, timeout=self.timeout)
+        return await self.client.request(op, given(params), timeout=self.timeout)
 
     async def snapshot(self) -> dict[str, Any]:
         known: dict[str, Any] = {"name": self.instance.name, "id": self.instance.id}
@@ -44,7 +45,7 @@ class Visit:
         if why := status["notice"] or (status["stop"] and status["stop"]["message"]):
             known["why"] = shorten(why, 400)
         if at := status["at"]:
-            known["at"] = f"{at['file']}:{at['line']} in {at['function']}"
+            known["at"] = place(at)
         return known
 
 

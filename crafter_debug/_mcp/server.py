@@ -74,9 +74,8 @@ async def _run(
         if getattr(args, "rest", None):  # It needs no game, which may have ended since.
             return Outcome(server.overflow.page(args.rest)), None
         if not hasattr(args, "instance"):
-            if not isinstance(
-                launched := (outcome := await tool.run(server, args)).result, Instance
-            ):
+            outcome = await tool.run(server, args)
+            if not isinstance(launched := outcome.result, Instance):
                 return outcome, None
             async with server.games.visit(launched.id) as game:
                 return Outcome({"pid": launched.pid}), await game.snapshot()

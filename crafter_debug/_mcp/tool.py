@@ -10,9 +10,10 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import UNSET, Meta
 
-from .._protocol.errors import DebugError, shorten
+from .._protocol.errors import DebugError
 from .._protocol.escapes import from_request
 from .._protocol.operations import Params
+from .._protocol.requests import checked
 from .results import Outcome
 
 Field = tuple[Any, ...]  # a name, a type, and perhaps a default
@@ -44,12 +45,7 @@ class Tool(NamedTuple):
                 given[name] = _unquoted(text, schema["type"])
             if given.get(name, 0) is None and name != "value":
                 del given[name]
-        try:
-            return msgspec.convert(given, self.arguments, strict=False)
-        except (msgspec.ValidationError, ValueError) as error:
-            takes = ", ".join(self.arguments.__struct_fields__) or "no arguments"
-            problem = shorten(str(error).replace("$.", ""), 300)
-            raise DebugError("bad_request", f"{problem}. `{self.name}` takes {takes}.") from None
+        return checked(given, self.arguments, f"`{self.name}`", strict=False)
 
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,10 @@ def one_line(text: str) -> str:
     return harmless(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
+def place(frame: dict[str, Any]) -> str:
+    return f"{frame['file']}:{frame['line']} in {frame['function']}"
+
+
 def timeline_line(entry: dict[str, Any], *, aligned: bool = True) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(entry["time"]))
     label = entry["severity"] if entry["kind"] == "log" else entry["kind"]

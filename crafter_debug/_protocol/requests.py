@@ -31,18 +31,19 @@ class Envelope(msgspec.Struct, forbid_unknown_fields=True):
 
 def parse(request: Mapping[str, Any]) -> tuple[Envelope, Params]:
     """Raises `bad_request` for whatever the table does not allow."""
-    envelope = _convert(request, Envelope, "A request")
+    envelope = checked(request, Envelope, "A request")
     if envelope.id is not None and id_of(request) is None:
         raise DebugError("bad_request", "An id is an integer, or text of up to 256 characters.")
     if (kind := OPERATIONS.get(envelope.op)) is None:
         raise unknown("operation", envelope.op, OPERATIONS, "`describe` lists them.", "bad_request")
     params = from_request(envelope.params) if envelope.params else {}
-    return envelope, _convert(params, kind, f"`{envelope.op}`").variant()
+    return envelope, checked(params, kind, f"`{envelope.op}`").variant()
 
 
-def _convert(value: Any, kind: type[Any], subject: str) -> Any:
+def checked(value: Any, kind: type[Any], subject: str, *, strict: bool = True) -> Any:
+    """`value` as the struct `kind`, or a `bad_request` that says what `subject` takes."""
     try:
-        return msgspec.convert(value, kind)
+        return msgspec.convert(value, kind, strict=strict)
     except (ValueError, OverflowError, msgspec.ValidationError) as error:
         takes = ", ".join(kind.__struct_fields__) or "no parameters"
         problem = shorten(str(error).replace("$.", ""), 300)
