@@ -34,7 +34,9 @@ def row(measure: Callable[[], Iterator[Row]]) -> Callable[[], Iterator[Row]]:
 
 
 def duration(seconds: float) -> str:
-    unit, scale = next(x for x in [("ms", 1e-3), ("µs", 1e-6), ("ns", 0)] if seconds >= x[1])
+    unit, scale = next(
+        x for x in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)] if seconds >= x[1]
+    )
     return f"{seconds / (scale or 1e-9):.3g} {unit}"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import socket
 import subprocess
@@ -68,21 +69,14 @@ def headless_steps() -> Iterator[Row]:
         env = os.environ | {"SDL_VIDEODRIVER": "offscreen", "SDL_FRAMEBUFFER_ACCELERATION": "0"}
         return float(subprocess.check_output(command, env=env))
 
-    with debug.launch(HERE / "peers.py", args=["trivial_game"]) as game:
-        step = each_of(1, lambda: game.step(20_000))
-        ours, plain = interleaved(lambda: step() / 20_000, alone, rounds=7)
-    figures = (
-        duration(ours),
-        "no limiter and no debugger",
-        duration(plain),
-        f"+{duration(ours - plain)}",
-    )
-    yield Row(
-        "a tick of `step(20000)` under `run --headless`",
-        *figures,
-        "at most +10 µs",
-        ours - plain <= 10e-6,
-    )
+    for record, flags in ((True, "--headless"), (False, "--headless --no-record")):
+        with debug.launch(HERE / "peers.py", args=["trivial_game"], record=record) as game:
+            steps = each_of(1, functools.partial(game.step, 20_000))
+            ours, plain = interleaved(steps, alone, rounds=7)
+        added = (ours := ours / 20_000) - plain
+        figures = duration(ours), "no limiter and no debugger", duration(plain)
+        work = f"a tick of `step(20000)` under `run {flags}`"
+        yield Row(work, *figures, f"+{duration(added)}", "at most +10 µs", added <= 10e-6)
 
 
 @row

@@ -11,10 +11,11 @@ import tempfile
 
 import in_process
 import over_sockets
+import tapes
 import whole_process
 from measuring import ROWS
 
-__all__ = ["in_process", "over_sockets", "whole_process"]  # Importing them declares their rows.
+__all__ = ["in_process", "over_sockets", "tapes", "whole_process"]  # Importing declares their rows.
 
 
 def main() -> None:
@@ -24,6 +25,7 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"CRAFTER_DEBUG_DIR": folder, "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+        os.environ["CRAFTER_DEBUG_TAPES"] = f"{folder}/tapes"
         for measure in ROWS:
             if not words or any(word in measure.__name__ for word in words):
                 for row in measure():

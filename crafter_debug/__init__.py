@@ -5,9 +5,11 @@ in floors, each of which imports only from those under it:
 
     _cli, testing           front ends: thin, over the client; `_pytest_plugin` is over testing
     _mcp                    the MCP server, a front end too
-    _launch, _views         runs an unmodified game under a session; plots and sheets
+    _launch, _views         runs an unmodified game under a session, and again; plots and sheets
+    _replay                 records what reaches a game, and hands it back
     _host                   Session and the module-level calls: puts the parts below together
     _transport, _engines    the trio thread; what is particular to an engine
+    _tape                   tapes as files; on one floor with those two
     _core                   gate, mailbox, timeline, values, expressions: no sockets, no trio
     _client                 Client and AsyncClient
     _discovery              descriptors and liveness
@@ -34,6 +36,7 @@ from ._host.calls import (
 
 __all__ = [
     "AsyncClient",
+    "Change",
     "Client",
     "DebugError",
     "Exchange",
@@ -65,7 +68,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._client.async_client import AsyncClient
     from ._client.client import Client, connect
-    from ._client.results import Screenshot, Step, Trace
+    from ._client.results import Change, Screenshot, Step, Trace
     from ._core.pixels import Pixels
     from ._discovery.descriptor import Instance
     from ._discovery.search import instances
@@ -77,6 +80,7 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "AsyncClient": "_client.async_client",
+        "Change": "_client.results",
         "Client": "_client.client",
         "DebugError": "_protocol.errors",
         "Exchange": "_protocol.messages",

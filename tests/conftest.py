@@ -30,8 +30,9 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    """Each test has its own descriptors and its own module-level registrations."""
+    """Each test has its own descriptors, tapes and module-level registrations."""
     monkeypatch.setenv("CRAFTER_DEBUG_DIR", str(tmp_path / "instances"))
+    monkeypatch.setenv("CRAFTER_DEBUG_TAPES", str(tmp_path / "tapes"))
     monkeypatch.delenv("CRAFTER_DEBUG_INSTANCE", raising=False)
     monkeypatch.setattr(calls, "registry", Registry())
     return tmp_path / "instances"

@@ -9,6 +9,7 @@ import os
 import socket
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 from pathlib import Path
@@ -218,3 +219,35 @@ def need_module(name):
 
 def need_egl():
     need(ctypes.util.find_library("EGL"), "libEGL (Mesa) is not installed")
+
+
+WALKER = GAMES / "walker.py"
+
+
+def write_game(path, tick="pass", setup="", ticks=None):
+    """A pygame game that runs `setup` once, then `tick` on each turn `n`, and may end itself."""
+    lines = [
+        "import os, random, sys, time, pygame",
+        "pygame.init()",
+        "screen, clock, n = pygame.display.set_mode((32, 32)), pygame.time.Clock(), 0",
+        textwrap.dedent(setup).strip(),
+        "pygame.display.flip()",
+        f"while n != {ticks}:",
+        "    n += 1",
+        "    if pygame.event.get(pygame.QUIT): break",
+        textwrap.indent(textwrap.dedent(tick).strip(), "    "),
+        "    pygame.display.flip()",
+        "    clock.tick(200)",
+    ]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
+def replay(tape, *args, **options):
+    return cli("run", "--headless", "--replay", tape, *args, **options)

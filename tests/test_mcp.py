@@ -13,7 +13,7 @@ import psutil
 import pytest
 import trio
 from mcp import Client, StdioServerParameters
-from support import CLI, PROBE, ROOT, cli, eventually, picture, python, strict_json
+from support import CLI, PROBE, ROOT, WALKER, cli, eventually, picture, python, strict_json
 
 import crafter_debug as debug
 from crafter_debug._protocol.operations import OPERATIONS
@@ -36,7 +36,7 @@ class Agent:
 
 @contextlib.asynccontextmanager
 async def serving(mode="auto"):
-    env = {"CRAFTER_DEBUG_DIR": os.environ["CRAFTER_DEBUG_DIR"]}
+    env = {name: os.environ[name] for name in ("CRAFTER_DEBUG_DIR", "CRAFTER_DEBUG_TAPES")}
     async with Client(
         StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=env), mode=mode
     ) as client:
@@ -55,7 +55,7 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
         assert await agent("games") == []
         assert "launch" in (await agent("status", "not_found"))["message"]
         assert "takes count" in (await agent("step", "bad_request", ticks=3))["message"]
-    assert len(tools) == 14
+    assert len(tools) == 17
     assert {x.name for x in tools if x.annotations.read_only_hint} == {
         "games",
         "status",
@@ -66,7 +66,8 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
 
 
 def test_the_tools_reach_every_operation():
-    words = set(re.findall(r'"(\w+)"', (ROOT / "crafter_debug/_mcp/tools.py").read_text()))
+    sources = (ROOT / "crafter_debug/_mcp").glob("*tools.py")
+    words = set(re.findall(r'"(\w+)"', "".join(map(Path.read_text, sources))))
     assert set(OPERATIONS) - words == {"cancel"}  # That one is the protocol's own.
 
 
@@ -241,7 +242,7 @@ def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environ
         )
         assert hello["protocolVersion"] == "2025-06-18"
         send("notifications/initialized")
-        assert len(send("tools/list", 2)["tools"]) == 14
+        assert len(send("tools/list", 2)["tools"]) == 17
         assert not send("tools/call", 3, name="launch", arguments={"script": "noisy.py"})["isError"]
         expr = "[float('nan'), float('inf'), 2**60 + 1]"
         reply = send("tools/call", 4, name="get", arguments={"exprs": [expr]})
@@ -279,3 +280,19 @@ def test_the_guide_is_a_skill_whose_commands_run(tmp_path):
         for left in debug.instances():
             psutil.Process(left.pid).kill()
     assert {path.name for path in tmp_path.glob("*.png")} == {"now.png", "motion.png", "left.png"}
+
+
+async def test_an_agent_asks_why_and_goes_back():
+    async with serving() as agent:
+        await agent("launch", script=str(WALKER))
+        await agent("step", count=10, hold=["right"])
+        await agent("step", count=5)
+        why = await agent("why", expr="walker.x")
+        assert (why["tick"], why["line"]) == (10, 22) and "self.x +=" in why["stack"][0]
+        history = await agent("history", exprs=["walker.x"], start=9, plot=True)
+        assert history["series"]["walker.x"]["changes"] == 1 and len(agent.pictures) == 1
+        for how, tick in (({"rewind": 3}, 12), ({"restart": True}, 0), ({"tick": 15}, 15)):
+            await agent("seek", **how)
+            assert (agent.game["tick"], agent.game["state"]) == (tick, "paused")
+        assert agent.game["generation"] == 3
+        await agent("seek", "bad_request", tick=1, rewind=1)

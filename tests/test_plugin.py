@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import PROBE, picture, python
+from support import PROBE, picture, python, replay
 
 TESTS = f"""
 import os, pytest
@@ -52,7 +52,9 @@ def test_a_picture_is_stored_compared_and_explained(run_pytest, tmp_path):
     assert picture(named("diff", report).read_bytes()).getpixel((50, 28)) == (220, 0, 60)
     assert picture(named("last screenshot", report).read_bytes()).getpixel((50, 28)) == (29, 0, 0)
     assert "started paused" in named("log", report).read_text()
+    assert "replayed 29 ticks" in replay(named("tape", report), PROBE).stderr
     run_pytest(TOLERANCE=0.001, status=0)
+    assert list(tmp_path.rglob("*.tape")) == []
 
 
 @pytest.mark.parametrize("name", ["../out", "", "a/b", "a\0"])

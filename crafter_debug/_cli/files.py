@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -41,11 +40,6 @@ class OutputFile(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             return f"{str(path)!r} cannot be written. Choose another place."
         return None
-
-
-def file_word(text: str) -> str:
-    """A host's name, made fit to be part of a file's."""
-    return re.sub(r"[^\w-]+", "_", text).strip("_-")[:60] or "host"
 
 
 def unused(folder: Path, stem: str, suffix: str) -> Path:

@@ -19,6 +19,7 @@ _SECTIONS = {
     },
     "State": {"value_verbs": "call get set exec inspect find"},
     "Time": {"time_verbs": "pause resume step speed wait break"},
+    "The past": {"past_verbs": "rewind seek restart history why"},
     "Input": {"input_verbs": "press type move click drag"},
     "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
     "Agents": {"agent_verbs": "mcp guide"},

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from .._protocol.rendering import file_word
 from . import files
 from .remote import Remote
 from .verb import verb
@@ -18,9 +19,7 @@ PICTURE_FILE = files.OutputFile(".png", folder_ok=True)
 def save_picture(host: Remote, picture: dict[str, Any], path: Path) -> None:
     """In the reply, the file's path takes the place of its bytes."""
     if path.is_dir():
-        path = files.unused(
-            path, f"{files.file_word(host.instance.name)}-{picture['tick']}", ".png"
-        )
+        path = files.unused(path, f"{file_word(host.instance.name)}-{picture['tick']}", ".png")
     else:
         path = _own(host, path)
     files.write(path, picture.pop("png"))
@@ -30,7 +29,7 @@ def save_picture(host: Remote, picture: dict[str, Any], path: Path) -> None:
 
 def _own(host: Remote, path: Path) -> Path:
     """Several hosts must not write one file."""
-    mark = f"{files.file_word(host.instance.name)}-{host.instance.pid}"
+    mark = f"{file_word(host.instance.name)}-{host.instance.pid}"
     return path if host.alone else path.with_stem(f"{path.stem}-{mark}")
 
 

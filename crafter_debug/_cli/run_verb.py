@@ -12,7 +12,7 @@ import click
 
 from .._protocol.errors import DebugError
 from . import terminal
-from .verb import Verb, json_option, local_verb
+from .verb import Verb, json_option, local_verb, side_effects_option
 
 if TYPE_CHECKING:
     from .._launch.options import Options
@@ -34,6 +34,7 @@ class _Run(Verb):
 @local_verb(
     "run game.py --level 2",
     "run --headless --paused --seed 1 --detach -m pygame.examples.aliens",
+    "run --headless --replay bug.tape game.py",
     cls=_Run,
 )
 @click.argument("words", nargs=-1, metavar="(SCRIPT | -m MODULE) [ARGS]...")
@@ -48,6 +49,11 @@ class _Run(Verb):
     default=None,
     help="Stay up after an uncaught exception. The default with --detach.",
 )
+@click.option("--record", metavar="FILE", help="Keep the run's tape here.")
+@click.option("--no-record", is_flag=True, help="Keep no tape.")
+@click.option("--replay", metavar="FILE", help="Follow a tape, and fail where the run differs.")
+@click.option("--allow-edits", is_flag=True, help="Run the code that the tape holds.")
+@side_effects_option
 @json_option
 def run(
     words: tuple[str, ...],
@@ -55,6 +61,8 @@ def run(
     detach: bool,
     hold_on_crash: bool | None,
     as_json: bool,
+    record: str | None,
+    no_record: bool,
     **how: Any,
 ) -> None:
     """Run an unmodified pygame, pyglet or arcade game under a session."""
@@ -64,14 +72,26 @@ def run(
         raise click.UsageError("Give a script to run, or a module with -m.")
     script, args = (None, words) if module is not None else (words[0], words[1:])
     holds = detach if hold_on_crash is None else hold_on_crash
-    options = Options(script, module, list(args), hold_on_crash=holds, **how)
+    if no_record and record is not None:
+        raise click.UsageError("Give --record or --no-record, not both.")
+    tape = not no_record if record is None else record
+    options = Options(script, module, list(args), hold_on_crash=holds, record=tape, **how)
     try:
         options.check(Path())
     except DebugError as error:
         raise click.UsageError(error.message) from None
-    if detach:
-        _detach(options, as_json)
-    elif sys.platform == "win32":  # Its exec would return to the shell at once.
+    try:
+        if detach:
+            _detach(options, as_json)
+            return
+        options = options.with_tapes(Path())
+    except DebugError as error:
+        if as_json:
+            terminal.say_json({"id": None, "ok": False, "error": error.as_map()})
+        else:
+            terminal.note(error.message)
+        sys.exit(1)
+    if sys.platform == "win32":  # Its exec would return to the shell at once.
         import subprocess
 
         sys.exit(subprocess.call(options.command(), env=options.environment()))
@@ -84,14 +104,7 @@ def _detach(options: Options, as_json: bool) -> None:
 
     warnings.simplefilter("ignore", ResourceWarning)  # It is meant to outlive us.
     process = GameProcess(options)
-    try:
-        instance, status = process.await_first_frame()
-    except DebugError as error:
-        if as_json:
-            terminal.say_json({"id": None, "ok": False, "error": error.as_map()})
-        else:
-            terminal.note(error.message)
-        sys.exit(1)
+    instance, status = process.await_first_frame()
     if as_json:
         stamp = {key: status[key] for key in ("frame", "tick", "paused", "generation")}
         result = status | {"log": str(process.log)}

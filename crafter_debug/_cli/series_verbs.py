@@ -15,6 +15,9 @@ from . import files, terminal
 from .remote import Remote
 from .verb import Seconds, verb
 
+csv_option = click.option("--csv", type=files.OutputFile(), help="Save every value.")
+plot_option = click.option("--plot", type=files.OutputFile(".png"), help="Save a plot.")
+
 
 @verb("observe player.pos score", "observe score --count 5 --json")
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
@@ -31,8 +34,8 @@ def observe(host: Remote, exprs: tuple[str, ...], interval: float, most: int | N
 @verb("trace player.pos --ticks 300", "trace player.vel.y --csv jump.csv --plot jump.png")
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
 @click.option("--ticks", type=click.IntRange(1), metavar="N", help="How many to record (120).")
-@click.option("--csv", type=files.OutputFile(), help="Save every value.")
-@click.option("--plot", type=files.OutputFile(".png"), help="Save a plot.")
+@csv_option
+@plot_option
 @click.option("--no-step", is_flag=True, help="If the host is paused, wait for others to step it.")
 def trace(
     host: Remote,
@@ -50,16 +53,18 @@ def trace(
         result = host.ask_showing_progress("trace", exprs=exprs, ticks=ticks, step=not no_step)
     except DebugError as error:
         if error.data.get("frames"):  # What it saw before it was cut off.
-            _report(host, error.data, csv, plot)
+            report_series(host, error.data, csv, plot)
         raise
     if result["reason"] != "count":
         cause = "a break" if result["reason"] == "break" else "a pause"
         terminal.note(f"The trace was ended early by {cause}: see `status`.")
     if result["frames"]:
-        _report(host, result, csv, plot)
+        report_series(host, result, csv, plot)
 
 
-def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path | None) -> None:
+def report_series(
+    host: Remote, result: dict[str, Any], csv: Path | None, plot: Path | None
+) -> None:
     columns, ticks = series.columns(result["values"]), result["ticks"]
     # A host that never calls advance() counts no ticks while it runs.
     unit, across = ("tick", ticks) if len(set(ticks)) == len(ticks) else ("frame", result["frames"])

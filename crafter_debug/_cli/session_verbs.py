@@ -61,6 +61,7 @@ def status(host: Remote) -> None:
         *([["at", place(now["at"])]] if now["at"] else []),
         *([key, now[key]] for key in ("notice", "engine") if now[key]),
         *([["speed", now["speed"]]] if now["speed"] not in (None, 1) else []),
+        *_tape_rows(now),
         ["frame", now["frame"]],
         ["tick", now["tick"]],
         ["fps", now["fps"]],
@@ -69,6 +70,16 @@ def status(host: Remote) -> None:
     host.say(terminal.table(rows))
     if now["state"] == "crashed":
         host.say(f"\n{now['stop']['traceback'].rstrip()}")
+
+
+def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
+    if (tape := now["tape"]) is None:
+        return []
+    doing = f"following it, to tick {tape['last_tick']}" if tape["following"] else "recording"
+    rows = [["tape", f"{tape['path']} ({doing})"]]
+    if tape["diverged"] and (now["stop"] or {}).get("reason") != "diverged":
+        rows.append(["diverged", tape["diverged"]["message"]])
+    return rows + ([["generation", now["generation"]]] if now["generation"] else [])
 
 
 @verb("commands")

@@ -74,6 +74,11 @@ class Seconds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
+side_effects_option = click.option(
+    "--allow-side-effects",
+    is_flag=True,
+    help="Run the game again although it uses sockets, sqlite or subprocesses.",
+)
 
 
 def local_verb(*examples: str, cls: type[Verb] = Verb) -> Callable[[Callable[..., Any]], Verb]:

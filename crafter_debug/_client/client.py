@@ -12,9 +12,9 @@ from .._protocol.limits import DEFAULT_TIMEOUT
 from .call import result_of
 from .channel import Channel
 from .link import SocketLink
-from .results import Screenshot, Step, Trace
+from .results import Change, Screenshot, Step, Trace
 
-R = TypeVar("R", Screenshot, Step, Trace)
+R = TypeVar("R", Change, Screenshot, Step, Trace)
 
 
 def connect(instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> Client:
@@ -254,6 +254,54 @@ class Client:
         """The `values` each time they change, with `frame` and `tick`. Always the latest."""
         params = {"exprs": _listed(*exprs), "interval": interval}
         return _items(self._channel.latest(params, timeout))
+
+    # The past, of a pygame game under `run` or `launch`. All of these run the game again.
+
+    def seek(
+        self, tick: int, *, allow_side_effects: bool = False, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """Start the game again from its source, follow the tape to the end of `tick`, and pause.
+
+        Returns the modules that were `edited`, and where the run `diverged` as a result, if it
+        did. Raises `diverged` if it differs with no edit.
+        """
+        return self._map("seek", timeout, tick=tick, allow_side_effects=allow_side_effects)
+
+    def rewind(
+        self, count: int = 1, *, allow_side_effects: bool = False, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """Seek to `count` ticks ago."""
+        return self._map("rewind", timeout, count=count, allow_side_effects=allow_side_effects)
+
+    def restart(
+        self, *, allow_side_effects: bool = False, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """Seek to the first frame."""
+        return self._map("restart", timeout, allow_side_effects=allow_side_effects)
+
+    def history(
+        self,
+        *exprs: str | Sequence[str],
+        start: int | None = None,
+        end: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> Trace:
+        """The values after each tick from `start` (1) to `end` (now). The game is left alone."""
+        params = {"start": start, "end": end, "allow_side_effects": allow_side_effects}
+        return _build(Trace, self._ask("history", timeout, exprs=_listed(*exprs), **params))
+
+    def why(
+        self,
+        expr: str,
+        *,
+        became: str | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> Change:
+        """Where `expr` last changed; or where `became`, such as "<= 0", first held."""
+        params = {"became": became, "allow_side_effects": allow_side_effects}
+        return _build(Change, self._ask("why", timeout, expr=expr, **params))
 
 
 def _items(messages: Iterator[dict[str, Any]]) -> Iterator[Any]:

@@ -39,6 +39,27 @@ class Step(NamedTuple):
     film: list[Screenshot]
 
 
+class Change(NamedTuple):
+    """The tick in which a value went from `old` to `new`, and the line that did it."""
+
+    tick: int
+    old: Any
+    new: Any
+    #: These four are None if it was an `edit`, or another thread.
+    file: str | None
+    line: int | None
+    function: str | None
+    source: str | None
+    #: The game's frames at that line, innermost first, each with those four keys.
+    stack: list[dict[str, Any]]
+    #: Every change in that tick, in order, each with those four, `stack`, `old` and `new`.
+    writes: list[dict[str, Any]]
+    #: The request that did it, such as "set score = 5".
+    edit: str | None
+    #: Whether this is where the value came to be. `old` is then None.
+    initial: bool
+
+
 class Trace(NamedTuple):
     """`values[expr][i]` is the value after tick `ticks[i]`. `dropped` earlier ones did not fit."""
 

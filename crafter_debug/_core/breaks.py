@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,10 +13,9 @@ from .expressions import Expression, Scope
 from .gate import EVERYONE
 from .pump import Watcher
 from .timeline import Timeline
-from .values import Copier, Limits, same, snapshot
+from .values import comparable, same, snapshot
 
 _UNSEEN: Any = object()
-_COMPARED = Limits(depth=16, items=50_000, text=800_000, total=50_000)
 
 
 @dataclass(eq=False)
@@ -46,11 +44,7 @@ class Break:
     def read(self, scope: Scope) -> Any:
         if self.kind == "when":
             return scope.holds(self.expression)
-        copier = Copier(_COMPARED)
-        value = copier.copy(scope.run(self.expression.code))
-        if copier.cuts:
-            raise DebugError("too_large", "The value is too large to compare. Name a part of it.")
-        return value
+        return comparable(scope.run(self.expression.code))
 
 
 class Breaks:
@@ -63,7 +57,7 @@ class Breaks:
         self._watchers = watchers
         self._timeline = timeline
         self._stop = stop
-        self._ids = itertools.count(1)
+        self.made = 0
         # A client's leaving removes entries from another thread, so readers take a copy.
         self.table: dict[int, Break] = {}
 
@@ -73,15 +67,18 @@ class Breaks:
         expression: Expression,
         holder: Hashable,
         scope: Scope,
+        id: int | None = None,
     ) -> dict[str, Any]:
+        """With `id`, it is one from an earlier generation, and fires only on what is new."""
         if len(self.table) >= MAX_BREAKS:
             raise DebugError("busy", f"There are {MAX_BREAKS} breaks, the limit. Remove some.")
-        added, value = Break(next(self._ids), kind, expression, holder), None
+        self.made += id is None
+        added, value = Break(id or self.made, kind, expression, holder), None
         try:
             value = added.read(scope)
-            added.last = value if kind == "on_change" else False
+            added.last = value if kind == "on_change" or id else False
         except DebugError as error:
-            if error.code == "too_large":
+            if error.code == "too_large" and id is None:
                 raise
             # What it names may not exist yet. Whoever adds it is told, so there is no pause.
             added.errors, added.error = 1, error.message

@@ -4,6 +4,8 @@ It *flows* with real time, at `speed`, while a game in a window runs. Otherwise 
 it moves only by what the game waits for, so that a run is the same on every machine. A virtual
 clock keeps a running game to its normal pace, and hurries through steps.
 
+While it follows a tape, the tape says what each reading gives and how long each frame lasts.
+
 Only the game's thread moves it. Any thread may read it or set `speed`.
 """
 
@@ -48,6 +50,9 @@ class GameClock:
         self.forced_dt: int | None = None
         #: What this tick was forced to last.
         self.hitch: int | None = None
+        #: Takes who reads the time and what it is, and gives what they are told.
+        self.tell: Callable[[str, int], int] = lambda source, now: now
+        self.following = False
         self.held = False
         self.reads = 0
         self.has_waited = False  # in this frame
@@ -62,17 +67,28 @@ class GameClock:
         base, moment, rate = self._course
         return base + int((perf_counter() - moment) * rate * SECOND) if rate else base
 
-    def read(self) -> int:
-        """`now`, for the game itself."""
+    def show(self, source: str) -> int:
+        """`now`, for whatever the game's course may depend on."""
+        return self.tell(source, self.now())
+
+    def read(self, source: str) -> int:
+        """`show`, for the game's own code, which may be spinning on it."""
         self.reads += 1
         if self.reads > _FREE_READS and not self._course[2]:
             duration = _FAIR_READ if self.reads <= _FAIR_READS else _SPIN_READ
             self._steer(duration)
             self._due += duration / SECOND / self._rate()
-        return self.now()
+        return self.tell(source, self.now())
+
+    def set(self, now: int) -> None:
+        self._course = (now, 0.0, 0.0)
+
+    def keep_pace(self, duration: int) -> None:
+        """Let as much real time pass as a frame of that length is due."""
+        self._sleep_virtually(duration, _doze)
 
     def is_virtual(self) -> bool:
-        return self._always_virtual or self._is_hurried()
+        return self._always_virtual or self.following or self._is_hurried()
 
     def _is_hurried(self) -> bool:
         if self._gate.paused:
@@ -85,7 +101,7 @@ class GameClock:
     def _steer(self, jump: int = 0) -> None:
         base, _, rate = self._course
         base = (self.now() if rate else base) + jump
-        if self.held or self._always_virtual or self._is_hurried():
+        if self.held or self.is_virtual():
             self._course = (base, 0.0, 0.0)
         else:
             self._course = (base, perf_counter(), self._rate())
@@ -110,6 +126,10 @@ class GameClock:
         if waiter is None and self._gate.paused and self.driven and not for_real:
             self._due = 0.0  # A step's usual wait, which is worth a short way.
             self._course = (self.now() + duration, 0.0, 0.0)
+            return
+        if self.following and not for_real:
+            if waiter is None or not waiter(0):
+                self.set(self.now() + duration)
             return
         if not self.is_virtual():
             duration = self._sleep_flowing(duration, waiter or _doze)
@@ -155,7 +175,7 @@ class GameClock:
         self.hitch = hitch = self.forced_dt
         self._credit = hitch or 0
         hurried = self._is_hurried()
-        if hitch is not None or not (hurried or self._always_virtual):
+        if self.following or hitch is not None or not (hurried or self._always_virtual):
             self._steer(self._credit)
         elif not self.has_waited or not hurried:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
@@ -177,6 +197,8 @@ class PlayTime:
         self._clock = clock
         self._gate = gate
         self._lost = 0
+        #: Takes the time lost to pauses, and gives what it counts as.
+        self.tell: Callable[[int], int] = lambda lost: lost
         self._seen: tuple[int, int, int] | None = None  # the time, frame and tick
         self._frame_began = 0
 
@@ -194,4 +216,5 @@ class PlayTime:
             if now - self._frame_began < self._PATIENCE:
                 self._lost += now - then
             self._lost -= (gate.tick - tick) * NOMINAL_FRAME
+        self._lost = self.tell(self._lost)
         return now - self._lost

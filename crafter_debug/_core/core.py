@@ -26,8 +26,10 @@ from .pump import Pump
 from .registry import Registry
 from .request import Request
 from .sweeper import Sweeper
+from .tape import Tape
 from .tasks import Tasks
 from .timeline import Timeline
+from .turnstile import Turnstile
 from .worker import Worker
 
 #: Takes the core, the request and its parameters. A generator function may span frames.
@@ -49,7 +51,7 @@ class Surroundings(Protocol):
     def tell_quit(self) -> None:
         """Tell the app to end its loop."""
 
-    def exit_now(self) -> None:
+    def exit_now(self, status: int = 0) -> None:
         """End the process."""
 
 
@@ -83,6 +85,7 @@ class Core:
         self.surroundings = surroundings
         self.handlers = dict(handlers)
         self.engine: Engine | None = None
+        self.tape: Tape | None = None
         #: Set once an uncaught exception has ended the game, whose frames can still be looked at.
         self.crash: DebugError | None = None
         self.gate = Gate()
@@ -93,6 +96,7 @@ class Core:
         self.worker = Worker(self.ledger.bell.ring)
         self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker)
         self.pump = Pump(self.gate, self.ledger, self.tasks, self.names, self.run)
+        self.turnstile = Turnstile(self.gate, self.pump)
         self.breaks = Breaks(self.timeline, self.pump.watchers, self.stop)
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
         self.sweeper = Sweeper(self.ledger, self.followers.feed)
@@ -119,6 +123,11 @@ class Core:
             known = self._commands[name] = Command(name, fn)
         return known
 
+    def branch(self, cause: str, *, to_end: bool = False) -> None:
+        """Call before giving the game something that is not on its tape."""
+        if self.tape is not None:
+            self.tape.branch(cause, to_end=to_end)
+
     def note_edit(self) -> None:
         """Call after a request ran code that may have changed the app."""
         self.pump.edited_in = self.gate.frame
@@ -139,6 +148,8 @@ class Core:
         self._gate_moved()
 
     def stop_for_host(self, reason: str) -> None:
+        if self.tape is not None and self.tape.hurrying:
+            return
         message = f"paused by the host: {reason}" if reason else "paused by the host"
         self.stop({"reason": "break", "message": message}, EVERYONE)
 
@@ -164,19 +175,24 @@ class Core:
         self.worker.drain()
         self.followers.feed()
 
-    def note_crash(self, error: BaseException) -> None:
+    def note_crash(self, error: BaseException, message: str | None = None) -> None:
         """From now on, expressions see the frames that `error` came through."""
         failure = failure_of(error)
-        message = f"The game crashed: {failure.message}"
-        advice = "Look at it with `get`, `stack` and `screenshot`, then `quit`."
+        message = message or f"The game crashed: {failure.message}"
+        leave = "`rewind` or `quit`" if self.tape and self.tape.describe() else "`quit`"
+        advice = f"Look at it with `get`, `stack` and `screenshot`, then {leave}."
         self.pump.page[CRASHED] = True
-        self.names.crashed = frames.of_traceback(error)
+        self.names.pinned = frames.of_traceback(error)
         self.crash = DebugError("failed", f"{message}. {advice}", failure.data | {"crashed": True})
         self.gate.pause("break", {"reason": "crash", "message": message, **failure.data}, EVERYONE)
         self.timeline.add("crash", failure.data["traceback"].rstrip(), "critical")
+        self.end_ticking(self.crash)
+
+    def end_ticking(self, error: DebugError) -> None:
+        """Fail the requests that wait for ticks."""
         for request in self.ledger.everything():
             if _needs_ticks(request.params) or request.result_at_close is not None:
-                self.ledger.abort(request, "failed", self.crash.message, **self.crash.data)
+                self.ledger.abort(request, error.code, error.message, **error.data)
 
     def close(self, cause: str = "The session closed.", **facts: Any) -> None:
         if self.ledger.closed:

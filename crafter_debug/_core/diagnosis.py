@@ -67,6 +67,8 @@ class Diagnosis:
         if since > min(waited / 2, STALLED_AFTER):
             sentence, facts = self.stall()
             return sentence + "See `stack`, or allow more time.", facts
+        if self._gate.stop and self._gate.stop["reason"] == "seeking":
+            return "The game is still on its way to another tick. Allow more time.", {}
         if request.params.op == "step" and self._gate.grant is not None:
             return "Another step still holds the gate. Wait for it, or end it with `pause`.", {}
         ahead = request.queued_behind

@@ -16,6 +16,8 @@ from .core import Core
 from .request import Request
 
 _MAPS = (dict, Mapping)  # The first is the usual one, and far quicker to ask about.
+_PUMPED = (Lane.PUMP, Lane.LATER)
+_NEEDS_A_TAPE = "It is not supported without a tape: start a pygame game with `crafter-debug run`."
 
 
 def has_token(core: Core, message: object) -> bool:
@@ -35,18 +37,18 @@ def handle(core: Core, message: object, exchange: Exchange, client: Hashable) ->
     try:
         envelope, params = parse(message)
         if type(params) not in core.handlers:
-            advice = "`describe` lists what it can."
+            advice = _NEEDS_A_TAPE if params.lane is Lane.AGAIN else "`describe` lists what it can."
             raise DebugError("unsupported", f"This host cannot do `{params.op}`. {advice}")
         now = monotonic()
         deadline, patience = _timing(envelope, now)
         request = Request(
             envelope.id, client, params, exchange, core.gate.stint, now, deadline, patience
         )
-        core.ledger.admit(request, queue=params.lane is not Lane.NOW)
+        core.ledger.admit(request, queue=params.lane in _PUMPED)
     except DebugError as error:
         core.ledger.refuse(exchange, id_of(message), error, core.gate.stamp())
         return
-    if params.lane is Lane.NOW:
+    if params.lane not in _PUMPED:
         core.run(request)
     if request.is_open():
         core.sweeper.expect(deadline)

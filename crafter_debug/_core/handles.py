@@ -15,14 +15,14 @@ class Handles:
     def __init__(self) -> None:
         self._objects: dict[str, Callable[[], Any]] = {}
         self._by_id: dict[int, str] = {}
-        self._made = 0
+        self.made = 0
 
     def name(self, value: object) -> str:
         known = self._by_id.get(id(value), "")
         if known in self._objects and self._objects[known]() is value:
             return known
-        self._made += 1
-        name = self._by_id[id(value)] = f"_{self._made}"
+        self.made += 1
+        name = self._by_id[id(value)] = f"_{self.made}"
         try:
             self._objects[name] = weakref.ref(value)
         except TypeError:
@@ -32,6 +32,13 @@ class Handles:
         if len(self._by_id) > MAX_HANDLES:
             del self._by_id[next(iter(self._by_id))]
         return name
+
+    def bind(self, name: str, value: object) -> Callable[[], object]:
+        """Make `name` stand for `value`, until the result is called."""
+        earlier, self._objects[name] = self._objects.get(name), _Strong(value)
+        if earlier is None:
+            return lambda: self._objects.pop(name, None)
+        return lambda: self._objects.update({name: earlier})
 
     def read(self, name: str) -> Any:
         if (reference := self._objects.get(name)) is None:

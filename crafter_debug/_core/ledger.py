@@ -30,6 +30,8 @@ class Ledger:
         self.mailbox: OrderedDict[Request, None] = OrderedDict()
         self.set_aside: OrderedDict[Request, None] = OrderedDict()
         self.closed = False
+        #: While true, queued requests wait: the game is on its way to another tick.
+        self.on_hold = False
         self._ending: tuple[str, dict[str, Any]] = "", {}
         #: Rung whenever a waiting pump may have something new to do.
         self.bell = Bell()
@@ -69,6 +71,8 @@ class Ledger:
     def next_queued(self) -> Request | None:
         """The request whose turn it is. A step waits aside while another holds the gate."""
         with self._lock:
+            if self.on_hold:
+                return None
             grant = self._gate.grant
             if grant is None and self.set_aside:
                 return self.set_aside.popitem(last=False)[0]

@@ -33,8 +33,8 @@ class Names:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.handles = Handles()
-        #: After a crash, the frames that stand in for the stack, with their lines.
-        self.crashed: dict[FrameType, int] = {}
+        #: Frames that stand in for the stack, as after a crash, with their lines.
+        self.pinned: dict[FrameType, int] = {}
         #: What the engine offers, such as its `window`.
         self.offered: Callable[[], dict[str, Any]] = dict
         self._own: dict[str, Any] = {}  # made by `exec`
@@ -44,7 +44,7 @@ class Names:
 
     def frames(self) -> list[FrameType]:
         """The app's frames on this thread, innermost first."""
-        return list(filter(is_apps, self.crashed)) if self.crashed else app_frames(sys._getframe(1))
+        return list(filter(is_apps, self.pinned)) if self.pinned else app_frames(sys._getframe(1))
 
     def note_pumping_module(self) -> None:
         if frames := self.frames():

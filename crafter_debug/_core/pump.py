@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from threading import get_ident
 from time import perf_counter
 
@@ -69,6 +70,8 @@ class Pump:
         self.may_wait = True
         #: To run once the request at hand is answered.
         self.afterwards: list[Callable[[], object]] = []
+        #: Goes up whenever a client's code may have run.
+        self.errands = 0
         self.page = vitals.new_page()
         self.costs: deque[float] = deque(maxlen=RING)
 
@@ -99,14 +102,23 @@ class Pump:
         gate.is_admitting = False
         return True
 
-    def take_steps(self) -> int:
+    def take_steps(self, most: int = MAX_STEPS_PER_FRAME) -> int:
         if self.watchers:
             self._between_ticks()
-        return self._gate.take_batch(1 if self.watchers else MAX_STEPS_PER_FRAME)
+        return self._gate.take_batch(1 if self.watchers else most)
 
     def is_inside(self) -> bool:
         """Whether the caller is code that the pump or the gate is running."""
         return self.free_owner is None and self.owner is threading.current_thread()
+
+    @contextlib.contextmanager
+    def inside(self) -> Iterator[None]:
+        """For the owning thread to run code as a request's is run."""
+        owner, self.free_owner = self.free_owner, None
+        try:
+            yield
+        finally:
+            self.free_owner = owner
 
     def take_over(self) -> bool:
         """Make this thread the owner, unless the one that is has work in hand."""
@@ -155,6 +167,7 @@ class Pump:
     def _watch(self, *, anyway: bool = False) -> None:
         """Show the tick that has just finished to the watchers, once."""
         tick = self._gate.tick
+        self.errands += 1
         if tick != self._watched_tick or anyway:
             self._watched_tick = tick
             if self.watchers:

@@ -24,9 +24,17 @@ _FIELDS = Limits(depth=4, items=32, text=2_000, total=200)
 class Timeline:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._lock = threading.RLock()  # guards the two fields below; see Gate.lock
+        self._lock = threading.RLock()  # guards the fields below; see Gate.lock
         self._entries: deque[Entry] = deque(maxlen=TIMELINE_ENTRIES)
         self.last_seq = 0
+        self._before_first = 0
+
+    def count_from(self, seq: int) -> None:
+        """Go on from an earlier generation's numbers, which clients may still page by."""
+        with self._lock:
+            for entry in self._entries:
+                entry["seq"] += seq
+            self._before_first, self.last_seq = seq, self.last_seq + seq
 
     def add(
         self,
@@ -61,7 +69,7 @@ class Timeline:
     def after(self, seq: int, most: int = TIMELINE_ENTRIES) -> tuple[list[Entry], int]:
         """The first entries after number `seq`, and how many of those the ring no longer holds."""
         with self._lock:
-            wanted = max(0, self.last_seq - seq)
+            wanted = max(0, self.last_seq - max(seq, self._before_first))
             held = min(wanted, len(self._entries))
             entries = list(islice(reversed(self._entries), max(held - most, 0), held))
         entries.reverse()

@@ -29,6 +29,7 @@ class Limits:
 
 DEFAULT = Limits.of(limits.DEFAULT_DEPTH, limits.DEFAULT_SIZE)
 PREVIEW = Limits(depth=2, items=8, text=200, total=100)
+_COMPARED = Limits(depth=16, items=50_000, text=800_000, total=50_000)
 _WHOLE = Limits(
     limits.MAX_NESTING, limits.MAX_RESULT_VALUES, limits.MAX_MESSAGE, limits.MAX_RESULT_VALUES
 )
@@ -42,6 +43,15 @@ def snapshot(value: object, within: Limits = DEFAULT) -> Any:
 def whole(value: object) -> Any:
     """`value` as plain data with nothing left out. Raises `too_large` otherwise."""
     return _WholeCopier(_WHOLE).copy(value)
+
+
+def comparable(value: object) -> Any:
+    """A copy for `same`, in which no change can hide behind a cut."""
+    copier = Copier(_COMPARED)
+    copied = copier.copy(value)
+    if copier.cuts:
+        raise DebugError("too_large", "The value is too large to compare. Name a part of it.")
+    return copied
 
 
 def error_value(error: DebugError) -> Escape:

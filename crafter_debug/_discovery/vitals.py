@@ -17,7 +17,7 @@ from .folder import private_folder
 
 #: First come the times at which the latest pumps began, frame N's at N % RING.
 RING = 512
-FRAME, TICK, PAUSED, CRASHED, OPENED_AT, SERVING_UNTIL = range(RING, RING + 6)
+FRAME, TICK, PAUSED, CRASHED, GENERATION, OPENED_AT, SERVING_UNTIL = range(RING, RING + 7)
 _SIZE = 8 * (SERVING_UNTIL + 1)
 
 STALLED_AFTER = 1.0
@@ -32,27 +32,32 @@ def new_page(memory: Any = None) -> memoryview[float]:
 class SharedPage:
     """A `page` that its owner's other processes can read at `path`."""
 
-    def __init__(self, session_id: str) -> None:
+    def __init__(self, session_id: str, inherited: int | None = None) -> None:
         # On Linux not in a file: that would outlive a killed host, and writing it back to disk
         # could stall a pump.
         self._in_memory = hasattr(os, "memfd_create")
-        if self._in_memory:
-            self._descriptor = os.memfd_create(f"crafter-debug {session_id}")
-            os.fchmod(self._descriptor, 0o600)
-            self.path = Path(f"/proc/{os.getpid()}/fd/{self._descriptor}")
-        else:
+        if not self._in_memory:
             self.path = private_folder() / f"{session_id}.vitals"
-            self._descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        if inherited is not None:
+            self.descriptor = inherited
+            os.set_inheritable(inherited, False)
+        elif self._in_memory:
+            self.descriptor = os.memfd_create(f"crafter-debug {session_id}")
+            os.fchmod(self.descriptor, 0o600)
+        else:
+            self.descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        if self._in_memory:
+            self.path = Path(f"/proc/{os.getpid()}/fd/{self.descriptor}")
         try:
-            os.ftruncate(self._descriptor, _SIZE)
-            self.page = new_page(mmap.mmap(self._descriptor, _SIZE))
+            os.ftruncate(self.descriptor, _SIZE)
+            self.page = new_page(mmap.mmap(self.descriptor, _SIZE))
         except OSError:
             self.close()
             raise
 
     def close(self) -> None:
         self.page = new_page()  # The memory itself goes with the last reference to the old one.
-        os.close(self._descriptor)
+        os.close(self.descriptor)
         if not self._in_memory:
             self.path.unlink(missing_ok=True)
 
@@ -64,6 +69,7 @@ class Vitals(NamedTuple):
     tick: int
     paused: bool
     crashed: bool
+    generation: int
     uptime: float
     #: Seconds since the pump last served requests, or since the session opened.
     since_pump: float
@@ -73,9 +79,8 @@ class Vitals(NamedTuple):
     def of(cls, page: memoryview[float]) -> Vitals:
         now, since = perf_counter(), since_pump(page)
         facts = int(page[FRAME]), int(page[TICK]), bool(page[PAUSED]), bool(page[CRASHED])
-        return cls(
-            *facts, now - page[OPENED_AT], since, 0.0 if since > STALLED_AFTER else _fps(page)
-        )
+        fps = 0.0 if since > STALLED_AFTER else _fps(page)
+        return cls(*facts, int(page[GENERATION]), now - page[OPENED_AT], since, fps)
 
     def state(self) -> str:
         if self.crashed:

@@ -7,15 +7,31 @@ from typing import Any, Protocol
 
 from .._core.clock import GameClock, PlayTime
 from .._core.inputs import Device
+from .._core.tape import Tape
 from .patches import Patches
 
 Picture = Callable[[], object]
+
+
+class Recording(Protocol):
+    """What a tape needs of an engine, whose adapter passes all its input through that tape."""
+
+    #: Such as "pygame-ce 2.5.2".
+    version: str
+
+    def fingerprint(self) -> tuple[int, int] | None:
+        """Digests of the picture's format and of its pixels, if they are cheap to read."""
+
+    def is_constant(self, name: str, value: object) -> bool:
+        """Whether a global is one of the engine's own, from `import *`."""
 
 
 class Adapter(Protocol):
     """One engine. Its constructor takes a `Loop`, and patches the engine to report to it."""
 
     name: str
+    #: None if a tape cannot record it.
+    recording: Recording | None
 
     @property
     def device(self) -> Device: ...
@@ -51,6 +67,7 @@ class Loop(Protocol):
     #: None where the game keeps its own time.
     clock: GameClock | None
     play_time: PlayTime | None
+    tape: Tape | None
     #: Call once the engine is used for a window, and not only for sound, say.
     expect_frames: Callable[[], None]
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
+import gc
 import importlib.util
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+_IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 
 
 class StandIn(functools.partial[Any]):
@@ -22,16 +26,25 @@ class StandIn(functools.partial[Any]):
         return str(vars(self)["__name__"])
 
 
+def _assign(owner: Any, name: str, value: object) -> None:
+    if isinstance(owner, type) and owner.__flags__ & _IMMUTABLE:
+        # In the class itself. A subclass in its place would break `isinstance` and pickles.
+        gc.get_referents(owner.__dict__)[0][name] = value
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+    else:
+        setattr(owner, name, value)
+
+
 class Patches:
     def __init__(self) -> None:
         self._undo = contextlib.ExitStack()
 
     def set(self, owner: Any, name: str, value: object) -> None:
         if name in vars(owner):
-            self._undo.callback(setattr, owner, name, vars(owner)[name])
+            self._undo.callback(_assign, owner, name, vars(owner)[name])
         else:
             self._undo.callback(delattr, owner, name)
-        setattr(owner, name, value)
+        _assign(owner, name, value)
 
     def wrap(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
         """Calls go to `wrapper`, with the original as first argument. Skips what is not there."""

@@ -9,8 +9,9 @@ from typing import Any
 
 from .._core.clock import NOMINAL_FRAME, SECOND
 from . import pygame_capture
-from .adapter import Loop, Picture
+from .adapter import Loop, Picture, Recording
 from .pygame_input import PygameInput
+from .pygame_tape import PygameTape
 from .pygame_time import PygameTime
 
 
@@ -20,15 +21,15 @@ class PygameAdapter:
     def __init__(self, loop: Loop, pygame: Any) -> None:
         self._loop = loop
         self._pygame = pygame
-        self._peek, self._poll, self._flip = (
-            pygame.event.peek,
-            pygame.event.poll,
-            pygame.display.flip,
-        )
+        self._peek, self._flip = pygame.event.peek, pygame.display.flip
         self._time = PygameTime(loop, pygame) if loop.clock else None
         self.device = PygameInput(loop.patches, pygame)
         #: The Window or Renderer that presented last, if it was not the display.
         self._presenter: Any = None
+        self.recording: Recording | None = None
+        if loop.tape is not None:
+            self.recording = PygameTape(loop, pygame, self.device, self._shown)
+        self._poll = pygame.event.poll
         patches = loop.patches
         for name in ("flip", "update"):
             patches.wrap(pygame.display, name, self._present_display)
@@ -89,9 +90,11 @@ class PygameAdapter:
         """A game that sleeps until an event must still be reached, or none could be sent."""
         if (clock := self._loop.clock) is None:
             return wait(timeout)
-        end = clock.now() + timeout * SECOND // 1000
-        while not (event := self._poll()) and not (timeout and clock.now() >= end):
-            clock.sleep(min(NOMINAL_FRAME, end - clock.now()) if timeout else NOMINAL_FRAME)
+        end = clock.show("event.wait") + timeout * SECOND // 1000
+        while not (event := self._poll()):
+            if (left := end - clock.show("event.wait") if timeout else NOMINAL_FRAME) <= 0:
+                break
+            clock.sleep(min(NOMINAL_FRAME, left))
             self._loop.idle(self)
             self._post_what_is_due()
         return event
@@ -118,16 +121,19 @@ class PygameAdapter:
         display = self._pygame.display
         return display.get_surface() if display.get_init() else None
 
+    def _shown(self) -> Any:
+        return self._target() or self._surface()
+
     def size(self) -> tuple[int, int] | None:
         if (target := self._target()) is not None:
             return pygame_capture.size_of(target)
         return surface.get_size() if (surface := self._surface()) else None
 
     def picture(self) -> Picture | None:
-        return pygame_capture.reader(self._pygame, self._target() or self._surface())
+        return pygame_capture.reader(self._pygame, self._shown())
 
     def is_picture_fleeting(self) -> bool:
-        return pygame_capture.is_fleeting(self._pygame, self._target() or self._surface())
+        return pygame_capture.is_fleeting(self._pygame, self._shown())
 
     def keep_alive(self) -> bool:
         if not self._pygame.display.get_init():

@@ -55,6 +55,7 @@ class PygameInput:
         self._position: Point | None = None
         self._real_position: Point | None = None
         self._motion = (0, 0)
+        self._post_event = pygame.event.post  # A tape must not take ours for the game's own.
         self._get_pos, self._get_pressed = pygame.mouse.get_pos, pygame.key.get_pressed
         for module, switches in ((pygame.key, self._keys), (pygame.mouse, self._buttons)):
             patches.wrap(module, "get_pressed", functools.partial(_merge, switches.down))
@@ -81,7 +82,7 @@ class PygameInput:
 
     def _post(self, kind: int, **attributes: Any) -> None:
         if self._is_up():
-            self._pygame.event.post(self._pygame.event.Event(kind, window=None, **attributes))
+            self._post_event(self._pygame.event.Event(kind, window=None, **attributes))
 
     def key(self, name: str, down: bool, modifiers: set[str], text: str) -> None:
         pygame = self._pygame
@@ -153,7 +154,11 @@ class PygameInput:
         real(*where)
         if self._position is not None:
             x, y = where if len(where) == 2 else where[0]
-            self._position, self._real_position = (int(x), int(y)), self._get_pos()
+            self.place((int(x), int(y)))
+
+    def place(self, at: Point) -> None:
+        """The mouse is there, with no motion, until the real one moves."""
+        self._position, self._real_position = at, self._get_pos()
 
     def begin_tick(self) -> None:
         self._keys.begin_tick()

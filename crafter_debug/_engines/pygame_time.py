@@ -45,7 +45,7 @@ class PygameTime:
             patches.set(pygame, "Clock", clock_type)
 
     def now(self) -> int:
-        return self._clock.now()
+        return self._clock.show("Clock")
 
     def games_clock(self) -> GameClock | None:
         """None on another thread, whose waits are real and move nothing."""
@@ -53,7 +53,7 @@ class PygameTime:
 
     def _get_ticks(self, original: object) -> int:
         clock = self.games_clock()
-        return self._play_time.of(clock.read() if clock else self._clock.now()) // _MS
+        return self._play_time.of(clock.read("get_ticks") if clock else self._clock.now()) // _MS
 
     def _wait(self, original: Any, milliseconds: int) -> Any:
         if (clock := self.games_clock()) is None or type(milliseconds) is not int:
@@ -67,7 +67,7 @@ class PygameTime:
             event = self._pygame.event.Event(event)
         self._timers.pop(event.type, None)
         if (period := int(millis) * _MS) > 0:
-            due = self._play_time.of(self._clock.now()) + period
+            due = self._play_time.of(self._clock.show("set_timer")) + period
             self._timers[event.type] = _Timer(event, period, due, loops if loops > 0 else math.inf)
 
     def forget_timers(self) -> None:
@@ -78,7 +78,7 @@ class PygameTime:
 
     def fire_timers(self) -> int:
         """Post the events that are due. Returns the time, in milliseconds."""
-        now = self._play_time.of(self._clock.now())
+        now = self._play_time.of(self._clock.show("timers") if self._timers else self._clock.now())
         for kind, timer in list(self._timers.items()):
             times = int(min((now - timer.due) // timer.period + 1, timer.left))
             if times > 0:
@@ -108,11 +108,11 @@ class _Clock:
             self._own_thread = self._own_thread or self._time.real_clock()
             self._elapsed = int(self._own_thread.tick(framerate))
             return self._elapsed
-        began = clock.now() if framerate else clock.read()
+        began = clock.show("Clock") if framerate else clock.read("Clock")
         if framerate > 0 and clock.hitch is None:
             clock.sleep(self._last + math.ceil(SECOND / framerate) - began)
         clock.has_waited |= framerate > 0
-        last, self._last = self._last, (now := clock.now())
+        last, self._last = self._last, (now := clock.show("Clock"))
         self._turn = last, began
         self._elapsed = now // _MS - last // _MS
         self._frames.append(now - last)

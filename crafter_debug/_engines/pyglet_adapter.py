@@ -13,7 +13,7 @@ from typing import Any
 
 from .._core.clock import NOMINAL_FRAME, SECOND, GameClock
 from . import opengl
-from .adapter import Loop, Picture
+from .adapter import Loop, Picture, Recording
 from .pyglet_input import PygletInput
 
 _made = itertools.count()
@@ -41,6 +41,7 @@ class PygletAdapter:
     """The first window to present is the game's, until it closes."""
 
     name = "pyglet"
+    recording: Recording | None = None
 
     def __init__(self, loop: Loop, pyglet: Any) -> None:
         self._loop = loop

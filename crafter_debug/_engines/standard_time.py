@@ -6,9 +6,7 @@ only on the game's thread, and only from outside the standard library.
 
 from __future__ import annotations
 
-import ctypes
 import datetime
-import gc
 import math
 import sys
 import threading
@@ -18,10 +16,12 @@ from typing import Any
 
 from .._core.clock import NOMINAL_FRAME, SECOND, GameClock
 from .._core.frames import EXPRESSION_FILE, is_plumbing
+from .._core.tape import Tape
 from .patches import Patches
 
 _LONGEST_FRAME = 0.25
 _CLOCKS = ("time", "monotonic", "perf_counter")
+_CPU_CLOCKS = ("process_time", "thread_time")  # These stay real, but a tape records them.
 # Where a seeded run's clocks start, since even the rounding of their differences must repeat.
 _SEEDED_ORIGINS = {"time": 1_700_000_000 * SECOND, "monotonic": SECOND, "perf_counter": SECOND}
 
@@ -29,58 +29,82 @@ _SEEDED_ORIGINS = {"time": 1_700_000_000 * SECOND, "monotonic": SECOND, "perf_co
 class StandardTime:
     """Patches at once, since games bind these at import. All stays real until `start`."""
 
-    def __init__(self, patches: Patches, games_thread: Callable[[], int]) -> None:
+    def __init__(
+        self, patches: Patches, games_thread: Callable[[], int], tape: Tape | None
+    ) -> None:
         self._patches = patches
         self._games_thread = games_thread
+        self._tape = tape
         self._clock: GameClock
         self._origins: dict[str, int] = {}
-        for name in _CLOCKS:
+        self._real = {name: getattr(time, f"{name}_ns") for name in _CLOCKS + _CPU_CLOCKS}
+        for name in self._real if tape else _CLOCKS:
             patches.set(time, name, _Reader(self, name, getattr(time, name), SECOND))
-            patches.set(time, f"{name}_ns", _Reader(self, name, getattr(time, f"{name}_ns"), None))
+            patches.set(time, f"{name}_ns", _Reader(self, name, self._real[name], None))
         patches.wrap(time, "sleep", self._sleep)
+        self._patch_calendar()
 
     def start(self, clock: GameClock, *, seeded: bool) -> None:
         if self._origins:
             return
-        real = {name: getattr(time, f"{name}_ns")() - clock.now() for name in _CLOCKS}
-        self._clock, self._origins = clock, _SEEDED_ORIGINS if seeded else real
-        self._patch_datetime()
+
+        def origins() -> dict[str, int]:
+            real = {name: self._real[name]() - clock.now() for name in _CLOCKS}
+            return _SEEDED_ORIGINS if seeded else real
+
+        self._clock = clock
+        self._origins = self._tape.read("origins", origins) if self._tape else origins()
         self._patches.after_import("asyncio", self._patch_asyncio)
 
     def is_games(self, depth: int) -> bool:
         """Whether the call `depth` frames above the caller is the game's, or a client's."""
-        if not self._origins or threading.get_ident() != self._games_thread():
+        if not (self._origins or self._tape) or threading.get_ident() != self._games_thread():
             return False
         frame = sys._getframe(depth + 1)
         return not is_plumbing(frame) or frame.f_code.co_filename == EXPRESSION_FILE
 
     def read(self, name: str) -> int:
-        return self._origins[name] + self._clock.read()
+        if name in self._origins:
+            return self._origins[name] + self._clock.read(name)
+        assert self._tape is not None
+        now: int = self._tape.read(f"real {name}", self._real[name], lasts=True)
+        return now
 
     def _sleep(self, sleep: Callable[[float], None], seconds: float) -> None:
-        if isinstance(seconds, int | float) and 0 < seconds < math.inf and self.is_games(1):
+        is_finite = isinstance(seconds, int | float) and 0 < seconds < math.inf
+        if is_finite and self._origins and self.is_games(1):
             self._clock.sleep(math.ceil(seconds * SECOND))
         else:
             sleep(seconds)
 
-    def _patch_datetime(self) -> None:
-        real_now = datetime.datetime.__dict__["now"]
+    def _patch_calendar(self) -> None:
+        real_now, localtime = datetime.datetime.__dict__["now"], time.localtime
 
         def now(cls: Any, tz: datetime.tzinfo | None = None) -> Any:
             if self.is_games(1):
                 return cls.fromtimestamp(self.read("time") / SECOND, tz)
             return real_now(cls, tz)
 
-        # In the class itself. A subclass in its place would break `isinstance` and pickles.
-        gc.get_referents(datetime.datetime.__dict__)[0]["now"] = classmethod(now)
-        ctypes.pythonapi.PyType_Modified(ctypes.py_object(datetime.datetime))
+        def of_seconds(original: Any, seconds: float | None = None) -> Any:
+            is_now = seconds is None and self.is_games(1)
+            return original(self.read("time") / SECOND if is_now else seconds)
+
+        def strftime(original: Any, format: str, *moment: Any) -> Any:
+            if not moment and self.is_games(1):
+                moment = (localtime(self.read("time") / SECOND),)
+            return original(format, *moment)
+
+        self._patches.set(datetime.datetime, "now", classmethod(now))
+        for name in ("localtime", "gmtime", "ctime"):
+            self._patches.wrap(time, name, of_seconds)
+        self._patches.wrap(time, "strftime", strftime)
 
     def _patch_asyncio(self, asyncio: Any) -> None:
         """The game's loop lives in game time, and its waits are the game's."""
 
         def run_once(original: Callable[[Any], None], loop: Any) -> None:
             if threading.get_ident() == self._games_thread() and "time" not in vars(loop):
-                _GameLoop(loop, self._clock)
+                _GameLoop(loop, self._clock, self._tape)
             original(loop)
 
         self._patches.wrap(asyncio.BaseEventLoop, "_run_once", run_once)
@@ -108,15 +132,17 @@ class _Reader:
 class _GameLoop:
     """Moves one asyncio loop onto game time."""
 
-    def __init__(self, loop: Any, clock: GameClock) -> None:
+    def __init__(self, loop: Any, clock: GameClock, tape: Tape | None) -> None:
         self._clock = clock
         self._jobs = 0
         self._watched = getattr(loop._selector, "get_map", dict)
         self._select, self._run_in_executor = loop._selector.select, loop.run_in_executor
-        # Timers that are already set go by the real clock. Others can count from zero, which
-        # rounds the same on every run.
-        origin = loop.time() - clock.now() / SECOND if loop._scheduled else 0
-        loop.time = lambda: origin + clock.now() / SECOND
+        # Timers that are already set went by the real clock.
+        left = [timer.when() - loop.time() for timer in loop._scheduled]
+        taped = tape.read("asyncio timers", lambda: left) if tape else left
+        loop.time = lambda: clock.show("asyncio") / SECOND
+        for timer, seconds in zip(loop._scheduled, [*taped, *left[len(taped) :]], strict=False):
+            timer._when = loop.time() + seconds
         loop._selector.select, loop.run_in_executor = self.select, self.run_in_executor
 
     def run_in_executor(self, *args: Any) -> Any:

@@ -29,7 +29,7 @@ def pump(wait: float = 0.0) -> None:
     seconds, and returns as soon as it may tick, must quit, or owes a slow result a frame.
     """
     if (core := current) is not None:
-        core.pump.pump(wait)
+        core.turnstile.pump(wait)
 
 
 def advance() -> bool:
@@ -37,27 +37,27 @@ def advance() -> bool:
     if (core := current) is None:
         return True
     core.pump.gated = True
-    return core.pump.advance()
+    return core.turnstile.advance()
 
 
 def paused() -> bool:
     """Whether ticks wait for steps."""
-    return (core := current) is not None and core.gate.paused
+    return (core := current) is not None and core.turnstile.paused()
 
 
 def take_steps() -> int:
     """How many ticks to run now while paused. Call it until it returns 0."""
-    return 0 if (core := current) is None else core.pump.take_steps()
+    return 0 if (core := current) is None else core.turnstile.take_steps()
 
 
 def stepping() -> bool:
     """Whether a client is waiting on steps, so that the loop may skip its frame limiter."""
-    return (core := current) is not None and core.gate.grant is not None
+    return (core := current) is not None and core.turnstile.stepping()
 
 
 def quit_requested() -> bool:
     """Whether a client has asked the loop to end."""
-    return (core := current) is not None and core.pump.quit_requested
+    return (core := current) is not None and core.turnstile.quit_requested()
 
 
 def pause(reason: str = "") -> None:

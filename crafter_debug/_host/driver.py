@@ -10,6 +10,7 @@ from .._core.clock import SECOND, GameClock, PlayTime
 from .._core.core import Core
 from .._core.inputs import Device, Inputs
 from .._core.pictures import hold
+from .._core.tape import Tape
 from .._core.tasks import Until, Waiting
 from .._engines.adapter import Adapter, Loop, Picture
 from .._engines.patches import Patches
@@ -38,12 +39,14 @@ class Driver:
         self.headless = False
         self.clock: GameClock | None = None
         self.play_time: PlayTime | None = None
+        self.tape: Tape | None = None
         self.thread = get_ident()
         self.inputs = Inputs(core.pump, self._device)
         self._stands_aside = True
         #: The one that presented last.
         self.adapter: Adapter | None = None
         self.expect_frames: Callable[[], None] = lambda: None
+        self.on_attach: Callable[[Adapter], None] = lambda adapter: None
         self._is_framing = False
         self._polls = 0  # since the last frame
         self._parts = 0
@@ -60,6 +63,7 @@ class Driver:
             adapter = ADAPTERS[package](self, module)
             self.adapter = self.adapter or adapter
             self._core.engine = self
+            self.on_attach(adapter)
             self._core.names.offered = lambda: self.adapter.names() if self.adapter else {}
 
         self.patches.after_import(package, attach)
@@ -117,6 +121,8 @@ class Driver:
         if self._polls < _IDLE_POLLS and not self._is_idle:
             return
         is_long = self.clock.now() - self._presented_at >= _IDLE_TIME
+        if self.tape is not None:
+            is_long = self.tape.read("idle", lambda: is_long)
         if self._is_idle or is_long or self._polls >= _IDLE_SPINS:
             self._is_idle = True
             self.idle(adapter)
@@ -130,14 +136,18 @@ class Driver:
             self._kept = hold(read())
 
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
-        clock, pump = self.clock, self._pump
+        clock, pump, tape = self.clock, self._pump, self.tape
         pump.driven = driven = not self.gates_itself()
         if clock is not None:
             clock.driven = driven
             clock.hold()
         try:
             self._is_framing = True
-            if driven:
+            if driven and tape is not None:
+                tape.arrive()
+                flip = self._await_tick(adapter, flip)
+                tape.depart()
+            elif driven:
                 flip = self._await_tick(adapter, flip)
             elif self._wants_picture:
                 self._wants_picture = False
@@ -147,7 +157,8 @@ class Driver:
             if clock is not None:
                 clock.release()
         self._polls = 0
-        if flip is not None:
+        # A window's flip may wait for the screen.
+        if flip is not None and not (tape is not None and tape.hurrying):
             flip()
         adapter.begin_frame()
 

@@ -66,6 +66,7 @@ class Session:
                 )
                 if engine is not None:
                     self._station.driver.watch_for(_ENGINES[engine])
+                self._station.open_doors()
             _open = self
         station = self._station
         station.on_quit = on_quit

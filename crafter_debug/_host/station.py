@@ -14,14 +14,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from .._core.core import Core
 from .._core.handlers import HANDLERS
+from .._core.request import Request
 from .._discovery.descriptor import announce, explaining_failure
-from .._discovery.vitals import SharedPage, new_page
+from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
 from .._engines import pygame_capture
+from .._transport.bequest import Sockets
 from . import calls
 from .driver import Driver
+from .heritage import Heritage
 from .stdio import OutputCapture
 
 if TYPE_CHECKING:
+    from .._transport.connection import Connection
     from .._transport.server import Server
 
 _NO_HOOK = (
@@ -35,7 +39,7 @@ def name_of(script: Path) -> str:
 
 
 class Station:
-    """Open from construction. It is the core's `Surroundings`."""
+    """The core's `Surroundings`. Clients connect at once, and are heard after `open_doors`."""
 
     #: The one that `run` opened, which a session of the game's own adopts.
     launchers: ClassVar[Station | None] = None
@@ -48,27 +52,33 @@ class Station:
         capture: Literal["nothing", "streams", "descriptors"],
         start_paused: bool,
         id: str | None = None,
+        heritage: Heritage | None = None,
     ) -> None:
-        self.name = _checked(name)
+        self.name = heritage.name if heritage else _checked(name)
         #: Whether a name from the game's own session is better.
         self.has_default_name = False
         self.id = id or secrets.token_hex(4)
         self.port: int | None = None
         self.descriptor_path: Path | None = None
         self.on_quit: Callable[[], object] | None = None
+        #: Run however the process ends, on any thread.
+        self.before_exit: list[Callable[[], object]] = []
         self._pid = os.getpid()
         self._output: OutputCapture | None = None
         self._server: Server | None = None
         self._ending: dict[str, Any] = {}
         with contextlib.ExitStack() as undo:
-            self.core = Core(secrets.token_hex(32), calls.registry.copy(), self, HANDLERS)
+            token = heritage.token if heritage else secrets.token_hex(32)
+            self.core = Core(token, calls.registry.copy(), self, HANDLERS)
             undo.callback(self.core.close)
+            if heritage is not None:
+                self._inherit(heritage)
             self.driver = Driver(self.core)
             undo.callback(self.driver.patches.undo)
             if start_paused:
                 self.core.pause("start", "started paused")
             if port is not None:
-                self._listen(port, undo)
+                self._listen(port, heritage, undo)
             if capture != "nothing":
                 self._output = OutputCapture(self.core.timeline)
                 undo.callback(self._output.close)
@@ -78,16 +88,21 @@ class Station:
             atexit.register(self.close)
             self._undo = undo.pop_all()
 
-    def _listen(self, port: int, undo: contextlib.ExitStack) -> None:
+    def _inherit(self, heritage: Heritage) -> None:
+        core = self.core
+        core.pump.page[GENERATION] = core.gate.generation = heritage.generation
+        core.timeline.count_from(heritage.last_seq)
+        core.names.handles.made, core.breaks.made = heritage.handles_made, heritage.breaks_made
+
+    def _listen(self, port: int, heritage: Heritage | None, undo: contextlib.ExitStack) -> None:
         from .._transport.server import Server
 
         with explaining_failure():
-            shared = SharedPage(self.id)
+            self._shared = shared = SharedPage(self.id, heritage.page if heritage else None)
         undo.callback(shared.close)
         undo.callback(self._move_page, new_page())
         self._move_page(shared.page)
-        self._page_path = shared.path
-        self._server = server = Server(self.core, port)
+        self._server = server = Server(self.core, port, heritage.sockets if heritage else None)
         undo.callback(server.stop)
         # First, so that its last replies can still leave.
         undo.callback(lambda: self.core.close(**self._ending))
@@ -95,19 +110,47 @@ class Station:
         self._announce()
         undo.callback(self._withdraw)
 
+    def open_doors(self) -> None:
+        if self._server is not None:
+            self._server.open_doors()
+
+    def inherited_clients(self) -> list[Connection]:
+        return self._server.heirs if self._server else []
+
+    def cancel_all_but(self, request: Request, cause: str) -> None:
+        for other in self.core.ledger.everything():
+            if other is not request:
+                self.core.ledger.abort(other, "cancelled", cause)
+
+    def bequeath(self, request: Request, cause: str) -> tuple[Heritage, list[Connection]]:
+        """Fall silent for an exec. Only `request` is left for the next generation to answer."""
+        core, server = self.core, self._server
+        assert server is not None
+        listener = server.freeze()
+        self.cancel_all_but(request, cause)
+        sockets = Sockets(listener, [connection.bequeath() for connection in server.heirs])
+        self._flush_briefly(self._output.close if self._output else None)
+        self._move_page(new_page())
+        (page := self._shared.page)[:] = new_page()
+        page[PAUSED], page[GENERATION] = True, (generation := core.gate.generation + 1)
+        identity = self.name, self.has_default_name, core.token, generation
+        counts = core.timeline.last_seq, core.names.handles.made, core.breaks.made
+        return Heritage(*identity, sockets, self._shared.descriptor, *counts), server.heirs
+
     def _move_page(self, page: memoryview[float]) -> None:
         page[:] = self.core.pump.page
         self.core.pump.page = page
 
     def _announce(self) -> None:
-        assert self.port is not None
+        if self.port is None:
+            return
         with explaining_failure():
             self.descriptor_path = announce(
                 id=self.id,
                 name=self.name,
                 port=self.port,
                 token=self.core.token,
-                page=self._page_path,
+                page=self._shared.path,
             )
 
     def _withdraw(self) -> None:
@@ -151,7 +194,7 @@ class Station:
         if name is not None and self.has_default_name:
             self.name = _checked(name)
             self._announce()
-        if start_paused:
+        if start_paused and not (self.core.tape and self.core.tape.following):
             self.core.pause("start", "started paused")
         self.driver.stand_aside(True)
 
@@ -184,21 +227,29 @@ class Station:
         if self.on_quit is not None:
             self.on_quit()
 
-    def exit_now(self) -> None:
+    def prepare_exit(self) -> None:
+        while self.before_exit:
+            self.before_exit.pop(0)()
+
+    def exit_now(self, status: int = 0) -> None:
+        self.prepare_exit()
         self._withdraw()
-        # The stuck thread may hold a stream's lock, so the flush gets a thread and a limit.
+        self._flush_briefly(self._output.flush if self._output else None)
+        os._exit(status)
+
+    @staticmethod
+    def _flush_briefly(finish: Callable[[], None] | None) -> None:
+        """A stuck thread may hold a stream's lock, so this gets a thread and a limit."""
+
+        def flush() -> None:
+            with contextlib.suppress(OSError, ValueError, AttributeError):
+                sys.stdout.flush()
+            if finish is not None:
+                finish()
+
         with contextlib.suppress(RuntimeError):
-            flusher = threading.Thread(target=_flush, args=[self._output], daemon=True)
-            flusher.start()
+            (flusher := threading.Thread(target=flush, daemon=True)).start()
             flusher.join(0.2)
-        os._exit(0)
-
-
-def _flush(output: OutputCapture | None) -> None:
-    if sys.stdout is not None:
-        sys.stdout.flush()
-    if output is not None:
-        output.flush()
 
 
 def _leave_to_parent() -> None:

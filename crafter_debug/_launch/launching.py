@@ -27,17 +27,31 @@ def launch(
     headless: bool = True,
     paused: bool = True,
     seed: int | None = None,
+    record: str | os.PathLike[str] | bool | None = None,
+    replay: str | os.PathLike[str] | None = None,
+    allow_edits: bool = False,
+    allow_side_effects: bool = False,
 ) -> Client:
     """Run a script or a module as `crafter-debug run` does, and return at its first frame.
 
     Closing the client ends the game, and so does the end of this process. A game that crashes
     is held until then. One that exits before its first frame raises `closed`.
+
+    `record` names its tape, or with False turns recording off. With `replay` it follows that
+    tape, and a step raises `diverged` on the first tick that differs.
     """
     if isinstance(args, str):
         raise DebugError("bad_request", f"`args` is a list of words: args={args.split()!r}.")
     path = None if script is None else os.fspath(script)
     options = Options(path, module, [*map(str, args)], headless, paused, seed, hold_on_crash=True)
-    process = GameProcess(options._replace(owner=os.getpid()), cwd)
+    options = options._replace(
+        record=record is not False if isinstance(record, bool | None) else os.fspath(record),
+        replay=None if replay is None else os.fspath(replay),
+        allow_edits=allow_edits,
+        allow_side_effects=allow_side_effects,
+        owner=os.getpid(),
+    )
+    process = GameProcess(options, cwd)
     instance, _ = process.await_first_frame()
     try:
         link = _OwningLink(SocketLink(instance, DEFAULT_TIMEOUT), process)

@@ -10,6 +10,14 @@ from typing import NamedTuple
 
 from .._protocol.errors import DebugError
 
+_HASH_SEED = "PYTHONHASHSEED"
+# Unlike `dummy`, this driver has OpenGL. It must not use it for plain surfaces.
+HEADLESS = {
+    "SDL_VIDEODRIVER": "offscreen",
+    "SDL_FRAMEBUFFER_ACCELERATION": "0",
+    "SDL_AUDIODRIVER": "dummy",
+}
+
 
 class Options(NamedTuple):
     script: str | None
@@ -20,9 +28,20 @@ class Options(NamedTuple):
     seed: int | None
     hold_on_crash: bool
     name: str | None = None
+    #: The tape's path, or whether to keep one in the user's folder of tapes.
+    record: str | bool = True
+    replay: str | None = None
+    allow_edits: bool = False
+    allow_side_effects: bool = False
+
     id: str | None = None
     #: The process that the game must not outlive.
     owner: int | None = None
+    #: Set where it is our choice, which the game's own children are not to inherit.
+    hash_seed: int | None = None
+    #: The file that an earlier generation has left, or that holds a question about the past.
+    handover: str | None = None
+    inquiry: str | None = None
 
     def check(self, cwd: Path) -> None:
         if (self.script is None) == (self.module is None):
@@ -35,16 +54,62 @@ class Options(NamedTuple):
         if self.name is not None and not 0 < len(self.name) <= 200:
             raise DebugError("bad_request", "A name is 1 to 200 characters long.")
 
+    def with_tapes(self, cwd: Path) -> Options:
+        """Raises if they cannot or may not be used. The result has their absolute paths."""
+        record, replay, hash_seed = self.record, self.replay, None
+        if replay is not None:
+            replay = str((cwd / Path(replay).expanduser()).resolve())
+            hash_seed = self._check_replay(Path(replay))
+        elif self.seed is None and record and not os.environ.get(_HASH_SEED, "").isdecimal():
+            hash_seed = int.from_bytes(os.urandom(4))
+        if isinstance(record, str):
+            record = str((cwd / Path(record).expanduser()).resolve())
+            _check_record(Path(record), replay)
+        return self._replace(record=record, replay=replay, hash_seed=hash_seed)
+
+    def _check_replay(self, path: Path) -> int:
+        from .._tape import consent
+        from .._tape.reader import TapeReader
+
+        survey = TapeReader(path).survey()
+        if self.seed is not None and str(self.seed) != survey.start.seed:
+            raise DebugError("bad_request", "A tape brings its own seed. Leave out the seed.")
+        if not self.allow_edits:
+            consent.require_no_edits(survey)
+        if not self.allow_side_effects:
+            consent.require_no_effects(survey.effects)
+        return survey.start.hash_seed
+
     def command(self, *python_flags: str) -> list[str]:
         """A new interpreter, since a seed must reach it before it hashes its first string."""
         return [sys.executable, *python_flags, "-m", __package__ or "", json.dumps(self._asdict())]
 
     def environment(self) -> dict[str, str]:
         environment = dict(os.environ)
-        if self.seed is not None:
-            environment["PYTHONHASHSEED"] = str(self.seed % 2**32)
-        if self.headless:
-            # Unlike `dummy`, this driver has OpenGL. It must not use it for plain surfaces.
-            environment |= {"SDL_VIDEODRIVER": "offscreen", "SDL_FRAMEBUFFER_ACCELERATION": "0"}
-            environment["SDL_AUDIODRIVER"] = "dummy"
-        return environment
+        if self.hash_seed is not None:
+            environment[_HASH_SEED] = str(self.hash_seed)
+        elif self.seed is not None:
+            environment[_HASH_SEED] = str(self.seed % 2**32)
+        return environment | (HEADLESS if self.headless else {})
+
+    def take_hash_seed(self) -> int:
+        """In the game's process: the one that it started with."""
+        if self.hash_seed is not None and self.seed is None:
+            return int(os.environ.pop(_HASH_SEED))
+        return int(text) if (text := os.environ.get(_HASH_SEED, "")).isdecimal() else 0
+
+
+def _check_record(path: Path, replay: str | None) -> None:
+    from .._tape.reader import is_tape
+
+    if str(path) == replay:
+        problem = "it is the tape to replay"
+    elif not path.parent.is_dir():
+        problem = f"there is no folder {str(path.parent)!r}"
+    elif path.exists() and not (path.is_file() and (is_tape(path) or not path.stat().st_size)):
+        problem = "it exists, and is not a tape"
+    elif not os.access(path.parent, os.W_OK):
+        problem = "its folder cannot be written"
+    else:
+        return
+    raise DebugError("bad_request", f"Cannot record to {path}: {problem}. Choose another name.")

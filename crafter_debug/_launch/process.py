@@ -25,6 +25,7 @@ LAST_LINES = 30
 # How long a program may show no frame before it is taken to be running without one.
 _SECONDS_FOR_AN_ENGINE = 5.0
 _SECONDS_FOR_A_FRAME = 60.0
+_SECONDS_TO_END = 1.0
 
 
 def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
@@ -32,12 +33,18 @@ def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
     return f"The game {ending}.", {"exit_status": status, "output": output}
 
 
+def last_lines(path: Path) -> str:
+    with path.open("rb") as log:
+        log.seek(max(0, log.seek(0, os.SEEK_END) - 8_000))
+        return "\n".join(log.read().decode(errors="replace").splitlines()[-LAST_LINES:])
+
+
 class GameProcess:
     """Its output goes to the file `log`."""
 
     def __init__(self, options: Options, cwd: str | os.PathLike[str] | None = None) -> None:
-        options = options._replace(id=secrets.token_hex(4))
         options.check(Path(cwd or "."))
+        options = options._replace(id=secrets.token_hex(4)).with_tapes(Path(cwd or "."))
         self._owner = os.getpid()
         self._descriptor = descriptor_folder() / f"{options.id}.json"
         environment = options.environment()
@@ -81,14 +88,17 @@ class GameProcess:
             raise
 
     def last_output(self) -> str:
-        with self.log.open("rb") as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 8_000))
-            return "\n".join(log.read().decode(errors="replace").splitlines()[-LAST_LINES:])
+        return last_lines(self.log)
 
     def end(self) -> None:
         """With whatever it started. A forked copy of its owner has no say."""
         if os.getpid() != self._owner:
             return
+        # Asked first, so that the last ticks reach its tape.
+        with contextlib.suppress(OSError, ValueError, DebugError, subprocess.TimeoutExpired):
+            with connect(descriptor.read(self._descriptor), timeout=_SECONDS_TO_END) as game:
+                game.quit(force=True)
+            self.popen.wait(_SECONDS_TO_END)
         if sys.platform != "win32":
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.popen.pid, signal.SIGKILL)

@@ -7,14 +7,17 @@ import os
 import pkgutil
 import runpy
 import sys
-from importlib.machinery import SourceFileLoader
+import threading
+from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
+from .._host.driver import ADAPTERS
+from .._replay.program_files import ProgramFiles
 from .options import Options
 
 
-def run(options: Options, preloaded: set[str]) -> None:
+def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> None:
     """`preloaded` are the modules that a plain `python` would have loaded too."""
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main)["__builtins__"] = builtins
@@ -31,7 +34,34 @@ def run(options: Options, preloaded: set[str]) -> None:
     _put_first(str(path.resolve().parent), preloaded)
     main.__file__, main.__loader__ = str(path), SourceFileLoader("__main__", str(path))
     vars(main)["__cached__"] = None
-    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(main))
+    source = files.load("__main__", str(path)) if files else path.read_bytes()
+    exec(compile(source, str(path), "exec", dont_inherit=True), vars(main))
+
+
+def folder_of(options: Options) -> Path:
+    """Where the program lies. Nothing is imported to find out."""
+    if options.script is not None:
+        return path if (path := Path(options.script).resolve()).is_dir() else path.parent
+    folder, places = Path.cwd(), [str(Path.cwd()), *sys.path]
+    names = (options.module or "").split(".")
+    # An engine's examples are programs, but the engine is no part of them.
+    for name in names if names[0] in ADAPTERS else names[:1]:
+        spec = PathFinder.find_spec(name, places)
+        if spec is None or not spec.submodule_search_locations:
+            break
+        folder = Path((places := list(spec.submodule_search_locations))[0])
+    return folder
+
+
+def status_of(exit: SystemExit) -> int:
+    return int(exit.code) if isinstance(exit.code, int) else int(exit.code is not None)
+
+
+def other_threads() -> list[threading.Thread]:
+    """Those that Python waits for before it exits."""
+    return [
+        x for x in threading.enumerate() if not x.daemon and x is not threading.current_thread()
+    ]
 
 
 def _put_first(folder: str, preloaded: set[str]) -> None:

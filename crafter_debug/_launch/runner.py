@@ -3,86 +3,203 @@
 from __future__ import annotations
 
 import atexit
-import functools
 import json
+import os
 import sys
 import threading
-import time
 from pathlib import Path
 from types import TracebackType
+from typing import Any, NoReturn
 
-from .._core.clock import GameClock, PlayTime
 from .._core.frames import is_ours
-from .._discovery.liveness import start_time
-from .._engines.standard_time import StandardTime
-from .._host.driver import ADAPTERS
+from .._core.request import Request
+from .._core.shapes import class_name
 from .._host.station import Station, name_of
 from .._host.stdio import OUTPUT_KINDS
-from . import program
-from .chance import seed_everything
+from .._protocol import operations as ops
+from .._protocol.errors import DebugError
+from .._replay.rig import Script
+from .._tape.reader import TapeReader
+from .._tape.records import Ending
+from . import hooks, program
+from .inquiring import Inquirer
+from .keeper import Keeper
+from .life import Life
 from .options import Options
 from .process import LAST_LINES, describe_exit
+from .recorder import Recorder, tell
+from .travel import Handover, Traveller
 
 
 def main(argument: str, preloaded: set[str]) -> None:
-    options = Options(**json.loads(argument))
-    default_name = name_of(Path(options.script or (options.module or "").replace(".", "/")))
+    life = Life(Options(**json.loads(argument)))
+    if life.options.inquiry is not None:
+        from .aside import answer
+
+        answer(life, Path(life.options.inquiry), preloaded)
     try:
-        station = Station.launchers = Station(
+        runner = _Runner(life)
+    except OSError as error:
+        sys.exit(f"crafter-debug: {error}")
+    except DebugError as error:
+        sys.exit(f"crafter-debug: {error.message}")
+    runner.run(preloaded)
+
+
+class _Runner:
+    def __init__(self, life: Life) -> None:
+        self._options = options = life.options
+        handover = Handover.take(Path(options.handover)) if options.handover else None
+        default_name = name_of(Path(options.script or (options.module or "").replace(".", "/")))
+        self._station = station = Station.launchers = Station(
             options.name or default_name,
             port=0,
             # Not the descriptors: what a dying process last writes to them would be lost.
             capture="streams",
-            start_paused=options.paused,
+            start_paused=options.paused or handover is not None,
             id=options.id,
+            heritage=handover.heritage if handover else None,
         )
-    except OSError as error:
-        sys.exit(f"crafter-debug: {error}")
-    station.has_default_name = options.name is None
-    _hook(station, options)
-    if options.owner is not None:
-        _end_with(options.owner, station)
-    if options.hold_on_crash:
-        _hold_threads_too(station)
-    status = 0
-    # At exit, since the game may go on in a thread after its main one has returned.
-    atexit.register(lambda: _see_out(station, status))
-    try:
-        program.run(options, preloaded)
-    except SystemExit as exit:
-        status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)
-        raise
-    except BaseException as error:
-        status = 130 if isinstance(error, KeyboardInterrupt) else 1
-        error.__traceback__ = _without_ours(error.__traceback__)
-        sys.excepthook(type(error), error, error.__traceback__)
-        if options.hold_on_crash and status == 1 and station.is_open():
-            _hold(station, error)
-        sys.excepthook = lambda *shown_already: None
-        raise
+        station.has_default_name = (
+            handover.heritage.has_default_name if handover else options.name is None
+        )
+        self._core = station.core
+        # Whoever has gone back in time is looking for a fault, and may want to go again.
+        self._holds = options.hold_on_crash or handover is not None
+        self._status = 0
+        self._ending: tuple[Ending, str] = "exit", "0"
+        self._recorder: Recorder | None = None
+        if options.record or options.replay:
+            self._record(life, handover)
+        else:
+            for kind in (ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why):
+                self._core.handlers[kind] = _refuse_without_tape
+        hooks.install(station, options, self._recorder.rig if self._recorder else None)
+        station.open_doors()
+        if self._holds:
+            self._hold_threads_too()
 
-
-def _hook(station: Station, options: Options) -> None:
-    driver, gate = station.driver, station.core.gate
-    driver.headless = options.headless
-    driver.stand_aside(False)
-    standard_time = StandardTime(driver.patches, lambda: driver.thread)
-
-    def start_clock() -> None:
-        if driver.clock is None:
-            seeded = options.seed is not None
-            driver.clock = GameClock(gate, always_virtual=options.headless or seeded)
-            driver.clock.driven = not driver.gates_itself()
-            driver.play_time = PlayTime(driver.clock, gate)
-            # Only then: without frames, nothing would make virtual time pass.
-            driver.expect_frames = functools.partial(
-                standard_time.start, driver.clock, seeded=seeded
+    def _record(self, life: Life, handover: Handover | None) -> None:
+        options, station = self._options, self._station
+        named = Path(options.record) if isinstance(options.record, str) else None
+        keeper = Keeper(station.id, station.name, self._core.gate.generation, named)
+        if handover is not None:
+            keeper.script, keeper.home = (
+                Path(os.fsdecode(x)) for x in (handover.tape, handover.home)
             )
+        elif options.replay is not None:
+            keeper.script = Path(options.replay)
+        allows_effects = options.allow_side_effects or bool(handover and handover.allows_effects)
+        script = None
+        if keeper.script is not None:
+            script = Script(TapeReader(keeper.script), keeper.overlay(), allows_effects)
+        self._recorder = recorder = Recorder(station, options, life.rig(station, script), keeper)
+        inquirer = Inquirer(self._core, life, recorder)
+        traveller = Traveller(station, life, recorder, inquirer.end_all)
+        station.before_exit += [
+            inquirer.end_all,
+            lambda: recorder.deck.finish("cut"),
+            keeper.clean_up,
+        ]
+        station.driver.patches.wrap(os, "_exit", self._exit_at_once)
+        if handover is not None:
+            traveller.arrive(handover)
 
-    for package in ADAPTERS:
-        driver.watch_for(package, start_clock)
-    if options.seed is not None:
-        seed_everything(options.seed, driver.patches)
+    def run(self, preloaded: set[str]) -> None:
+        # At exit, since the game may go on in a thread after its main one has returned.
+        atexit.register(self._see_out)
+        files = self._recorder.rig.files if self._recorder else None
+        try:
+            program.run(self._options, preloaded, files)
+        except SystemExit as exit:
+            self._exited(exit)
+            raise
+        except BaseException as error:
+            error.__traceback__ = _without_ours(error.__traceback__)
+            sys.excepthook(type(error), error, error.__traceback__)
+            if isinstance(error, KeyboardInterrupt):
+                self._status, self._ending = 130, ("cut", "")
+            else:
+                self._crashed(error)
+            sys.excepthook = lambda *shown_already: None
+            raise
+        self._exited(SystemExit())
+
+    def _exited(self, exit: SystemExit) -> None:
+        self._status = program.status_of(exit)
+        self._ending = "exit", str(self._status)
+        deck = self._recorder and self._recorder.deck
+        # A seek that ended the process would leave nothing to fix the code and seek again with.
+        if deck and deck.hurrying and deck.following and not program.other_threads():
+            self._finish()
+            tick = self._core.gate.tick
+            self._hold(exit, f"The game exited with status {self._status} at tick {tick}")
+
+    def _crashed(self, error: BaseException) -> None:
+        self._status, self._ending = 1, ("crash", class_name(type(error)))
+        if not self._station.is_open() or not self._core.pump.is_for_caller():
+            return
+        self._finish()
+        # A game that never reached a frame has failed to start, which is reported.
+        if self._holds and (self._core.gate.frame or self._core.gate.generation):
+            self._hold(error)
+
+    def _finish(self) -> None:
+        if self._recorder is not None:
+            self._status = self._recorder.finish(*self._ending, self._status)
+
+    def _hold(self, error: BaseException, message: str | None = None) -> None:
+        core, driver = self._core, self._station.driver
+        tell(f"holding the {'ended' if message else 'crashed'} game until `crafter-debug quit`.")
+        core.pump.quit_requested = False
+        core.note_crash(error, message)
+        if driver.clock is not None:
+            driver.clock.hold()
+        try:
+            driver.serve_until(lambda: core.pump.quit_requested)
+        except KeyboardInterrupt:
+            pass
+
+    def _hold_threads_too(self) -> None:
+        """Of which only the one that presents the frames is the game."""
+        report = threading.excepthook
+
+        def hook(failure: threading.ExceptHookArgs) -> None:
+            report(failure)
+            is_game = self._core.pump.free_owner == threading.get_ident()
+            if is_game and isinstance(failure.exc_value, Exception):
+                self._crashed(failure.exc_value)
+
+        threading.excepthook = hook
+
+    def _exit_at_once(self, exit: Any, status: int) -> NoReturn:
+        if self._station.is_open() and not is_ours(sys._getframe(1)):
+            self._status, self._ending = status, ("exit", str(status))
+            self._finish()
+            status = self._status
+            self._station.prepare_exit()
+        exit(status)
+        raise AssertionError
+
+    def _see_out(self) -> None:
+        station = self._station
+        if not station.is_open():  # This is a forked child.
+            return
+        own_status = self._status
+        self._finish()
+        station.flush_output()
+        entries, _ = self._core.timeline.after(0)
+        lines = [entry["message"] for entry in entries if entry["kind"] in OUTPUT_KINDS]
+        cause, facts = describe_exit(self._status, "\n".join(lines[-LAST_LINES:]))
+        station.close(cause=cause, **facts)
+        if self._status != own_status:
+            station.exit_now(self._status)
+        station.prepare_exit()
+
+
+def _refuse_without_tape(core: object, request: Request, params: ops.Params) -> NoReturn:
+    message = f"`{params.op}` is not supported without a tape. Run the game without --no-record."
+    raise DebugError("unsupported", message)
 
 
 def _without_ours(entry: TracebackType | None) -> TracebackType | None:
@@ -94,52 +211,3 @@ def _without_ours(entry: TracebackType | None) -> TracebackType | None:
     for outer in reversed(kept):
         entry = TracebackType(entry, outer.tb_frame, outer.tb_lasti, outer.tb_lineno)
     return entry
-
-
-def _hold(station: Station, error: BaseException) -> None:
-    core = station.core
-    if not core.pump.is_for_caller() or not core.gate.frame:
-        return  # A game that never reached a frame has failed to start, which is reported.
-    print("crafter-debug: holding the crashed game until `crafter-debug quit`.", file=sys.stderr)
-    core.pump.quit_requested = False
-    core.note_crash(error)
-    if station.driver.clock is not None:
-        station.driver.clock.hold()
-    try:
-        station.driver.serve_until(lambda: core.pump.quit_requested)
-    except KeyboardInterrupt:
-        pass
-
-
-def _hold_threads_too(station: Station) -> None:
-    """Of which only the one that presents the frames is the game."""
-    report = threading.excepthook
-
-    def hook(failure: threading.ExceptHookArgs) -> None:
-        report(failure)
-        if isinstance(failure.exc_value, Exception) and station.is_open():
-            _hold(station, failure.exc_value)
-
-    threading.excepthook = hook
-
-
-def _see_out(station: Station, status: int) -> None:
-    if not station.is_open():  # This is a forked child.
-        return
-    station.flush_output()
-    entries, _ = station.core.timeline.after(0)
-    lines = [entry["message"] for entry in entries if entry["kind"] in OUTPUT_KINDS]
-    cause, facts = describe_exit(status, "\n".join(lines[-LAST_LINES:]))
-    station.close(cause=cause, **facts)
-
-
-def _end_with(owner: int, station: Station) -> None:
-    """Even if the owner is killed, and never gets to close its client."""
-
-    def keep_watch() -> None:
-        started = start_time(owner)
-        while started is not None and start_time(owner) == started:
-            time.sleep(0.25)
-        station.exit_now()
-
-    threading.Thread(target=keep_watch, name="crafter-debug owner", daemon=True).start()

@@ -44,6 +44,10 @@ class Visit:
         known |= {key: status[key] for key in ("state", "frame", "tick")}
         if why := status["notice"] or (status["stop"] and status["stop"]["message"]):
             known["why"] = shorten(why, 400)
+        if status["generation"]:
+            known["generation"] = status["generation"]
+        if diverged := status["tape"] and status["tape"]["diverged"]:
+            known["diverged"] = shorten(f"at tick {diverged['tick']}: {diverged['what']}", 300)
         if at := status["at"]:
             known["at"] = place(at)
         return known

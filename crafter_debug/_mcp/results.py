@@ -11,6 +11,7 @@ from PIL import Image
 
 from .._protocol.errors import DebugError
 from .._protocol.escapes import to_json
+from .._protocol.rendering import place
 
 # A result is sent twice, as text and as structure, and dense JSON takes a token for every two or
 # three characters. This keeps the two, and a picture, at about 8,000 tokens.
@@ -23,6 +24,10 @@ class Outcome(NamedTuple):
     result: Any
     pictures: tuple[bytes, ...] = ()
     error: DebugError | None = None
+
+
+def frame_line(frame: dict[str, Any]) -> str:
+    return f"{place(frame)}: {frame['source']}"
 
 
 def as_text(value: Any) -> str:
@@ -73,11 +78,11 @@ class Overflow:
                 break
         return cut | {"rest": rest}
 
-    def page(self, place: str) -> dict[str, Any]:
-        name, _, digits = place.partition(":")
+    def page(self, where: str) -> dict[str, Any]:
+        name, _, digits = where.partition(":")
         if name not in self._texts or not digits.isdecimal() or len(digits) > 12:
             message = (
-                f"There is no kept result at {place[:40]!r}; only the last {_RESULTS_KEPT} are."
+                f"There is no kept result at {where[:40]!r}; only the last {_RESULTS_KEPT} are."
             )
             raise DebugError("not_found", f"{message} Use the `rest` that a result names.")
         text, start = self._texts[name], int(digits)

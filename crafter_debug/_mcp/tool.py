@@ -14,12 +14,18 @@ from .._protocol.errors import DebugError
 from .._protocol.escapes import from_request
 from .._protocol.operations import Params
 from .._protocol.requests import checked
-from .results import Outcome
+from .games import Games
+from .results import Outcome, Overflow
 
 Field = tuple[Any, ...]  # a name, a type, and perhaps a default
 Run = Callable[..., Awaitable[Outcome]]
 
 TIMEOUT: Field = ("timeout", Annotated[float, Meta(gt=0, description="seconds")] | None, None)
+
+
+class Server(NamedTuple):
+    games: Games
+    overflow: Overflow
 
 
 class Tool(NamedTuple):

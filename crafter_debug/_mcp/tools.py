@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 import trio
 from msgspec import UNSET, Meta
@@ -16,28 +16,24 @@ from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.limits import SHEET_PICTURES
 from .._protocol.rendering import brief, timeline_line
-from .._views import motion, plot, series
-from .games import Games, Visit
+from .._views import motion
+from . import past_tools
+from .digests import summarised
+from .games import Visit
 from .results import (
     MAX_CHARACTERS,
     MAX_PICTURE_SIDE,
     PICTURE_SIDE,
     Outcome,
-    Overflow,
     as_text,
     fit_picture,
+    frame_line,
 )
-from .tool import TIMEOUT, TOOLS, exactly_one, fields_of, optional, tool
+from .tool import TIMEOUT, TOOLS, Server, exactly_one, fields_of, optional, tool
 
-__all__ = ["TOOLS", "Server"]
+__all__ = ["TOOLS", "past_tools"]  # Importing a module declares its tools.
 
 _Point = tuple[ops.Pixel, ops.Pixel]
-_MOST_CHANGES = 12
-
-
-class Server(NamedTuple):
-    games: Games
-    overflow: Overflow
 
 
 @tool(read_only=True, on_game=False)
@@ -61,14 +57,21 @@ async def games(server: Server, args: Any) -> Outcome:
     ("paused", bool, True),
     optional("seed", int),
     optional("name", str),
+    optional("record", str),
+    optional("replay", str),
+    ("allow_edits", bool, False),
+    *fields_of(ops.Rerun, "allow_side_effects"),
     on_game=False,
 )
 async def launch(server: Server, args: Any) -> Outcome:
     """Run an unmodified pygame, pyglet or arcade script or module, paused at its first frame
-    (which may be a loading screen: step before reading state). Launching it again replaces it,
-    so do that after an edit. A seed makes runs repeat exactly. It ends with this server."""
+    (which may be a loading screen: step before reading state). Launching it again replaces it.
+    A seed makes runs repeat exactly. `record` names its tape; `replay` follows one, and a step
+    fails where the run differs. It ends with this server."""
     how = args.headless, args.paused, args.seed
     options = Options(args.script, args.module, args.args, *how, hold_on_crash=True, name=args.name)
+    consent = {name: getattr(args, name) for name in ("allow_edits", "allow_side_effects")}
+    options = options._replace(record=args.record or True, replay=args.replay, **consent)
     return Outcome(await server.games.launch(options, args.cwd))
 
 
@@ -87,10 +90,9 @@ async def status(server: Server, game: Visit, args: Any) -> Outcome:
         return Outcome({"commands": commands, "watches": watches, "objects": offer["roots"]})
     result = await game.ask(args.show)
     if args.show == "stack":
-        line = "{file}:{line} in {function}: {source}".format_map
         threads = (thread for thread in result["threads"] if not thread["debugger"])
         return Outcome(
-            {x["name"]: [line(f) for f in x["frames"] if not f["debugger"]] for x in threads}
+            {x["name"]: [frame_line(f) for f in x["frames"] if not f["debugger"]] for x in threads}
         )
     return Outcome({key: value for key, value in result.items() if value is not None})
 
@@ -268,43 +270,7 @@ async def trace(server: Server, game: Visit, args: Any) -> Outcome:
         if keys:
             await game.ask("pause")
             await game.ask("press", keys=keys, ticks=length)
-    error = None
-    try:
-        done = await game.ask("trace", exprs=args.exprs, ticks=args.ticks)
-    except DebugError as failure:
-        if not failure.data.get("frames"):
-            raise
-        done = failure.data
-        error = DebugError(failure.code, failure.message, {"traceback": done.get("traceback")})
-    if not (ticks := done["ticks"]):
-        return Outcome({"reason": done["reason"], "series": {}})
-    columns = series.columns(done["values"])
-    result = {"from_tick": ticks[0], "to_tick": ticks[-1], "reason": done["reason"]}
-    result["series"] = {each.name: _digest(each, ticks) for each in columns}
-    if not args.plot:
-        return Outcome(result, (), error)
-    return Outcome(
-        result, (await trio.to_thread.run_sync(plot.as_png, ticks, "tick", columns[:8]),), error
-    )
-
-
-def _digest(column: series.Series, ticks: list[int]) -> dict[str, Any]:
-    heights, labels = column.levels()
-    turns = [n for n, (a, b) in enumerate(itertools.pairwise(heights), 1) if a != b]
-    if not turns:
-        return {"always": column.values[0]}
-    digest: dict[str, Any] = {"first": column.values[0], "last": column.values[-1]}
-    if labels or len(turns) <= _MOST_CHANGES:
-        shown = {f"tick {ticks[n]}": column.values[n] for n in turns[:_MOST_CHANGES]}
-        return digest | {"changes": len(turns), "became": shown}
-    known = [(height, n) for n, height in enumerate(heights) if height is not None]
-    for name, (height, n) in (("min", min(known)), ("max", max(known))):
-        digest[name] = f"{series.number_text(height)} at tick {ticks[n]}"
-    every = range(0, len(ticks), -(-len(ticks) // _MOST_CHANGES))
-    samples = {
-        ticks[n]: None if (x := heights[n]) is None else series.number_text(x) for n in every
-    }
-    return digest | {"by_tick": " ".join(f"{tick}:{value}" for tick, value in samples.items())}
+    return await summarised(game.ask("trace", exprs=args.exprs, ticks=args.ticks), args.plot)
 
 
 @tool(*fields_of(ops.Log, "since", "severity"), read_only=True)

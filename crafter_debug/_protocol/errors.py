@@ -11,6 +11,7 @@ Code = Literal[
     "no_reply",
     "unmet",
     "failed",
+    "diverged",
     "bad_request",
     "unauthorized",
     "not_found",

@@ -49,6 +49,9 @@ class FrameReader:
     def feed(self, data: bytes) -> None:
         self._buffer += data
 
+    def unread(self) -> bytes:
+        return bytes(self._buffer)
+
     def has_bytes(self) -> bool:
         return bool(self._buffer)
 

@@ -15,6 +15,7 @@ class Lane(enum.Enum):
     NOW = "at once"
     PUMP = "by the next pump"
     LATER = "by the pump that sees it satisfied"
+    AGAIN = "by running the game again"
 
 
 class Params(Struct, forbid_unknown_fields=True):
@@ -323,3 +324,46 @@ class Drag(Params):
     end: tuple[Pixel, Pixel]
     button: Button = "left"
     ticks: Annotated[int, Meta(ge=1, le=limits.MAX_INPUT_TICKS)] = 10
+
+
+class Rerun(Params):
+    """What the operations that run the game again have in common."""
+
+    allow_side_effects: bool = False
+    progress: bool = False
+
+
+@operation("seek", Lane.AGAIN)
+class Seek(Rerun, kw_only=True):
+    """Start the game again from its source, follow the tape to the end of `tick`, and pause."""
+
+    tick: Index
+
+
+@operation("rewind", Lane.AGAIN)
+class Rewind(Rerun, kw_only=True):
+    """Seek to `count` ticks ago."""
+
+    count: Index = 1
+
+
+@operation("restart", Lane.AGAIN)
+class Restart(Rerun):
+    """Seek to the first frame."""
+
+
+@operation("history", Lane.AGAIN)
+class History(Rerun, kw_only=True):
+    """The values that `exprs` had after each tick from `start` to `end`: by default, all so far."""
+
+    exprs: SomeSources
+    start: Index | None = None
+    end: Index | None = None
+
+
+@operation("why", Lane.AGAIN)
+class Why(Rerun, kw_only=True):
+    """The tick and the line at which `expr` last changed, or at which `became` first held."""
+
+    expr: Source
+    became: Source | None = None

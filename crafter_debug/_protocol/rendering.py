@@ -22,6 +22,11 @@ def one_line(text: str) -> str:
     return harmless(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
+def file_word(text: str) -> str:
+    """A host's name, made fit to be part of a file's."""
+    return re.sub(r"[^\w-]+", "_", text).strip("_-")[:60] or "host"
+
+
 def place(frame: dict[str, Any]) -> str:
     return f"{frame['file']}:{frame['line']} in {frame['function']}"
 

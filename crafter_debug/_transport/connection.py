@@ -25,6 +25,7 @@ from .._protocol.framing import (
     sole_request,
     unpack_request,
 )
+from .bequest import OpenConnection
 from .outbox import Outbox
 from .pacing import Allowance, Pacer
 
@@ -64,10 +65,31 @@ class Connection:
         # Held by whichever thread reads: the transport's, or a pump that has borrowed the socket.
         self._turn_to_read = threading.Lock()
         self._lent_until = 0.0
-        self._has_left = False
+        self.has_left = False
         self._readable = waiter_for(sock)
         self.trusted = False
         self.turned_away = False
+        self._is_frozen = False
+
+    def resume_from(self, earlier: OpenConnection) -> None:
+        if earlier.trusted:
+            self._trust()
+        self._frames.feed(earlier.unread)
+        self.outbox.put(earlier.unsent, now=False)
+
+    def freeze(self) -> bool:
+        """Stop reading, and leave the socket open. False if the connection is ending anyway."""
+        self._is_frozen = not (self.has_left or self.turned_away)
+        self.end()
+        return self._is_frozen
+
+    def bequeath(self) -> OpenConnection:
+        unsent = self.outbox.take_unsent()
+        return OpenConnection(self.sock.fileno(), self.trusted, self._frames.unread(), unsent)
+
+    def exchange(self) -> messages.Exchange:
+        """For a request that an earlier generation has read."""
+        return _Reply(self, 0)
 
     async def serve(self) -> None:
         try:
@@ -75,17 +97,19 @@ class Connection:
                 nursery.start_soon(self._write)
                 with self._reading, contextlib.suppress(OSError):
                     await self._read()
-                self._has_left = True
+                self.has_left = True
                 while self._turn_to_read.locked():
                     await trio.sleep(_LOAN)
-                self._core.disconnect(self)
-                with self._parting, trio.move_on_after(_FAREWELL), contextlib.suppress(OSError):
-                    await self._part()
+                if not self._is_frozen:
+                    self._core.disconnect(self)
+                    with self._parting, trio.move_on_after(_FAREWELL), contextlib.suppress(OSError):
+                        await self._part()
                 nursery.cancel_scope.cancel()
         finally:
-            self._core.disconnect(self)
-            self.outbox.close()
-            self.sock.close()
+            if not self._is_frozen:
+                self._core.disconnect(self)
+                self.outbox.close()
+                self.sock.close()
 
     def turn_away(self, error: DebugError) -> None:
         self.turned_away = True
@@ -103,8 +127,12 @@ class Connection:
 
     async def _read(self) -> None:
         self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        is_primed = self._frames.has_bytes()
         while True:
-            await trio.lowlevel.wait_readable(self.sock)
+            await (
+                trio.lowlevel.checkpoint() if is_primed else trio.lowlevel.wait_readable(self.sock)
+            )
+            is_primed = False
             while not self._turn_to_read.acquire(blocking=False):
                 await trio.sleep(_LOAN)
             try:
@@ -135,7 +163,7 @@ class Connection:
         try:
             self._lent_until = perf_counter() + 2 * _LOAN
             is_clear = not (
-                self._has_left or self.unanswered or self.outbox or self._frames.has_bytes()
+                self.has_left or self.unanswered or self.outbox or self._frames.has_bytes()
             )
             if not is_clear or not self._readable(_LOAN):
                 return False
@@ -173,9 +201,7 @@ class Connection:
             message, refusal = error.head, error
         known = dispatch.has_token(self._core, message)
         if known and not self.trusted:
-            self.trusted = True
-            self._frames.limit = limits.MAX_MESSAGE
-            self._reading.deadline = math.inf
+            self._trust()
         reply = _Reply(self, len(body))
         if len(body) > _READ_SIZE and sum(self.unanswered.copy().values()) > limits.MAX_BYTES_HELD:
             held = f"{limits.MAX_BYTES_HELD >> 20} MiB"
@@ -185,6 +211,11 @@ class Connection:
         else:
             stamp = self._core.gate.stamp() if known else None
             reply.reply(messages.failure(messages.id_of(message), refusal, stamp))
+
+    def _trust(self) -> None:
+        self.trusted = True
+        self._frames.limit = limits.MAX_MESSAGE
+        self._reading.deadline = math.inf
 
     def _wake_writer(self) -> None:
         if self.on_transport_thread():

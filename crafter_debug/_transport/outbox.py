@@ -63,6 +63,14 @@ class Outbox:
             self.broken = True
             self._unsent = bytearray()
 
+    def take_unsent(self) -> bytes:
+        """Nothing more is sent from here."""
+        with self._lock:
+            self._send()
+            unsent = bytes(self._unsent)
+            self.abandon()
+            return unsent
+
     def close(self) -> None:
         self.abandon()
         self._run_callbacks()

@@ -12,6 +12,7 @@ import trio
 from .._core.core import Core
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_CONNECTIONS
+from .bequest import Sockets
 from .connection import Connection
 from .pacing import Pacer
 
@@ -20,12 +21,21 @@ _FULL = DebugError(
 )
 
 
-class Server:
-    """The port is bound when the constructor returns."""
+def _adopt(descriptor: int) -> socket.socket:
+    (sock := socket.socket(fileno=descriptor)).set_inheritable(False)
+    return sock
 
-    def __init__(self, core: Core, port: int) -> None:
+
+class Server:
+    """The port is bound when the constructor returns. Nothing is read before `open_doors`."""
+
+    def __init__(self, core: Core, port: int, inherited: Sockets | None) -> None:
         try:
-            self._listener = socket.create_server(("127.0.0.1", port), backlog=2 * MAX_CONNECTIONS)
+            self._listener = (
+                _adopt(inherited.listener)
+                if inherited
+                else socket.create_server(("127.0.0.1", port), backlog=2 * MAX_CONNECTIONS)
+            )
         except OSError as error:
             raise OSError(
                 error.errno,
@@ -35,7 +45,12 @@ class Server:
         self._listener.setblocking(False)
         self.port: int = self._listener.getsockname()[1]
         self._core = core
-        # Only the transport thread uses these four.
+        self._earlier = inherited.connections if inherited else []
+        #: The connections that came from the last generation, or that go to the next.
+        self.heirs: list[Connection] = []
+        self._is_freezing = False
+        # Only the transport thread uses these five.
+        self._doors = trio.Event()
         self._spare: socket.socket | None = None
         self._connections: dict[Connection, None] = {}
         self._pacer = Pacer()
@@ -52,6 +67,16 @@ class Server:
         self._ready.wait()
         if self._failure is not None:
             raise self._failure
+
+    def open_doors(self) -> None:
+        assert self._token is not None
+        self._token.run_sync_soon(self._doors.set)
+
+    def freeze(self) -> int:
+        """Stop, but close nothing. Returns the listener's descriptor, and leaves `heirs`."""
+        listener, self._is_freezing = self._listener.dup().detach(), True
+        self.stop()
+        return listener
 
     def stop(self) -> None:
         assert self._token is not None
@@ -87,29 +112,39 @@ class Server:
     async def _serve(self) -> None:
         self._token = trio.lowlevel.current_trio_token()
         self._keep_spare()
+        for earlier in self._earlier:
+            self.heirs.append(connection := self._connect(_adopt(earlier.descriptor)))
+            connection.resume_from(earlier)
         self._ready.set()
         async with trio.open_nursery() as nursery:
             with self._accepting:
+                await self._doors.wait()
+                for connection in self.heirs:
+                    nursery.start_soon(self._attend, connection)
                 while True:
                     nursery.start_soon(self._attend, await self._accept())
             self._listener.close()
+            if self._is_freezing:
+                self.heirs = [connection for connection in self._connections if connection.freeze()]
             for connection in self._connections:
                 connection.end()
+
+    def _connect(self, sock: socket.socket) -> Connection:
+        connection = Connection(sock, self._core, self._pacer, self._expect)
+        self._connections[connection] = None
+        return connection
 
     async def _accept(self) -> Connection:
         while True:
             await trio.lowlevel.wait_readable(self._listener)
             try:
-                connection = Connection(
-                    self._listener.accept()[0], self._core, self._pacer, self._expect
-                )
+                connection = self._connect(self._listener.accept()[0])
             except BlockingIOError:
                 continue
             except OSError:  # Out of descriptors, most likely. The client waits in the backlog.
                 if not self._free_spare():
                     await trio.sleep(0.1)
                 continue
-            self._connections[connection] = None
             self._make_room()
             return connection
 

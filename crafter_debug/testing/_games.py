@@ -68,16 +68,27 @@ class Launcher:
         self.update = update
         self.cleanup = contextlib.ExitStack()
         self._games: list[Game] = []
+        self._has_failed = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Game:
         """Takes the arguments of `crafter_debug.launch`."""
+        tape = self.scratch / f"game-{len(self._games) + 1}.tape"
+        if (
+            kwargs.get("record") is None
+        ):  # Not in the user's folder, where it would push out theirs.
+            kwargs["record"] = tape
+            self.cleanup.callback(self._discard_unless_failed, tape)
         client = self.cleanup.enter_context(launch(*args, **kwargs))
         self._games.append(Game(client._channel, self))
         return self._games[-1]
 
+    def _discard_unless_failed(self, tape: Path) -> None:
+        if not self._has_failed:
+            tape.unlink(missing_ok=True)
+
     def save_evidence(self) -> str:
         """Returns the lines for the test's report."""
-        report = []
+        report, self._has_failed = [], True
         for number, game in enumerate(self._games, 1):
             shot, log = game._gather()
             if shot is not None:
@@ -85,4 +96,6 @@ class Launcher:
                 report.append(f"last screenshot (tick {shot.tick}): {saved}")
             (path := self.scratch / f"game-{number}.log").write_text(log, encoding="utf-8")
             report.append(f"log: {path}")
+            if (tape := path.with_suffix(".tape")).exists():
+                report.append(f"tape: {tape}")
         return "\n".join(report)

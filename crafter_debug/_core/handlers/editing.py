@@ -39,6 +39,8 @@ def _shown(value: object) -> str:
 def _edit(core: Core, kind: str, text: str) -> Iterator[list[str]]:
     """Logs `text` and whatever the body appends, or else its error; then checks for changes."""
     words = [text]
+    if core.tape is not None:
+        core.tape.begin_edit()
     try:
         yield words
     except DebugError as error:

@@ -59,6 +59,7 @@ def _play(core: Core, request: Request, text: str, actions: list[Action]) -> Pla
     """A running host answers when it is over. A paused one keeps it for its next ticks."""
     schedule, script = _inputs(core), Script.of(actions)
     ticks = int(script.ticks_left())
+    core.branch(text)
     schedule.play_in_turn(script)
     core.timeline.add("input", text)
     request.track(lambda: script.age)
@@ -121,16 +122,19 @@ def playing_along(core: Core, step: ops.Step) -> Iterator[None]:
                 raise DebugError(
                     "unsupported", "A game that gates its own ticks sets their length."
                 )
+            core.branch("a step with --dt")
             clock.forced_dt = round(step.dt * SECOND / 1000)
             undo.callback(setattr, clock, "forced_dt", None)
         if held or tapped:
             script = Script.of([inputs.chord(held, math.inf), inputs.chord(tapped, 1)])
-            _inputs(core).play_next(script)
-            undo.callback(_inputs(core).stop, script)
             words = [
                 f"{verb} {'+'.join(keys)}"
                 for verb, keys in [("hold", held), ("tap", tapped)]
                 if keys
             ]
-            core.timeline.add("input", ", ".join(words))
+            schedule = _inputs(core)
+            core.branch(text := ", ".join(words))
+            schedule.play_next(script)
+            undo.callback(schedule.stop, script)
+            core.timeline.add("input", text)
         yield

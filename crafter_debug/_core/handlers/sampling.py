@@ -10,6 +10,7 @@ from typing import Any
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
+from ..._protocol.escapes import Escape
 from ..._protocol.limits import MAX_TRACE_VALUES
 from ..._protocol.rendering import count
 from ..core import Core
@@ -40,7 +41,7 @@ def _compile_known(core: Core, texts: list[str]) -> list[Expression]:
 _Row = tuple[int, int, tuple[Any, ...], int]  # frame, tick, values, cost
 
 
-class _Recorder:
+class Sampler:
     """Keeps the values of the latest ticks, as many as the ring has room for."""
 
     def __init__(self, core: Core, expressions: list[Expression], wanted: int) -> None:
@@ -85,6 +86,13 @@ class _Recorder:
                 self._batch = None
         return tuple(_or_error(scope, expression) for expression in self._expressions)
 
+    def require_known(self) -> None:
+        """Refuses a name that has not existed on any tick."""
+        for column, expression in enumerate(self._expressions):
+            values = [row[2][column] for row in self._rows]
+            if all(type(x) is Escape and x.get("code") == "not_found" for x in values):
+                raise about(expression, DebugError("not_found", values[-1]["message"]))
+
     def result(self, reason: str | None = None) -> dict[str, Any]:
         """Any thread may ask."""
         taken, rows = self.taken, list(self._rows)
@@ -108,15 +116,15 @@ def _or_error(scope: Scope, expression: Expression) -> Any:
 
 
 def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
-    recorder = _Recorder(core, _compile_known(core, params.exprs), params.ticks)
-    request.track(lambda: recorder.taken)
-    request.so_far = recorder.result
-    request.when_overdue = lambda: _overdue(core, request, recorder)
+    sampler = Sampler(core, _compile_known(core, params.exprs), params.ticks)
+    request.track(lambda: sampler.taken)
+    request.so_far = sampler.result
+    request.when_overdue = lambda: _overdue(core, request, sampler)
     progress = Progress(core, request, params.ticks, params.progress)
     stint, drives = core.gate.stint, params.step and core.gate.paused
 
-    with watching(core, recorder):
-        while (left := recorder.wanted - recorder.taken) > 0:
+    with watching(core, sampler):
+        while (left := sampler.wanted - sampler.taken) > 0:
             # Someone else's pause may only be the start of stepping, so that is waited out.
             if params.step and (
                 stint.ended_by == "break" or (drives and stint.ended_by == "paused")
@@ -127,19 +135,19 @@ def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
             if drives and core.gate.grant is None and not core.ledger.set_aside:
                 with holding_gate(core, request, grant := Grant(left, stint, request)):
                     while grant.live():
-                        progress.report(recorder.taken)
+                        progress.report(sampler.taken)
                         yield Until.NEWS
                 drives = stint.ended_by is not None
             else:
-                progress.report(recorder.taken)
+                progress.report(sampler.taken)
                 yield Until.NEWS
     reason = stint.ended_by if left > 0 else "count"
-    return Handoff(lambda: recorder.result(reason))
+    return Handoff(lambda: sampler.result(reason))
 
 
-def _overdue(core: Core, request: Request, recorder: _Recorder) -> DebugError:
-    summary = f"It saw {recorder.taken:,} of {count(recorder.wanted, 'tick')}."
-    return core.diagnosis.overrun(request, f"{summary} {why_no_ticks(core, recorder.taken)}")
+def _overdue(core: Core, request: Request, sampler: Sampler) -> DebugError:
+    summary = f"It saw {sampler.taken:,} of {count(sampler.wanted, 'tick')}."
+    return core.diagnosis.overrun(request, f"{summary} {why_no_ticks(core, sampler.taken)}")
 
 
 def observe(core: Core, request: Request, params: ops.Observe) -> Waiting[None]:

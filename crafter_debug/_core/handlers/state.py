@@ -41,6 +41,7 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         **stamp,
         "stop": stop,
         "speed": speed_of(clock) if clock else None,
+        "tape": core.tape and core.tape.describe(),
         "at": core.diagnosis.position() if vitals["state"] in ("starting", "stalled") else None,
         "queued": len(core.ledger.mailbox) + len(core.ledger.set_aside),
         "pending": len(core.ledger.pending) - 1,
@@ -104,7 +105,7 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
     names = {thread.ident: thread.name for thread in threading.enumerate()}
     owner, threads = core.diagnosis.owning_thread(), []
     for ident, innermost in sys._current_frames().items():
-        crashed = core.names.crashed if ident == owner else {}
+        crashed = core.names.pinned if ident == owner else {}
         chain = list(crashed or frames.outward(innermost))
         name = names.get(ident, f"thread {ident}")
         threads.append(

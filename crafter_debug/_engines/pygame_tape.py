@@ -1,0 +1,208 @@
+"""Passes all else that reaches a pygame game from outside through a tape."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from xxhash import xxh3_64_intdigest
+
+from . import pygame_capture
+from .adapter import Loop
+from .pygame_events import MODIFIER_SCANCODES, TapedEvents, as_tuples
+from .pygame_input import PygameInput
+
+_KEY_TABLES = ("get_pressed", "get_just_pressed", "get_just_released")
+# By module: those whose answer holds until it changes, and those whose answer is used up.
+_STATES = {
+    "key": "get_mods get_focused",
+    "mouse": "get_pos get_pressed get_focused",
+    "joystick": "get_count",
+    "display": "get_active get_window_size get_window_position get_num_displays",
+    "mixer": "get_busy",
+    "mixer_music": "get_busy get_pos",
+}
+_NEWS = {"mouse": "get_rel get_just_pressed get_just_released", "scrap": "get get_text has_text"}
+_SCANCODES = range(512)
+
+
+class PygameTape:
+    """The adapter's `Recording`."""
+
+    def __init__(
+        self, loop: Loop, pygame: Any, device: PygameInput, shown: Callable[[], Any]
+    ) -> None:
+        assert loop.tape is not None
+        self._tape = tape = loop.tape
+        self._loop = loop
+        self._pygame = pygame
+        self._device = device
+        self._shown = shown
+        self.version = f"pygame{'-ce' * getattr(pygame, 'IS_CE', 0)} {pygame.version.ver}"
+        self._events = TapedEvents(tape, patches := loop.patches, pygame, shown)
+        self._set_mode, self._flags = pygame.display.set_mode, 0
+        for table, lasts in ((_STATES, True), (_NEWS, False)):
+            for module, names in table.items():
+                for name in names.split() if self._has(module) else ():
+                    plain = functools.partial(self._plain, f"{module}.{name}", lasts)
+                    patches.wrap(getattr(pygame, module), name, plain)
+        for name in _KEY_TABLES:
+            patches.wrap(pygame.key, name, functools.partial(self._keys, name))
+        for name in ("get", "pump"):
+            patches.wrap(pygame.event, name, self._then_fit)
+        for name in ("get_desktop_sizes", "list_modes"):
+            patches.wrap(pygame.display, name, functools.partial(self._sizes, name))
+        patches.wrap(pygame.display, "set_mode", self._open)
+        patches.wrap(pygame.display, "Info", self._info)
+        if self._has("joystick"):
+            made = {"_tape": tape, "_open": staticmethod(pygame.joystick.Joystick)}
+            patches.set(pygame.joystick, "Joystick", joystick := type("Joystick", (_Stick,), made))
+            if hasattr(pygame, "Joystick"):
+                patches.set(pygame, "Joystick", joystick)
+        if self._has("mixer"):
+            self._patch_mixer(pygame.mixer)
+        tape.on_live.append(self._leave_the_mouse)
+
+    def _has(self, module: str) -> bool:
+        return type(getattr(self._pygame, module, None)) is type(functools)
+
+    def _plain(self, source: str, lasts: bool, ask: Any, *args: Any, **kwargs: Any) -> Any:
+        if args or kwargs:
+            source += f"{args}{kwargs or ''}"
+        answer = as_tuples(self._tape.read(source, lambda: ask(*args, **kwargs), lasts=lasts))
+        if source == "mouse.get_pos":
+            self._events.mouse = answer
+        return answer
+
+    def _keys(self, name: str, ask: Callable[[], Any]) -> Any:
+        tape, real = self._tape, ask()
+        # pygame-ce's table refuses to be iterated over.
+        down = list(itertools.compress(_SCANCODES, tuple.__iter__(real)))
+        is_pressed = down and down[0] not in MODIFIER_SCANCODES
+        if is_pressed and tape.following and not tape.hurrying and tape.is_games():
+            tape.branch("input in the window")
+        if (taped := tape.read(f"key.{name}", lambda: down, lasts=name == "get_pressed")) == down:
+            return real
+        table = [False] * len(_SCANCODES)
+        for scancode in taped:
+            table[scancode] = True
+        return type(real)(table)
+
+    def _leave_the_mouse(self) -> None:
+        if self._events.mouse is not None and self._pygame.display.get_init():
+            self._device.place(self._events.mouse)
+
+    # The display, which the desktop and the user may size
+
+    def _sizes(self, name: str, ask: Any, *args: Any, **kwargs: Any) -> Any:
+        sizes = self._plain(f"display.{name}", True, ask, *args, **kwargs)
+        return list(sizes) if type(sizes) is tuple else sizes
+
+    def _info(self, ask: Callable[[], Any]) -> Any:
+        real = ask()
+        size = real.current_w, real.current_h
+        if (taped := tuple(self._tape.read("display.Info", lambda: size, lasts=True))) == size:
+            return real
+        return _Info(real=real, current_w=taped[0], current_h=taped[1])
+
+    def _open(
+        self, set_mode: Any, size: Any = (0, 0), flags: int = 0, *more: Any, **named: Any
+    ) -> Any:
+        if self._tape.following and self._loop.headless:
+            flags &= ~self._pygame.FULLSCREEN
+        self._flags = flags
+        surface = set_mode(size, flags, *more, **named)
+        return self._fit() or surface
+
+    def _then_fit(self, look: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        events = look(*args, **kwargs)
+        if self._flags & self._pygame.RESIZABLE:
+            self._fit()
+        return events
+
+    def _fit(self) -> Any:
+        """Gives the display the size that it had on the tape."""
+        if (surface := self._pygame.display.get_surface()) is None or not self._tape.is_games():
+            return None
+        size = tuple(self._tape.read("display size", surface.get_size, lasts=True))
+        return surface if size == surface.get_size() else self._set_mode(size, self._flags)
+
+    # Sounds, which end by the real clock
+
+    def _patch_mixer(self, mixer: Any) -> None:
+        patches, channel_type = self._loop.patches, getattr(mixer, "ChannelType", mixer.Channel)
+        for cls, name in ((channel_type, "get_busy"), (mixer.Sound, "get_num_channels")):
+            source = f"{cls.__name__}.{name}"
+            patches.wrap(cls, name, functools.partial(self._of_object, source))
+        patches.wrap(mixer.Sound, "play", self._play)
+        patches.wrap(mixer, "find_channel", self._channel)
+
+    def _of_object(self, source: str, ask: Callable[[Any], Any], owner: object) -> Any:
+        return self._tape.read(source, lambda: ask(owner))
+
+    def _play(self, play: Any, sound: Any, *args: Any, **kwargs: Any) -> Any:
+        channel = self._channel(play, sound, *args, **kwargs)
+        if self._tape.hurrying and not (args[0] if args else kwargs.get("loops")):
+            sound.stop()
+        return channel
+
+    def _channel(self, find: Any, *args: Any, **kwargs: Any) -> Any:
+        """A replay at full speed would find them all busy."""
+        real = find(*args, **kwargs)
+        if not self._tape.read("free channel", lambda: real is not None):
+            return None
+        return real or self._pygame.mixer.Channel(0)
+
+    # Recording
+
+    def fingerprint(self) -> tuple[int, int] | None:
+        pygame, shown = self._pygame, self._shown()
+        if shown is None or pygame_capture.is_fleeting(pygame, shown):
+            return None
+        surface = shown if isinstance(shown, pygame.Surface) else shown.get_surface()
+        layout = sum(mask << 8 * at for at, mask in enumerate(surface.get_masks()))
+        seed = surface.get_width() << 16 | surface.get_height()
+        return layout % 65_521, xxh3_64_intdigest(surface.get_buffer(), seed) & 0xFFFF_FFFF
+
+    def is_constant(self, name: str, value: object) -> bool:
+        return vars(self._pygame).get(name, self) is value
+
+
+class _Info(SimpleNamespace):
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.real, name)
+
+
+class _Stick:
+    """Stands in for `Joystick`. A game that follows a tape has no need of the device."""
+
+    _tape: Any
+    _open: Callable[[int], Any]
+
+    def __init__(self, id: int) -> None:
+        self._number, self._real = id, None
+        try:
+            self._real = self._open(id)
+        except RuntimeError:  # pygame.error
+            if not self._tape.read("Joystick", lambda: False):
+                raise
+        else:
+            self._tape.read("Joystick", lambda: True)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+
+        def method(*args: Any) -> Any:
+            def ask() -> Any:
+                if self._real is None:
+                    return (0, 0) if name in ("get_hat", "get_ball") else 0
+                return getattr(self._real, name)(*args)
+
+            source = f"Joystick({self._number}).{name}{args if name.startswith('get') else ''}"
+            return as_tuples(self._tape.read(source, ask, lasts=True))
+
+        return method

@@ -1,0 +1,61 @@
+"""The process in which a question about the past is answered. No client can see or reach it."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+from .._core import frames
+from .._core.shapes import class_name
+from .._engines.adapter import Adapter
+from .._host.station import Station
+from .._replay.questions import QUESTIONS, Inquiry
+from .._replay.rig import Script
+from .._tape.reader import TapeReader
+from . import hooks, program
+from .life import Life
+
+
+def answer(life: Life, path: Path, preloaded: set[str]) -> NoReturn:
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What the game prints goes to the log.
+    inquiry = Inquiry.unpack(path.read_bytes())
+    station = Station.launchers = Station("aside", port=None, capture="nothing", start_paused=False)
+    core, driver = station.core, station.driver
+    tape, tail = TapeReader(Path(inquiry.tape), inquiry.size), filter(None, [inquiry.tail])
+    rig = life.rig(station, Script(tape, path.with_name("overlay"), inquiry.allows_effects, tail))
+    question = QUESTIONS[inquiry.kind](core, rig, inquiry, pipe)
+
+    def attach(adapter: Adapter) -> None:
+        rig.deck.attach(adapter)
+        if driver.clock is not None:
+            driver.clock.speed = math.inf
+
+    def end(error: BaseException | None) -> NoReturn:
+        if error is not None:
+            core.names.pinned = frames.of_traceback(error)
+        if error is None or isinstance(error, SystemExit):
+            rig.deck.finish("exit", str(program.status_of(error or SystemExit())))
+        else:
+            traceback.print_exception(error)
+            rig.deck.finish("crash", class_name(type(error)))
+        question.game_ended()
+
+    def end_of_thread(failure: threading.ExceptHookArgs) -> None:
+        if core.pump.free_owner == threading.get_ident():
+            end(failure.exc_value)
+
+    driver.on_attach, threading.excepthook = attach, end_of_thread
+    hooks.install(station, life.options, rig)
+    question.going_on()
+    try:
+        program.run(life.options, preloaded, rig.files)
+    except BaseException as error:
+        end(error)
+    for thread in program.other_threads():
+        thread.join()
+    end(None)

@@ -1,0 +1,53 @@
+"""Takes hold of the clocks, the chance and the engine of a game that is about to run."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import time
+
+from .._core.clock import GameClock, PlayTime
+from .._discovery.liveness import start_time
+from .._engines.standard_time import StandardTime
+from .._host.driver import ADAPTERS
+from .._host.station import Station
+from .._replay.rig import Rig
+from .chance import seed_everything
+from .options import Options
+
+
+def install(station: Station, options: Options, rig: Rig | None) -> None:
+    driver, gate = station.driver, station.core.gate
+    driver.headless = options.headless
+    driver.stand_aside(False)
+    standard_time = StandardTime(driver.patches, lambda: driver.thread, driver.tape)
+
+    def start_clock() -> None:
+        if driver.clock is None:
+            seeded = options.seed is not None
+            driver.clock = GameClock(gate, always_virtual=options.headless or seeded)
+            driver.clock.driven = not driver.gates_itself()
+            driver.play_time = PlayTime(driver.clock, gate)
+            # Only then: without frames, nothing would make virtual time pass.
+            driver.expect_frames = functools.partial(
+                standard_time.start, driver.clock, seeded=seeded
+            )
+
+    for package in ADAPTERS:
+        driver.watch_for(package, start_clock)
+    if (seed := int(rig.start.seed) if rig else options.seed) is not None:
+        seed_everything(seed, driver.patches)
+    if options.owner is not None:
+        _end_with(options.owner, station)
+
+
+def _end_with(owner: int, station: Station) -> None:
+    """Even if the owner is killed, and never gets to close its client."""
+
+    def keep_watch() -> None:
+        started = start_time(owner)
+        while started is not None and start_time(owner) == started:
+            time.sleep(0.25)
+        station.exit_now()
+
+    threading.Thread(target=keep_watch, name="crafter-debug owner", daemon=True).start()

@@ -1,0 +1,177 @@
+"""`history` and `why`: each is put to a headless replay in a process of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from .._core.core import Core
+from .._core.request import Request
+from .._core.tasks import LATER
+from .._protocol import operations as ops
+from .._protocol.errors import DebugError
+from .._protocol.escapes import from_wire
+from .._protocol.framing import FrameReader, unpack
+from .._protocol.limits import MAX_INQUIRIES
+from .._replay.questions import Inquiry, condition_of
+from .._tape import consent
+from .._tape.writer import create_private
+from .life import Life
+from .options import HEADLESS
+from .process import describe_exit, last_lines
+from .recorder import Recorder
+from .travel import SECONDS_TO_LOAD
+
+Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
+
+
+class Inquirer:
+    def __init__(self, core: Core, life: Life, recorder: Recorder) -> None:
+        self._core = core
+        self._life = life
+        self._recorder = recorder
+        self._room = threading.Semaphore(MAX_INQUIRIES)
+        self._processes: set[subprocess.Popen[bytes]] = set()
+        core.handlers[ops.History] = self._history
+        core.handlers[ops.Why] = self._why
+
+    def end_all(self) -> None:
+        for process in self._processes.copy():
+            process.kill()
+            process.wait()
+
+    def _history(self, core: Core, request: Request, params: ops.History) -> object:
+        recorder = self._recorder
+        recorder.require_tape(params.op)
+        now = recorder.deck.last_tick
+        # The ticks that it has yet to follow are a past too, unless it is known to differ.
+        last = now if recorder.deck.divergence else max(now, recorder.last_tick())
+        end = now if params.end is None else params.end
+        start = min(1, end) if params.start is None else params.start
+        if max(start, end) > last:
+            message = f"The past ends at tick {last}. Ask for no more, or `trace` what is to come."
+            raise DebugError("bad_request", message, {"last_tick": last})
+        if start > end:
+            raise DebugError(
+                "bad_request", f"It would begin at tick {start}, after its end, {end}."
+            )
+        for text in params.exprs:
+            core.compile(text)
+        question = {"exprs": params.exprs, "start": start, "end": end}
+        return self._begin(request, params, end, lambda ask: ask("history", question))
+
+    def _why(self, core: Core, request: Request, params: ops.Why) -> object:
+        self._recorder.require_tape(params.op)
+        became = None if params.became is None else condition_of(params.expr, params.became)
+        for text in filter(None, (params.expr, became)):
+            core.compile(text)
+        question = {"expr": params.expr, "became": became}
+
+        def find(ask: Ask) -> dict[str, Any]:
+            change = ask("search", question)
+            clues = change.pop("clues")
+            return question | change | ({} if change["edit"] else ask("blame", question | clues))
+
+        return self._begin(request, params, self._recorder.deck.last_tick, find)
+
+    def _begin(
+        self, request: Request, params: ops.Rerun, ticks: int, work: Callable[[Ask], object]
+    ) -> object:
+        recorder, ledger = self._recorder, self._core.ledger
+        allows_effects = params.allow_side_effects or self._life.options.allow_side_effects
+        if not allows_effects:
+            consent.require_no_effects(recorder.rig.effects)
+        scratch = recorder.keeper.scratch()
+        if not self._room.acquire(blocking=False):
+            message = f"{MAX_INQUIRIES} replays are under way, which is the limit. Wait for one."
+            raise DebugError("busy", message)
+
+        def run() -> None:
+            try:
+                inquiry = self._as_of_now(ticks, allows_effects)
+                answer = work(lambda *what: self._ask(request, params, scratch, inquiry, *what))
+                ledger.succeed(request, answer)
+            except DebugError as error:
+                ledger.fail(request, error)
+            except OSError as error:
+                ledger.fail(request, DebugError("failed", f"Cannot start a replay: {error}."))
+            finally:
+                self._room.release()
+
+        request.when_overdue = lambda: DebugError(
+            "overrun", "The replay was stopped at its deadline. Allow more time.", {"started": True}
+        )
+        threading.Thread(target=run, name="crafter-debug inquiry", daemon=True).start()
+        return LATER
+
+    def _as_of_now(self, ticks: int, allows_effects: bool) -> Inquiry:
+        deck, script = self._recorder.deck, self._recorder.keeper.script
+        sources = self._recorder.rig.files.loaded.copy()
+        if ticks > deck.last_tick and script is not None:
+            return Inquiry(str(script), None, None, sources, allows_effects, ticks)
+        tail, size = deck.so_far()
+        return Inquiry(str(deck.writer.path), size, tail, sources, allows_effects, ticks)
+
+    def _ask(
+        self,
+        request: Request,
+        params: ops.Rerun,
+        scratch: Path,
+        inquiry: Inquiry,
+        kind: str,
+        question: dict[str, Any],
+    ) -> dict[str, Any]:
+        with contextlib.ExitStack() as stack:
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            with create_private(path := folder / "inquiry") as file:
+                file.write(inquiry._replace(kind=kind, question=question).pack())
+            process = subprocess.Popen(
+                self._life.command(inquiry=str(path), headless=True, owner=os.getpid()),
+                cwd=self._life.cwd,
+                env=self._life.environment | HEADLESS,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=stack.enter_context((folder / "log").open("wb")),
+                start_new_session=True,
+            )
+            self._processes.add(stack.enter_context(process))
+            stack.callback(self._processes.discard, process)
+            stack.callback(process.kill)
+            threading.Thread(target=_end_with, args=(request, process), daemon=True).start()
+            assert process.stdout is not None
+            if (answer := self._listen(request, params, process.stdout)) is None:
+                cause, facts = describe_exit(process.wait(), last_lines(folder / "log"))
+                raise DebugError("failed", f"The replay gave no answer. {cause}", facts)
+            return dict(answer)
+
+    def _listen(self, request: Request, params: ops.Rerun, pipe: IO[bytes]) -> Any:
+        frames, heard, loaded_by = FrameReader(), [0], time.monotonic() + SECONDS_TO_LOAD
+        request.track(lambda: heard[0] or min(time.monotonic(), loaded_by))
+        while data := os.read(pipe.fileno(), 2**18):
+            frames.feed(data)
+            while (body := frames.next_body()) is not None:
+                message = from_wire(unpack(body))
+                heard[0] += 1
+                if "error" in message:
+                    raise DebugError(**message["error"])
+                if "result" in message:
+                    return message["result"]
+                if params.progress:
+                    self._core.ledger.stream(request, message["item"])
+        return None
+
+
+def _end_with(request: Request, process: subprocess.Popen[bytes]) -> None:
+    """A request may be cancelled or overdue while its replay says nothing."""
+    while request.is_open() and process.returncode is None:
+        time.sleep(0.05)
+    process.kill()

@@ -1,0 +1,294 @@
+"""Records a run as it goes, and may follow an earlier tape while it does.
+
+A run is a row of *stretches* between *stops*. A stop is wherever the game can be held: the frame
+hook, or a call that its own loop makes to the pump or the gate. The recording is always of what
+this process really did, so it can be asked about even when it has left the tape that it followed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from threading import RLock, get_ident
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from .._core.core import Core
+from .._core.tape import MISSING
+from .._engines.adapter import Adapter
+from .._host.driver import Driver
+from .._tape.reader import Survey
+from .._tape.records import Ending, Engine, Source, Stretch
+from .._tape.writer import TapeWriter
+from .checks import Chance, Checker
+from .edits import Edits
+from .program_files import ProgramFiles
+from .reel import Reel, note_in
+from .timekeeper import Timekeeper
+
+T = TypeVar("T")
+
+_MOST_READINGS = 500_000  # of one stretch
+_ENDINGS = {"exit": "exited with status {}", "crash": "crashed with {}"}
+
+
+class Divergence(NamedTuple):
+    tick: int
+    what: str
+
+
+class Listener:
+    """Hears what becomes of a deck, on the game's thread. These do nothing."""
+
+    def began(self) -> None:
+        """An engine that can be recorded has been imported."""
+
+    def gave_up(self, cause: str) -> None:
+        """Nothing more is recorded. Any thread may call this one."""
+
+    def stopped(self) -> None:
+        """The game is at a stop, and has been checked."""
+
+    def edited(self, text: str) -> None:
+        """An edit from the tape has been made."""
+
+    def going_on(self) -> None:
+        """The game leaves its stop."""
+
+    def diverged(self, divergence: Divergence) -> None: ...
+
+    def ran_out(self) -> None:
+        """The tape has been followed to its end."""
+
+    def branched(self, cause: str, *, to_end: bool) -> None: ...
+
+    def describe(self) -> dict[str, Any] | None:
+        return None
+
+
+class Deck:
+    """The session's `Tape`. Only the game's thread changes it, but for `finish` and `give_up`."""
+
+    def __init__(
+        self, core: Core, driver: Driver, files: ProgramFiles, script: tuple[Reel, Survey] | None
+    ) -> None:
+        self._core = core
+        self._gate = core.gate
+        self._pump = core.pump
+        self._driver = driver
+        self._files = files
+        self._reel = script[0] if script else None
+        self.script = script[1] if script else None
+        self.listener = Listener()
+        self.writer = TapeWriter(self.give_up)
+        self.following = script is not None
+        self.hurrying = False
+        self.on_live: list[Callable[[], None]] = []
+        self.edits = Edits(core, self)
+        #: Why nothing is recorded any more, if so.
+        self.given_up: str | None = None
+        self.has_ended = False
+        self.divergence: Divergence | None = None
+        #: The modules that are not as they were on the tape that is followed.
+        self.edited: list[str] = []
+        self.same_arguments = True
+        self.engine = ""
+        self.is_stopped = False
+        #: The last that is on the recording.
+        self.last_tick = 0
+        self.stretch = Stretch(0, 0, {}, [], None)
+        self._sealing = RLock()  # held while a stretch goes to the writer
+        self._lasting: dict[str, Any] = {}
+        self._checker: Checker | None = None
+        self._time: Timekeeper | None = None
+        self._chance = Chance()
+        self._errands = 0
+        self._checked = {"state": -1, "picture": -1}
+        files.on_load = self._note_source
+
+    def attach(self, adapter: Adapter) -> None:
+        clock, play_time = self._driver.clock, self._driver.play_time
+        if adapter.recording and clock and play_time and self.given_up is None:
+            self._checker = Checker(adapter.recording, self._files)
+            self._time = Timekeeper(self, clock, play_time)
+            self.engine = adapter.recording.version
+            self.writer.add(Engine(self.engine))
+            self.listener.began()
+
+    def _note_source(self, module: str, digest: int) -> None:
+        self.writer.add(Source(module, digest))
+        if self.script is not None and self.script.sources.get(module, digest) != digest:
+            self.edited.append(module)
+
+    # Readings
+
+    def is_games(self) -> bool:
+        pump = self._pump
+        if get_ident() != self._driver.thread or self.has_ended:
+            return False
+        return self.edits.is_editing or pump.owner is None or pump.free_owner is not None
+
+    def read(self, source: str, live: Callable[[], T], *, lasts: bool = False) -> T:
+        is_games, value = self.is_games(), MISSING
+        if self.following:
+            value = self.take(source) if is_games else MISSING
+            if lasts and value is MISSING:
+                value = self._lasting.get(source, MISSING)
+            elif lasts:
+                self._lasting[source] = value
+        reading: T = live() if value is MISSING else value
+        if is_games:
+            self.note(source, reading)
+        return reading
+
+    def take(self, source: str) -> Any:
+        return self._reel.take(source) if self._reel else MISSING
+
+    def note(self, source: str, value: object) -> None:
+        if (runs := self.stretch.readings.get(source)) is None:
+            self.stretch.readings[source] = [value, 1]
+            return
+        note_in(runs, value)
+        if len(runs) > 2 * _MOST_READINGS:
+            self.give_up(f"the game made over {_MOST_READINGS:,} readings without a frame")
+
+    # Stops
+
+    def arrive(self, *, picture: bool = True) -> None:
+        if self.has_ended:
+            return
+        adapter = self._driver.adapter
+        if self._checker is None or self._time is None or not (adapter and adapter.recording):
+            engine = f"{adapter.name} is" if adapter else "this game's engine is"
+            self.give_up(f"{engine} not supported; pygame and pygame-ce are")
+            return
+        taped, stretch = self._taped(), self.stretch
+        stretch.tick = tick = self._gate.tick
+        is_whole = taped is not None and taped.ending is None
+        stretch.duration = self._time.stop(
+            taped.duration if taped and is_whole else None, paced=bool(tick)
+        )
+        self._chance.note()
+        checked = self._checked
+        wants_state, wants_picture = (
+            checked["state"] != tick,
+            picture and checked["picture"] != tick,
+        )
+        if wants_state or wants_picture:
+            checked["state"], checked["picture"] = tick, tick if picture else checked["picture"]
+            stretch.check = self._checker.check(
+                state=wants_state, picture=wants_picture, chance=self._chance.state
+            )
+        with self._sealing:
+            self.writer.add(stretch)
+            self.stretch, self.last_tick = Stretch(tick, 0, {}, [], None), tick
+            self.is_stopped, self._errands = True, self._pump.errands
+        if taped is not None and self.divergence is None:
+            self._compare(stretch, taped)
+        self.listener.stopped()
+        if taped is not None and self._reel is not None:
+            self._reel.wind()
+            coming = self._taped()
+            if coming is None or (coming.ending == "paused" and not coming.edits):
+                self._run_out()
+
+    def depart(self) -> None:
+        if self.has_ended:
+            return
+        taped = self._taped()
+        if (taped and taped.edits) or self.edits.unfinished:
+            with self._pump.inside():
+                self.edits.play(taped.edits if taped else None)
+        if taped is not None and taped.ending == "paused":
+            self._run_out()
+        self._undo_looks()
+        self.is_stopped = False
+        self.listener.going_on()
+
+    def _taped(self) -> Stretch | None:
+        return self._reel.stretch if self._reel else None
+
+    def _undo_looks(self) -> None:
+        if self._errands != self._pump.errands and self.is_stopped:
+            self._chance.restore()
+
+    def _compare(self, ours: Stretch, taped: Stretch) -> None:
+        if taped.ending in _ENDINGS:
+            self.diverge(
+                f"the game went on, where it had {_ENDINGS[taped.ending].format(taped.detail)}"
+            )
+        elif ours.check and taped.check and self._checker:
+            same = self.same_arguments and not self.edited
+            if what := self._checker.difference(ours.check, taped.check, same_program=same):
+                self.diverge(what)
+
+    def diverge(self, what: str) -> None:
+        if self.divergence is None:
+            self.divergence = Divergence(self._gate.tick, what)
+            self.listener.diverged(self.divergence)
+
+    # Edits
+
+    def begin_edit(self) -> None:
+        self.edits.begin()
+
+    def around_edit(self, moment: Literal["before", "after"]) -> None:
+        """An edit may use random numbers, since it will do so again."""
+        if moment == "before":
+            self._undo_looks()
+        else:
+            self._chance.note()
+
+    # Leaving the tape
+
+    def branch(self, cause: str, *, to_end: bool = False) -> None:
+        if self.following:
+            self._go_live()
+            self.listener.branched(cause, to_end=to_end)
+
+    def _run_out(self) -> None:
+        self._go_live()
+        self.listener.ran_out()
+
+    def _go_live(self) -> None:
+        self.following, self._reel = False, None
+        for notify in self.on_live:
+            notify()
+
+    def so_far(self) -> tuple[Stretch | None, int]:
+        """The edits since the last stop, and the size of the recording. Any thread may ask."""
+        with self._sealing:
+            return None if self.has_ended else self._open_stretch("paused"), self.writer.flush()
+
+    def _open_stretch(self, ending: Ending, detail: str = "") -> Stretch:
+        stretch = self.stretch
+        readings = {source: runs.copy() for source, runs in stretch.readings.copy().items()}
+        tick = stretch.tick if ending == "paused" else self._gate.tick
+        return Stretch(tick, 0, readings, stretch.edits.copy(), None, ending, detail)
+
+    def finish(self, ending: Ending, detail: str = "") -> None:
+        """The run is over. A `cut` may come from any thread."""
+        taped = self._taped()
+        with self._sealing:
+            if self.has_ended:
+                return
+            self.has_ended = True
+            tail = self._open_stretch(
+                "paused" if ending == "cut" and self.is_stopped else ending, detail
+            )
+            self.last_tick = tail.tick
+            self.writer.add(tail)
+            self.writer.close()
+        if ending != "cut" and taped is not None and taped.ending not in ("cut", "paused"):
+            had = _ENDINGS[taped.ending].format(taped.detail) if taped.ending else "gone on"
+            if (taped.ending, taped.detail) != (ending, detail):
+                self.diverge(f"the game {_ENDINGS[ending].format(detail)}, where it had {had}")
+
+    def give_up(self, cause: str) -> None:
+        if self.given_up is None:
+            self.given_up, self.has_ended = cause, True
+            self.writer.close()
+            self.stretch.readings.clear()
+            self._go_live()
+            self.listener.gave_up(cause)
+
+    def describe(self) -> dict[str, Any] | None:
+        return self.listener.describe()

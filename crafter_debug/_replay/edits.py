@@ -1,0 +1,141 @@
+"""Records the requests that change a game, and makes them again."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from .._core.core import Core, Handler
+from .._core.gate import Stint
+from .._core.request import Request
+from .._core.tasks import Waiting
+from .._protocol import operations as ops
+from .._protocol.errors import DebugError, shorten
+from .._protocol.escapes import from_request, to_wire
+from .._protocol.requests import checked
+from .._tape.consent import describe_edit
+from .._tape.records import Edit
+from . import whereabouts
+
+if TYPE_CHECKING:
+    from .deck import Deck
+
+_KINDS: dict[str, type[ops.Params]] = {"set": ops.Set, "exec": ops.Exec, "call": ops.Call}
+
+
+class Edits:
+    """Wraps their handlers. One that is refused before it does anything is no edit."""
+
+    def __init__(self, core: Core, deck: Deck) -> None:
+        self._core = core
+        self._deck = deck
+        self._numbers = itertools.count(1)
+        self._at_hand: Edit | None = None
+        self._is_playing = False
+        self.is_editing = False
+        #: Commands from the tape that span frames, by their number there.
+        self.unfinished: dict[int, tuple[Waiting[Any], str]] = {}
+        for kind in (ops.Set, ops.Exec):
+            core.handlers[kind] = self._at_once(core.handlers[kind])
+        core.handlers[ops.Call] = self._over_frames(core.handlers[ops.Call])
+
+    def _at_once(self, handler: Handler) -> Handler:
+        def run(core: Core, request: Request, params: ops.Params) -> Any:
+            with self._turn(self._entry(params)):
+                return handler(core, request, params)
+
+        return run
+
+    def _over_frames(self, handler: Handler) -> Handler:
+        def run(core: Core, request: Request, params: ops.Params) -> Waiting[Any]:
+            steps, edit = handler(core, request, params), self._entry(params)
+            try:
+                while True:
+                    with self._turn(edit):
+                        until = next(steps)
+                    yield until
+                    edit = Edit("resume", edit.number)
+            except StopIteration as end:
+                return end.value
+            except GeneratorExit:
+                with self._turn(Edit("drop", edit.number)):
+                    steps.close()
+                raise
+
+        return run
+
+    def _entry(self, params: Any) -> Edit:
+        fields = msgspec.structs.asdict(params).items()
+        given = {name: value for name, value in fields if value is not msgspec.UNSET}
+        return Edit(params.op, next(self._numbers), to_wire(given))
+
+    @contextlib.contextmanager
+    def _turn(self, edit: Edit) -> Iterator[None]:
+        self._at_hand = edit
+        if not edit.params:
+            self.begin()
+        try:
+            yield
+        except DebugError:
+            edit.failed = True
+            raise
+        finally:
+            if self.is_editing:
+                self._deck.around_edit("after")
+            self._at_hand, self.is_editing = None, False
+
+    def begin(self) -> None:
+        deck, edit = self._deck, self._at_hand
+        if edit is None or deck.has_ended:
+            return
+        if not self._is_playing:
+            deck.branch(shorten(describe_edit(edit.op, edit.params)))
+        code = edit.params.get("target") or edit.params.get("code") or ""
+        edit.handles = whereabouts.of_handles_in(code, self._core.names)
+        edits = deck.stretch.edits
+        if edits and edit.op == "resume" == edits[-1].op and edits[-1].number == edit.number:
+            edit.times += edits.pop().times
+        edits.append(edit)
+        deck.around_edit("before")
+        self.is_editing = True
+
+    def play(self, taped: list[Edit] | None) -> None:
+        """With None, the tape has been left, and its unfinished commands get a turn each."""
+        if taped is None:
+            taped = [Edit("resume", number, failed=True) for number in self.unfinished]
+        self._core.names.note_pumping_module()
+        self._is_playing = True
+        try:
+            for edit in taped:
+                text = self.unfinished.get(edit.number, (None, ""))[1]
+                text = text or shorten(describe_edit(edit.op, edit.params), 200)
+                try:
+                    self._play(edit, text)
+                except DebugError as error:
+                    if not edit.failed:
+                        self._deck.diverge(f"the edit `{text}` failed: {error.message}")
+                self._deck.listener.edited(text)
+        finally:
+            self._is_playing = False
+
+    def _play(self, edit: Edit, text: str) -> None:
+        core = self._core
+        if (kind := _KINDS.get(edit.op)) is not None:
+            params = checked(from_request(edit.params), kind, "An edit")
+            request = Request(None, None, params, None, Stint(), 0.0, math.inf, None)  # type: ignore[arg-type]
+            with whereabouts.bound(edit.handles, core.names):
+                outcome = core.handlers[kind](core, request, params)
+            if kind is not ops.Call:
+                return
+            self.unfinished[edit.number] = outcome, text
+        if (entry := self.unfinished.pop(edit.number, None)) is None:
+            return
+        if edit.op == "drop":
+            entry[0].close()
+        elif all(next(entry[0], None) for _ in range(edit.times)):
+            self.unfinished[edit.number] = entry

@@ -1,0 +1,5 @@
+"""A game's dealings with the disk and the world.
+
+While it is first run, `watch` notes what it changes. When it is run again, `overlay` takes its
+changes, `redirect` leads Python's calls there, and `watch` refuses whatever would get past.
+"""

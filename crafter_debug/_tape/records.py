@@ -1,0 +1,104 @@
+"""What a tape holds. Users keep tapes for good, so a change here needs a new `VERSION`."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = "crafter-debug tape"
+VERSION = 1
+
+#: The most that one chunk holds, before compression.
+MAX_CHUNK = 2**20
+MAX_RECORD = 96 * 2**20
+
+Anchor = Literal["program", "cwd", "home", "root"]
+Ending = Literal["exit", "crash", "cut", "paused"]
+_Natural = Annotated[int, Meta(ge=0)]
+
+
+class _Record(Struct, array_like=True):
+    pass
+
+
+class Start(_Record, tag="start"):
+    """The first record. Only the seeds are used; the rest is for explaining a difference."""
+
+    #: In decimal, since it may be of any size.
+    seed: Annotated[str, Meta(pattern=r"^-?[0-9]{1,4000}\Z")]
+    hash_seed: Annotated[int, Meta(ge=0, lt=2**32)]
+    python: str
+    program: str
+    args: list[str]
+
+
+class Engine(_Record, tag="engine"):
+    version: str
+
+
+class Source(_Record, tag="source"):
+    """One of the game's modules was loaded."""
+
+    module: str
+    digest: int
+
+
+class Original(_Record, tag="original"):
+    """What stood at a path before the run first changed it. A folder's contents follow it."""
+
+    anchor: Anchor
+    parts: Annotated[list[str], Meta(min_length=1)]
+    kind: Literal["absent", "file", "folder"]
+    content: bytes = b""
+    modified: Annotated[float, Meta(ge=0, le=2**33)] = 0.0
+
+
+class Effect(_Record, tag="effect"):
+    """The run did something that no overlay can contain."""
+
+    tick: int
+    what: str
+
+
+class Edit(_Record):
+    """A request that changed the game, or `times` further turns of a command that spans frames."""
+
+    op: Literal["set", "exec", "call", "resume", "drop"]
+    number: int
+    params: dict[str, Any] = {}
+    #: For each handle that it names: a variable, and the way from there to the object.
+    handles: dict[str, tuple[str, list[_Natural]]] = {}
+    times: Annotated[int, Meta(ge=1)] = 1
+    failed: bool = False
+
+
+class Check(_Record):
+    """What the game was like at a stop."""
+
+    #: A digest of the pixel format, and one of the pixels.
+    picture: tuple[int, int] | None = None
+    chance: int | None = None
+    #: Variables seen for the first time, and those that have changed since the last check.
+    first: dict[str, Any] = {}
+    changed: dict[str, Any] = {}
+    #: Whether `changed` had no room for all.
+    partial: bool = False
+
+
+class Stretch(_Record, tag="stretch"):
+    """What reached the game between two stops: first the edits, then its own run."""
+
+    tick: _Natural
+    #: Of game time, in nanoseconds.
+    duration: _Natural
+    #: By source: a value, how many times in a row it was read, the next value, and so on.
+    readings: dict[str, list[Any]]
+    edits: list[Edit]
+    check: Check | None
+    #: Set if the run ended before the stop. `detail` is the exit status or the exception's class.
+    ending: Ending | None = None
+    detail: str = ""
+
+
+Record = Start | Engine | Source | Original | Effect | Stretch

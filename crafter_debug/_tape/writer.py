@@ -1,0 +1,126 @@
+"""Appends records to a tape, from a thread of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import threading
+import zlib
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgpack
+from msgspec.structs import astuple
+
+from .records import FORMAT, MAX_CHUNK, VERSION, Record
+
+_PERIOD = 0.25
+
+
+def _as_array(record: Any) -> tuple[Any, ...]:
+    tag = record.__struct_config__.tag
+    return astuple(record) if tag is None else (tag, *astuple(record))
+
+
+def pack(record: object) -> bytes:
+    packed: bytes = msgpack.packb(record, default=_as_array, unicode_errors="surrogatepass")
+    return packed
+
+
+def create_private(path: Path) -> BinaryIO:
+    path.unlink(missing_ok=True)  # An old file would keep its mode.
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+class TapeWriter:
+    """Any thread may call any method. Records wait in memory until `begin`."""
+
+    def __init__(self, on_failure: Callable[[str], None]) -> None:
+        self._on_failure = on_failure
+        self._waiting: deque[bytes] = deque()
+        self._closed = threading.Event()
+        self._lock = threading.RLock()  # guards the fields below
+        self._file: BinaryIO | None = None
+        self._compressor = zlib.compressobj(4)
+        self._checksum = 0
+        self._limit: int | None = None
+        self.path: Path | None = None
+        self.size = 0
+
+    def add(self, record: Record) -> None:
+        if not self._closed.is_set():
+            self._waiting.append(pack(record))
+
+    def begin(self, path: Path, limit: int | None) -> None:
+        """Raises OSError."""
+        with self._lock:
+            self._file, self.path, self._limit = create_private(path), path, limit
+            self._write({"format": FORMAT, "version": VERSION})
+        threading.Thread(target=self._run, name="crafter-debug tape", daemon=True).start()
+
+    def _run(self) -> None:
+        while not self._closed.wait(_PERIOD):
+            self.flush()
+
+    def flush(self) -> int:
+        """Returns the size of the file, which then ends with a whole record."""
+        with self._lock:
+            if self._file is None or not self._waiting:
+                return self.size
+            data = b"".join([self._waiting.popleft() for _ in range(len(self._waiting))])
+            try:
+                for start in range(0, len(data), MAX_CHUNK):
+                    chunk = self._compressor.compress(data[start : start + MAX_CHUNK])
+                    chunk += self._compressor.flush(zlib.Z_SYNC_FLUSH)
+                    self._checksum = zlib.crc32(chunk, self._checksum)
+                    self._write([self._checksum, chunk])
+                if self._limit is not None and self.size >= self._limit:
+                    full = f"the tape has reached {self._limit >> 20} MiB"
+                    self._fail(f"{full}. A tape that --record names has no limit")
+            except OSError as error:
+                self._fail(f"{self.path} cannot be written: {error.strerror}")
+            return self.size
+
+    def _write(self, item: object) -> None:
+        assert self._file is not None
+        written = self._file.write(msgpack.packb(item))
+        self._file.flush()
+        self.size += written
+
+    def _fail(self, cause: str) -> None:
+        self.abandon()
+        self._on_failure(cause)
+
+    def move_to(self, path: Path) -> None:
+        """Take the place of the file at `path`, all at once, and go on there. Raises OSError."""
+        with self._lock:
+            assert self.path is not None
+            self.flush()
+            draft = path.with_name(f".{path.name}.draft")
+            try:
+                with self.path.open("rb") as source, create_private(draft) as copy:
+                    shutil.copyfileobj(source, copy)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+            if self._file is not None:
+                self._file.close()
+                self._file = path.open("ab")
+            self.path = path
+
+    def close(self) -> None:
+        with self._lock:
+            self.flush()
+            self.abandon()
+
+    def abandon(self) -> None:
+        with self._lock:
+            self._closed.set()
+            self._waiting.clear()
+            file, self._file = self._file, None
+            if file is not None:
+                with contextlib.suppress(OSError):
+                    file.close()

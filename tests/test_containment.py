@@ -1,0 +1,207 @@
+"""Running a game again changes none of the user's files."""
+
+import socket
+import textwrap
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import cli, python, refusal, replay, write_game
+
+
+@pytest.fixture
+def home(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    return home
+
+
+def contents(folder):
+    return {
+        str(path.relative_to(folder)): path.is_file()
+        and (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in folder.rglob("*")
+    }
+
+
+BUSY = """
+    import bz2, glob, json, pathlib, shelve, shutil, tempfile, zipfile
+    best = int(open("best.txt").read())
+    print(best, os.listdir("levels"), os.path.exists("saves"), glob.glob("levels/*.map"))
+"""
+CHORES = """
+    if n == 2:
+        with open("best.txt", "w") as file: file.write(str(best + 1))
+        with open("play.log", "a") as file: file.write("played\\n")
+        os.makedirs("saves/slot")
+        with tempfile.NamedTemporaryFile("w", dir="saves", delete=False) as file: file.write("save")
+        os.replace(file.name, "saves/slot/one")
+        pygame.image.save(screen, "saves/shot.png")
+        with tempfile.NamedTemporaryFile() as file, bz2.open("saves/z", "w") as packed: pass
+    if n == 4:
+        os.rename("levels", "old")
+        pathlib.Path("old/b.map").unlink()
+        shutil.copytree("old", "copy")
+        shutil.rmtree("junk")
+    if n == 6:
+        print([(root, sorted(files)) for root, _, files in sorted(os.walk("."))])
+        print(open("best.txt").read(), open("play.log").read(), open("copy/a.map").read())
+        print(pygame.image.load("saves/shot.png").get_size(), os.path.getsize("saves/slot/one"))
+"""
+
+
+def test_a_replay_sees_the_files_as_they_were_and_changes_none(home, tmp_path):
+    for name in ("levels/a.map", "levels/b.map", "junk/deep/x", "play.log"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(name)
+    (home / "best.txt").write_text("7")
+    game, tape = write_game(home / "game.py", CHORES, BUSY, ticks=8), tmp_path / "run.tape"
+    first = cli("run", "--headless", "--record", tape, game, cwd=home).stdout
+    after = contents(home)
+    assert (after["best.txt"][0], "junk" in after, "copy/a.map" in after) == (b"8", False, True)
+    assert replay(tape, game, cwd=home).stdout == first
+    assert contents(home) == after
+    moved = home.rename(tmp_path / "elsewhere")
+    assert replay(tape, "game.py", cwd=moved).stdout == first
+    assert list((tmp_path / "tapes").iterdir()) == []
+
+
+def test_going_back_and_asking_change_no_file(launch_game, home):
+    (score := home / "score").write_text("0")
+    turn = "best = int(open('score').read()) + 1\nwith open('score', 'w') as f: f.write(str(best))"
+    game = launch_game(write_game(home / "game.py", turn), cwd=home)
+    game.step(5)
+    assert game.history("best").values == {"best": [1, 2, 3, 4, 5]}
+    game.step()
+    before = contents(home)
+    game.seek(2)
+    assert game.step(9, tap="a", get="best").values == {"best": 11}
+    assert game.why("best").old == 10
+    assert (contents(home), score.read_text()) == (before, "6")
+
+
+def test_what_the_game_had_yet_to_flush_is_not_lost_to_a_rewind(launch_game, home):
+    script = write_game(home / "game.py", "log.write(f'{n} ')", "log = open('log', 'w')")
+    game = launch_game(script, cwd=home)
+    game.step(3)
+    game.restart()
+    assert (home / "log").read_text() == "1 2 3 "
+
+
+def test_a_listing_keeps_its_order_and_its_names(home, tmp_path):
+    setup = "import pathlib\nprint(os.listdir(), [x.name for x in pathlib.Path().glob('*')])"
+    for name in "qwerty":
+        (home / name).touch()
+    game, tape = write_game(home / "game.py", setup=setup, ticks=1), tmp_path / "run.tape"
+    first = cli("run", "--headless", "--record", tape, game, cwd=home).stdout
+    (home / "added").touch()
+    assert replay(tape, game, cwd=home).stdout == first
+
+
+@pytest.mark.parametrize(
+    ("effect", "named"),
+    [
+        ("import sqlite3; sqlite3.connect('db').close()", "sqlite database db"),
+        ("import subprocess; subprocess.run(['touch', 'db'])", "subprocess touch db"),
+        ("import socket; socket.create_connection(('127.0.0.1', {port})).close()", "socket"),
+    ],
+)
+def test_what_cannot_be_contained_needs_a_flag(launch_game, home, tmp_path, effect, named):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        turn = f"if n == 3: {effect.format(port=server.getsockname()[1])}"
+        script, tape = write_game(home / "game.py", turn), tmp_path / "run.tape"
+        with launch_game(script, cwd=home, record=tape) as game:
+            game.step(5)
+            for verb in (game.restart, lambda: game.why("n"), lambda: game.history("n")):
+                message = refusal("unsupported", verb).message
+                assert (
+                    named in message and "tick 3" in message and "--allow-side-effects" in message
+                )
+            assert game.why("n", allow_side_effects=True).tick == 5
+            assert game.rewind(1, allow_side_effects=True)["tick"] == 4
+            refusal("unsupported", game.restart)
+        assert named in replay(tape, script, cwd=home, status=1).stderr
+        replay(tape, "--allow-side-effects", script, cwd=home)
+
+
+def test_an_effect_that_is_not_on_the_tape_is_stopped(launch_game, home):
+    turn = "if n == 5: sqlite3.connect('db')\nif n == 7: io.FileIO('db', 'w')"
+    game = launch_game(write_game(home / "game.py", turn, "import io, sqlite3"), cwd=home)
+    game.step(2)
+    game.restart()
+    assert "--allow-side-effects" in refusal("failed", game.step, 9).message
+    game.restart()
+    game.set("n", 5)
+    assert "overlay" in refusal("failed", game.step, 9).message
+    assert not (home / "db").exists()
+
+
+def test_harmless_things_need_no_flag(launch_game, home):
+    setup = """
+        import asyncio, ctypes.util, platform, sqlite3, warnings
+        warnings.simplefilter("ignore")
+        pygame.font.SysFont("arial", 9), ctypes.util.find_library("c"), platform.processor()
+        sqlite3.connect(":memory:"), asyncio.run(asyncio.sleep(0)), open(os.devnull, "w")
+    """
+    assert launch_game(write_game(home / "game.py", setup=setup)).restart()["tick"] == 0
+
+
+PLAYER = """
+    import ast, os, shutil, sys
+    from pathlib import Path
+    from crafter_debug._engines.patches import Patches
+    from crafter_debug._replay.files import listings, overlay, places, redirect
+
+    class NoTape:
+        following = False
+        def is_games(self): return False
+
+    def see():
+        return sorted(
+            (root, sorted(folders), [(x, Path(root, x).read_text()) for x in sorted(files)])
+            for root, folders, files in os.walk(".")
+        )
+
+    def play(steps):
+        for step, a, b in steps:
+            try:
+                match step:
+                    case "w" | "a" | "x" | "r+":
+                        with open(a, step) as file: file.write(b)
+                    case "rename": os.rename(a, b)
+                    case "rmtree": shutil.rmtree(a)
+                    case _: getattr(os, step)(a)
+                yield "done", see()
+            except OSError as error:
+                yield type(error).__name__, see()
+
+    for number, steps in enumerate(ast.literal_eval(sys.stdin.read())):
+        outcomes = []
+        for side in ("real", "overlaid"):
+            (folder := Path(sys.argv[1], f"{number}-{side}", "d")).mkdir(parents=True)
+            os.chdir(folder.parent)
+            Path("f").write_text("f"), Path("d/f").write_text("df")
+            before, patches = see(), Patches()
+            if side == "overlaid":
+                scratch = overlay.Overlay(Path(sys.argv[1], f"{number}-scratch"))
+                redirect.Redirect(scratch, patches)
+                listings.Listings(NoTape(), patches, places.Anchors(folder), bool, scratch)
+            outcomes.append(list(play(steps)))
+            patches.undo()
+        assert see() == before, steps
+        for step, real, overlaid in zip(steps, *outcomes):
+            assert real == overlaid, (steps, step, real, overlaid)
+"""
+
+
+def test_the_overlay_behaves_as_a_disk_does(tmp_path):
+    paths = st.sampled_from(["f", "g", "d", "e", "d/f", "d/g", "d/e", "e/f", "d/e/f", "./g"])
+    verbs = st.sampled_from(["w", "a", "x", "r+", "rename", "remove", "mkdir", "rmdir", "rmtree"])
+    cases = []
+
+    @settings(max_examples=150)
+    @given(st.lists(st.tuples(verbs, paths, paths), min_size=3, max_size=8))
+    def gather(steps):
+        cases.append(steps)
+
+    gather()
+    python(textwrap.dedent(PLAYER), str(tmp_path), input=repr(cases))
