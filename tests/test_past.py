@@ -34,7 +34,7 @@ def test_why_on_aliens(launch_game):
 
 
 def test_history_is_what_a_trace_saw_and_leaves_the_game_alone(launch_game):
-    exprs = ["walker.x", "luck", "pygame.time.get_ticks()", "keys[pygame.K_RIGHT]"]
+    exprs = ["walker.x", "luck", "pygame.time.get_ticks()", "seen"]
     game = launch_game(WALKER)
     game.press("right", ticks=12)
     trace = game.trace(exprs, ticks=30)

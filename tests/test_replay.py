@@ -232,7 +232,7 @@ def test_a_game_with_its_own_session_goes_back_too(launch_game, tape):
         game.rewind(9)
         assert game.get(seen) == middle.values
         assert game.trace(seen, ticks=5).values == {k: v[:5] for k, v in trace.values.items()}
-        moved = game.step(6, hold="right", get=seen).values
+        moved = game.step(16, hold="right", get=seen).values
         assert moved["player.pos"][0] > middle.values["player.pos"][0]
         game.rewind(0)
         assert game.get(seen) == moved

@@ -152,7 +152,7 @@ class Scope(dict[str, Any]):
     def _explain(self, error: BaseException) -> Failure:
         if type(error) is NameError and error.name is not None and error.name == self._missing:
             advice = "Names are watches, exposed roots, locals above the pump, and globals."
-            missing = unknown("name", error.name, self._names.known(), advice)
+            missing = unknown("name", error.name, self._names.known() - {error.name}, advice)
             return Failure(missing.code, missing.message, missing.data)
         if type(error) is AttributeError and type(error.name) is str:
             near = near_names(error.name, _attributes(error.obj))

@@ -19,7 +19,7 @@ class Recording(Protocol):
     #: Such as "pygame-ce 2.5.2".
     version: str
 
-    def fingerprint(self) -> tuple[int, int] | None:
+    def fingerprint(self, tick: int) -> tuple[int, int] | None:
         """Digests of the picture's format and of its pixels, if they are cheap to read."""
 
     def is_constant(self, name: str, value: object) -> bool:

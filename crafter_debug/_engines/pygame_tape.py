@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
+from collections import deque
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64
 
 from . import pygame_capture
 from .adapter import Loop
@@ -27,6 +29,8 @@ _STATES = {
 }
 _NEWS = {"mouse": "get_rel get_just_pressed get_just_released", "scrap": "get get_text has_text"}
 _SCANCODES = range(512)
+_NONE_DOWN = (False,) * len(_SCANCODES)
+_BYTES_A_TICK, _LONGEST_STRIDE = 2**20, 8
 
 
 class PygameTape:
@@ -80,13 +84,14 @@ class PygameTape:
     def _keys(self, name: str, ask: Callable[[], Any]) -> Any:
         tape, real = self._tape, ask()
         # pygame-ce's table refuses to be iterated over.
-        down = list(itertools.compress(_SCANCODES, tuple.__iter__(real)))
+        is_idle = tuple.__eq__(real, _NONE_DOWN)
+        down = [] if is_idle else list(itertools.compress(_SCANCODES, tuple.__iter__(real)))
         is_pressed = down and down[0] not in MODIFIER_SCANCODES
         if is_pressed and tape.following and not tape.hurrying and tape.is_games():
             tape.branch("input in the window")
         if (taped := tape.read(f"key.{name}", lambda: down, lasts=name == "get_pressed")) == down:
             return real
-        table = [False] * len(_SCANCODES)
+        table = list(_NONE_DOWN)
         for scancode in taped:
             table[scancode] = True
         return type(real)(table)
@@ -158,17 +163,30 @@ class PygameTape:
 
     # Recording
 
-    def fingerprint(self) -> tuple[int, int] | None:
+    def fingerprint(self, tick: int) -> tuple[int, int] | None:
         pygame, shown = self._pygame, self._shown()
         if shown is None or pygame_capture.is_fleeting(pygame, shown):
             return None
         surface = shown if isinstance(shown, pygame.Surface) else shown.get_surface()
-        layout = sum(mask << 8 * at for at, mask in enumerate(surface.get_masks()))
-        seed = surface.get_width() << 16 | surface.get_height()
-        return layout % 65_521, xxh3_64_intdigest(surface.get_buffer(), seed) & 0xFFFF_FFFF
+        (width, height), (red, _, blue, alpha) = surface.get_size(), surface.get_masks()
+        digest, pixels = xxh3_64(seed=width << 16 | height), memoryview(surface.get_buffer())
+        with pixels:
+            bands = _bands(height, surface.get_pitch())
+            deque(map(digest.update, map(pixels.__getitem__, bands[tick % len(bands)])), maxlen=0)
+        return (red + 3 * blue + 5 * alpha) % 65_521, digest.intdigest() & 0xFFFF_FFFF
 
     def is_constant(self, name: str, value: object) -> bool:
         return vars(self._pygame).get(name, self) is value
+
+
+@functools.lru_cache(maxsize=4)
+def _bands(height: int, pitch: int) -> list[list[slice]]:
+    """The bytes to look at on each tick in turn: of a large picture, every few rows."""
+    if height * pitch <= 2 * _BYTES_A_TICK:
+        return [[slice(None)]]
+    stride = min(math.ceil(height * pitch / _BYTES_A_TICK), _LONGEST_STRIDE)
+    rows = [slice(row * pitch, (row + 1) * pitch) for row in range(height)]
+    return [rows[phase::stride] for phase in range(stride)]
 
 
 class _Info(SimpleNamespace):

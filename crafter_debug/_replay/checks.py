@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import random
 from array import array
@@ -11,7 +12,7 @@ from .._engines.adapter import Recording
 from .._protocol.errors import shorten
 from .._tape.records import Check
 from .program_files import ProgramFiles
-from .state import Sample, StateReader
+from .state import Sample, StateReader, path_of
 
 _MOST_NUMBERS = 28  # in one check, which bounds a tape's growth
 _MOST_VARIABLES = 4_096
@@ -20,17 +21,13 @@ _MOST_VARIABLES = 4_096
 def _rounded(value: Any) -> Any:
     """To seven digits. The rest would take twice the room."""
     if type(value) is tuple:
-        return [*map(_rounded, value)]
+        return array("f", value).tolist() if value and type(value[0]) is float else list(value)
     return array("f", [value])[0] if type(value) is float else value
 
 
 def _differs(ours: Any, theirs: Any) -> bool:
     ours = _rounded(ours)
     return bool(ours != theirs) and repr(ours) != repr(theirs)  # The second is for NaN.
-
-
-def _is_number(value: object) -> bool:
-    return type(value) in (int, float, tuple)
 
 
 def _shown(value: Any) -> str:
@@ -44,40 +41,39 @@ class Checker:
         self._engine = engine
         self._state = StateReader(files, engine.is_constant)
         self._sample: Sample = {}
-        self._known: set[str] = set()
-        self._changed: list[str] = []
+        # Every variable so far: its path by its place in a sample, and the other way round.
+        self._paths: dict[tuple[str, str], str] = {}
+        self._places: dict[str, tuple[str, str]] = {}
         self._known_to_tape: set[str] = set()
 
-    def check(self, *, state: bool, picture: bool, chance: Any) -> Check:
-        """`chance` is the state of `random`."""
-        check = Check(self._engine.fingerprint() if picture else None)
+    def check(self, tick: int, *, state: bool, picture: bool, chance: int) -> Check:
+        check = Check(self._engine.fingerprint(tick) if picture else None)
         if state:
-            words = chance[1]
-            check.chance = (words[0] + words[-1]) & 0xFFFF
+            check.chance = chance
             self._note_changes(check)
         return check
 
     def _note_changes(self, check: Check) -> None:
         try:
             sample = self._state.sample()
-        except (
-            RuntimeError,
-            TypeError,
-        ):  # Another thread has changed it, or a class is unhashable.
+        except (RuntimeError, TypeError):  # Another thread has changed it, or a class is odd.
             sample = {}
-        old, self._sample, self._changed, room = self._sample, sample, [], _MOST_NUMBERS
-        for path, value in sample.items():
-            if (before := old.get(path, self)) is value or before == value:
+        old, self._sample, room = self._sample, sample, _MOST_NUMBERS
+        for holder, figures in sample.items():
+            if (earlier := old.get(holder, {})) == figures:
                 continue
-            if path not in self._known:
-                if len(self._known) < _MOST_VARIABLES:
-                    self._known.add(path)
-                    check.first[path] = _rounded(value)
-            elif before is not self and (value == value or before == before):
-                self._changed.append(path)
-                room -= len(value) if type(value) is tuple else 1
-                if room >= 0:
-                    check.changed[path] = _rounded(value)
+            for name, value in figures.items():
+                if (before := earlier.get(name, self)) == value:
+                    continue
+                if (path := self._paths.get((holder, name))) is None:
+                    if len(self._paths) < _MOST_VARIABLES:
+                        path = self._paths[holder, name] = path_of(holder, str(name))
+                        self._places[path] = holder, name
+                        check.first[path] = _rounded(value)
+                elif before is not self and (value == value or before == before):
+                    room -= len(value) if type(value) is tuple else 1
+                    if room >= 0:
+                        check.changed[path] = _rounded(value)
         check.partial = room < 0
 
     def difference(self, ours: Check, taped: Check, *, same_program: bool) -> str | None:
@@ -86,46 +82,54 @@ class Checker:
         One that never changes may be a constant that was edited to no effect, or a fact about the
         machine. So it counts only if it is a number, and the program is the same.
         """
-        found = self._variables(taped, same_program) if ours.chance is not None else []
-        if None not in (ours.chance, taped.chance) and ours.chance != taped.chance:
-            found.append("`random` is in another state")
+        found = []
+        if ours.chance is not None and taped.chance is not None:
+            if ours.changed != taped.changed or ours.first != taped.first:
+                found += self._variables(ours, taped, same_program)
+            self._known_to_tape.update(taped.first)
+            found += ["`random` is in another state"] * (ours.chance != taped.chance)
         if ours.picture and taped.picture and ours.picture[0] == taped.picture[0]:
             found += ["the picture differs"] * (ours.picture[1] != taped.picture[1])
         return "; ".join(found) or None
 
-    def _variables(self, taped: Check, same_program: bool) -> list[str]:
-        sample, expected = self._sample, taped.changed
-        if same_program and taped.first:
-            ours = ((path, sample.get(path)) for path in taped.first)
-            plain = (path for path, x in ours if _is_number(x) and x not in _process_ids())
-            expected = {path: taped.first[path] for path in plain} | expected
-        found = [
-            f"{path} differs"
-            if bytes in (type(value), type(sample[path]))
-            else f"{path} is {_shown(sample[path])}, not {_shown(value)}"
-            for path, value in expected.items()
-            if path in sample and _differs(sample[path], value)
-        ]
-        if not taped.partial and taped.chance is not None:
-            extra = (x for x in self._changed if x not in expected and x in self._known_to_tape)
+    def _value_at(self, path: str) -> Any:
+        holder, name = self._places.get(path, ("", ""))
+        return self._sample.get(holder, {}).get(name, self)
+
+    def _variables(self, ours: Check, taped: Check, same_program: bool) -> list[str]:
+        firsts = taped.first.items() if same_program else ()
+        expected = {path: x for path, x in firsts if _is_telling(self._value_at(path))}
+        found = []
+        for path, value in (expected | taped.changed).items():
+            if (now := self._value_at(path)) is not self and _differs(now, value):
+                is_digest = bytes in (type(now), type(value))
+                how = "differs" if is_digest else f"is {_shown(now)}, not {_shown(value)}"
+                found.append(f"{path} {how}")
+        if not taped.partial:
+            extra = (x for x in ours.changed if x not in taped.changed and x in self._known_to_tape)
             found += [f"{path} has changed, and had not" for path in extra]
-        self._known_to_tape.update(taped.first)
         return found if len(found) <= 4 else [*found[:3], f"{len(found) - 3} more variables differ"]
 
 
-def _process_ids() -> tuple[int, int]:
-    return os.getpid(), os.getppid()
+def _is_telling(value: object) -> bool:
+    return type(value) in (int, float, tuple) and value not in (os.getpid(), os.getppid())
 
 
 class Chance:
-    """Keeps clients' looks from using up the game's random numbers."""
+    """The state of `random`, read where it lies: `getstate` would be a fifth of a tick's cost."""
 
     def __init__(self) -> None:
-        self.state: Any = None
+        generator = random.random.__self__  # type: ignore[attr-defined]
+        # After the object's head come the position and the 624 words of the Mersenne Twister.
+        words = (ctypes.c_uint32 * 625).from_address(id(generator) + object.__basicsize__)
+        self._words = memoryview(words).cast("B").cast("I")
+        self._kept = memoryview(bytearray(self._words)).cast("I")
 
-    def note(self) -> None:
-        self.state = random.getstate()
+    def keep(self) -> int:
+        """Returns a digest."""
+        self._kept[:] = words = self._words
+        return (words[0] + words[1]) & 0xFFFF
 
     def restore(self) -> None:
-        if self.state is not None:
-            random.setstate(self.state)
+        """So that clients' looks do not use up the game's random numbers."""
+        self._words[:] = self._kept

@@ -166,7 +166,7 @@ class Deck:
         stretch.duration = self._time.stop(
             taped.duration if taped and is_whole else None, paced=bool(tick)
         )
-        self._chance.note()
+        chance = self._chance.keep()
         checked = self._checked
         wants_state, wants_picture = (
             checked["state"] != tick,
@@ -175,7 +175,7 @@ class Deck:
         if wants_state or wants_picture:
             checked["state"], checked["picture"] = tick, tick if picture else checked["picture"]
             stretch.check = self._checker.check(
-                state=wants_state, picture=wants_picture, chance=self._chance.state
+                tick, state=wants_state, picture=wants_picture, chance=chance
             )
         with self._sealing:
             self.writer.add(stretch)
@@ -235,7 +235,7 @@ class Deck:
         if moment == "before":
             self._undo_looks()
         else:
-            self._chance.note()
+            self._chance.keep()
 
     # Leaving the tape
 

@@ -34,7 +34,7 @@ class ProgramFiles:
         #: The texts to load instead of what is on disk now.
         self.frozen: dict[str, bytes] = {}
         #: The names of the loaded modules, as they come.
-        self.modules: list[str] = []
+        self.modules = {"__main__": None}
         self.on_load: Callable[[str, int], None] = lambda module, digest: None
 
     def _is_own(self, file: str) -> bool:
@@ -66,6 +66,6 @@ class ProgramFiles:
         else:
             linecache.cache[file] = (len(text), None, decode_source(text).splitlines(True), file)
         self.loaded[file] = text
-        self.modules.append(module)
+        self.modules[module] = None
         self.on_load(module, zlib.crc32(text.replace(b"\r\n", b"\n")))
         return text

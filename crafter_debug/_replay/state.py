@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import os
 import sys
@@ -9,72 +10,94 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from itertools import islice
-from types import FrameType, SimpleNamespace
+from types import CodeType, FrameType, GetSetDescriptorType, NoneType, SimpleNamespace
 from typing import Any
 
-from .._core.frames import app_frames
-from .._core.shapes import Kind, Shape, ancestry, full_name, is_vector, shape_of
+from .._core.shapes import Kind, Shape, ancestry, class_attributes, full_name, is_vector, shape_of
 from .program_files import ProgramFiles
 
-_MOST_VISITS = 150  # of values inside objects and containers
+_MOST_VISITS = 80  # of values inside objects and containers
+_OWN_FRAMES = 5  # at least, between here and the game
+_FUNCTION = inspect.CO_OPTIMIZED
 _MOST_GLOBALS = 300
-_MOST_ITEMS = 4  # of a list
 _MOST_FIELDS = 40
+_INDEXES = ("[0]", "[1]", "[2]", "[3]")
 _LONGEST_TEXT = 200
 _ADDRESSES = range(2**40, 2**48, 8)
-_NUMBERS = (float, bool, type(None))
+_LENGTH = "len"
+_BOOKKEEPING = frozenset({"_Sprite__g", "lostsprites"})  # pygame's
 
-Sample = dict[str, Any]
-_Named = Iterable[tuple[str, Any]]
-#: Enters a value's own figure in the sample, and returns its parts.
-_Reader = Callable[[str, Any, Sample], _Named | None]
+#: By the expression that reaches a holder, what reaches each figure in it. See `path_of`.
+Sample = dict[str, dict[str, Any]]
+_Parts = Iterable[tuple[str, Any]]
+#: A figure for a value, or None; and its parts, or None.
+_Reader = tuple[Callable[[Any], Any] | None, Callable[[Any], _Parts] | None]
+
+_AS_IT_IS: Any = object()
+_NOTHING: _Reader = None, None
+
+
+def path_of(holder: str, name: str) -> str:
+    if holder and name == _LENGTH:
+        return f"len({holder})"
+    return f"{holder}.{name}" if holder and not name.startswith("[") else holder + name
 
 
 class StateReader:
+    """It runs on every tick, so the loop in `sample` is written for speed."""
+
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
         self._files = files
         self._is_constant = is_constant
-        self._readers: dict[type, _Reader | None] = {int: _int, str: _text, bytes: _text}
+        self._readers: dict[type, _Reader] = dict.fromkeys((float, bool, NoneType), _AS_IT_IS)
+        self._readers |= {int: (_int, None), str: (_text, None), bytes: (_text, None)}
         # By module: how many globals it had, and the name and label of those worth reading.
         self._globals: dict[str, tuple[int, list[tuple[str, str]]]] = {}
         self._labels: dict[str, tuple[str, object]] = {}  # the module that has each bare name
 
     def sample(self) -> Sample:
-        """By the expression that reaches each. Breadth first, so the nearest to the loop are in."""
-        found: Sample = {}
-        seen: set[int] = set()
-        readers, visits = self._readers, _MOST_VISITS
-        queue = deque([self._roots()])
-        while queue and visits > 0:
-            for path, value in queue.popleft():
-                if (cls := type(value)) in _NUMBERS:
-                    found[path] = value
+        """Breadth first, so that what is nearest to the loop is in."""
+        sample: Sample = {}
+        readers, seen, visits = self._readers, set(), _MOST_VISITS
+        queue: deque[tuple[str, _Parts]] = deque([("", self._roots())])
+        while queue:
+            holder, parts = queue.popleft()
+            figures = sample[holder] = {}
+            for name, value in parts:
+                reader = readers.get(cls := type(value)) or self._learn(value)
+                if reader is _AS_IT_IS or (cls is int and -1_000_000_000 < value < 1_000_000_000):
+                    figures[name] = value
                     continue
-                if (reader := readers.get(cls, self)) is self:
-                    reader = self._learn(value)
-                if reader is None or (parts := reader(path, value, found)) is None:  # type: ignore[operator]
+                figure_of, parts_of = reader
+                if figure_of is not None and (figure := figure_of(value)) is not None:
+                    figures[name] = figure
+                elif parts_of is None or visits <= 0 or name in _BOOKKEEPING:
                     continue
-                if visits > 0 and id(value) not in seen:
-                    seen.add(id(value))
-                    queue.append(parts := list(parts))
-                    visits -= len(parts) + 1
-            visits = max(visits, bool(queue))
-        return found
+                elif (key := id(value)) not in seen:
+                    seen.add(key)
+                    queue.append((path_of(holder, name), inner := [*parts_of(value)]))
+                    visits -= len(inner) + 2
+        return sample
 
-    def _roots(self) -> _Named:
+    def _roots(self) -> _Parts:
         roots: dict[str, Any] = {}
-        for frame in app_frames(sys._getframe()):
+        frame: FrameType | None = sys._getframe(_OWN_FRAMES)
+        while frame is not None:
             code = frame.f_code
-            if code.co_flags & inspect.CO_OPTIMIZED and self._files.is_own(code.co_filename):
-                for name, value in _locals_of(frame):
-                    roots[f"{name} in {code.co_name}" if name in roots else name] = value
+            if code.co_flags & _FUNCTION and self._files.is_own(code.co_filename):
+                variables = _locals_of(frame, code)
+                for name in sorted(variables.keys() & roots.keys()):
+                    variables[f"{name} in {code.co_name}"] = variables.pop(name)
+                roots |= variables
+            frame = frame.f_back
         room = _MOST_GLOBALS
-        for module in dict.fromkeys(["__main__", *self._files.modules]):
+        for module in self._files.modules:
             if (namespace := getattr(sys.modules.get(module), "__dict__", None)) is not None:
                 names = self._worth_reading(module, namespace)[:room]
                 room -= len(names)
                 for name, label in names:
-                    roots.setdefault(label, namespace.get(name))
+                    if label not in roots:
+                        roots[label] = namespace.get(name)
         return roots.items()
 
     def _worth_reading(self, module: str, namespace: dict[str, Any]) -> list[tuple[str, str]]:
@@ -94,34 +117,35 @@ class StateReader:
             self._globals[module] = len(namespace), names
         return names
 
-    def _learn(self, value: object) -> _Reader | None:
+    def _learn(self, value: object) -> _Reader:
         if len(self._readers) > 2_000:  # Some programs make classes as they go.
-            return None
+            return _NOTHING
         reader = self._readers[type(value)] = self._reader_for(type(value), shape_of(value))
         return reader
 
-    def _reader_for(self, cls: type, shape: Shape) -> _Reader | None:
+    def _reader_for(self, cls: type, shape: Shape) -> _Reader:
         if is_vector(cls):
-            parts = iter if cls.__module__.startswith("pygame") else shape.parts
-            return lambda path, value, found: found.__setitem__(path, (*parts(value),))
+            is_pygames = cls.__module__.startswith("pygame")
+            return tuple if is_pygames else lambda value: (*shape.parts(value),), None
         if full_name(cls) == "numpy.ndarray":  # It may hold memory that was never written.
-            return None
+            return _NOTHING
         match shape.kind:
             case Kind.LEAF if not issubclass(cls, bytearray | memoryview):
-                return lambda path, value, found: [(path, shape.plain(value))]
+                return lambda value: _plain(shape.plain(value)), None
             case Kind.SEQUENCE | Kind.BAG | Kind.MAP:
-                return lambda path, value, found: _container(path, value, found, shape)
+                return None, functools.partial(_contents, shape)
             case Kind.OBJECT | Kind.RECORD if any(map(self._is_games, ancestry(cls))):
-                return lambda path, value, found: (
-                    (f"{path}.{name}", part)
-                    for name, part in islice(shape.parts(value), _MOST_FIELDS)
-                )
-        return None
+                attributes = class_attributes(cls)
+                fields = attributes.get("__dict__")
+                if type(fields) is GetSetDescriptorType and "__slots__" not in attributes:
+                    return None, lambda value: _fields(dict.items(fields.__get__(value)))
+                return None, lambda value: _fields(shape.parts(value))
+        return _NOTHING
 
     def _is_games(self, cls: type) -> bool:
         """What a library's objects hold is its own affair, and often differs between runs."""
         module = full_name(cls).removesuffix(f".{cls.__qualname__}")
-        if cls is SimpleNamespace or module in ("__main__", "pygame.sprite"):
+        if cls is SimpleNamespace or module == "pygame.sprite":
             return True
         return module in self._files.modules
 
@@ -130,49 +154,55 @@ def _identity(value: object) -> object:
     return value if type(value) in (int, float, str, bool) else id(value)
 
 
-def _int(path: str, value: int, found: Sample) -> None:
-    if value not in _ADDRESSES:
-        found[path] = value if value.bit_length() < 63 else (hash(value) & 0xFFFF).to_bytes(2)
+def _plain(value: object) -> Any:
+    if isinstance(value, str | bytes):
+        return _text(value)
+    return _int(value) if type(value) is int else value if type(value) in (float, bool) else None
 
 
-def _text(path: str, value: str | bytes, found: Sample) -> None:
-    """As a digest, which keeps what a game holds in text off the tape."""
+def _int(value: int) -> int | bytes | None:
+    if value in _ADDRESSES:
+        return None
+    return value if value.bit_length() < 63 else (value % 65_521).to_bytes(2)
+
+
+def _text(value: str | bytes) -> bytes | None:
+    """A digest, which keeps what a game holds in text off the tape."""
     if len(value) > _LONGEST_TEXT:
-        found[f"len({path})"] = len(value)
-        return
+        return (len(value) & 0xFFFF).to_bytes(2)
     if isinstance(value, str):
-        if os.path.isabs(value) or " at 0x" in value:  # noqa: PTH117
-            return
+        if os.sep in value or " at 0x" in value:  # Paths and addresses differ between runs.
+            return None
         value = value.encode(errors="surrogatepass")
-    found[path] = (zlib.crc32(value) & 0xFFFF).to_bytes(2)
+    return (zlib.crc32(value) & 0xFFFF).to_bytes(2)
 
 
-def _container(path: str, value: Any, found: Sample, shape: Shape) -> _Named | None:
-    found[f"len({path})"] = min(shape.length(value), 2**62)
+def _fields(parts: _Parts) -> _Parts:
+    return islice(parts, _MOST_FIELDS)
+
+
+def _contents(shape: Shape, value: Any) -> _Parts:
+    contents = [(_LENGTH, shape.length(value))]
     if shape.kind is Kind.SEQUENCE:
-        return ((f"{path}[{n}]", x) for n, x in enumerate(islice(shape.parts(value), _MOST_ITEMS)))
-    return _entries(path, value, shape) if shape.kind is Kind.MAP else None
+        contents += zip(_INDEXES, shape.parts(value), strict=False)
+    elif shape.kind is Kind.MAP:
+        for n, (key, part) in enumerate(islice(shape.parts(value), _MOST_FIELDS)):
+            if type(key) is str and key.isidentifier():
+                contents.append((f"[{key!r}]", part))
+            elif n >= len(_INDEXES):
+                break
+            else:  # In a group of sprites, it is the keys that matter.
+                contents.append((f"[#{n}]", part if type(key) in (int, str, tuple) else key))
+    return contents
 
 
-def _entries(path: str, value: Any, shape: Shape) -> _Named:
-    for n, (key, part) in enumerate(list(islice(shape.parts(value), _MOST_FIELDS))):
-        if type(key) is str and key.isidentifier():
-            yield f"{path}[{key!r}]", part
-        elif n >= _MOST_ITEMS:
-            return
-        elif shape_of(key).kind is Kind.OBJECT:  # as in a group of sprites
-            yield f"[*{path}][{n}]", key
-        else:
-            yield f"[*{path}.values()][{n}]", part
-
-
-def _locals_of(frame: FrameType) -> list[tuple[str, Any]]:
+def _locals_of(frame: FrameType, code: CodeType) -> dict[str, Any]:
     held = frame.f_locals
-    variables = list(held.items())
+    variables = dict(held)
     # Before 3.13 this is a copy that the frame keeps, in which dropped objects would live on
     # until the next tick. Emptying it is safe if nobody else has it, and no tracer may write
     # it back. The references are the frame's, ours, and the call's.
     if type(held) is dict and sys.getrefcount(held) <= 3 and frame.f_trace is None:
-        for name in frame.f_code.co_varnames:
+        for name in code.co_varnames:
             held.pop(name, None)
     return variables

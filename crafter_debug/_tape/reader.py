@@ -66,6 +66,7 @@ class TapeReader:
 
     def _records(self, file: BinaryIO) -> Iterator[Record]:
         items = msgpack.Unpacker(
+            read_size=2**14,
             max_buffer_size=MAX_RECORD,
             max_array_len=2**22,
             max_map_len=2**22,
@@ -95,7 +96,7 @@ class TapeReader:
 
     def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
         size = self.path.stat().st_size if self._size is None else self._size
-        items = msgpack.Unpacker(file, max_buffer_size=2 * MAX_CHUNK, max_array_len=16)
+        items = msgpack.Unpacker(file, read_size=2**14, max_buffer_size=2 * MAX_CHUNK)
         self._check_head(items, size)
         checksum, decompressor = 0, zlib.decompressobj()
         while items.tell() < size:

@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgpack
+import msgspec
 from msgspec.structs import astuple
 
 from .records import FORMAT, MAX_CHUNK, VERSION, Record
 
 _PERIOD = 0.25
+_encode = msgspec.msgpack.encode
 
 
 def _as_array(record: Any) -> tuple[Any, ...]:
@@ -26,8 +28,10 @@ def _as_array(record: Any) -> tuple[Any, ...]:
 
 
 def pack(record: object) -> bytes:
-    packed: bytes = msgpack.packb(record, default=_as_array, unicode_errors="surrogatepass")
-    return packed
+    try:
+        return _encode(record)
+    except UnicodeError:  # A file's name may hold a lone surrogate.
+        return bytes(msgpack.packb(record, default=_as_array, unicode_errors="surrogatepass"))
 
 
 def create_private(path: Path) -> BinaryIO:
@@ -44,7 +48,7 @@ class TapeWriter:
         self._closed = threading.Event()
         self._lock = threading.RLock()  # guards the fields below
         self._file: BinaryIO | None = None
-        self._compressor = zlib.compressobj(4)
+        self._compressor = zlib.compressobj(2)
         self._checksum = 0
         self._limit: int | None = None
         self.path: Path | None = None
