@@ -2,16 +2,21 @@
 
 import inspect
 import re
+import shlex
 
 import msgspec
 import pytest
-from support import ROOT, python
+from support import ROOT, cli, python
 
 from crafter_debug._cli.main import main
 from crafter_debug._protocol.operations import OPERATIONS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROTOCOL = ROOT / "docs/protocol.md"
+
+
+def blocks(language, page):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())
 
 
 def parameter(field):
@@ -48,13 +53,18 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize(
     "example",
-    re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/testing.md").read_text()),
+    blocks("python", "testing") + blocks("python", "time-travel"),
     ids=lambda example: "",
 )
 def test_the_client_examples_run(example, start, tmp_path):
     if '"cave"' in example:
         start(ROOT / "examples/cave.py", "--paused")
     assert python(example, cwd=tmp_path).stderr == ""
+
+
+def test_the_time_travel_commands_run(tmp_path):
+    for line in blocks("sh", "time-travel")[0].splitlines():
+        cli(*shlex.split(line)[1:], cwd=tmp_path)
 
 
 if __name__ == "__main__":

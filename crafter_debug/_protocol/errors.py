@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -48,9 +49,14 @@ def shorten(text: str, limit: int = 80) -> str:
 
 def near_names(name: str, known: Iterable[str], closeness: float = 0.6) -> list[str]:
     """The known names that `name` may have been meant as, best first."""
+    return list(_near_names(name, frozenset(known), closeness))
+
+
+@functools.lru_cache(maxsize=16)  # An expression may fail in the same way on every tick.
+def _near_names(name: str, known: frozenset[str], closeness: float) -> list[str]:
     import difflib
 
-    by_folded = {candidate.casefold(): candidate for candidate in known}
+    by_folded = {candidate.casefold(): candidate for candidate in sorted(known)}
     hits = difflib.get_close_matches(name[:100].casefold(), by_folded, cutoff=closeness)
     hits.sort(key=lambda hit: sorted(hit) != sorted(name[:100].casefold()))  # swapped letters
     return [by_folded[hit] for hit in hits]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
 from .._core.core import Core
+from .._core.expressions import Scope
 from .._core.frames import describe, outward
 from .._core.values import comparable, same, snapshot
-from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_WRITES
 
 _UNSET: Any = object()
@@ -41,6 +41,7 @@ class Blame:
         # Names mean what they do at the stop, not in the function that happens to be running.
         # These are the functions that will be on the stack then, each with its latest frame.
         self._scopes: dict[str, FrameType | None] = dict.fromkeys(asked["codes"])
+        self._pinned: dict[FrameType, int] = {}
         self._at: tuple[FrameType, int] | None = None  # the line that has just run
         self._value = _UNSET
         self._writes: deque[dict[str, Any]] = deque(maxlen=MAX_WRITES)
@@ -51,7 +52,7 @@ class Blame:
         return dict.fromkeys(["file", "line", "function", "source"]) | {"stack": [], "writes": []}
 
     def start(self, here: FrameType) -> None:
-        running = self._own_frames(here)
+        running = list(self._own(here))
         for frame in reversed(running):
             self._enter(frame)
             frame.f_trace = self._trace
@@ -68,12 +69,13 @@ class Blame:
         place = {key: part for key, part in write.items() if key not in ("old", "new")}
         return place | {"writes": list(self._writes)}
 
-    def _own_frames(self, frame: FrameType | None) -> list[FrameType]:
-        return [each for each in outward(frame) if self._is_own(each.f_code.co_filename)]
+    def _own(self, frame: FrameType | None) -> Iterator[FrameType]:
+        return (each for each in outward(frame) if self._is_own(each.f_code.co_filename))
 
     def _enter(self, frame: FrameType) -> None:
         if (key := code_key(frame)) in self._scopes:
             self._scopes[key] = frame
+            self._pinned = {each: 0 for each in self._scopes.values() if each is not None}
 
     def _on_call(self, frame: FrameType, event: str, arg: object) -> Any:
         if not self._is_own(frame.f_code.co_filename) or self._core.pump.is_inside():
@@ -86,28 +88,27 @@ class Blame:
         self._look()
         if event == "line":
             self._at = frame, frame.f_lineno
-        elif event == "return" and (callers := self._own_frames(frame.f_back)):
-            self._at = callers[0], callers[0].f_lineno
+        elif event == "return" and (caller := next(self._own(frame.f_back), None)):
+            self._at = caller, caller.f_lineno
         return self._trace
 
     def _look(self) -> None:
         core = self._core
         self._report()
-        pinned = core.names.pinned
-        core.names.pinned = {frame: 0 for frame in self._scopes.values() if frame is not None}
-        try:
-            with core.pump.inside():
-                core.names.note_pumping_module()
-                scope = core.scope()
-                old, self._value = self._value, comparable(scope.run(self._expression.code))
-                decides = self._condition and not self._decisive and scope.holds(self._condition)
-        except DebugError:
+        names, pump = core.names, core.pump
+        earlier = names.pinned, pump.free_owner
+        names.pinned, pump.free_owner = self._pinned, None
+        try:  # Not through `Scope.run`: explaining an error on each of a million lines is slow.
+            scope = Scope(names)
+            old, self._value = self._value, comparable(eval(self._expression.code, scope))
+            decides = self._condition and not self._decisive and eval(self._condition.code, scope)
+        except Exception:
             return
         finally:
-            core.names.pinned = pinned
+            names.pinned, pump.free_owner = earlier
         if self._at is not None and (decides or not same(old, self._value)):
             frame, line = self._at
-            stack = [describe(frame, line), *map(describe, self._own_frames(frame.f_back))]
+            stack = [describe(frame, line), *map(describe, self._own(frame.f_back))]
             values = {"old": None if old is _UNSET else snapshot(old), "new": snapshot(self._value)}
             self._writes.append(write := stack[0] | values | {"stack": stack[:_MOST_FRAMES]})
             self._decisive = write if decides else self._decisive

@@ -42,7 +42,8 @@ def install(core: Core, driver: Driver, deck: Deck) -> None:
             answer = live()
         elif answer:
             driver.serve_until(lambda: not deck.following or pump.advance())
-            answer = kind(True) if deck.following else live()
+            # If it has left the tape meanwhile, the loop must come round to see the new input.
+            answer = kind(deck.following)
         deck.note(source, answer)
         deck.depart()
         return kind(answer)
