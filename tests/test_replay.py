@@ -239,7 +239,8 @@ def test_a_game_with_its_own_session_goes_back_too(launch_game, tape):
     assert EXACT in replay(tape, "--allow-edits", cave).stderr
 
 
-def test_a_joystick_need_not_be_there_for_the_replay(launch_game, tmp_path):
+def test_a_joystick_need_not_be_there_for_the_replay(launch_game, tmp_path, monkeypatch):
+    monkeypatch.setenv("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1")
     setup = """
         import ctypes
         sdl = ctypes.CDLL(pygame.display.__file__)
