@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BENCH = $(VENV)/bench-$(shell $(PYTHON) -c "import sys; print(sys.implementation.cache_tag)")
 PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
 
 .PHONY: demo test lint bench
@@ -8,20 +9,24 @@ PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev tests/dap_client/node_modules
 	$(BIN)/python -m pytest -n auto
 
 # In an environment of its own: an editable install slows every start-up, which flatters ratios.
 bench:
-	$(PYTHON) -m venv $(VENV)/bench
-	$(VENV)/bench/bin/python -m pip install --quiet ".[pygame]" rpyc
-	$(VENV)/bench/bin/python benchmarks/run.py $(ROWS)
+	$(PYTHON) -m venv $(BENCH)
+	$(BENCH)/bin/python -m pip install --quiet ".[pygame]" rpyc debugpy
+	$(BENCH)/bin/python benchmarks/run.py $(ROWS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Without npm, the one test that needs this skips.
+tests/dap_client/node_modules: tests/dap_client/package.json
+	-cd tests/dap_client && npm install --silent --no-package-lock --no-audit && touch node_modules
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -10,12 +10,19 @@ import sys
 import tempfile
 
 import in_process
+import lines
 import over_sockets
 import tapes
 import whole_process
 from measuring import ROWS
 
-__all__ = ["in_process", "over_sockets", "tapes", "whole_process"]  # Importing declares their rows.
+__all__ = [
+    "in_process",
+    "lines",
+    "over_sockets",
+    "tapes",
+    "whole_process",
+]  # Importing declares their rows.
 
 
 def main() -> None:

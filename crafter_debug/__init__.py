@@ -5,11 +5,12 @@ in floors, each of which imports only from those under it:
 
     _cli, testing           front ends: thin, over the client; `_pytest_plugin` is over testing
     _mcp                    the MCP server, a front end too
+    _dap                    the Debug Adapter Protocol, for editors
     _launch, _views         runs an unmodified game under a session, and again; plots and sheets
     _replay                 records what reaches a game, and hands it back
     _host                   Session and the module-level calls: puts the parts below together
     _transport, _engines    the trio thread; what is particular to an engine
-    _tape                   tapes as files; on one floor with those two
+    _source, _tape          line debugging; tapes as files: on one floor with those two
     _core                   gate, mailbox, timeline, values, expressions: no sockets, no trio
     _client                 Client and AsyncClient
     _discovery              descriptors and liveness

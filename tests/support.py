@@ -6,6 +6,7 @@ import io
 import itertools
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -251,3 +252,13 @@ def edit(path, old, new):
 
 def replay(tape, *args, **options):
     return cli("run", "--headless", "--replay", tape, *args, **options)
+
+
+RULES = GAMES / "rules.py"
+
+
+def line(mark, file=RULES):
+    """The number of the line with that comment."""
+    lines = enumerate(file.read_text().splitlines(), 1)
+    [number] = [number for number, text in lines if re.search(rf"# {mark}\b", text)]
+    return number

@@ -1,12 +1,15 @@
 """Running a game again changes none of the user's files."""
 
+import shelve
 import socket
 import textwrap
+import zipfile
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import cli, python, refusal, replay, write_game
+from support import cli, eventually, python, refusal, replay, write_game
 
 
 @pytest.fixture
@@ -205,3 +208,47 @@ def test_the_overlay_behaves_as_a_disk_does(tmp_path):
 
     gather()
     python(textwrap.dedent(PLAYER), str(tmp_path), input=repr(cases))
+
+
+def test_a_shelf_and_an_archive_that_were_open_are_whole_after_a_rewind(launch_game, home):
+    with shelve.open(home / "save") as save:
+        save["scores"] = [0]
+    setup = "import shelve, zipfile\nsave, log = shelve.open('save'), zipfile.ZipFile('log', 'w')"
+    turn = "save['scores'] += [n] * 300; log.writestr(str(n), '')"
+    game = launch_game(write_game(home / "game.py", turn, setup), cwd=home)
+    game.step(3)
+    game.rewind(1, allow_side_effects=True)
+    with shelve.open(home / "save") as save, zipfile.ZipFile(home / "log") as log:
+        assert (len(save["scores"]), log.namelist()) == (901, ["1", "2", "3"])
+
+
+def test_what_the_game_makes_for_itself_can_be_loaded_again(launch_game, home):
+    setup = """
+        import shutil, tempfile, wave
+        os.chdir(folder := tempfile.mkdtemp(dir="."))
+        with wave.open("beep.wav", "w") as file:
+            file.setparams((1, 2, 8000, 0, "NONE", "")), file.writeframes(bytes(800))
+        shutil.copy(os.path.join(pygame.__path__[0], "freesansbold.ttf"), "font.ttf")
+        sound, font = pygame.mixer.Sound("beep.wav"), pygame.font.Font("font.ttf", 9)
+        pygame.mixer.music.load("beep.wav"), sound.play()
+        seen = os.getcwd(), sorted(os.listdir("..")), len(open("../game.py").read())
+        os.chdir(".."), shutil.rmtree(folder)
+    """
+    game = launch_game(write_game(home / "game.py", setup=setup), cwd=home)
+    seen = game.get("seen")
+    game.restart()
+    assert game.get("seen") == seen
+    assert "only in the overlay" in game.exec("open('dump', 'w').close()")["notice"]
+    assert game.status()["tape"]["overlaid"] == [str(home / "dump")]
+
+
+def test_running_again_leaves_no_subprocess_behind(launch_game, home):
+    nap = f"import time; time.sleep(600) # {home}"
+    setup = f"import subprocess; child = subprocess.Popen([sys.executable, '-c', {nap!r}])"
+    game = launch_game(write_game(home / "game.py", setup=setup), allow_side_effects=True)
+    game.step(2)
+    game.why("n")
+    game.rewind(1)
+    eventually(
+        lambda: sum(nap in (x.info["cmdline"] or ()) for x in psutil.process_iter(["cmdline"])) == 1
+    )

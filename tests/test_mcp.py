@@ -13,7 +13,19 @@ import psutil
 import pytest
 import trio
 from mcp import Client, StdioServerParameters
-from support import CLI, PROBE, ROOT, WALKER, cli, eventually, picture, python, strict_json
+from support import (
+    CLI,
+    PROBE,
+    ROOT,
+    RULES,
+    WALKER,
+    cli,
+    eventually,
+    line,
+    picture,
+    python,
+    strict_json,
+)
 
 import crafter_debug as debug
 from crafter_debug._protocol.operations import OPERATIONS
@@ -280,6 +292,25 @@ def test_the_guide_is_a_skill_whose_commands_run(tmp_path):
         for left in debug.instances():
             psutil.Process(left.pid).kill()
     assert {path.name for path in tmp_path.glob("*.png")} == {"now.png", "motion.png", "left.png"}
+
+
+async def test_an_agent_steps_by_lines():
+    async with serving() as agent:
+        await agent("launch", script=str(RULES))
+        await agent("break", at=f"rules.py:{line('call')}", condition="self.y == 2")
+        stop = (await agent("control", action="resume", wait=True))["stop"]
+        assert f"->{line('call')}         fall = drop(self.y)  # call" in stop["lines"]
+        assert (await agent("control", action="into"))["stop"]["at"]["function"] == "drop"
+        found = await agent("get", locals=True)
+        assert (found["parts"], len(found["stack"])) == (["height: int = 2"], 4)
+        await agent("set", target="n", value=7, stack_frame=2)
+        assert await agent("get", exprs=["n"], stack_frame=2) == {"n": 7}
+        assert (await agent("step", count=5))["stop"]["reason"] == "breakpoint"
+        assert (await agent("wait"))["stop"]["id"] == 1
+        await agent("break", remove="all")
+        running = await agent("control", action="resume", wait=True, timeout=0.2)
+        assert "still running" in running["stop"]
+        assert (await agent("status", show="modules"))["__main__"] == str(RULES)
 
 
 async def test_an_agent_asks_why_and_goes_back():

@@ -1,5 +1,6 @@
 """Recording a run, and playing it back."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -254,6 +255,8 @@ def test_a_joystick_need_not_be_there_for_the_replay(launch_game, tmp_path, monk
             sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
             sdl.SDL_JoystickSetVirtualAxis(ctypes.c_void_p(sdl.SDL_JoystickOpen(0)), 0, 3000 * n)
         seen.append((sticks[0].get_axis(0), sticks[0].get_hat(0)))
+        assert isinstance(sticks[0], pygame.joystick.Joystick) and not hasattr(sticks[0], "nope")
+        sticks[0].rumble(0.5, 0.5, duration=1)
     """
     (tmp_path / "plugged").touch()
     game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path)
@@ -346,3 +349,42 @@ def test_recording_keeps_no_dropped_object_alive(launch_game, tmp_path):
             assert alive() is None
     """
     assert launch_game(write_game(tmp_path / "game.py", "turn()", setup)).step(6).ticks == 6
+
+
+def test_what_differs_between_runs_to_no_effect_is_no_difference(launch_game, tmp_path):
+    setup = """
+        import threading, uuid, numpy
+        class Mob:
+            def __init__(self): self.id, self.x = uuid.uuid4().hex, random.random()
+        mobs = {Mob() for _ in range(50)}
+        generators = numpy.random.RandomState(), numpy.random.Generator(numpy.random.PCG64())
+        keys = 0
+    """
+    turn = """
+        for mob in mobs: mob.x += 1
+        newest, address, luck = Mob(), hash(Mob()), sum(x.random() for x in generators)
+        press = pygame.event.Event(pygame.KEYDOWN, key=1)
+        (thread := threading.Thread(target=pygame.event.post, args=[press])).start(), thread.join()
+        keys += len(pygame.event.get(pygame.KEYDOWN))
+    """
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup))
+    seen = game.step(9, get=["newest.id", "luck", "keys"]).values
+    game.seek(2)
+    assert game.step(6).ticks == 6 and game.status()["tape"]["following"]
+    assert game.step(get=list(seen)).values == seen
+
+
+def test_a_value_that_the_checks_miss_is_compared_with_the_live_game(launch_game, tmp_path):
+    turn = "deep[50] += int.from_bytes(os.urandom(4))"
+    game = launch_game(write_game(tmp_path / "game.py", turn, "deep = [0] * 99"))
+    game.step(5)
+    assert game.history("deep[49]").values == {"deep[49]": [0] * 5}
+    for verb in (game.history, game.why):
+        assert "in the replay, and" in refusal("diverged", verb, "deep[50]").message
+
+
+def test_an_interrupted_replay_does_not_pass(tmp_path, tape):
+    turn = "if n == 3 and os.environ.get('STOP'): os.kill(os.getpid(), 15)"
+    game = write_game(tmp_path / "game.py", turn, ticks=9)
+    record(tape, game)
+    assert "unchecked" in replay(tape, game, env=os.environ | {"STOP": "1"}, status=1).stderr

@@ -1,4 +1,4 @@
-"""Verbs for coding agents."""
+"""Verbs for coding agents and editors."""
 
 from __future__ import annotations
 
@@ -19,6 +19,14 @@ def mcp() -> None:
             'pip install "crafter-debug[mcp]" (in a clone: pip install ".[mcp]")'
         )
     from .._mcp.server import serve
+
+    serve()
+
+
+@local_verb("dap")
+def dap() -> None:
+    """Serve an editor the Debug Adapter Protocol on standard input and output."""
+    from .._dap.serving import serve
 
     serve()
 

@@ -18,11 +18,12 @@ _SECTIONS = {
         "session_verbs": "ls status commands metrics stack log quit",
     },
     "State": {"value_verbs": "call get set exec inspect find"},
-    "Time": {"time_verbs": "pause resume step speed wait break"},
+    "Time": {"time_verbs": "pause resume step speed wait", "break_verb": "break"},
+    "Lines": {"line_verbs": "next into out locals"},
     "The past": {"past_verbs": "rewind seek restart history why"},
     "Input": {"input_verbs": "press type move click drag"},
     "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
-    "Agents": {"agent_verbs": "mcp guide"},
+    "Agents and editors": {"agent_verbs": "mcp guide dap"},
 }
 _HOMES = {
     name: module

@@ -88,7 +88,7 @@ def why(host: Remote, **params: Any) -> None:
     else:
         host.say(f"{expr} changed from {_from_to(found)} at tick {tick}")
     if found["edit"]:
-        host.say(f"  by the debugger, after that tick: {one_line(found['edit'])}")
+        host.say(f"  by the debugger: {one_line(found['edit'])}")
     elif not found["stack"]:
         host.say("  by no line of the game's own thread")
     for depth, frame in enumerate(found["stack"]):

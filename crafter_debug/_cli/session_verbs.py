@@ -13,6 +13,7 @@ from .._discovery.folder import descriptor_folder
 from .._discovery.search import survey
 from .._protocol.rendering import count, place, timeline_line
 from . import terminal
+from .line_verbs import say_lines
 from .remote import Remote, attempt_all
 from .verb import json_option, local_verb, verb
 
@@ -68,6 +69,7 @@ def status(host: Remote) -> None:
         *([key, now[key]] for key in ("breaks", "queued", "pending", "overrunning") if now[key]),
     ]
     host.say(terminal.table(rows))
+    say_lines(host, now["stop"])
     if now["state"] == "crashed":
         host.say(f"\n{now['stop']['traceback'].rstrip()}")
 
@@ -79,6 +81,8 @@ def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
     rows = [["tape", f"{tape['path']} ({doing})"]]
     if tape["diverged"] and (now["stop"] or {}).get("reason") != "diverged":
         rows.append(["diverged", tape["diverged"]["message"]])
+    if tape["overlaid"]:
+        rows.append(["to be discarded", ", ".join(tape["overlaid"])])
     return rows + ([["generation", now["generation"]]] if now["generation"] else [])
 
 
@@ -125,7 +129,10 @@ def stack(host: Remote, everything: bool) -> None:
         for frame in thread["frames"]:
             if frame["debugger"] and not everything:
                 continue
-            host.say(f"  {place(frame)}" + f"\n      {frame['source']}" * bool(frame["source"]))
+            number = "" if frame["stack_frame"] is None else f"#{frame['stack_frame']} "
+            host.say(
+                f"  {number}{place(frame)}" + f"\n      {frame['source']}" * bool(frame["source"])
+            )
         if thread["omitted"]:
             host.say(f"  ... {count(thread['omitted'], 'more frame')}")
 

@@ -10,8 +10,8 @@ import click
 from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM, SHEET_PICTURES
 from .._protocol.rendering import brief, count
-from . import terminal
 from .files import OutputFile
+from .line_verbs import say_lines, say_stop
 from .picture_verbs import PICTURE_FILE, save_film, save_picture
 from .remote import Remote
 from .value_verbs import say_values
@@ -20,18 +20,25 @@ from .verb import verb
 _ENDINGS = {"paused": "ended early by a pause", "resumed": "ended early by a resume"}
 
 
-@verb("pause", "pause -i server -i client", several=True)
-def pause(host: Remote) -> None:
+@verb("pause", "pause -i server -i client", "pause --at-line", several=True)
+@click.option("--at-line", is_flag=True, help="Stop at the next line, even in an endless loop.")
+def pause(host: Remote, at_line: bool) -> None:
     """Stop the ticks. Drawing and requests go on."""
-    changed = host.ask("pause")["changed"]
+    changed = host.ask("pause", at_line=at_line)["changed"]
     host.say(f"{'paused' if changed else 'already paused'} at tick {host.reply['tick']}")
 
 
-@verb("resume", several=True)
-def resume(host: Remote) -> None:
+@verb("resume", "resume --wait --timeout 60", several=True)
+@click.option("--wait", is_flag=True, help="Return at the next stop, or say that it still runs.")
+def resume(host: Remote, wait: bool) -> None:
     """Let the ticks run again."""
-    changed = host.ask("resume")["changed"]
-    host.say(f"{'resumed' if changed else 'already running'} at tick {host.reply['tick']}")
+    result = host.ask("resume", wait=wait)
+    if wait:
+        say_stop(host, result["stop"])
+    else:
+        host.say(
+            f"{'resumed' if result['changed'] else 'already running'} at tick {host.reply['tick']}"
+        )
 
 
 def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
@@ -74,9 +81,11 @@ def step(
         if result["reason"] == "until":
             ending = f"{until} holds"
         elif result["stop"]:
-            ending = result["stop"]["message"]
+            early = "ended early by " * ("at" in result["stop"])
+            ending = early + result["stop"]["message"]
         done = f"stepped {count(result['ticks'], 'tick')} to tick {host.reply['tick']}"
         host.say(f"{done}: {ending}" if ending else done)
+        say_lines(host, result["stop"])
         say_values(host, result["values"])
         if screenshot and result["screenshot"]:
             save_picture(host, result["screenshot"], screenshot)
@@ -113,59 +122,3 @@ def wait(host: Remote, expr: str) -> None:
     """Return once EXPR holds. It neither pauses nor steps the host."""
     held = host.ask("wait", until=expr)
     host.say(f"{expr} is {brief(held['value'])} at tick {held['tick']}")
-
-
-@verb(
-    "break --when 'player.hp <= 0'", "break --on-change score", "break --list", "break --remove 2"
-)
-@click.argument("words", nargs=-1, metavar="")
-@click.option("--when", metavar="EXPR", help="Pause on the tick on which it turns true.")
-@click.option("--on-change", metavar="EXPR", help="Pause on each tick that changes its value.")
-@click.option("--list", "listing", is_flag=True, help="List the conditions. This is the default.")
-@click.option("--remove", metavar="ID|all", help="Remove one condition, or all.")
-def break_(
-    host: Remote,
-    words: tuple[str, ...],
-    when: str | None,
-    on_change: str | None,
-    listing: bool,
-    remove: str | None,
-) -> None:
-    """Add, list or remove conditions that pause the host."""
-    match words:  # These two are often typed without their dashes.
-        case ("list",):
-            listing, words = True, ()
-        case ("remove", which) if remove is None:
-            remove, words = which, ()
-    if words or listing + sum(option is not None for option in (when, on_change, remove)) > 1:
-        raise click.UsageError("Give one of --when, --on-change, --list and --remove.")
-    if remove is not None:
-        if remove != "all" and not (remove.isdecimal() and len(remove) < 10):
-            raise click.UsageError("--remove takes a number from `break --list`, or `all`.")
-        removed = host.ask("remove_break", id=remove if remove == "all" else int(remove))["removed"]
-        host.say(f"removed {count(len(removed), 'break')}")
-    elif when is None and on_change is None:
-        _list_breaks(host)
-    else:
-        added = host.ask("add_break", when=when, on_change=on_change)
-        now = "" if added["error"] else f" (now {brief(added['value'])})"
-        host.say(f"break {added['id']}: {_condition(added)}{now}")
-        if added["error"]:
-            problem = f"It cannot be evaluated now: {added['error']}"
-            terminal.note(f"{problem}\nIt stays set, and works once it can be.", "yellow")
-
-
-def _condition(described: dict[str, Any]) -> str:
-    return f"{'when' if described['kind'] == 'when' else 'on change of'} {described['expr']}"
-
-
-def _list_breaks(host: Remote) -> None:
-    rows = [
-        [each["id"], each["hits"], _condition(each), each["error"] or ""]
-        for each in host.ask("breaks")
-    ]
-    if rows:
-        errors = "ERROR" if any(row[-1] for row in rows) else ""
-        host.say(terminal.table([["ID", "HITS", "CONDITION", errors], *rows]))
-    else:
-        terminal.note("No breaks are set. Add one with --when or --on-change.")

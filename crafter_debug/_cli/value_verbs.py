@@ -16,6 +16,9 @@ from .verb import verb
 
 offset_option = click.option("--offset", type=click.IntRange(0), help="Start at this one.")
 limit_option = click.option("--limit", type=click.IntRange(1, 1000), help="Show this many (50).")
+frame_option = click.option(
+    "--stack-frame", "--frame", type=click.IntRange(0), metavar="N", help="See names as #N does."
+)
 
 
 def say_values(host: Remote, values: dict[str, Any]) -> None:
@@ -42,6 +45,7 @@ def call(host: Remote, name: str, words: tuple[str, ...]) -> None:
     "--depth", type=click.IntRange(0, MAX_NESTING), help=f"Levels to show ({DEFAULT_DEPTH})."
 )
 @click.option("--size", type=click.IntRange(1), help=f"Items of a container ({DEFAULT_SIZE}).")
+@frame_option
 def get(host: Remote, exprs: tuple[str, ...], **limits: int | None) -> None:
     """Show the values of Python expressions, or of all watches."""
     if len(exprs) == 1:
@@ -60,7 +64,8 @@ def get(host: Remote, exprs: tuple[str, ...], **limits: int | None) -> None:
 @verb("set world.gravity 0", "set player.pos 40,200")
 @click.argument("target")
 @click.argument("value", nargs=-1, metavar="VALUE")
-def set_(host: Remote, target: str, value: tuple[str, ...]) -> None:
+@frame_option
+def set_(host: Remote, target: str, value: tuple[str, ...], stack_frame: int | None) -> None:
     """Assign to a name, attribute or item.
 
     VALUE is read as the type that TARGET has now. To assign an expression, use `exec`.
@@ -71,22 +76,25 @@ def set_(host: Remote, target: str, value: tuple[str, ...]) -> None:
         text = value[-1]
     else:
         raise click.UsageError("Give TARGET and one VALUE. Quote a value that holds spaces.")
-    change = host.ask("set", target=target, text=text)
+    change = host.ask("set", target=target, text=text, stack_frame=stack_frame)
     host.say(f"{target} = {brief(change['new'])} (was {brief(change['old'])})")
 
 
 @verb("exec 'for enemy in world.enemies: enemy.hp = 1'", "exec - < fix.py")
 @click.argument("code")
-def exec_(host: Remote, code: str) -> None:
+@frame_option
+def exec_(host: Remote, code: str, stack_frame: int | None) -> None:
     """Run Python statements in the host. With - for CODE, read them from standard input."""
     if code == "-":
         code = _source_from_stdin()
     try:
-        done = host.ask("exec", code=code)
+        done = host.ask("exec", code=code, stack_frame=stack_frame)
     except DebugError as error:
         _say_output(host, error.data)
         raise
     _say_output(host, done)
+    if "notice" in done:
+        terminal.note(done["notice"], "yellow")
     if done["value"] is not None:
         host.say(render(done["value"], terminal.width()))
 
@@ -112,6 +120,7 @@ def _say_output(host: Remote, done: dict[str, Any]) -> None:
 @click.argument("expr")
 @offset_option
 @limit_option
+@frame_option
 def inspect(host: Remote, expr: str, **page: int | None) -> None:
     """Show one level of a value, each child with the expression that reaches it."""
     found = host.ask("inspect", expr=expr, **page)
@@ -119,7 +128,7 @@ def inspect(host: Remote, expr: str, **page: int | None) -> None:
         host.say(f"{expr}: {found['type']} = {brief(found['value'])}")
     else:
         host.say(f"{expr}: {found['type']} with {count(found['total'], 'part')}")
-    _say_page(host, found["children"], found)
+    say_page(host, found["children"], found)
     if found["properties"]:
         host.say(f"properties, not run: {', '.join(found['properties'])}")
 
@@ -132,10 +141,10 @@ def find(host: Remote, name: str, **page: int | None) -> None:
     """List a class's live instances, each with a handle to use in expressions."""
     found = host.ask("find", type=name, **page)
     host.say(f"{count(found['total'], 'instance')} of {name}")
-    _say_page(host, found["instances"], found)
+    say_page(host, found["instances"], found)
 
 
-def _say_page(host: Remote, parts: list[dict[str, Any]], page: dict[str, Any]) -> None:
+def say_page(host: Remote, parts: list[dict[str, Any]], page: dict[str, Any]) -> None:
     if parts:
         taken = max(len(part["expr"]) + len(part["type"]) for part in parts)
         room = max(terminal.width() - taken - 8, 30)

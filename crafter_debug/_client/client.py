@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, overload
 
 from .._discovery.descriptor import Instance
@@ -108,7 +111,14 @@ class Client:
         return self._ask("call", name=name, args=args, kwargs=kwargs)
 
     @overload
-    def get(self, expr: str, *, depth: int | None = None, size: int | None = None) -> Any: ...
+    def get(
+        self,
+        expr: str,
+        *,
+        depth: int | None = None,
+        size: int | None = None,
+        stack_frame: int | None = None,
+    ) -> Any: ...
     @overload
     def get(
         self,
@@ -116,24 +126,39 @@ class Client:
         *,
         depth: int | None = None,
         size: int | None = None,
+        stack_frame: int | None = None,
     ) -> dict[str, Any]: ...
-    def get(self, expr: Any = None, *, depth: int | None = None, size: int | None = None) -> Any:
+    def get(
+        self,
+        expr: Any = None,
+        *,
+        depth: int | None = None,
+        size: int | None = None,
+        stack_frame: int | None = None,
+    ) -> Any:
         """An expression's value. For a list of them, or for all watches, a map of values."""
         which = {"expr" if isinstance(expr, str) else "exprs": expr}
-        return self._ask("get", depth=depth, size=size, **which)
+        return self._ask("get", depth=depth, size=size, stack_frame=stack_frame, **which)
 
-    def set(self, target: str, value: Any) -> dict[str, Any]:
+    def set(self, target: str, value: Any, *, stack_frame: int | None = None) -> dict[str, Any]:
         """Assign to a name, attribute or item. Returns its `old` and `new` value."""
-        result: dict[str, Any] = self.request("set", {"target": target, "value": value})
-        return result
+        params = {"target": target, "value": value} | given({"stack_frame": stack_frame})
+        return dict(self.request("set", params))
 
-    def exec(self, code: str) -> dict[str, Any]:
+    def exec(self, code: str, *, stack_frame: int | None = None) -> dict[str, Any]:
         """Run statements. Returns their `output`, and the `value` of a last expression."""
-        return self._map("exec", code=code)
+        return self._map("exec", code=code, stack_frame=stack_frame)
 
-    def inspect(self, expr: str, *, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
+    def inspect(
+        self,
+        expr: str,
+        *,
+        offset: int = 0,
+        limit: int | None = None,
+        stack_frame: int | None = None,
+    ) -> dict[str, Any]:
         """One page of a value's `children`, each with the `expr` that reaches it."""
-        return self._map("inspect", expr=expr, offset=offset, limit=limit)
+        return self._map("inspect", expr=expr, offset=offset, limit=limit, stack_frame=stack_frame)
 
     def find(self, type: str, *, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
         """One page of a class's live `instances`, each with a `handle` for expressions."""
@@ -177,12 +202,16 @@ class Client:
 
     # Time
 
-    def pause(self, reason: str = "", *, owned: bool = False) -> None:
-        """Once this returns, no tick begins without a step. If `owned`, until we disconnect."""
-        self._ask("pause", reason=reason, owned=owned)
+    def pause(self, reason: str = "", *, owned: bool = False, at_line: bool = False) -> None:
+        """Once this returns, no tick begins without a step. If `owned`, until we disconnect.
 
-    def resume(self) -> None:
-        self._ask("resume")
+        With `at_line` it also stops at its next line, even in a loop that never pumps.
+        """
+        self._ask("pause", reason=reason, owned=owned, at_line=at_line)
+
+    def resume(self, *, wait: bool = False, timeout: float | None = None) -> dict[str, Any] | None:
+        """With `wait`, returns the next stop; or None if it is still running at the timeout."""
+        return self._map("resume", timeout, wait=wait or None).get("stop")
 
     def step(
         self,
@@ -225,10 +254,29 @@ class Client:
         return self._map("wait", timeout, until=until)
 
     def add_break(
-        self, when: str | None = None, *, on_change: str | None = None, owned: bool = False
+        self,
+        when: str | None = None,
+        *,
+        on_change: str | None = None,
+        at: str | None = None,
+        function: str | None = None,
+        exception: str | None = None,
+        condition: str | None = None,
+        hits: int | str | None = None,
+        log: str | None = None,
+        owned: bool = False,
     ) -> dict[str, Any]:
-        """Pause on the tick on which `when` turns true, or `on_change` changes."""
-        return self._map("add_break", when=when, on_change=on_change, owned=owned)
+        """Pause on the tick on which `when` turns true, or `on_change` changes. Or stop `at`
+        "FILE:LINE", in a `function`, or on an `exception`: a class's name, "any" or "uncaught".
+
+        Those three take a `condition`, the number of `hits` from which on to stop, and a text
+        with {expressions} to `log` instead of stopping.
+        """
+        if when is not None and at is None and re.fullmatch(r".+\.pyw?:\d+", when):
+            when, at = None, when  # That is no expression.
+        kinds = {"when": when, "on_change": on_change, "function": function, "exception": exception}
+        more = {"condition": condition, "hits": hits, "log": log, "owned": owned}
+        return self._map("add_break", None, at=at and absolute_place(at), **kinds, **more)
 
     def remove_break(self, id: int | Mapping[str, Any] | Literal["all"]) -> None:
         """Remove a break, given its id or what `add_break` returned; or "all"."""
@@ -254,6 +302,25 @@ class Client:
         """The `values` each time they change, with `frame` and `tick`. Always the latest."""
         params = {"exprs": _listed(*exprs), "interval": interval}
         return _items(self._channel.latest(params, timeout))
+
+    # Lines. A step returns the stop, or None if the game is still running at the timeout.
+
+    def next(self, *, timeout: float | None = None) -> dict[str, Any] | None:
+        """Run to the next line of this function."""
+        return self._map("next", timeout).get("stop")
+
+    def into(self, *, timeout: float | None = None) -> dict[str, Any] | None:
+        """Run to the next line of the game's code, in whichever function."""
+        return self._map("into", timeout).get("stop")
+
+    def out(self, *, timeout: float | None = None) -> dict[str, Any] | None:
+        """Run until this function has returned."""
+        return self._map("out", timeout).get("stop")
+
+    def locals(self, stack_frame: int = 0) -> dict[str, Any]:
+        """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more."""
+        page = self._ask("locals", stack_frame=stack_frame, limit=1_000)
+        return {each["name"]: each["value"] for each in page["children"]}
 
     # The past, of a pygame game under `run` or `launch`. All of these run the game again.
 
@@ -315,6 +382,12 @@ def _items(messages: Iterator[dict[str, Any]]) -> Iterator[Any]:
 def given(params: dict[str, Any]) -> dict[str, Any]:
     """Leaves the parameters that are None to the host's defaults."""
     return {name: value for name, value in params.items() if value is not None}
+
+
+def absolute_place(at: str) -> str:
+    """FILE:LINE, from this process's folder if the file is there. Otherwise the host looks."""
+    file, colon, line = at.strip().rpartition(":")
+    return f"{Path(file).absolute()}:{line}" if colon and os.path.isfile(file) else at  # noqa: PTH113
 
 
 def _listed(*exprs: str | Sequence[str]) -> list[str]:

@@ -1,13 +1,14 @@
-"""Break conditions. Only the owning thread evaluates them."""
+"""The table of breaks, and those of them that are conditions, which the owning thread tests."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_BREAKS
+from .._protocol.operations import AddBreak
 from .._protocol.rendering import brief
 from .expressions import Expression, Scope
 from .gate import EVERYONE
@@ -18,12 +19,24 @@ from .values import comparable, same, snapshot
 _UNSEEN: Any = object()
 
 
-@dataclass(eq=False)
-class Break:
+class Entry(Protocol):
+    """A break of any kind."""
+
     id: int
+    params: AddBreak
+    holder: Hashable
+    hits: int
+
+    def describe(self) -> dict[str, Any]: ...
+
+
+@dataclass(eq=False)
+class Condition:
+    params: AddBreak
     kind: Literal["when", "on_change"]
     expression: Expression
     holder: Hashable
+    id: int = 0
     hits: int = 0
     errors: int = 0
     #: Why it could not be evaluated last time, if so.
@@ -53,27 +66,36 @@ class Breaks:
         timeline: Timeline,
         watchers: list[Watcher],
         stop: Callable[[dict[str, Any], Hashable, str], None],
+        notify: Callable[[], None],
     ) -> None:
         self._watchers = watchers
         self._timeline = timeline
         self._stop = stop
+        self._notify = notify
+        self.on_removal: Callable[[], None] = lambda: None
         self.made = 0
         # A client's leaving removes entries from another thread, so readers take a copy.
-        self.table: dict[int, Break] = {}
+        self.table: dict[int, Entry] = {}
 
-    def add(
-        self,
-        kind: Literal["when", "on_change"],
-        expression: Expression,
-        holder: Hashable,
-        scope: Scope,
-        id: int | None = None,
-    ) -> dict[str, Any]:
-        """With `id`, it is one from an earlier generation, and fires only on what is new."""
+    def enter(self, entry: Entry, id: int | None) -> None:
         if len(self.table) >= MAX_BREAKS:
             raise DebugError("busy", f"There are {MAX_BREAKS} breaks, the limit. Remove some.")
         self.made += id is None
-        added, value = Break(id or self.made, kind, expression, holder), None
+        entry.id = id or self.made
+        self.table[entry.id] = entry
+        self._notify()
+
+    def add(
+        self,
+        params: AddBreak,
+        expression: Expression,
+        holder: Hashable,
+        scope: Scope,
+        id: int | None,
+    ) -> dict[str, Any]:
+        """One that comes with an `id`, from an earlier generation, fires only on what is new."""
+        kind: Any = "when" if params.on_change is None else "on_change"
+        added, value = Condition(params, kind, expression, holder), None
         try:
             value = added.read(scope)
             added.last = value if kind == "on_change" or id else False
@@ -82,38 +104,48 @@ class Breaks:
                 raise
             # What it names may not exist yet. Whoever adds it is told, so there is no pause.
             added.errors, added.error = 1, error.message
+        self.enter(added, id)
+        if added.error is not None:
             self._timeline.add("break", _raised(added), "error")
-        self.table[added.id] = added
         if self._check_all not in self._watchers:
             self._watchers.append(self._check_all)
         return {**added.describe(), "value": snapshot(value)}
 
     def remove(self, break_id: int) -> None:
-        self.table.pop(break_id, None)
+        self._drop(break_id)
         self._retire_if_empty()
-
-    def _retire_if_empty(self) -> None:
-        if not self.table and self._check_all in self._watchers:
-            self._watchers.remove(self._check_all)
 
     def remove_held_by(self, holder: Hashable) -> None:
         """Any thread may call this one."""
         for each in list(self.table.values()):
             if each.holder == holder:
-                self.table.pop(each.id, None)
+                self._drop(each.id)
+
+    def _drop(self, break_id: int) -> None:
+        self.table.pop(break_id, None)
+        self.on_removal()
+        self._notify()
+
+    def _conditions(self) -> list[Condition]:
+        return [each for each in list(self.table.values()) if type(each) is Condition]
+
+    def _retire_if_empty(self) -> None:
+        if not self._conditions() and self._check_all in self._watchers:
+            self._watchers.remove(self._check_all)
 
     def _check_all(self, scope: Scope) -> None:
-        for each in list(self.table.values()):
+        if not (conditions := self._conditions()):
+            self._retire_if_empty()
+        for each in conditions:
             self._check(each, scope)
-        self._retire_if_empty()
 
     def check_changes(self, scope: Scope) -> None:
         """After a request has edited the app, so that the next tick is not blamed for it."""
-        for each in list(self.table.values()):
+        for each in self._conditions():
             if each.kind == "on_change":
                 self._check(each, scope, " (by a request, between ticks)")
 
-    def _check(self, each: Break, scope: Scope, cause: str = "") -> None:
+    def _check(self, each: Condition, scope: Scope, cause: str = "") -> None:
         try:
             new = each.read(scope)
         except DebugError as error:
@@ -132,10 +164,10 @@ class Breaks:
             message = f"{text} changed from {brief(old)} to {brief(new)}{cause}"
             self._hit(each, message, "info", old=old, new=new)
 
-    def _hit(self, each: Break, message: str, severity: str, **facts: Any) -> None:
+    def _hit(self, each: Condition, message: str, severity: str, **facts: Any) -> None:
         stop = {"reason": "break", "message": message, "id": each.id, "expr": each.expression.text}
         self._stop(stop | facts, each.holder, severity)
 
 
-def _raised(each: Break) -> str:
+def _raised(each: Condition) -> str:
     return f"break {each.id}: cannot evaluate {each.expression.text}: {each.error}"

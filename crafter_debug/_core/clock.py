@@ -11,8 +11,9 @@ Only the game's thread moves it. Any thread may read it or set `speed`.
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from time import perf_counter, sleep
 
 from .gate import Gate
@@ -167,6 +168,17 @@ class GameClock:
         """The frame is over, and time stands still until `release`."""
         self.held, self.reads = True, 0
         if self._course[2]:
+            self._steer()
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Time stands still in the middle of a frame."""
+        was_held, reads = self.held, self.reads
+        self.hold()
+        try:
+            yield
+        finally:
+            self.held, self.reads = was_held, reads
             self._steer()
 
     def release(self) -> None:

@@ -9,10 +9,11 @@ from typing import Any, Protocol
 
 from .._discovery.vitals import CRASHED, PAUSED
 from .._protocol.errors import DebugError
-from .._protocol.operations import Lane, Observe, Params, Resume
+from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
 from . import frames
 from .appcode import failure_of
 from .breaks import Breaks
+from .changes import Changes
 from .clock import GameClock
 from .commands import Command
 from .diagnosis import Diagnosis
@@ -34,6 +35,8 @@ from .worker import Worker
 
 #: Takes the core, the request and its parameters. A generator function may span frames.
 Handler = Callable[["Core", Request, Any], Any]
+
+_NOT_LOGGED = ("reason", "message", "lines")
 
 
 class Surroundings(Protocol):
@@ -67,6 +70,19 @@ class Engine(Protocol):
     def send_close(self) -> bool:
         """Send the window's close event. True if that is all that can end the game's loop."""
 
+    def keep_alive(self) -> None:
+        """Serve the window of a game that stands still."""
+
+
+class Lines(Protocol):
+    """Line debugging."""
+
+    def add(self, params: AddBreak, holder: Hashable, id: int | None) -> dict[str, Any]: ...
+
+    def step(self, stride: Any, holder: Hashable) -> None: ...
+
+    def interrupt(self, holder: Hashable) -> None: ...
+
 
 def _needs_ticks(params: Params) -> bool:
     return type(params) is Resume or (params.lane is Lane.LATER and type(params) is not Observe)
@@ -86,18 +102,20 @@ class Core:
         self.handlers = dict(handlers)
         self.engine: Engine | None = None
         self.tape: Tape | None = None
+        self.lines: Lines
         #: Set once an uncaught exception has ended the game, whose frames can still be looked at.
         self.crash: DebugError | None = None
         self.gate = Gate()
         self.timeline = Timeline(self.gate)
         self.names = Names(registry)
         self.ledger = Ledger(self.gate, lambda request: self.diagnosis.lateness(request))
+        self.changes = Changes(self.ledger)
         self.followers = Followers(self.timeline, self.ledger)
         self.worker = Worker(self.ledger.bell.ring)
         self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker)
         self.pump = Pump(self.gate, self.ledger, self.tasks, self.names, self.run)
         self.turnstile = Turnstile(self.gate, self.pump)
-        self.breaks = Breaks(self.timeline, self.pump.watchers, self.stop)
+        self.breaks = Breaks(self.timeline, self.pump.watchers, self.stop, self.changes.notify)
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
         self.sweeper = Sweeper(self.ledger, self.followers.feed)
         self._commands: dict[str, Command] = {}
@@ -133,18 +151,36 @@ class Core:
         self.pump.edited_in = self.gate.frame
         self.ledger.bell.ring()  # A wait may have come true.
         if self.breaks.table:
-            self.breaks.check_changes(self.scope())
+            with self.names.unfocused():
+                self.breaks.check_changes(self.scope())
+
+    def add_break(
+        self, params: AddBreak, holder: Hashable, id: int | None = None
+    ) -> dict[str, Any]:
+        """With `id`, it is one from an earlier generation."""
+        if not params.is_condition():
+            return self.lines.add(params, holder, id)
+        expression = self.compile(params.when or params.on_change or "")
+        return self.breaks.add(params, expression, holder, self.scope(), id)
 
     def pause(self, reason: str, message: str, holder: Hashable = EVERYONE) -> None:
         if self.gate.pause("paused", {"reason": reason, "message": message}, holder):
             self.timeline.add("pause", message)
         self._gate_moved()
 
-    def stop(self, stop: dict[str, Any], holder: Hashable, severity: str = "info") -> None:
+    def stop(
+        self,
+        stop: dict[str, Any],
+        holder: Hashable,
+        severity: str = "info",
+        *,
+        quietly: bool = False,
+    ) -> None:
         """Pause because of something that happened in the app."""
         self.gate.pause("break", stop, holder)
-        facts = {key: value for key, value in stop.items() if key not in ("reason", "message")}
-        self.timeline.add("break", stop["message"], severity, facts)
+        if not quietly:
+            facts = {key: part for key, part in stop.items() if key not in _NOT_LOGGED}
+            self.timeline.add("break", stop["message"], severity, facts)
         self._gate_moved()
 
     def stop_for_host(self, reason: str) -> None:
@@ -153,13 +189,18 @@ class Core:
         message = f"paused by the host: {reason}" if reason else "paused by the host"
         self.stop({"reason": "break", "message": message}, EVERYONE)
 
-    def resume(self) -> None:
-        if self.gate.resume():
+    def is_stopped(self) -> bool:
+        """Paused, and on its way to no other tick."""
+        return self.gate.paused and self.gate.grant is None and not self.ledger.on_hold
+
+    def resume(self, *, quietly: bool = False) -> None:
+        if self.gate.resume() and not quietly:
             self.timeline.add("resume", "resumed")
         self._gate_moved()
 
     def _gate_moved(self) -> None:
         self.pump.page[PAUSED] = self.gate.paused
+        self.changes.notify()
         self.ledger.bell.ring()
 
     def disconnect(self, client: Hashable) -> None:
@@ -186,6 +227,7 @@ class Core:
         self.crash = DebugError("failed", f"{message}. {advice}", failure.data | {"crashed": True})
         self.gate.pause("break", {"reason": "crash", "message": message, **failure.data}, EVERYONE)
         self.timeline.add("crash", failure.data["traceback"].rstrip(), "critical")
+        self.changes.notify()
         self.end_ticking(self.crash)
 
     def end_ticking(self, error: DebugError) -> None:

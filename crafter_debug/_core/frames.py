@@ -8,13 +8,14 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 EXPRESSION_FILE = "<crafter-debug>"
 
 _LIBRARY = __name__.partition(".")[0]
 _STDLIB_FOLDER = sysconfig.get_path("stdlib")
+_PACKAGES_FOLDER = sysconfig.get_path("purelib")
 # These call the app without being it. Their `self` or `item` must not hide the app's names.
 _SCAFFOLDING = {"trio", "outcome", "_pytest", "pytest", "pluggy"}
 _SCAFFOLDING |= {"xdist", "execnet", "__channelexec__"}
@@ -42,9 +43,11 @@ _roles = {EXPRESSION_FILE: _Role.PLUMBING}  # by file
 
 def _role(frame: FrameType) -> _Role:
     file = frame.f_code.co_filename
-    if (role := _roles.get(file)) is not None:
-        return role
-    package, _, rest = _module(frame).partition(".")
+    return _roles.get(file) or _role_of(_module(frame), file)
+
+
+def _role_of(module: str, file: str) -> _Role:
+    package, _, rest = module.partition(".")
     # The name is not enough: a game may well have a `code.py` or a `queue.py`.
     standard = package in sys.stdlib_module_names and file.startswith((_STDLIB_FOLDER, "<frozen"))
     if standard or package == _LIBRARY or package in _SCAFFOLDING:
@@ -68,6 +71,23 @@ def is_plumbing(frame: FrameType) -> bool:
 
 def is_apps(frame: FrameType) -> bool:
     return _role(frame) is _APP
+
+
+def is_apps_module(module: str, file: str) -> bool:
+    """Stricter than `is_apps`, which takes a library that it does not know for the app."""
+    is_installed = file.startswith((_STDLIB_FOLDER, _PACKAGES_FOLDER))
+    return module == "__main__" or (not is_installed and _role_of(module, file) is _APP)
+
+
+def loaded_files() -> dict[str, str]:
+    """By module, but for our own."""
+    modules = ((name, x) for name, x in sys.modules.copy().items() if type(x) is ModuleType)
+    files = {name: vars(x).get("__file__") for name, x in modules}
+    return {
+        name: file
+        for name, file in files.items()
+        if type(file) is str and file.endswith(".py") and name.partition(".")[0] != _LIBRARY
+    }
 
 
 def app_frames(frame: FrameType | None) -> list[FrameType]:
@@ -99,6 +119,11 @@ def describe(frame: FrameType, line: int | None = None) -> dict[str, Any]:
         "function": frame.f_code.co_qualname,
         "source": linecache.getline(file, line).strip()[:200],
     }
+
+
+def lines_around(file: str, line: int) -> list[tuple[int, str]]:
+    lines, first = linecache.getlines(file), max(line - 3, 1)
+    return [(at, text.rstrip()[:200]) for at, text in enumerate(lines[first - 1 : line + 3], first)]
 
 
 def app_position(thread: int) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from time import monotonic, sleep
 from typing import Any, Literal, Protocol
 
+from .._protocol.escapes import to_wire
 from .._protocol.limits import MAX_STEPS_PER_FRAME
 from .._protocol.messages import Stamp
 
@@ -71,7 +72,11 @@ class Gate:
         self.is_admitting = False
         self.generation = 0
         self.paused = False
-        self.stop: dict[str, Any] | None = None  # why it is paused
+        self._stop: dict[str, Any] | None = None
+        #: Tells one stop from the next.
+        self.stops = 0
+        #: The line at which the owning thread is held. Only that thread writes it.
+        self.at: dict[str, Any] | None = None
         self.stint = Stint()
         #: Stays set until its step is answered, which keeps the next step waiting.
         self.grant: Grant | None = None
@@ -79,14 +84,26 @@ class Gate:
         self._batch_frame = -1
         self._batch_left = 0
 
+    @property
+    def stop(self) -> dict[str, Any] | None:
+        """Why it is paused."""
+        return self._stop
+
+    @stop.setter
+    def stop(self, stop: dict[str, Any] | None) -> None:
+        self._stop, self.stops = stop, self.stops + 1
+
     def stamp(self) -> Stamp:
         with self.lock:
-            return {
+            stamp: Stamp = {
                 "frame": self.frame,
                 "tick": self.tick,
                 "paused": self.paused,
                 "generation": self.generation,
             }
+            if (at := self.at) is not None and self.shut():
+                stamp["at"] = to_wire(at)
+            return stamp
 
     def pause(self, why: Interruption, stop: dict[str, Any], holder: Hashable) -> bool:
         """Shut the gate and end pending steps. False if nothing was running."""
@@ -118,6 +135,11 @@ class Gate:
                 return False
             self._holders.remove(holder)
             return not self._holders and self.resume()
+
+    def hand_to(self, holder: Hashable) -> None:
+        """A pause is `holder`'s alone from now on."""
+        with self.lock:
+            self._holders = {holder} if self.paused else set()
 
     def _interrupt(self, why: Interruption) -> None:
         self.stint.ended_by = why

@@ -125,6 +125,9 @@ class Ledger:
         return True
 
     def expire(self, request: Request) -> None:
+        if request.result_at_deadline is not None:
+            self.succeed(request, request.result_at_deadline())
+            return
         with self._lock:  # held, so that the pump cannot start it between test and claim
             if not self._close(request, "timeout" if request.started_at is None else "overrun"):
                 return

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import ctypes
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
@@ -35,6 +36,9 @@ class Names:
         self.handles = Handles()
         #: Frames that stand in for the stack, as after a crash, with their lines.
         self.pinned: dict[FrameType, int] = {}
+        #: At a line stop, the app's stack. `pinned` is then the part of it that is the loop.
+        self.stopped: dict[FrameType, int] = {}
+        self._focus: list[FrameType] = []  # a chosen frame and its callers
         #: What the engine offers, such as its `window`.
         self.offered: Callable[[], dict[str, Any]] = dict
         self._own: dict[str, Any] = {}  # made by `exec`
@@ -43,23 +47,75 @@ class Names:
         self._locals_read: dict[int, CodeType] = {}
 
     def frames(self) -> list[FrameType]:
-        """The app's frames on this thread, innermost first."""
+        """Those whose locals are in sight, innermost first."""
+        if self._focus:
+            return self._focus
         return list(filter(is_apps, self.pinned)) if self.pinned else app_frames(sys._getframe(1))
 
+    def stack(self) -> list[FrameType]:
+        """What a `stack_frame` counts in."""
+        return list(self.stopped) or self.frames()
+
+    @contextlib.contextmanager
+    def stopped_at(self, stack: dict[FrameType, int], loop: dict[FrameType, int]) -> Iterator[None]:
+        earlier, self.stopped, self.pinned = (self.stopped, self.pinned), stack, loop
+        try:
+            yield
+        finally:
+            # Python writes the copy back when a tracer returns, and a stale one would undo what a
+            # call has done to a closure's variable.
+            if _LOCALS_ARE_COPIED and sys.gettrace() is not None:
+                self._refresh(stack)
+            self.stopped, self.pinned = earlier
+
+    def looking_at(self, number: int | None) -> contextlib.AbstractContextManager[None]:
+        """Within it, a name means what it does in that frame, if it means anything there."""
+        stack = self.stack()
+        if number and number >= len(stack):
+            has = f"they count from 0 to {len(stack) - 1}" if stack else "there are none now"
+            raise Failure("not_found", f"There is no stack frame {number}: {has}. See `stack`.")
+        return self._focused(stack[number or 0 :])
+
+    def unfocused(self) -> contextlib.AbstractContextManager[None]:
+        return self._focused([])
+
+    @contextlib.contextmanager
+    def _focused(self, focus: list[FrameType]) -> Iterator[None]:
+        earlier, self._focus = self._focus, focus
+        try:
+            yield
+        finally:
+            self._focus = earlier
+
+    def _nearest(self, name: str) -> FrameType | dict[str, Any] | None:
+        """Where Python itself would find it, in the chosen frame."""
+        frame = self._focus[0]
+        if not frame.f_code.co_flags & inspect.CO_OPTIMIZED and name in frame.f_locals:
+            return frame.f_locals
+        # From 3.12 on, a comprehension at the top of a module has local variables there too.
+        if _declares(frame.f_code, name) and name in frame.f_locals:
+            self.note_locals_read(frame)
+            return frame
+        return frame.f_globals if name in frame.f_globals else None
+
+    def _registered(self, name: str) -> Watch | Root | None:
+        entry = self.registry.names.get(name)
+        return None if entry is not None and self._focus and self._nearest(name) else entry
+
     def note_pumping_module(self) -> None:
-        if frames := self.frames():
+        if not self.stopped and (frames := self.frames()):
             self._pump_globals = frames[0].f_globals
 
     def read(self, name: str, frames: Callable[[], list[FrameType]]) -> Any:
         """Raises KeyError, so that Python goes on to the built-ins."""
-        if (entry := self.registry.names.get(name)) is not None:
+        if (entry := self._registered(name)) is not None:
             return run_app(entry.read) if isinstance(entry, Watch) else entry.value
         if (home := self._home(name, frames())) is None:
             return self.handles.read(name)
         return (home.f_locals if isinstance(home, FrameType) else home)[name]
 
     def write(self, name: str, value: Any) -> None:
-        entry = self.registry.names.get(name)
+        entry = self._registered(name)
         if isinstance(entry, Root):
             raise Failure(
                 "unsupported",
@@ -94,13 +150,21 @@ class Names:
             names.update(frame.f_code.co_varnames, frame.f_code.co_cellvars)
         return {name for name in names.union(*self._globals(frames)) if type(name) is str}
 
+    def note_locals_read(self, frame: FrameType) -> None:
+        self._locals_read[id(frame.f_code)] = frame.f_code
+
     def refresh_locals(self) -> None:
         """Lets go of dropped objects that an earlier read of a frame's locals still holds."""
-        for frame in self.frames():
+        self._refresh(self.frames())
+
+    def _refresh(self, frames: Iterable[FrameType]) -> None:
+        for frame in frames:
             if id(frame.f_code) in self._locals_read:
                 frame.f_locals  # noqa: B018
 
     def _home(self, name: str, frames: list[FrameType]) -> FrameType | dict[str, Any] | None:
+        if self._focus and (nearest := self._nearest(name)) is not None:
+            return nearest
         for frame in frames:
             code = frame.f_code
             # The code is asked first, since reading `f_locals` keeps all of its objects alive.

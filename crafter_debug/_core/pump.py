@@ -22,6 +22,7 @@ from .tasks import Tasks
 #: Looks at the app after a tick. It must not raise.
 Watcher = Callable[[Scope], None]
 
+KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
 _IDLE_SAMPLE = 8  # Timing every idle pump would add a sixth to its cost.
 _BUDGET_RUNNING = 0.002
 _BUDGET_PAUSED = 0.05  # A paused window must still answer its user.
@@ -113,12 +114,28 @@ class Pump:
 
     @contextlib.contextmanager
     def inside(self) -> Iterator[None]:
-        """For the owning thread to run code as a request's is run."""
-        owner, self.free_owner = self.free_owner, None
+        """For the game's thread to run code as a request's is run, even before its first pump."""
+        earlier = self.owner, self.free_owner
+        self.owner, self.free_owner = threading.current_thread(), None
         try:
             yield
         finally:
-            self.free_owner = owner
+            self.owner, self.free_owner = earlier
+
+    def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
+        """While `inside`, in the middle of a frame: until the game may go on."""
+        page, gate, looked_at = self.page, self._gate, perf_counter()
+        page[TICK] = gate.tick
+        while True:
+            page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
+            self._serve(new_frame=False)
+            if not gate.shut() or self.quit_requested or self._ledger.closed:
+                return
+            if (self._ledger.on_hold or not self._mailbox) and not self.fetch():
+                self._ledger.bell.wait(KEEP_ALIVE)
+            if perf_counter() - looked_at > KEEP_ALIVE:
+                looked_at = perf_counter()
+                keep_alive()
 
     def take_over(self) -> bool:
         """Make this thread the owner, unless the one that is has work in hand."""
@@ -214,7 +231,7 @@ class Pump:
     def _linger(self, until: float) -> float:
         slept = 0.0
         while self._may_sleep() and (now := perf_counter()) < until:
-            if not self._mailbox and not self._set_aside:
+            if self._ledger.on_hold or not (self._mailbox or self._set_aside):
                 self.page[PAUSED], self.page[SERVING_UNTIL] = True, until
                 try:
                     if not self.fetch():

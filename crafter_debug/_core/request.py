@@ -43,6 +43,8 @@ class Request:
     #: Whether its work goes on to its real end after an `overrun`.
     outlives_deadline: bool = False
 
+    #: Gives its result, if running out of time is no failure.
+    result_at_deadline: Callable[[], Any] | None = None
     #: Its result, if the session's closing is what it waits for.
     result_at_close: Any = None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -41,6 +42,9 @@ class Tape(Protocol):
 
     def branch(self, cause: str, *, to_end: bool = False) -> None:
         """Stop following. A game that leaves only `to_end` its run keeps its tape as it is."""
+
+    def looking(self) -> AbstractContextManager[None]:
+        """Within it, clients look at the game in the middle of a tick."""
 
     def begin_edit(self) -> None:
         """The request at hand is about to change the game."""

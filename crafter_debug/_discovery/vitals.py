@@ -74,18 +74,21 @@ class Vitals(NamedTuple):
     #: Seconds since the pump last served requests, or since the session opened.
     since_pump: float
     fps: float
+    #: Whether it waits for requests, as it may at a line stop before its first frame.
+    is_serving: bool
 
     @classmethod
     def of(cls, page: memoryview[float]) -> Vitals:
         now, since = perf_counter(), since_pump(page)
         facts = int(page[FRAME]), int(page[TICK]), bool(page[PAUSED]), bool(page[CRASHED])
         fps = 0.0 if since > STALLED_AFTER else _fps(page)
-        return cls(*facts, int(page[GENERATION]), now - page[OPENED_AT], since, fps)
+        is_serving = bool(page[PAUSED]) and page[SERVING_UNTIL] > now - STALLED_AFTER
+        return cls(*facts, int(page[GENERATION]), now - page[OPENED_AT], since, fps, is_serving)
 
     def state(self) -> str:
         if self.crashed:
             return "crashed"
-        if not self.frame:
+        if not self.frame and not self.is_serving:
             return "starting"
         if self.since_pump > STALLED_AFTER:
             return "stalled"

@@ -39,6 +39,7 @@ class TapedEvents:
         self._post = pygame.event.post
         # pygame hands back the very dict that was posted. By its id: the dict, and how often.
         self._posted: dict[int, list[Any]] = {}
+        self._of_threads: dict[int, list[Any]] = {}  # likewise; no person has pressed these
         self._due: deque[Any] = deque()  # from the tape, and not yet handed over
         self._releases: dict[tuple[int, object], Any] = {}  # of what the tape holds down
         self._release_of = {
@@ -56,10 +57,13 @@ class TapedEvents:
 
     def _note_post(self, post: Callable[[Any], Any], event: Any) -> Any:
         outcome, attributes = post(event), event.__dict__
-        if self._tape.is_games() or not all(map(_is_plain, attributes.values())):
-            self._posted.setdefault(id(attributes), [attributes, 0])[1] += 1
-            if len(self._posted) > _MOST_POSTED:
-                self._posted.pop(next(iter(self._posted)), None)
+        # Another thread's comes from outside, if it can be recorded.
+        is_own = self._tape.is_games() or not all(map(_is_plain, attributes.values()))
+        if is_own or self._tape.following:
+            table = self._posted if is_own else self._of_threads
+            table.setdefault(id(attributes), [attributes, 0])[1] += 1
+            if len(table) > _MOST_POSTED:
+                table.pop(next(iter(table)), None)
         return outcome
 
     def _is_own(self, event: Any) -> bool:
@@ -142,6 +146,8 @@ class TapedEvents:
         """Whether a person at the window has pressed something, and so left the tape."""
         pygame = self._pygame
         for event in real:
+            if id(event.__dict__) in self._of_threads:
+                continue
             if event.type == pygame.QUIT:
                 self._tape.branch("the window was asked to close", to_end=True)
             elif self._tape.hurrying or getattr(event, "scancode", 0) in MODIFIER_SCANCODES:

@@ -16,6 +16,7 @@ from . import pygame_capture
 from .adapter import Loop
 from .pygame_events import MODIFIER_SCANCODES, TapedEvents, as_tuples
 from .pygame_input import PygameInput
+from .pygame_joysticks import tape_joysticks
 
 _KEY_TABLES = ("get_pressed", "get_just_pressed", "get_just_released")
 # By module: those whose answer holds until it changes, and those whose answer is used up.
@@ -62,10 +63,7 @@ class PygameTape:
         patches.wrap(pygame.display, "set_mode", self._open)
         patches.wrap(pygame.display, "Info", self._info)
         if self._has("joystick"):
-            made = {"_tape": tape, "_open": staticmethod(pygame.joystick.Joystick)}
-            patches.set(pygame.joystick, "Joystick", joystick := type("Joystick", (_Stick,), made))
-            if hasattr(pygame, "Joystick"):
-                patches.set(pygame, "Joystick", joystick)
+            tape_joysticks(tape, patches, pygame)
         if self._has("mixer"):
             self._patch_mixer(pygame.mixer)
         tape.on_live.append(self._leave_the_mouse)
@@ -139,10 +137,11 @@ class PygameTape:
 
     def _patch_mixer(self, mixer: Any) -> None:
         patches, channel_type = self._loop.patches, getattr(mixer, "ChannelType", mixer.Channel)
-        for cls, name in ((channel_type, "get_busy"), (mixer.Sound, "get_num_channels")):
+        sound_type = getattr(mixer, "SoundType", mixer.Sound)
+        for cls, name in ((channel_type, "get_busy"), (sound_type, "get_num_channels")):
             source = f"{cls.__name__}.{name}"
             patches.wrap(cls, name, functools.partial(self._of_object, source))
-        patches.wrap(mixer.Sound, "play", self._play)
+        patches.wrap(sound_type, "play", self._play)
         patches.wrap(mixer, "find_channel", self._channel)
 
     def _of_object(self, source: str, ask: Callable[[Any], Any], owner: object) -> Any:
@@ -192,35 +191,3 @@ def _bands(height: int, pitch: int) -> list[list[slice]]:
 class _Info(SimpleNamespace):
     def __getattr__(self, name: str) -> Any:
         return getattr(self.real, name)
-
-
-class _Stick:
-    """Stands in for `Joystick`. A game that follows a tape has no need of the device."""
-
-    _tape: Any
-    _open: Callable[[int], Any]
-
-    def __init__(self, id: int) -> None:
-        self._number, self._real = id, None
-        try:
-            self._real = self._open(id)
-        except RuntimeError:  # pygame.error
-            if not self._tape.read("Joystick", lambda: False):
-                raise
-        else:
-            self._tape.read("Joystick", lambda: True)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-
-        def method(*args: Any) -> Any:
-            def ask() -> Any:
-                if self._real is None:
-                    return (0, 0) if name in ("get_hat", "get_ball") else 0
-                return getattr(self._real, name)(*args)
-
-            source = f"Joystick({self._number}).{name}{args if name.startswith('get') else ''}"
-            return as_tuples(self._tape.read(source, ask, lasts=True))
-
-        return method

@@ -10,6 +10,7 @@ from .._core.clock import SECOND, GameClock, PlayTime
 from .._core.core import Core
 from .._core.inputs import Device, Inputs
 from .._core.pictures import hold
+from .._core.pump import KEEP_ALIVE
 from .._core.tape import Tape
 from .._core.tasks import Until, Waiting
 from .._engines.adapter import Adapter, Loop, Picture
@@ -23,7 +24,6 @@ ADAPTERS: dict[str, Callable[[Loop, Any], Adapter]] = {
     "pyglet": PygletAdapter,
 }
 
-_KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
 _MOST_PARTS = 8  # of one frame, shown with an update each
 # A loop that looks for events this often and draws nothing is a menu that waits for a key.
 _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
@@ -188,9 +188,13 @@ class Driver:
         while not done() and not core.ledger.closed:
             if self.clock is not None:
                 self.clock.reads = 0
-            core.pump.pump(_KEEP_ALIVE)
-            if core.gate.shut() and self.adapter is not None and self.adapter.keep_alive():
-                self._close_asked()
+            core.pump.pump(KEEP_ALIVE)
+            if core.gate.shut():
+                self.keep_alive()
+
+    def keep_alive(self) -> None:
+        if self.adapter is not None and self.adapter.keep_alive():
+            self._close_asked()
 
     def _close_asked(self) -> None:
         if self._core.crash is not None:
@@ -217,7 +221,7 @@ class Driver:
             return None if kept is None else lambda: kept
         if self._is_fresh or not adapter.is_picture_fleeting():
             return read
-        if self.gates_itself() and self._core.crash is None:
+        if self.gates_itself() and self._core.crash is None and not self._core.names.stopped:
             return self._at_next_flip
         return read if kept is None else lambda: kept
 

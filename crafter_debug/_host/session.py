@@ -92,8 +92,12 @@ class Session:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if error is not None and self._station is not Station.launchers:
+                self._station.lines.uncaught(error)
+        finally:
+            self.close()
 
     def __repr__(self) -> str:
         return f"<Session {self.name!r} id={self.id} port={self.port}>"

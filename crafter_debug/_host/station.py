@@ -18,6 +18,7 @@ from .._core.request import Request
 from .._discovery.descriptor import announce, explaining_failure
 from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
 from .._engines import pygame_capture
+from .._source.debugger import LineDebugger
 from .._transport.bequest import Sockets
 from . import calls
 from .driver import Driver
@@ -73,6 +74,8 @@ class Station:
             undo.callback(self.core.close)
             if heritage is not None:
                 self._inherit(heritage)
+            self.lines = self.core.lines = LineDebugger(self.core)
+            undo.callback(self.lines.close)
             self.driver = Driver(self.core)
             undo.callback(self.driver.patches.undo)
             if start_paused:

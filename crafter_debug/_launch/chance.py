@@ -21,13 +21,9 @@ def seed_everything(seed: int, patches: Patches) -> None:
     ) -> None:
         original(self, seeds.getrandbits(64) if a is None and _is_for_game() else a, *more, **named)
 
-    def seed_numpy(original: Callable[..., Any], seed: Any = None) -> Any:
-        return original(seeds.getrandbits(32) if seed is None else seed)
-
     def patch_numpy(module: Any) -> None:
         module.seed(seed % 2**32)
-        patches.wrap(module, "seed", seed_numpy)
-        patches.wrap(module, "default_rng", seed_numpy)
+        patches.set(module.bit_generator, "randbits", seeds.getrandbits)  # its source of entropy
 
     patches.wrap(random.Random, "seed", seed_generator)
     patches.set(random, "seed", random.seed.__self__.seed)  # type: ignore[attr-defined]

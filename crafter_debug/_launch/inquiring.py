@@ -13,7 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+from .._core import dispatch
 from .._core.core import Core
+from .._core.inbox import Inbox
 from .._core.request import Request
 from .._core.tasks import LATER
 from .._protocol import operations as ops
@@ -26,7 +28,7 @@ from .._tape import consent
 from .._tape.writer import create_private
 from .life import Life
 from .options import HEADLESS
-from .process import describe_exit, last_lines
+from .process import describe_exit, kill_group, last_lines
 from .recorder import Recorder
 from .travel import SECONDS_TO_LOAD
 
@@ -45,7 +47,7 @@ class Inquirer:
 
     def end_all(self) -> None:
         for process in self._processes.copy():
-            process.kill()
+            kill_group(process)
             process.wait()
 
     def _history(self, core: Core, request: Request, params: ops.History) -> object:
@@ -66,7 +68,7 @@ class Inquirer:
         for text in params.exprs:
             core.compile(text)
         question = {"exprs": params.exprs, "start": start, "end": end}
-        return self._begin(request, params, end, lambda ask: ask("history", question))
+        return self._begin(request, params, end, params.exprs, lambda ask: ask("history", question))
 
     def _why(self, core: Core, request: Request, params: ops.Why) -> object:
         self._recorder.require_tape(params.op)
@@ -80,10 +82,15 @@ class Inquirer:
             clues = change.pop("clues")
             return question | change | ({} if change["edit"] else ask("blame", question | clues))
 
-        return self._begin(request, params, self._recorder.deck.last_tick, find)
+        return self._begin(request, params, self._recorder.deck.last_tick, [params.expr], find)
 
     def _begin(
-        self, request: Request, params: ops.Rerun, ticks: int, work: Callable[[Ask], object]
+        self,
+        request: Request,
+        params: ops.Rerun,
+        ticks: int,
+        exprs: list[str],
+        work: Callable[[Ask], object],
     ) -> object:
         recorder, ledger = self._recorder, self._core.ledger
         allows_effects = params.allow_side_effects or self._life.options.allow_side_effects
@@ -96,7 +103,7 @@ class Inquirer:
 
         def run() -> None:
             try:
-                inquiry = self._as_of_now(ticks, allows_effects)
+                inquiry = self._as_of_now(ticks, exprs, allows_effects)
                 answer = work(lambda *what: self._ask(request, params, scratch, inquiry, *what))
                 ledger.succeed(request, answer)
             except DebugError as error:
@@ -112,13 +119,29 @@ class Inquirer:
         threading.Thread(target=run, name="crafter-debug inquiry", daemon=True).start()
         return LATER
 
-    def _as_of_now(self, ticks: int, allows_effects: bool) -> Inquiry:
+    def _as_of_now(self, ticks: int, exprs: list[str], allows_effects: bool) -> Inquiry:
         deck, script = self._recorder.deck, self._recorder.keeper.script
         sources = self._recorder.rig.files.loaded.copy()
         if ticks > deck.last_tick and script is not None:
             return Inquiry(str(script), None, None, sources, allows_effects, ticks)
+        stretch, edits = deck.stretch, len(deck.stretch.edits)
+        present = self._present(exprs) if ticks == deck.last_tick else {}
         tail, size = deck.so_far()
-        return Inquiry(str(deck.writer.path), size, tail, sources, allows_effects, ticks)
+        if not (deck.is_stopped and deck.stretch is stretch and len(stretch.edits) == edits):
+            present = {}  # It has moved on meanwhile.
+        return Inquiry(str(deck.writer.path), size, tail, sources, allows_effects, ticks, present)
+
+    def _present(self, exprs: list[str]) -> dict[str, Any]:
+        """The live values, if the game is held between two ticks."""
+        core, inbox = self._core, Inbox()
+        if not (core.is_stopped() and core.pump.driven and self._recorder.deck.is_stopped):
+            return {}
+        # What the engine says of its devices is no part of the game's state.
+        params = {"exprs": [text for text in exprs if "pygame." not in text]}
+        dispatch.handle(
+            core, {"token": core.token, "op": "get", "params": params, "timeout": 2}, inbox, None
+        )
+        return dict(inbox.wait().get("result", {}))
 
     def _ask(
         self,
@@ -145,7 +168,7 @@ class Inquirer:
             )
             self._processes.add(stack.enter_context(process))
             stack.callback(self._processes.discard, process)
-            stack.callback(process.kill)
+            stack.callback(kill_group, process)
             threading.Thread(target=_end_with, args=(request, process), daemon=True).start()
             assert process.stdout is not None
             if (answer := self._listen(request, params, process.stdout)) is None:
@@ -174,4 +197,5 @@ def _end_with(request: Request, process: subprocess.Popen[bytes]) -> None:
     """A request may be cancelled or overdue while its replay says nothing."""
     while request.is_open() and process.returncode is None:
         time.sleep(0.05)
-    process.kill()
+    if process.returncode is None:
+        kill_group(process)

@@ -24,7 +24,7 @@ class Life:
         self._hash_seed = options.take_hash_seed()
 
     def command(self, **changes: object) -> list[str]:
-        options = self.options._asdict() | {"handover": None} | changes
+        options = self.options._asdict() | {"handover": None, "stop_at_entry": False} | changes
         return [sys.executable, *sys.orig_argv[1:-1], json.dumps(options)]
 
     def rig(self, station: Station, script: Script | None) -> Rig:

@@ -35,6 +35,8 @@ class Options(NamedTuple):
     allow_side_effects: bool = False
 
     id: str | None = None
+    #: Whether to serve requests before the program's first line, until a client resumes it.
+    stop_at_entry: bool = False
     #: The process that the game must not outlive.
     owner: int | None = None
     #: Set where it is our choice, which the game's own children are not to inherit.

@@ -10,8 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from .._client.client import connect
 from .._discovery import descriptor
@@ -33,6 +34,14 @@ def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
     return f"The game {ending}.", {"exit_status": status, "output": output}
 
 
+def kill_group(process: subprocess.Popen[bytes]) -> None:
+    """A process that was given a session of its own, with whatever it has started."""
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
 def last_lines(path: Path) -> str:
     with path.open("rb") as log:
         log.seek(max(0, log.seek(0, os.SEEK_END) - 8_000))
@@ -42,12 +51,21 @@ def last_lines(path: Path) -> str:
 class GameProcess:
     """Its output goes to the file `log`."""
 
-    def __init__(self, options: Options, cwd: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self,
+        options: Options,
+        cwd: str | os.PathLike[str] | None = None,
+        *,
+        env: Mapping[str, str | None] | None = None,
+        errors: IO[bytes] | None = None,
+    ) -> None:
+        """`env` changes its environment. With `errors`, its standard error goes there."""
         options.check(Path(cwd or "."))
         options = options._replace(id=secrets.token_hex(4)).with_tapes(Path(cwd or "."))
         self._owner = os.getpid()
         self._descriptor = descriptor_folder() / f"{options.id}.json"
-        environment = options.environment()
+        changed = options.environment() | dict(env or {})
+        environment = {name: value for name, value in changed.items() if value is not None}
         if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
             environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
         with tempfile.NamedTemporaryFile(
@@ -60,7 +78,7 @@ class GameProcess:
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
-                stderr=log,
+                stderr=errors or log,
                 start_new_session=True,
             )
 
@@ -74,7 +92,8 @@ class GameProcess:
                     with connect(instance := descriptor.read(self._descriptor)) as game:
                         status = game.status()
                     allowed = _SECONDS_FOR_A_FRAME if status["engine"] else _SECONDS_FOR_AN_ENGINE
-                    if status["frame"] or (status["responding"] and status["uptime"] > allowed):
+                    is_held = status["frame"] or status["state"] == "paused"
+                    if is_held or (status["responding"] and status["uptime"] > allowed):
                         return descriptor.read(instance.path), status
                 if waited > 2 * _SECONDS_FOR_A_FRAME:
                     message = f"The game did not answer in {waited:.0f} s, and was ended."
@@ -99,10 +118,7 @@ class GameProcess:
             with connect(descriptor.read(self._descriptor), timeout=_SECONDS_TO_END) as game:
                 game.quit(force=True)
             self.popen.wait(_SECONDS_TO_END)
-        if sys.platform != "win32":
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.popen.pid, signal.SIGKILL)
-        self.popen.kill()
+        kill_group(self.popen)
         self.popen.wait()
         self._descriptor.unlink(missing_ok=True)
         self.log.unlink(missing_ok=True)

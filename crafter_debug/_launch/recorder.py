@@ -38,6 +38,7 @@ class Recorder(Listener):
         self._is_racing = self._is_trial and options.headless
         self._is_difference_untold = False
         self._has_run_out = False
+        self._is_unfinished = False  # a trial that nobody was stepping, and that left its tape
         #: Whether the game has gone on from the tape on its own.
         self.has_left = False
         self.deck.listener = self
@@ -67,6 +68,7 @@ class Recorder(Listener):
             "following": deck.following,
             "last_tick": self.last_tick(),
             "diverged": self.difference(),
+            "overlaid": self.rig.overlaid.copy(),
         }
 
     def last_tick(self) -> int:
@@ -125,9 +127,11 @@ class Recorder(Listener):
 
     def branched(self, cause: str, *, to_end: bool) -> None:
         self._slow_down()
+        self._is_unfinished = self._ends_by_itself()
         self.has_left, tick = True, self._core.gate.tick
         kept = None if to_end else self.leave(keep_old=True)
-        message = f"Left the tape at tick {tick}, for {cause}."
+        message = f"Left the tape at tick {tick}: {cause}."
+        message += " The rest is unchecked." * self._is_trial
         message += f" What came after it is kept in {kept}." if kept else ""
         if self._is_trial:
             tell(message)
@@ -187,7 +191,7 @@ class Recorder(Listener):
             return status
         if was_following and not had_ended and not (verdict := self._report()) and ending == "exit":
             return verdict  # Whatever status the game gave, it gave it on the tape too.
-        return status or int(deck.divergence is not None)
+        return status or int(deck.divergence is not None or self._is_unfinished)
 
     def _point_to_tape(self) -> None:
         if (tape := self.describe()) is not None and not self._is_trial:

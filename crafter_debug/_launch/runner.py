@@ -99,6 +99,7 @@ class _Runner:
         station.before_exit += [
             inquirer.end_all,
             lambda: recorder.deck.finish("cut"),
+            recorder.deck.writer.close,
             keeper.clean_up,
         ]
         station.driver.patches.wrap(os, "_exit", self._exit_at_once)
@@ -110,12 +111,16 @@ class _Runner:
         atexit.register(self._see_out)
         files = self._recorder.rig.files if self._recorder else None
         try:
+            if self._options.stop_at_entry:
+                self._station.lines.stop_at_entry()
             program.run(self._options, preloaded, files)
         except SystemExit as exit:
             self._exited(exit)
             raise
         except BaseException as error:
             error.__traceback__ = _without_ours(error.__traceback__)
+            if self._will_hold():
+                self._station.lines.leave_to_the_crash(error)
             sys.excepthook(type(error), error, error.__traceback__)
             if isinstance(error, KeyboardInterrupt):
                 self._status, self._ending = 130, ("cut", "")
@@ -140,9 +145,12 @@ class _Runner:
         if not self._station.is_open() or not self._core.pump.is_for_caller():
             return
         self._finish()
-        # A game that never reached a frame has failed to start, which is reported.
-        if self._holds and (self._core.gate.frame or self._core.gate.generation):
+        if self._will_hold():
             self._hold(error)
+
+    def _will_hold(self) -> bool:
+        """A game that never reached a frame has failed to start, which is reported."""
+        return self._holds and bool(self._core.gate.frame or self._core.gate.generation)
 
     def _finish(self) -> None:
         if self._recorder is not None:

@@ -5,17 +5,13 @@ The pid stays, and so does every socket, so the next generation answers the very
 
 from __future__ import annotations
 
-import contextlib
-import gc
-import io
 import math
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -29,9 +25,11 @@ from .._host.heritage import Heritage
 from .._host.station import Station
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
+from .._protocol.escapes import from_request, to_wire
 from .._protocol.rendering import count
 from .._tape import consent
 from .._tape.writer import create_private
+from . import leftovers
 from .life import Life
 from .recorder import Recorder, tell
 
@@ -42,8 +40,7 @@ _SECONDS_FOR_A_TICK = 0.5  # to finish, before it is taken to hang
 
 class _Break(Struct):
     id: int
-    kind: Literal["when", "on_change"]
-    text: bytes
+    params: dict[str, Any]
     hits: int
     #: The connection that owns it.
     holder: int | None
@@ -130,15 +127,18 @@ class Traveller:
             time.sleep(0.002)
         tick = self._target(params)
         recorder.deck.finish("cut")
+        if recorder.rig.has_changed_files:
+            leftovers.finish_open_files()
+        recorder.deck.writer.close()
         if recorder.has_left:
             recorder.leave(keep_old=True)
         breaks = self._breaks or [
-            (_Break(x.id, x.kind, _encoded(x.expression.text), x.hits, None), x.holder)
+            (_Break(x.id, to_wire(msgspec.structs.asdict(x.params)), x.hits, None), x.holder)
             for x in core.breaks.table.copy().values()
         ]
         self._before_exec()
-        if recorder.rig.has_changed_files:
-            _flush_open_files()
+        if recorder.rig.effects:
+            leftovers.end_children()
         heritage, clients = self._station.bequeath(request, cause)
         numbers: dict[Hashable, int] = {client: number for number, client in enumerate(clients)}
         clock = self._station.driver.clock
@@ -166,7 +166,9 @@ class Traveller:
         try:
             with create_private(path) as file:
                 file.write(msgspec.msgpack.encode(handover))
-            _pass_on_only([*handover.heritage.sockets.descriptors(), handover.heritage.page])
+            leftovers.pass_on_only(
+                [*handover.heritage.sockets.descriptors(), handover.heritage.page]
+            )
             os.chdir(self._life.cwd)
             command = self._life.command(handover=str(path), id=self._station.id)
             os.execve(command[0], command, self._life.environment)
@@ -214,11 +216,13 @@ class Traveller:
         try:
             with holding_gate(core, request, grant := Grant(target, request.stint, request)):
                 gate.stop = {"reason": "seeking", "message": f"on its way to tick {target}"}
-                while grant.live() or not gate.frame:
+                if not target:  # The start is the way there, and its breakpoints are meant for it.
+                    self._set_breaks(conditions=False)
+                while (grant.live() or not gate.frame) and not core.names.stopped:
                     progress.report(gate.tick)
                     yield Until.NEWS if progress.is_wanted() else Until.TICKS_END
         finally:
-            deck.hurrying = core.ledger.on_hold = False
+            deck.hurrying = False
             self._settle(target)
         if gate.tick != target:
             message = f"A client {request.stint.ended_by} the game at tick {gate.tick} of {target}."
@@ -233,18 +237,29 @@ class Traveller:
         core, gate = self._core, self._core.gate
         if (clock := self._station.driver.clock) is not None:
             clock.speed, self._speed = self._speed or 1.0, None
-        breaks, self._breaks = self._breaks, []
         core.names.note_pumping_module()
-        for each, holder in breaks:
-            if not getattr(holder, "has_left", False):
-                with contextlib.suppress(DebugError):  # It names a watch that is gone.
-                    expression = core.compile(each.text.decode(errors="surrogatepass"))
-                    core.breaks.add(each.kind, expression, holder, core.scope(), each.id)
-                    core.breaks.table[each.id].hits = each.hits
+        self._set_breaks(conditions=True)
+        self._breaks = []
         message = f"came to tick {gate.tick}" + f" on the way to {target}" * (gate.tick != target)
         core.timeline.add("seek", f"Generation {gate.generation} {message}.")
         if gate.stop is not None and gate.stop["reason"] == "seeking":
             gate.stop = {"reason": "seek", "message": message, "tick": gate.tick}
+        core.ledger.on_hold = False
+        core.changes.notify()
+
+    def _set_breaks(self, *, conditions: bool) -> None:
+        core = self._core
+        for each, holder in self._breaks:
+            params = msgspec.convert(from_request(each.params), ops.AddBreak)
+            is_due = each.id not in core.breaks.table and (conditions or not params.is_condition())
+            if is_due and not getattr(holder, "has_left", False):
+                try:
+                    core.add_break(params, holder, each.id)
+                    core.breaks.table[each.id].hits = each.hits if params.is_condition() else 0
+                except DebugError as error:
+                    core.timeline.add(
+                        "break", f"break {each.id} is gone: {error.message}", "warning"
+                    )
 
 
 class _Nobody:
@@ -257,32 +272,3 @@ class _Nobody:
 
     def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object]) -> None:
         after_sent()
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
-def _flush_open_files() -> None:
-    """As an exit would. A stuck game may hold a file's lock, so this gets a thread and a limit."""
-
-    def flush() -> None:
-        for each in gc.get_objects():
-            if issubclass(type(each), io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
-                with contextlib.suppress(Exception):
-                    each.flush()
-
-    (flusher := threading.Thread(target=flush, daemon=True)).start()
-    flusher.join(2)
-
-
-def _pass_on_only(descriptors: list[int]) -> None:
-    """C libraries open theirs, such as the sound card's, to be inherited."""
-    if sys.platform == "win32":
-        os.set_inheritable(descriptors.pop(), True)
-        for handle in descriptors:
-            os.set_handle_inheritable(handle, True)
-        return
-    for descriptor in {*range(3, 256), *descriptors}:
-        with contextlib.suppress(OSError):
-            os.set_inheritable(descriptor, descriptor in descriptors)

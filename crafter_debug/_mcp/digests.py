@@ -1,4 +1,4 @@
-"""Values over time, in few tokens."""
+"""Values over time, and stops, in few tokens."""
 
 from __future__ import annotations
 
@@ -13,6 +13,16 @@ from .._views import plot, series
 from .results import Outcome
 
 _MOST_CHANGES = 12
+
+
+def stop_digest(stop: dict[str, Any] | None) -> dict[str, Any] | None:
+    if stop is None or "lines" not in stop:
+        return stop
+    here = stop["at"]["line"]
+    lines = [f"{'->' * (number == here)}{number} {text}" for number, text in stop["lines"]]
+    return {key: part for key, part in stop.items() if key not in ("ids", "kind")} | {
+        "lines": lines
+    }
 
 
 async def summarised(asking: Awaitable[Any], with_plot: bool) -> Outcome:

@@ -9,16 +9,17 @@ from typing import Annotated, Any, Literal
 import trio
 from msgspec import UNSET, Meta
 
+from .._client.client import given
 from .._discovery.descriptor import vitals_of
 from .._discovery.search import instances
 from .._launch.options import Options
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
-from .._protocol.limits import SHEET_PICTURES
+from .._protocol.limits import DEFAULT_TIMEOUT, SHEET_PICTURES
 from .._protocol.rendering import brief, timeline_line
 from .._views import motion
 from . import past_tools
-from .digests import summarised
+from .digests import stop_digest, summarised
 from .games import Visit
 from .results import (
     MAX_CHARACTERS,
@@ -75,10 +76,19 @@ async def launch(server: Server, args: Any) -> Outcome:
     return Outcome(await server.games.launch(options, args.cwd))
 
 
-@tool(("show", Literal["status", "commands", "stack", "metrics"], "status"), read_only=True)
+@tool(
+    ("show", Literal["status", "commands", "stack", "metrics", "modules"], "status"),
+    optional("source", str),
+    read_only=True,
+)
 async def status(server: Server, game: Visit, args: Any) -> Outcome:
     """The game's status (with the traceback if it crashed); its commands, watches and exposed
-    objects; every thread's stack; or frame times and memory. Works while the game is stuck."""
+    objects; every thread's stack; frame times and memory; its modules; or one file's `source`.
+    Works while the game is stuck."""
+    if args.source is not None:
+        return Outcome(await game.ask("source", file=args.source))
+    if args.show == "modules":
+        return Outcome({x["name"]: x["file"] for x in await game.ask("modules") if x["app"]})
     if args.show == "commands":
         offer = await game.ask("describe")
         commands = [f"{each['signature']}  {each['doc']}".strip() for each in offer["commands"]]
@@ -110,38 +120,51 @@ async def call(server: Server, game: Visit, args: Any) -> Outcome:
     optional("inspect", ops.Source),
     optional("find", ops.Source),
     *fields_of(ops.Inspect, "offset"),
+    ("locals", bool, False),
+    *fields_of(ops.Get, "stack_frame"),
     optional("rest", str),
 )
 async def get(server: Server, game: Visit, args: Any) -> Outcome:
     """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut
     at `depth` and `size`; with nothing given, all watches. `inspect`: one value's children, each
     with its expression. `find`: a class's live instances, with handles such as _3 to use in
-    expressions. `offset` pages those two; `rest` pages a result that was cut."""
-    if args.inspect is None and args.find is None:
-        return Outcome(
-            await game.ask("get", exprs=args.exprs or None, depth=args.depth, size=args.size)
-        )
-    if exactly_one(args, "exprs", "inspect", "find") == "find":
+    expressions. `locals`: the variables of the `stack_frame` (0 is the innermost), which also says
+    where names are looked up. `offset` pages those three; `rest` pages a result that was cut."""
+    frame = {"stack_frame": args.stack_frame}
+    if args.locals:
+        page = await game.ask("locals", offset=args.offset, limit=40, **frame)
+    elif args.inspect is None and args.find is None:
+        within = {"depth": args.depth, "size": args.size}
+        return Outcome(await game.ask("get", exprs=args.exprs or None, **within, **frame))
+    elif exactly_one(args, "exprs", "inspect", "find") == "find":
         page = await game.ask("find", type=args.find, offset=args.offset, limit=25)
     else:
-        page = await game.ask("inspect", expr=args.inspect, offset=args.offset, limit=40)
+        page = await game.ask("inspect", expr=args.inspect, offset=args.offset, limit=40, **frame)
     parts = page.get("children", page.get("instances"))
     lines = [f"{each['expr']}: {each['type']} = {brief(each['value'], 100)}" for each in parts]
     summary = {"total": page["total"], "parts": lines or brief(page.get("value", []), 400)}
     extra = {"next_offset": page["next"], "properties": page.get("properties")}
+    extra["stack"] = [*map(frame_line, page.get("stack", []))]
     return Outcome(summary | {key: value for key, value in extra.items() if value})
 
 
-@tool(optional("target", ops.Source), ("value", Any, UNSET), optional("code", ops.Source), TIMEOUT)
+@tool(
+    optional("target", ops.Source),
+    ("value", Any, UNSET),
+    optional("code", ops.Source),
+    *fields_of(ops.Set, "stack_frame"),
+    TIMEOUT,
+)
 async def set_(server: Server, game: Visit, args: Any) -> Outcome:
     """Change state: assign `value` to `target` (a name, attribute or item), keeping its type; or
     run the Python statements in `code`, and get what they print and the last one's value."""
     if exactly_one(args, "target", "code") == "code":
-        return Outcome(await game.ask("exec", code=args.code))
+        return Outcome(await game.ask("exec", code=args.code, stack_frame=args.stack_frame))
     if args.value is UNSET:
         raise DebugError("bad_request", "Give the `value` to assign to `target`.")
     form = "text" if isinstance(args.value, str) else "value"  # Some clients send "5" for 5.
-    return Outcome(await game.client.request("set", {"target": args.target, form: args.value}))
+    params = {"target": args.target, form: args.value, "stack_frame": args.stack_frame}
+    return Outcome(await game.client.request("set", params))
 
 
 @tool(
@@ -188,10 +211,9 @@ async def step(server: Server, game: Visit, args: Any) -> Outcome:
         done = failure.data
         error = DebugError(failure.code, failure.message, {"traceback": done.get("traceback")})
     result = {
-        key: done[key]
-        for key in ("ticks", "reason", "values", "stop")
-        if done[key] not in (None, {})
+        key: done[key] for key in ("ticks", "reason", "values") if done[key] not in (None, {})
     }
+    result |= {"stop": stop_digest(done["stop"])} if done["stop"] else {}
     pictures = []
     if done["film"]:
         pictures.append(await trio.to_thread.run_sync(motion.contact_sheet, done["film"]))
@@ -204,19 +226,26 @@ async def step(server: Server, game: Visit, args: Any) -> Outcome:
 
 
 @tool(
-    optional("action", Literal["pause", "resume"]),
+    optional("action", Literal["pause", "resume", "next", "into", "out"]),
+    *fields_of(ops.Resume, "wait"),
+    *fields_of(ops.Pause, "at_line"),
     optional("speed", ops.Factor),
     ("press", ops.Keys, []),
     *fields_of(ops.Press, "ticks"),
+    TIMEOUT,
 )
 async def control(server: Server, game: Visit, args: Any) -> Outcome:
-    """Pause or resume the game, set the `speed` at which it runs, or `press` keys for `ticks`
-    without pausing it."""
+    """Pause the game (`at_line`: even inside an endless loop); resume it, and `wait` for the next
+    stop; or step by lines: next, into, out. Or set the `speed` at which it runs, or `press` keys
+    for `ticks` without pausing it."""
     done: dict[str, Any] = {}
     if args.speed is not None:
         done |= await game.ask("speed", factor=args.speed)
     if args.action is not None:
-        done |= await game.ask(args.action)
+        how = {"resume": {"wait": args.wait}, "pause": {"at_line": args.at_line}}
+        done |= await game.ask(args.action, **how.get(args.action, {}))
+        if "stop" in done:
+            done["stop"] = stop_digest(done["stop"]) or "none: it is still running"
     if args.press:
         done |= await game.ask("press", keys=args.press, ticks=args.ticks)
     if not done:
@@ -227,11 +256,19 @@ async def control(server: Server, game: Visit, args: Any) -> Outcome:
 @tool(optional("until", ops.Source), optional("change", ops.Source), TIMEOUT)
 async def wait(server: Server, game: Visit, args: Any) -> Outcome:
     """While the game runs, wait `until` an expression holds, or for the next `change` of one.
-    For a paused game use `step` with `until`."""
+    With neither, for its next stop. For a paused game use `step` with `until`."""
+    if args.until is None and args.change is None:
+        state: dict[str, Any] = {"stop": None, "revision": None}
+        with trio.move_on_after(args.timeout or DEFAULT_TIMEOUT):
+            while state["stop"] is None:
+                state = await game.ask("changes", since=state["revision"])
+        return Outcome({"stop": stop_digest(state["stop"]) or "none: it is still running"})
     if exactly_one(args, "until", "change") == "until":
         return Outcome(await game.ask("wait", until=args.until))
     seen = []
-    stream = game.client.stream("observe", {"exprs": [args.change]}, timeout=args.timeout or 10)
+    stream = game.client.stream(
+        "observe", {"exprs": [args.change]}, timeout=args.timeout or DEFAULT_TIMEOUT
+    )
     try:
         async with contextlib.aclosing(stream) as items:
             async for item in items:
@@ -246,14 +283,19 @@ async def wait(server: Server, game: Visit, args: Any) -> Outcome:
     return Outcome({"old": seen[0], "new": seen[1], "tick": item["tick"]})
 
 
-@tool(*fields_of(ops.AddBreak, "when", "on_change"), optional("remove", int | Literal["all"]))
+_BREAK_FIELDS = ("when", "on_change", "at", "function", "exception", "condition", "hits", "log")
+
+
+@tool(*fields_of(ops.AddBreak, *_BREAK_FIELDS), optional("remove", int | Literal["all"]))
 async def break_(server: Server, game: Visit, args: Any) -> Outcome:
     """Pause on the very tick on which `when` turns true or the value of `on_change` changes,
-    whether running or stepping; or `remove` a break. Returns the breaks that are set."""
+    whether running or stepping. Or stop `at` "file.py:42", in a `function`, or on an `exception`
+    (a class, "any" or "uncaught"): if a `condition` holds, from so many `hits` on, or only to `log`
+    a text with {expressions}. Or `remove` a break. Returns the breaks that are set."""
     if args.remove is not None:
         await game.ask("remove_break", id=args.remove)
-    if args.when is not None or args.on_change is not None:
-        await game.ask("add_break", when=args.when, on_change=args.on_change)
+    if params := given({name: getattr(args, name) for name in _BREAK_FIELDS}):
+        await game.ask("add_break", **params)
     return Outcome([{k: v for k, v in each.items() if v} for each in await game.ask("breaks")])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, TypedDict
+from typing import Any, NotRequired, Protocol, TypedDict
 
 from .errors import DebugError
 from .escapes import to_wire
@@ -29,6 +29,8 @@ class Stamp(TypedDict):
     tick: int
     paused: bool
     generation: int
+    #: While it is stopped at a line: its `file`, `line`, `function` and `source`.
+    at: NotRequired[dict[str, Any]]
 
 
 def id_of(request: object) -> int | str | None:
@@ -44,7 +46,8 @@ def success(request_id: object, result: Any, stamp: Stamp) -> dict[str, Any]:
 
 
 def failure(request_id: object, error: DebugError, stamp: Stamp | None = None) -> dict[str, Any]:
-    return {"id": request_id, "ok": False, "error": to_wire(error.as_map()), **(stamp or {})}
+    message = {"id": request_id, "ok": False, "error": to_wire(error.as_map())}
+    return {**message, **stamp} if stamp else message
 
 
 def item(request_id: object, value: Any) -> dict[str, Any]:

@@ -44,7 +44,8 @@ def operation(name: str, lane: Lane) -> Callable[[type[P]], type[P]]:
 
 def _one_of(**given: bool) -> None:
     if sum(given.values()) != 1:
-        raise ValueError(f"Give exactly one of {' and '.join(f'`{name}`' for name in given)}")
+        *names, last = (f"`{name}`" for name in given)
+        raise ValueError(f"Give exactly one of {', '.join(names)} and {last}")
 
 
 Source = Annotated[str, Meta(max_length=limits.MAX_CODE)]
@@ -94,15 +95,41 @@ class Log(Params):
 
 @operation("pause", Lane.NOW)
 class Pause(Params):
-    """Shut the gate. An `owned` pause ends when its client disconnects."""
+    """Shut the gate; with `at_line`, also stop at the next line, even of a loop that never pumps.
+
+    An `owned` pause ends when its client disconnects. With `alone`, nobody else's outlasts it.
+    """
 
     reason: Annotated[str, Meta(max_length=1_000)] = ""
     owned: bool = False
+    alone: bool = False
+    at_line: bool = False
 
 
 @operation("resume", Lane.NOW)
 class Resume(Params):
-    """Open the gate."""
+    """Open the gate. With `wait`, answer at the next stop; or at the deadline, with no `stop`."""
+
+    wait: bool = False
+
+
+@operation("changes", Lane.NOW)
+class Changes(Params):
+    """Whether the host runs, its stop, breaks and threads, once `revision` is no longer `since`."""
+
+    since: int | None = None
+
+
+@operation("modules", Lane.NOW)
+class Modules(Params):
+    """The loaded modules that have a source file, the app's first."""
+
+
+@operation("source", Lane.NOW)
+class ReadSource(Params):
+    """The text of a loaded `file`."""
+
+    file: Source
 
 
 @operation("speed", Lane.NOW)
@@ -141,6 +168,7 @@ class Get(Params):
     exprs: Sources | None = None
     depth: Depth = limits.DEFAULT_DEPTH
     size: Count = limits.DEFAULT_SIZE
+    stack_frame: Index | None = None
 
     def __post_init__(self) -> None:
         if self.expr is not None:
@@ -154,6 +182,7 @@ class Set(Params):
     target: Source
     value: Any = UNSET
     text: Source | UnsetType = UNSET
+    stack_frame: Index | None = None
 
     def __post_init__(self) -> None:
         _one_of(value=self.value is not UNSET, text=self.text is not UNSET)
@@ -164,13 +193,26 @@ class Exec(Params):
     """Run statements. Gives what they printed, and the value of a last expression."""
 
     code: Source
+    stack_frame: Index | None = None
 
 
 @operation("inspect", Lane.PUMP)
 class Inspect(Params):
-    """One page of a value's children, each with the expression that reaches it."""
+    """One page of a value's children, each with the expression that reaches it, and a `handle`."""
 
     expr: Source
+    offset: Index = 0
+    limit: Page = 50
+    stack_frame: Index | None = None
+    handle: bool = False
+
+
+@operation("locals", Lane.PUMP)
+class Locals(Params):
+    """The app's stack, and one page of the local variables, or `globals`, of a frame in it."""
+
+    stack_frame: Index = 0
+    globals: bool = False
     offset: Index = 0
     limit: Page = 50
 
@@ -194,26 +236,44 @@ class Screenshot(Params):
 
 @operation("add_break", Lane.PUMP)
 class AddBreak(Params):
-    """Pause on the tick on which `when` turns true, or on which `on_change` changes."""
+    """Pause on the tick on which `when` turns true or `on_change` changes; or stop `at` FILE:LINE,
+    in a `function`, or on an `exception` (a class's name, `any` or `uncaught`).
+
+    Those three take a `condition`, the number of `hits` from which on, and a text to `log` instead.
+    """
 
     when: Source | None = None
     on_change: Source | None = None
+    at: Source | None = None
+    function: Source | None = None
+    exception: Source | None = None
+    condition: Source | None = None
+    hits: int | Annotated[str, Meta(max_length=40)] | None = None
+    log: Source | None = None
     owned: bool = False
 
     def __post_init__(self) -> None:
-        _one_of(when=self.when is not None, on_change=self.on_change is not None)
+        kinds = ("when", "on_change", "at", "function", "exception")
+        _one_of(**{kind: getattr(self, kind) is not None for kind in kinds})
+        if self.is_condition() and (self.condition, self.hits, self.log) != (None, None, None):
+            raise ValueError(
+                "`condition`, `hits` and `log` go with `at`, `function` or `exception`"
+            )
+
+    def is_condition(self) -> bool:
+        return self.when is not None or self.on_change is not None
 
 
 @operation("remove_break", Lane.PUMP)
 class RemoveBreak(Params):
-    """Remove break condition `id`, or all of them."""
+    """Remove break `id`, or all of them."""
 
     id: int | Literal["all"]
 
 
 @operation("breaks", Lane.PUMP)
 class Breaks(Params):
-    """The break conditions, with their hits and errors."""
+    """The breaks, with their hits and errors."""
 
 
 @operation("quit", Lane.PUMP)
@@ -248,6 +308,26 @@ class Step(Params):
     dt: Annotated[float, Meta(gt=0, le=3_600_000)] | None = None
     film: Annotated[int, Meta(ge=0, le=limits.MAX_FILM)] = 0
     progress: bool = False
+
+
+class _LineStep(Params):
+    wait: bool = True
+    owned: bool = False
+
+
+@operation("next", Lane.LATER)
+class Next(_LineStep):
+    """Run to the next line of this function, and answer as `resume` does."""
+
+
+@operation("into", Lane.LATER)
+class Into(_LineStep):
+    """Run to the next line of the app's, in whichever function."""
+
+
+@operation("out", Lane.LATER)
+class Out(_LineStep):
+    """Run until this function has returned."""
 
 
 @operation("wait", Lane.LATER)

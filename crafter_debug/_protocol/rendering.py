@@ -55,6 +55,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def parts_of(value: Any) -> list[tuple[str, Any]]:
+    """A container's parts, each with its key or its position."""
+    parts = layout[1] if (layout := _layout(value)) else []
+    return [(label.rstrip(":= ") or str(at), part) for at, (label, part) in enumerate(parts)]
+
+
 def _render(value: Any, width: int | None, indent: str) -> str:
     if isinstance(value, str) and type(value) is not str:
         return value

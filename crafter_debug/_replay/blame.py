@@ -13,6 +13,7 @@ from .._core.expressions import Scope
 from .._core.frames import describe, outward
 from .._core.values import comparable, same, snapshot
 from .._protocol.limits import MAX_WRITES
+from .edits import Edits
 
 _UNSET: Any = object()
 _MOST_FRAMES = 30
@@ -32,10 +33,12 @@ class Blame:
         asked: dict[str, Any],
         is_own: Callable[[str], bool],
         report: Callable[[], None],
+        edits: Edits,
     ) -> None:
         self._core = core
         self._is_own = is_own
         self._report = report
+        self._edits = edits
         self._expression = core.compile(asked["expr"])
         self._condition = asked["became"] and core.compile(asked["became"])
         # Names mean what they do at the stop, not in the function that happens to be running.
@@ -88,11 +91,15 @@ class Blame:
         self._look()
         if event == "line":
             self._at = frame, frame.f_lineno
+            if waiting := len(self._edits.waiting):
+                self._edits.at_line(frame)
+                if len(self._edits.waiting) < waiting:
+                    self._look(edit="an edit while it was stopped at this line")
         elif event == "return" and (caller := next(self._own(frame.f_back), None)):
             self._at = caller, caller.f_lineno
         return self._trace
 
-    def _look(self) -> None:
+    def _look(self, **cause: str) -> None:
         core = self._core
         self._report()
         names, pump = core.names, core.pump
@@ -110,5 +117,7 @@ class Blame:
             frame, line = self._at
             stack = [describe(frame, line), *map(describe, self._own(frame.f_back))]
             values = {"old": None if old is _UNSET else snapshot(old), "new": snapshot(self._value)}
-            self._writes.append(write := stack[0] | values | {"stack": stack[:_MOST_FRAMES]})
+            self._writes.append(
+                write := stack[0] | values | cause | {"stack": stack[:_MOST_FRAMES]}
+            )
             self._decisive = write if decides else self._decisive

@@ -7,7 +7,8 @@ this process really did, so it can be asked about even when it has left the tape
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from threading import RLock, get_ident
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -101,6 +102,7 @@ class Deck:
         self._time: Timekeeper | None = None
         self._chance = Chance()
         self._errands = 0
+        self._is_looking = False
         self._checked = {"state": -1, "picture": -1}
         files.on_load = self._note_source
 
@@ -160,6 +162,8 @@ class Deck:
             engine = f"{adapter.name} is" if adapter else "this game's engine is"
             self.give_up(f"{engine} not supported; pygame and pygame-ce are")
             return
+        if self.edits.waiting:
+            self.edits.miss_the_rest()
         taped, stretch = self._taped(), self.stretch
         stretch.tick = tick = self._gate.tick
         is_whole = taped is not None and taped.ending is None
@@ -206,8 +210,18 @@ class Deck:
     def _taped(self) -> Stretch | None:
         return self._reel.stretch if self._reel else None
 
+    @contextlib.contextmanager
+    def looking(self) -> Iterator[None]:
+        self._chance.keep()
+        self._is_looking = True
+        try:
+            yield
+        finally:
+            self._is_looking = False
+            self._chance.restore()
+
     def _undo_looks(self) -> None:
-        if self._errands != self._pump.errands and self.is_stopped:
+        if self._is_looking or (self._errands != self._pump.errands and self.is_stopped):
             self._chance.restore()
 
     def _compare(self, ours: Stretch, taped: Stretch) -> None:
@@ -250,6 +264,7 @@ class Deck:
 
     def _go_live(self) -> None:
         self.following, self._reel = False, None
+        self.edits.waiting.clear()
         for notify in self.on_live:
             notify()
 
@@ -262,7 +277,8 @@ class Deck:
         stretch = self.stretch
         readings = {source: runs.copy() for source, runs in stretch.readings.copy().items()}
         tick = stretch.tick if ending == "paused" else self._gate.tick
-        return Stretch(tick, 0, readings, stretch.edits.copy(), None, ending, detail)
+        edits = [edit for edit in stretch.edits.copy() if ending != "paused" or edit.at is None]
+        return Stretch(tick, 0, readings, edits, None, ending, detail)
 
     def finish(self, ending: Ending, detail: str = "") -> None:
         """The run is over. A `cut` may come from any thread."""
@@ -276,7 +292,7 @@ class Deck:
             )
             self.last_tick = tail.tick
             self.writer.add(tail)
-            self.writer.close()
+            self.writer.flush()  # It stays open: a file may yet be changed on the way out.
         if ending != "cut" and taped is not None and taped.ending not in ("cut", "paused"):
             had = _ENDINGS[taped.ending].format(taped.detail) if taped.ending else "gone on"
             if (taped.ending, taped.detail) != (ending, detail):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from .._core import frames
 from .._core.core import Core, Handler
 from .._core.gate import Stint
 from .._core.request import Request
@@ -38,16 +40,24 @@ class Edits:
         self._at_hand: Edit | None = None
         self._is_playing = False
         self.is_editing = False
+        #: What the author of the edit at hand should be told.
+        self.notice: str | None = None
         #: Commands from the tape that span frames, by their number there.
         self.unfinished: dict[int, tuple[Waiting[Any], str]] = {}
+        #: Edits from the tape that were made at a line stop, which has yet to come.
+        self.waiting: list[Edit] = []
+        #: Asks for a call at each of some lines, from now on.
+        self.probe: Callable[[dict[tuple[str, int], Callable[[FrameType], None]]], None]
         for kind in (ops.Set, ops.Exec):
             core.handlers[kind] = self._at_once(core.handlers[kind])
         core.handlers[ops.Call] = self._over_frames(core.handlers[ops.Call])
 
     def _at_once(self, handler: Handler) -> Handler:
         def run(core: Core, request: Request, params: ops.Params) -> Any:
+            self.notice = None
             with self._turn(self._entry(params)):
-                return handler(core, request, params)
+                result = handler(core, request, params)
+            return result | {"notice": self.notice} if self.notice else result
 
         return run
 
@@ -72,6 +82,8 @@ class Edits:
     def _entry(self, params: Any) -> Edit:
         fields = msgspec.structs.asdict(params).items()
         given = {name: value for name, value in fields if value is not msgspec.UNSET}
+        if given.get("stack_frame") is None:
+            given.pop("stack_frame", None)
         return Edit(params.op, next(self._numbers), to_wire(given))
 
     @contextlib.contextmanager
@@ -97,6 +109,8 @@ class Edits:
             deck.branch(shorten(describe_edit(edit.op, edit.params)))
         code = edit.params.get("target") or edit.params.get("code") or ""
         edit.handles = whereabouts.of_handles_in(code, self._core.names)
+        if stopped := self._core.names.stopped:
+            edit.at = whereabouts.of_line(*next(iter(stopped.items())))
         edits = deck.stretch.edits
         if edits and edit.op == "resume" == edits[-1].op and edits[-1].number == edit.number:
             edit.times += edits.pop().times
@@ -108,6 +122,33 @@ class Edits:
         """With None, the tape has been left, and its unfinished commands get a turn each."""
         if taped is None:
             taped = [Edit("resume", number, failed=True) for number in self.unfinished]
+        if waiting := [edit for edit in taped if edit.at is not None]:
+            self.waiting = waiting
+            self._probe_for_waiting()
+        self._play_all([edit for edit in taped if edit.at is None])
+
+    def _probe_for_waiting(self) -> None:
+        files = frames.loaded_files()
+        places = (edit.at for edit in self.waiting if edit.at is not None)
+        self.probe({(files.get(module, ""), line): self.at_line for module, line, _ in places})
+
+    def at_line(self, frame: FrameType) -> None:
+        """The same line runs many times in a tick. Its variables say which time it was."""
+        stack = {each: each.f_lineno for each in [frame, *frames.app_frames(frame.f_back)]}
+        while self.waiting and (at := self.waiting[0].at) and at[1] == frame.f_lineno:
+            if at != whereabouts.of_line(frame, frame.f_lineno):
+                return
+            with self._core.pump.inside(), self._core.names.stopped_at(stack, stack):
+                self._play_all([self.waiting.pop(0)])
+            self._probe_for_waiting()
+
+    def miss_the_rest(self) -> None:
+        edit, self.waiting = self.waiting[0], []
+        self._probe_for_waiting()
+        text = shorten(describe_edit(edit.op, edit.params))
+        self._deck.diverge(f"the line stop at which `{text}` was done did not come again")
+
+    def _play_all(self, taped: list[Edit]) -> None:
         self._core.names.note_pumping_module()
         self._is_playing = True
         try:
@@ -119,7 +160,8 @@ class Edits:
                 except DebugError as error:
                     if not edit.failed:
                         self._deck.diverge(f"the edit `{text}` failed: {error.message}")
-                self._deck.listener.edited(text)
+                if edit.at is None:
+                    self._deck.listener.edited(text)
         finally:
             self._is_playing = False
 

@@ -18,14 +18,14 @@ from .._core.expressions import Scope, about
 from .._core.handlers.sampling import Sampler
 from .._core.values import comparable, same, snapshot
 from .._protocol.errors import DebugError, shorten
-from .._protocol.escapes import to_wire
+from .._protocol.escapes import from_wire, to_wire
 from .._protocol.framing import pack
-from .._protocol.rendering import count
+from .._protocol.rendering import brief, count
 from .._tape import writer
 from .._tape.records import Stretch
 from .blame import Blame, code_key
 from .deck import Divergence, Listener
-from .rig import Rig
+from .rig import UNKNOWN_CAUSE, Rig
 
 _PROGRESS_PERIOD = 0.1
 _UNSET: Any = object()
@@ -40,6 +40,8 @@ class Inquiry(NamedTuple):
     sources: dict[str, bytes]
     allows_effects: bool
     ticks: int
+    #: Expressions with the values that the live game has at the tape's end, in the wire's form.
+    present: dict[str, Any] = {}  # noqa: RUF012
     kind: str = ""
     question: dict[str, Any] = {}  # noqa: RUF012
 
@@ -71,6 +73,7 @@ class Question(Listener):
         self._rig = rig
         self._asked = inquiry.question
         self._ticks = inquiry.ticks
+        self._witnesses = from_wire(inquiry.present) if inquiry.kind != "blame" else {}
         self._pipe = pipe
         self._due = 0.0
         #: How many stretches have run.
@@ -129,9 +132,24 @@ class Question(Listener):
 
     def answer(self) -> NoReturn:
         try:
-            self._send_last(result=self.conclude())
+            result = self.conclude()
+            self._compare_with_the_present()
+            self._send_last(result=result)
         except DebugError as error:
             self._send_last(error=error.as_map())
+
+    def _compare_with_the_present(self) -> None:
+        """What was asked about may lie where the checks do not look."""
+        core = self._core
+        with core.pump.inside():
+            values, _ = core.scope().look([*map(core.compile, self._witnesses)])
+        for text, live in self._witnesses.items():
+            if not same(values[text], live):
+                what = (
+                    f"{text} is {brief(values[text])} in the replay, and {brief(live)} in the game"
+                )
+                message = f"The replay differs by tick {core.gate.tick}: {what}. {UNKNOWN_CAUSE}"
+                raise DebugError("diverged", message, {"tick": core.gate.tick, "what": what})
 
     def _send(self, **message: Any) -> None:
         self._pipe.write(pack(to_wire(message)))
@@ -155,7 +173,7 @@ class History(Question):
             self._sampler = Sampler(core, expressions, asked["end"] - tick + 1)
         self._sampler(scope)
         self._sampled = tick
-        if tick >= asked["end"]:
+        if tick >= asked["end"] and not self._witnesses:
             self.answer()
 
     def so_far(self) -> dict[str, Any]:
@@ -177,6 +195,8 @@ class Search(Question):
 
     def look(self, scope: Scope, edit: str | None) -> None:
         core, became = self._core, self._asked["became"]
+        if became and self._found is not None:
+            return
         expression = core.compile(self._asked["expr"])
         try:
             old, self._value = self._value, comparable(scope.run(expression.code))
@@ -200,7 +220,7 @@ class Search(Question):
                 **Blame.nothing(),
                 "clues": clues,
             }
-            if became:
+            if became and not self._witnesses:
                 self.answer()
 
     def conclude(self) -> dict[str, Any]:
@@ -219,7 +239,11 @@ class Lines(Question):
 
     def going_on(self) -> None:
         if self._stops == self._asked["stretch"]:
-            self._blame = Blame(self._core, self._asked, self._rig.files.is_own, self.report)
+            edits = self._rig.deck.edits
+            edits.probe({})  # There is one tracer, so it serves both.
+            edits.probe = lambda probes: None
+            is_own = self._rig.files.is_own
+            self._blame = Blame(self._core, self._asked, is_own, self.report, edits)
             self._blame.start(sys._getframe())
 
     def look(self, scope: Scope, edit: str | None) -> None:

@@ -7,12 +7,13 @@ import errno
 import itertools
 import platform
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._host.station import Station
-from .._tape.reader import TapeReader
+from .._tape.reader import TapeReader, is_file_name
 from .._tape.records import Effect, Original, Record, Start
 from . import turnstile
 from .deck import Deck
@@ -25,6 +26,10 @@ from .files.redirect import Redirect
 from .program_files import ProgramFiles
 from .reel import Reel
 
+UNKNOWN_CAUSE = (
+    "The code is the same, so a data file has changed, or the game draws on something that is not "
+    "on the tape, such as os.urandom, a thread or the order of a set of objects."
+)
 _MOST_EFFECTS = 20
 
 
@@ -47,6 +52,9 @@ class Rig:
         self.files = ProgramFiles(folder)
         self.effects: list[Effect] = []
         self.has_changed_files = False
+        #: The first files that the game changed after leaving its tape, which will be discarded.
+        self.overlaid: list[str] = []
+        self._refusals: list[str] = []
         self._refuses_effects = script is not None and not script.allows_effects
         self._anchors = Anchors(folder)
         self._overlay: Overlay | None = None
@@ -58,7 +66,7 @@ class Rig:
         self.start = start
         self.deck = core.tape = driver.tape = deck = Deck(core, driver, self.files, followed)
         deck.writer.add(start)
-        driver.on_attach = deck.attach
+        driver.on_attach, deck.edits.probe = deck.attach, station.lines.probe
         turnstile.install(core, driver, deck)
         self._originals = Originals(self._anchors, deck.writer.add, self._warn)
         if script is not None and deck.script is not None:
@@ -73,9 +81,11 @@ class Rig:
             Redirect(self._overlay, patches)
         Listings(deck, patches, self._anchors, self.files.is_own, self._overlay)
         patches.wrap(builtins, "input", self._input)
+        patches.wrap(vars(tempfile)["_RandomNameSequence"], "__next__", self._temporary_name)
+        patches.after_import("uuid", lambda uuid: patches.wrap(uuid, "uuid4", self._uuid))
 
     def _contain(self, script: Script, originals: int) -> None:
-        self._overlay = Overlay(script.scratch)
+        self._overlay = Overlay(script.scratch, self._on_overlaid)
         kept = (record for record in script.tape if type(record) is Original)
         for original in itertools.islice(kept, originals):
             self.deck.writer.add(original)
@@ -96,10 +106,7 @@ class Rig:
             causes.append(f"The tape was recorded with the arguments {then.args}.")
         if (then.python, deck.script.engine) != (self.start.python, deck.engine):
             causes.append(f"The tape was recorded with {deck.script.engine}, Python {then.python}.")
-        cause = " ".join(causes) or (
-            "The code is the same, so a data file has changed, or the game draws on something that "
-            "is not on the tape, such as os.urandom, a thread or the order of a set of objects."
-        )
+        cause = " ".join([*self._refusals[:1], *causes]) or UNKNOWN_CAUSE
         tick, what = deck.divergence
         return f"The run first differs from the tape at tick {tick}: {what}. {cause}"
 
@@ -109,6 +116,14 @@ class Rig:
     def _input(self, real: Any, prompt: object = "") -> str:
         return str(self.deck.read("input", lambda: real(prompt)))
 
+    def _temporary_name(self, real: Any, names: object) -> str:
+        name = self.deck.read("tempfile", lambda: real(names))
+        return str(name if is_file_name(name) else real(names))
+
+    def _uuid(self, real: Any) -> Any:
+        made = real()
+        return type(made)(bytes=self.deck.read("uuid4", lambda: made.bytes))
+
     def _on_change(self, path: Path, **how: bool) -> None:
         if self._overlay is None:
             self.has_changed_files = True
@@ -116,10 +131,20 @@ class Rig:
                 self._originals.keep(path, **how)
         elif self._overlay.as_seen(path) == path:
             message = "crafter-debug cannot lead this write into the replay's overlay; use open()"
+            self._refusals.append(f"A write to {path} could not be contained, and was refused.")
             raise PermissionError(errno.EACCES, message, str(path))
+
+    def _on_overlaid(self, path: Path) -> None:
+        is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_EFFECTS
+        if is_news and not self.deck.following:
+            self.overlaid.append(str(path))
+            message = f"{path} was changed only in the overlay, since the game has been run again."
+            self._warn(f"{message} The change is discarded when the game ends.")
+            self.deck.edits.notice = message
 
     def _on_effect(self, what: str) -> None:
         if self._refuses_effects:
+            self._refusals.append(f"The game {what}, which needs --allow-side-effects.")
             raise PermissionError(
                 errno.EACCES,
                 f"The game {what}, or tried to, while crafter-debug ran it again. That cannot be "

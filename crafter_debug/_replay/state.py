@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import inspect
 import os
@@ -13,6 +14,8 @@ from itertools import islice
 from types import CodeType, FrameType, GetSetDescriptorType, NoneType, SimpleNamespace
 from typing import Any
 
+from xxhash import xxh3_64_intdigest
+
 from .._core.shapes import Kind, Shape, ancestry, class_attributes, full_name, is_vector, shape_of
 from .program_files import ProgramFiles
 
@@ -23,7 +26,8 @@ _MOST_GLOBALS = 300
 _MOST_FIELDS = 40
 _INDEXES = ("[0]", "[1]", "[2]", "[3]")
 _LONGEST_TEXT = 200
-_ADDRESSES = range(2**40, 2**48, 8)
+_LARGEST_ARRAY = 2**16
+_ADDRESSES = range(2**42, 2**48)  # as `id` and `hash` give them
 _LENGTH = "len"
 _BOOKKEEPING = frozenset({"_Sprite__g", "lostsprites"})  # pygame's
 
@@ -33,6 +37,7 @@ _Parts = Iterable[tuple[str, Any]]
 #: A figure for a value, or None; and its parts, or None.
 _Reader = tuple[Callable[[Any], Any] | None, Callable[[Any], _Parts] | None]
 
+_LEFT_OVER = object()
 _AS_IT_IS: Any = object()
 _NOTHING: _Reader = None, None
 
@@ -53,6 +58,7 @@ class StateReader:
         self._readers |= {int: (_int, None), str: (_text, None), bytes: (_text, None)}
         # By module: how many globals it had, and the name and label of those worth reading.
         self._globals: dict[str, tuple[int, list[tuple[str, str]]]] = {}
+        self._left_over: dict[tuple[str, int, str], set[str]] = {}
         self._labels: dict[str, tuple[str, object]] = {}  # the module that has each bare name
 
     def sample(self) -> Sample:
@@ -84,8 +90,10 @@ class StateReader:
         frame: FrameType | None = sys._getframe(_OWN_FRAMES)
         while frame is not None:
             code = frame.f_code
-            if code.co_flags & _FUNCTION and self._files.is_own(code.co_filename):
-                variables = _locals_of(frame, code)
+            if self._files.is_own(code.co_filename):
+                variables = _locals_of(frame, code) if code.co_flags & _FUNCTION else {}
+                for name in self._loop_variables(code):
+                    variables[name] = _LEFT_OVER
                 for name in sorted(variables.keys() & roots.keys()):
                     variables[f"{name} in {code.co_name}"] = variables.pop(name)
                 roots |= variables
@@ -99,6 +107,20 @@ class StateReader:
                     if label not in roots:
                         roots[label] = namespace.get(name)
         return roots.items()
+
+    def _loop_variables(self, code: CodeType) -> set[str]:
+        """What a `for` leaves in them follows the order of a set, even where nothing else does."""
+        key = code.co_filename, code.co_firstlineno, code.co_name
+        if (names := self._left_over.get(key)) is None:
+            names, is_target = self._left_over.setdefault(key, set()), False
+            for each in dis.get_instructions(code):
+                if is_target and each.opname.startswith("STORE_"):
+                    stored = each.argval if type(each.argval) is tuple else (each.argval,)
+                    names.update(stored[:1] if "LOAD" in each.opname else stored)
+                    is_target = "LOAD" not in each.opname
+                elif not each.opname.startswith(("UNPACK_", "EXTENDED_")):
+                    is_target = each.opname == "FOR_ITER"
+        return names
 
     def _worth_reading(self, module: str, namespace: dict[str, Any]) -> list[tuple[str, str]]:
         size, names = self._globals.get(module, (-1, []))
@@ -127,8 +149,8 @@ class StateReader:
         if is_vector(cls):
             is_pygames = cls.__module__.startswith("pygame")
             return tuple if is_pygames else lambda value: (*shape.parts(value),), None
-        if full_name(cls) == "numpy.ndarray":  # It may hold memory that was never written.
-            return _NOTHING
+        if full_name(cls) == "numpy.ndarray":
+            return _array, None
         match shape.kind:
             case Kind.LEAF if not issubclass(cls, bytearray | memoryview):
                 return lambda value: _plain(shape.plain(value)), None
@@ -175,6 +197,13 @@ def _text(value: str | bytes) -> bytes | None:
             return None
         value = value.encode(errors="surrogatepass")
     return (zlib.crc32(value) & 0xFFFF).to_bytes(2)
+
+
+def _array(value: Any) -> bytes | None:
+    is_small = value.nbytes <= _LARGEST_ARRAY and value.flags.c_contiguous
+    if not is_small or value.dtype.kind not in "biuf":
+        return None
+    return (xxh3_64_intdigest(value) & 0xFFFF).to_bytes(2)
 
 
 def _fields(parts: _Parts) -> _Parts:

@@ -1,21 +1,25 @@
-"""Finds an object again in another process. A handle from `find` means nothing there."""
+"""Finds an object, or a moment in a tick, again in another process."""
 
 from __future__ import annotations
 
 import contextlib
 import re
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
+from types import FrameType
 from typing import Any
 
 from .._core.names import Names
 from .._core.shapes import Kind, shape_of
+from .._core.values import Limits, snapshot
 from .._protocol.errors import DebugError
 
 Route = tuple[str, list[int]]
 
 _MOST_VISITS = 200_000
+_GLANCE = Limits(depth=2, items=24, text=0, total=200)
 
 
 def _parts(value: object) -> Iterator[Any]:
@@ -25,6 +29,16 @@ def _parts(value: object) -> Iterator[Any]:
     elif shape.kind in (Kind.MAP, Kind.OBJECT, Kind.RECORD):  # A set has no order to go by.
         for pair in shape.parts(value):
             yield from pair
+
+
+def of_line(frame: FrameType, line: int) -> tuple[str, int, int]:
+    """Tells one passing of a line from the others in its tick, as a rule."""
+    is_function = frame.f_locals is not frame.f_globals
+    variables = {name: x for name, x in frame.f_locals.items() if not name.startswith("__")}
+    if not is_function:
+        variables = {name: x for name, x in variables.items() if type(x) in (int, float)}
+    text = repr([snapshot(value, _GLANCE) for value in variables.values()])
+    return str(frame.f_globals.get("__name__")), line, zlib.crc32(text.encode(errors="replace"))
 
 
 def of_handles_in(code: str, names: Names) -> dict[str, Route]:

@@ -30,7 +30,7 @@ def describe_edit(op: str, params: dict[str, Any]) -> str:
     if op == "exec" and len(params) == 1:
         return f"exec {params.get('code')}"
     if op == "set" and len(params) == 2 and "target" in params:
-        return f"set {params['target']} = {render(params.get('text', params.get('value')))}"
+        return f"set {params['target']} = {params.get('text') or render(params.get('value'))}"
     return " ".join([op, *(f"{key}={render(part)}" for key, part in params.items() if part)])
 
 

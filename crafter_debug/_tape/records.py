@@ -71,6 +71,8 @@ class Edit(_Record):
     handles: dict[str, tuple[str, list[_Natural]]] = {}
     times: Annotated[int, Meta(ge=1)] = 1
     failed: bool = False
+    #: If it was made at a line stop: the module, the line, and a digest of the variables there.
+    at: tuple[str, int, int] | None = None
 
 
 class Check(_Record):

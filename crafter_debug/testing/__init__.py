@@ -1,6 +1,6 @@
 """Test a game in-process, with no socket and no files."""
 
+from .._core.inbox import Inbox
 from ._harness import Harness
-from ._inbox import Inbox
 
 __all__ = ["Harness", "Inbox"]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..._protocol import operations as ops
-from ..core import Handler
+from ..core import Core, Handler
+from ..request import Request
 from . import (
     conditions,
     control,
     editing,
     finding,
+    lines,
     looking,
     playing,
     quitting,
@@ -18,6 +22,17 @@ from . import (
     stepping,
 )
 
+
+def _in_frame(handler: Handler) -> Handler:
+    def run(core: Core, request: Request, params: Any) -> Any:
+        if params.stack_frame is None and not core.names.stopped:
+            return handler(core, request, params)
+        with core.names.looking_at(params.stack_frame):
+            return handler(core, request, params)
+
+    return run
+
+
 HANDLERS: dict[type[ops.Params], Handler] = {
     ops.Status: state.status,
     ops.Describe: state.describe,
@@ -26,15 +41,22 @@ HANDLERS: dict[type[ops.Params], Handler] = {
     ops.Log: state.log,
     ops.Pause: control.pause,
     ops.Resume: control.resume,
+    ops.Changes: control.changes,
     ops.Cancel: control.cancel,
     ops.Quit: quitting.quit_loop,
     ops.ForcedQuit: quitting.quit_now,
     ops.Speed: playing.speed,
     ops.Call: editing.call,
-    ops.Set: editing.set_value,
-    ops.Exec: editing.execute,
-    ops.Get: looking.get,
-    ops.Inspect: looking.inspect,
+    ops.Set: _in_frame(editing.set_value),
+    ops.Exec: _in_frame(editing.execute),
+    ops.Get: _in_frame(looking.get),
+    ops.Inspect: _in_frame(looking.inspect),
+    ops.Locals: lines.local_variables,
+    ops.Modules: lines.modules,
+    ops.ReadSource: lines.source,
+    ops.Next: lines.step_line,
+    ops.Into: lines.step_line,
+    ops.Out: lines.step_line,
     ops.Find: finding.find,
     ops.Screenshot: seeing.screenshot,
     ops.AddBreak: conditions.add_break,

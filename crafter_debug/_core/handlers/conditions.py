@@ -19,12 +19,7 @@ from .ticking import watching
 
 
 def add_break(core: Core, request: Request, params: ops.AddBreak) -> dict[str, Any]:
-    added = core.breaks.add(
-        "when" if params.on_change is None else "on_change",
-        core.compile(params.when or params.on_change or ""),
-        holder_of(request, params.owned),
-        core.scope(),
-    )
+    added = core.add_break(params, holder_of(request, params.owned))
     if params.owned and request.outcome == "cancelled":  # Its client left in the meantime.
         core.breaks.remove(added["id"])
     return added

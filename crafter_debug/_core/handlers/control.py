@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Hashable
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..._protocol import operations as ops
 from ..core import Core
 from ..gate import EVERYONE
 from ..request import Request
+from ..tasks import LATER
 
 
 def holder_of(request: Request, owned: bool) -> Hashable:
@@ -16,16 +18,56 @@ def holder_of(request: Request, owned: bool) -> Hashable:
 
 
 def pause(core: Core, request: Request, params: ops.Pause) -> dict[str, Any]:
-    was_paused = core.gate.paused
+    was_paused, holder = core.gate.paused, holder_of(request, params.owned)
     message = f"paused: {params.reason}" if params.reason else "paused by a client"
-    core.pause("pause", message, holder_of(request, params.owned))
+    core.pause("pause", message, holder)
+    if params.alone:
+        core.gate.hand_to(holder)
+    if params.at_line:
+        core.lines.interrupt(holder)
     return {"paused": True, "changed": not was_paused}
 
 
-def resume(core: Core, request: Request, params: ops.Resume) -> dict[str, Any]:
-    was_paused = core.gate.paused
+def resume(core: Core, request: Request, params: ops.Resume) -> object:
+    result = {"paused": False, "changed": core.gate.paused}
     core.resume()
-    return {"paused": False, "changed": was_paused}
+    return await_stop(core, request, result) if params.wait else result
+
+
+def await_stop(core: Core, request: Request, result: dict[str, Any]) -> object:
+    def outcome() -> dict[str, Any]:
+        stop = core.gate.stop if core.is_stopped() else None
+        return result | {"paused": stop is not None, "stop": stop}
+
+    core.changes.answer_when(request, core.is_stopped, outcome)
+    return LATER
+
+
+def changes(core: Core, request: Request, params: ops.Changes) -> object:
+    def revision() -> int:
+        return core.gate.generation << 32 | core.changes.count
+
+    def state() -> dict[str, Any]:
+        gate, owner = core.gate, core.diagnosis.owning_thread()
+        found: dict[str, Any] = {"revision": revision()}  # First, so that no change is missed.
+        with gate.lock:
+            found |= {"stop": gate.stop if core.is_stopped() else None, "stops": gate.stops}
+        threads = [x for x in threading.enumerate() if not x.name.startswith("crafter-debug ")]
+        return found | {
+            "generation": gate.generation,
+            "frame": gate.frame,
+            "is_seeking": core.ledger.on_hold,
+            # Otherwise its loop goes round while it is paused.
+            "held": bool(gate.at or core.names.stopped or core.crash or core.pump.driven),
+            "has_tape": bool(core.tape and core.tape.describe()),
+            "breaks": [each.describe() for each in core.breaks.table.copy().values()],
+            "threads": [
+                {"id": x.ident, "name": x.name, "owner": x.ident == owner} for x in threads
+            ],
+        }
+
+    core.changes.answer_when(request, lambda: revision() != params.since, state)
+    return LATER
 
 
 def cancel(core: Core, request: Request, params: ops.Cancel) -> dict[str, Any]:

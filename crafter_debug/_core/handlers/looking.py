@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import keyword
 import math
@@ -24,7 +25,9 @@ def get(core: Core, request: Request, params: ops.Get) -> Any:
     if params.expr is not None:
         return snapshot(scope.run(core.compile(params.expr).code), within)
     texts = core.registry.names_of(Watch) if params.exprs is None else params.exprs
-    values, error = scope.look([core.compile(text) for text in texts], within)
+    # At a line stop, a local variable would hide the watch of its name.
+    with core.names.unfocused() if params.exprs is None else contextlib.nullcontext():
+        values, error = scope.look([core.compile(text) for text in texts], within)
     # Nobody asked for a broken watch by name, so it only marks its own place.
     if error is not None and params.exprs is not None:
         error.data["values"] = values
@@ -50,6 +53,7 @@ def inspect(core: Core, request: Request, params: ops.Inspect) -> dict[str, Any]
         "offset": start,
         "next": stop if stop < total else None,
         "properties": _properties(type(value)),
+        "handle": core.names.handles.name(value) if params.handle else None,
     }
 
 
@@ -59,7 +63,8 @@ def summary(expr: str, value: object) -> dict[str, Any]:
         "expr": expr,
         "type": class_name(type(value)),
         "value": snapshot(value, PREVIEW),
-        "total": shape_of(value).length(value),
+        "total": (shape := shape_of(value)).length(value),
+        "indexed": shape.kind in (Kind.SEQUENCE, Kind.BAG),
     }
 
 

@@ -35,7 +35,8 @@ def capture(
 ) -> Waiting[Callable[[], dict[str, Any]]]:
     """Copies the pixels. Returns the rest of the work, which does not need the owning thread."""
     fn = capture_function(core)
-    if core.pump.edited_in == core.gate.frame:  # What was just changed has not been drawn yet.
+    # What was just changed has not been drawn yet. At a line stop, nothing will be.
+    if core.pump.edited_in == core.gate.frame and not core.names.stopped:
         yield Until.NEXT_FRAME
     while core.worker.backlog() >= _MAX_BACKLOG:
         yield Until.NEWS

@@ -33,6 +33,7 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
     with core.gate.lock:
         stamp, stop = core.gate.stamp(), core.gate.stop
     vitals = Vitals.of(core.pump.page)._replace(paused=stamp["paused"]).as_status()
+    is_away = vitals["state"] in ("starting", "stalled")
     return {
         **core.surroundings.identity(),
         "protocol": PROTOCOL,
@@ -42,7 +43,7 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         "stop": stop,
         "speed": speed_of(clock) if clock else None,
         "tape": core.tape and core.tape.describe(),
-        "at": core.diagnosis.position() if vitals["state"] in ("starting", "stalled") else None,
+        "at": stamp.get("at") or (core.diagnosis.position() if is_away else None),
         "queued": len(core.ledger.mailbox) + len(core.ledger.set_aside),
         "pending": len(core.ledger.pending) - 1,
         "overrunning": len(core.tasks.overrunning()),
@@ -105,8 +106,10 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
     names = {thread.ident: thread.name for thread in threading.enumerate()}
     owner, threads = core.diagnosis.owning_thread(), []
     for ident, innermost in sys._current_frames().items():
-        crashed = core.names.pinned if ident == owner else {}
-        chain = list(crashed or frames.outward(innermost))
+        pinned = (core.names.stopped or core.names.pinned) if ident == owner else {}
+        chain = list(pinned or frames.outward(innermost))
+        is_seen = chain if core.names.stopped else filter(frames.is_apps, chain)
+        numbers = {frame: number for number, frame in enumerate(is_seen) if ident == owner}
         name = names.get(ident, f"thread {ident}")
         threads.append(
             {
@@ -115,7 +118,8 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
                 "owner": ident == owner,
                 "debugger": name.startswith("crafter-debug "),
                 "frames": [
-                    frames.describe(frame, crashed.get(frame)) | {"debugger": frames.is_ours(frame)}
+                    frames.describe(frame, pinned.get(frame))
+                    | {"debugger": frames.is_ours(frame), "stack_frame": numbers.get(frame)}
                     for frame in chain[:_MAX_STACK_FRAMES]
                 ],
                 "omitted": max(0, len(chain) - _MAX_STACK_FRAMES),

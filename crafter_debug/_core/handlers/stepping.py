@@ -68,7 +68,8 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
                 yield from _run(grant, film, progress)
         except DebugError as error:
             trouble = error
-        values, unreadable = core.scope().look(wanted)
+        with core.names.looking_at(None) if core.names.stopped else nullcontext():
+            values, unreadable = core.scope().look(wanted)
         reason = _reason(grant, goal)
         stop = core.gate.stop if reason == "break" else None
         result = {"ticks": grant.given, "reason": reason, "values": values, "stop": stop}

@@ -30,9 +30,11 @@ def holding_gate(core: Core, request: Request, grant: Grant) -> Iterator[None]:
     try:
         if core.gate.install(grant, request.client):
             core.timeline.add("pause", "paused to step")
+        core.changes.notify()
         yield
     finally:
         core.gate.grant = None
+        core.changes.notify()
 
 
 class Progress:

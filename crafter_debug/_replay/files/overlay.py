@@ -8,6 +8,7 @@ from __future__ import annotations
 import errno
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from ..._tape.records import Original
@@ -18,7 +19,8 @@ def _error(code: int) -> OSError:
 
 
 class Overlay:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, on_write: Callable[[Path], None] = lambda path: None) -> None:
+        self._on_write = on_write
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder = folder.resolve()
         #: Where the real disk no longer shows through, nor anywhere below.
@@ -58,6 +60,7 @@ class Overlay:
         """Where to change it. Without `keep`, a file is about to be emptied or removed."""
         if not (parent := self.to_read(path.parent)).is_dir():
             raise _error(errno.ENOTDIR if parent.exists() else errno.ENOENT)
+        self._on_write(path)
         (mirror := self._mirror(path)).parent.mkdir(parents=True, exist_ok=True)
         if self._is_covered(path):
             return mirror

@@ -71,22 +71,48 @@ class Redirect:
         if sys.platform == "win32":  # There, these do not go through `stat`.
             for name in ("exists", "isfile", "isdir"):
                 patches.wrap(os.path, name, functools.partial(self._on_path, read, True))
-        patches.after_import("pygame", lambda pygame: self._patch_pygame(patches, pygame.image))
+        patches.after_import("pygame", lambda pygame: self._patch_pygame(patches, pygame))
+        patches.wrap(os, "getcwd", self._getcwd)
 
-    def _patch_pygame(self, patches: Patches, image: Any) -> None:
+    def _getcwd(self, real: Callable[[], str]) -> str:
+        return str(self._overlay.as_seen(Path(real())))
+
+    def _to_load(self, file: Any) -> Any:
+        """For native code to read. It is left as it was given, if it is not in the overlay."""
+        if (place := self._locate(file, None, True)) is None:
+            return file
+        with unwatched():
+            mapped = self._overlay.to_read(place)
+            is_same = mapped == place and os.path.exists(file) == place.exists()  # noqa: PTH110
+        return file if is_same else str(mapped)
+
+    def _patch_pygame(self, patches: Patches, pygame: Any) -> None:
         def save(original: Any, surface: Any, file: Any, *more: Any, **named: Any) -> Any:
             call = functools.partial(original, surface)
             return self._on_path(self._overlay.to_write, True, call, file, *more, **named)
 
-        def load(original: Any, file: Any, *more: Any, **named: Any) -> Any:
-            return self._on_path(self._overlay.to_read, True, original, file, *more, **named)
+        def load(original: Any, *args: Any, **named: Any) -> Any:
+            return original(*map(self._to_load, args[:1]), *args[1:], **named)
+
+        def loading(cls: Any) -> type:
+            def begin(made: object, *args: Any, **named: Any) -> None:
+                load(functools.partial(cls.__init__, made), *args, **named)
+
+            return type(cls.__name__, (cls,), {"__init__": begin, "__module__": cls.__module__})
 
         for suffix in ("", "_extended"):
-            patches.wrap(image, f"save{suffix}", save)
-            patches.wrap(image, f"load{suffix}", load)
+            patches.wrap(pygame.image, f"save{suffix}", save)
+            patches.wrap(pygame.image, f"load{suffix}", load)
+        for name in ("load", "queue"):
+            patches.wrap(sys.modules.get("pygame.mixer_music"), name, load)
+        for module, name in (("pygame.mixer", "Sound"), ("pygame.font", "Font")):
+            if (cls := getattr(sys.modules.get(module), name, None)) is not None:
+                patches.set(sys.modules[module], name, stand_in := loading(cls))
+                if hasattr(pygame, name):
+                    patches.set(pygame, name, stand_in)
 
     def _locate(self, path: Any, dir_fd: int | None, follow: bool) -> Path | None:
-        if isinstance(path, int) or not is_games_call():
+        if not isinstance(path, str | bytes | os.PathLike) or not is_games_call():
             return None
         with unwatched():
             found = locate(path, dir_fd, follow=follow)
@@ -98,10 +124,7 @@ class Redirect:
         if (place := self._locate(path, named.get("dir_fd"), follow)) is None:
             return real(path, *more, **named)
         with _naming(path):
-            if (mapped := mapper(place)) != place:
-                return real(mapped, *more, **{k: v for k, v in named.items() if k != "dir_fd"})
-        with unwatched():
-            return real(path, *more, **named)
+            return real(mapper(place), *more, **{k: v for k, v in named.items() if k != "dir_fd"})
 
     def _rename(self, real: Any, src: Any, dst: Any, **named: Any) -> None:
         source = self._locate(src, named.get("src_dir_fd"), False)

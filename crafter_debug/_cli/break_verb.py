@@ -1,0 +1,98 @@
+"""The verb for breaks of every kind."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from .._client.client import absolute_place
+from .._protocol.rendering import brief, count
+from . import terminal
+from .remote import Remote
+from .verb import verb
+
+_PHRASES = {
+    "when": "when",
+    "on_change": "on change of",
+    "line": "at",
+    "function": "in",
+    "exception": "on exception",
+}
+
+
+@verb(
+    "break --when 'player.hp <= 0'",
+    "break --on-change score",
+    "break player.py:42 --if 'self.vel.y > 900'",
+    "break player.py:42 --log 'hit by {enemy.kind}'",
+    "break --function Player.hurt --hits 3",
+    "break --list",
+    "break --remove 2",
+)
+@click.argument("words", nargs=-1, metavar="[FILE:LINE]")
+@click.option("--when", metavar="EXPR", help="Pause on the tick on which it turns true.")
+@click.option("--on-change", metavar="EXPR", help="Pause on each tick that changes its value.")
+@click.option("--function", metavar="NAME", help="Stop where it is called.")
+@click.option("--exception", metavar="CLASS|any|uncaught", help="Stop where one is raised.")
+@click.option("--if", "condition", metavar="EXPR", help="Stop there only if it holds.")
+@click.option("--hits", metavar="N", help="Stop from the Nth hit on; or ==N, or %N.")
+@click.option("--log", metavar="TEXT", help="Log this, with {EXPR} filled in, and do not stop.")
+@click.option("--list", "listing", is_flag=True, help="List the breaks. This is the default.")
+@click.option("--remove", metavar="ID|all", help="Remove one break, or all.")
+def break_(
+    host: Remote, words: tuple[str, ...], listing: bool, remove: str | None, **params: Any
+) -> None:
+    """Add, list or remove breakpoints, and conditions that pause the host."""
+    match words:  # The first two are often typed without their dashes.
+        case ("list",):
+            listing, words = True, ()
+        case ("remove", which) if remove is None:
+            remove, words = which, ()
+        case (at,) if ":" in at:
+            params["at"], words = absolute_place(at), ()
+    kinds = [params.get(kind) for kind in ("at", "when", "on_change", "function", "exception")]
+    if words or listing + sum(option is not None for option in (*kinds, remove)) > 1:
+        raise click.UsageError(
+            "Give one of FILE:LINE, --when, --on-change, --function, --exception, --list and "
+            "--remove. A breakpoint's condition is --if."
+        )
+    if remove is not None:
+        _remove(host, remove)
+    elif all(option is None for option in params.values()):
+        _list(host)
+    else:
+        _add(host, params)
+
+
+def _add(host: Remote, params: dict[str, Any]) -> None:
+    added = host.ask("add_break", **params)
+    now = f" (now {brief(added['value'])})" if "value" in added and not added["error"] else ""
+    host.say(f"break {added['id']}: {_phrase(added)}{now}")
+    if added["error"]:
+        problem = f"It cannot be evaluated now: {added['error']}"
+        terminal.note(f"{problem}\nIt stays set, and works once it can be.", "yellow")
+    if added.get("note"):
+        terminal.note(added["note"], "yellow")
+
+
+def _remove(host: Remote, which: str) -> None:
+    if which != "all" and not (which.isdecimal() and len(which) < 10):
+        raise click.UsageError("--remove takes a number from `break --list`, or `all`.")
+    removed = host.ask("remove_break", id=which if which == "all" else int(which))["removed"]
+    host.say(f"removed {count(len(removed), 'break')}")
+
+
+def _phrase(described: dict[str, Any]) -> str:
+    extras = (("if", "condition"), ("hits", "from_hit"), ("log", "log"))
+    more = "".join(f" {word} {described[key]}" for word, key in extras if described.get(key))
+    return f"{_PHRASES[described['kind']]} {described['expr']}{more}"
+
+
+def _list(host: Remote) -> None:
+    rows = [[x["id"], x["hits"], _phrase(x), x["error"] or ""] for x in host.ask("breaks")]
+    if rows:
+        errors = "ERROR" if any(row[-1] for row in rows) else ""
+        host.say(terminal.table([["ID", "HITS", "BREAK", errors], *rows]))
+    else:
+        terminal.note("No breaks are set. Add one with FILE:LINE, --when or --on-change.")

@@ -1,0 +1,62 @@
+"""Verbs that step through the game's code."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from .._protocol.rendering import place
+from .remote import Remote
+from .value_verbs import frame_option, limit_option, offset_option, say_page
+from .verb import verb
+
+
+def say_stop(host: Remote, stop: dict[str, Any] | None) -> None:
+    if stop is None:
+        host.say(f"still running at tick {host.reply['tick']}; `resume --wait` waits on")
+    else:
+        host.say(f"tick {host.reply['tick']}: {stop['message']}")
+        say_lines(host, stop)
+
+
+def say_lines(host: Remote, stop: dict[str, Any] | None) -> None:
+    lines = (stop or {}).get("lines", [])
+    for number, text in lines:
+        is_here = stop is not None and number == stop["at"]["line"]
+        line = f"{'->' if is_here else '  '} {number:>{len(str(lines[-1][0]))}}  {text}"
+        host.say(line.rstrip(), "cyan" if is_here else None)
+
+
+@verb("next")
+def next_(host: Remote) -> None:
+    """Run to the next line of this function."""
+    say_stop(host, host.ask("next")["stop"])
+
+
+@verb("into")
+def into(host: Remote) -> None:
+    """Run to the next line of the game's code, entering a call."""
+    say_stop(host, host.ask("into")["stop"])
+
+
+@verb("out")
+def out(host: Remote) -> None:
+    """Run until this function has returned."""
+    say_stop(host, host.ask("out")["stop"])
+
+
+@verb("locals", "locals --stack-frame 1")
+@frame_option
+@click.option("--globals", is_flag=True, help="Show its module's variables instead.")
+@offset_option
+@limit_option
+def locals_(host: Remote, **params: Any) -> None:
+    """Show the variables of the function in which the game stands."""
+    found = host.ask("locals", **params)
+    if not found["stack"]:
+        host.say("None of the game's code is on the stack.")
+        return
+    frame = found["stack"][params["stack_frame"] or 0]
+    host.say(f"#{frame['stack_frame']} {place(frame)}", "cyan")
+    say_page(host, found["children"], found)

@@ -1,0 +1,69 @@
+"""Operations on the game's code: its frames, its lines, and steps through them."""
+
+from __future__ import annotations
+
+import linecache
+from typing import Any
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError, shorten
+from .. import frames
+from ..core import Core
+from ..request import Request
+from ..shapes import Kind, shape_of
+from .control import await_stop, holder_of
+from .looking import summary
+
+
+def step_line(core: Core, request: Request, params: ops.Next | ops.Into | ops.Out) -> object:
+    core.lines.step(params.op, holder_of(request, params.owned))
+    return await_stop(core, request, {}) if params.wait else {"paused": False, "stop": None}
+
+
+def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[str, Any]:
+    names = core.names
+    lines = names.stopped or names.pinned
+    stack = [
+        frames.describe(frame, lines.get(frame))
+        | {"stack_frame": number, "lasting": not names.stopped or frame in names.pinned}
+        for number, frame in enumerate(names.stack())
+    ]
+    variables: list[tuple[str, object]] = []
+    if stack or params.stack_frame:
+        with names.looking_at(params.stack_frame):
+            frame = names.frames()[0]
+            variables = list((frame.f_globals if params.globals else frame.f_locals).items())
+            names.note_locals_read(frame)
+        variables = [(name, value) for name, value in variables if _is_shown(name)]
+        if params.globals or frame.f_locals is frame.f_globals:
+            variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
+    stop = params.offset + params.limit
+    return {
+        "stack": stack,
+        "total": len(variables),
+        "children": [
+            {"name": x, **summary(x, value)} for x, value in variables[params.offset : stop]
+        ],
+        "offset": params.offset,
+        "next": stop if stop < len(variables) else None,
+    }
+
+
+def _is_shown(name: object) -> bool:
+    return type(name) is str and name.isidentifier() and not name.startswith("__")
+
+
+def modules(core: Core, request: Request, params: ops.Modules) -> list[dict[str, Any]]:
+    found = [
+        {"name": name, "file": file, "app": frames.is_apps_module(name, file)}
+        for name, file in frames.loaded_files().items()
+    ]
+    return sorted(found, key=lambda module: (not module["app"], module["name"]))
+
+
+def source(core: Core, request: Request, params: ops.ReadSource) -> str:
+    is_known = params.file in linecache.cache or params.file in frames.loaded_files().values()
+    if not is_known or not (lines := linecache.getlines(params.file)):
+        message = f"The game has no source for {shorten(params.file, 200)!r}."
+        raise DebugError("not_found", f"{message} `modules` lists the files that it has loaded.")
+    return "".join(lines)

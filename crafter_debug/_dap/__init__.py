@@ -1,0 +1,1 @@
+"""The Debug Adapter Protocol. `serving` reads requests, `session` owns all state and output."""

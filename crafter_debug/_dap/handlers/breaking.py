@@ -1,0 +1,146 @@
+"""Requests that set breakpoints."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ..._protocol.errors import DebugError, unknown
+from ..references import Report, Value, Variables
+from ..session import Session
+from ..table import Arguments, handles
+from .variables import child_of
+
+
+class Options(Arguments, kw_only=True):
+    condition: str | None = None
+    hit_condition: str | None = None
+    log_message: str | None = None
+
+    def params(self, **place: str) -> dict[str, Any]:
+        given = {"condition": self.condition, "hits": self.hit_condition, "log": self.log_message}
+        return place | {name: text for name, text in given.items() if text and text.strip()}
+
+
+class Source(Arguments):
+    path: str | None = None
+    source_reference: int | None = None
+
+
+class AtLine(Options, kw_only=True):
+    line: int
+
+
+class SetBreakpoints(Arguments):
+    source: Source
+    breakpoints: list[AtLine] = []
+    lines: list[int] = []
+
+
+@handles("setBreakpoints")
+async def set_breakpoints(session: Session, args: SetBreakpoints) -> object:
+    if not args.source.path:
+        raise DebugError("unsupported", "A breakpoint needs a file. Use a function breakpoint.")
+    path = Path(session.path_of(args.source.path)).absolute()
+    session.breakpoints.note_spelling(path)
+    wishes: list[tuple[dict[str, Any], int | None]] = []
+    for each in args.breakpoints or [AtLine(line=line) for line in args.lines]:
+        line = each.line - session.line_offset
+        wishes.append((each.params(at=f"{path}:{line}"), line))
+    return {"breakpoints": await session.breakpoints.replace(f"file {path}", wishes)}
+
+
+class InFunction(Options, kw_only=True):
+    name: str
+
+
+class SetFunctionBreakpoints(Arguments):
+    breakpoints: list[InFunction] = []
+
+
+@handles("setFunctionBreakpoints")
+async def set_function_breakpoints(session: Session, args: SetFunctionBreakpoints) -> object:
+    return await _replace(
+        session, "function", [x.params(function=x.name) for x in args.breakpoints]
+    )
+
+
+async def _replace(session: Session, group: str, wishes: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"breakpoints": await session.breakpoints.replace(group, [(x, None) for x in wishes])}
+
+
+class Filter(Arguments):
+    filter_id: str
+    condition: str | None = None
+
+
+class SetExceptionBreakpoints(Arguments):
+    filters: list[str] = []
+    filter_options: list[Filter] = []
+
+
+@handles("setExceptionBreakpoints")
+async def set_exception_breakpoints(session: Session, args: SetExceptionBreakpoints) -> object:
+    names = []
+    for each in [*(Filter(filter_id=name) for name in args.filters), *args.filter_options]:
+        if each.filter_id not in (known := ("raised", "uncaught")):
+            raise unknown("filter", each.filter_id, known, "Use raised or uncaught.")
+        classes = (each.condition or "").strip() or "any"
+        names.append(classes if each.filter_id == "raised" else "uncaught")
+    return await _replace(session, "exception", [{"exception": name} for name in names])
+
+
+class DataBreakpointInfo(Arguments):
+    name: str
+    variables_reference: int = 0
+
+
+@handles("dataBreakpointInfo")
+async def data_breakpoint_info(session: Session, args: DataBreakpointInfo) -> object:
+    """The value is compared between ticks, so its expression must mean the same there."""
+    expr: str | None = args.name
+    if args.variables_reference:
+        owner = session.references.get(args.variables_reference)
+        if isinstance(owner, Variables):
+            expr = args.name if owner.globals or owner.frame.lasting else None
+        elif isinstance(owner, Value):
+            expr = await _lasting_path(session, owner, args.name)
+        elif owner != Report("Watches"):
+            return {"dataId": None, "description": "This is no value of the game's."}
+    if expr is None:
+        advice = "Watch an object's attribute, or set a breakpoint with a condition."
+        return {"dataId": None, "description": f"It does not last until the tick's end. {advice}"}
+    description = f"{expr}, compared after each tick"
+    can_persist = not re.match(r"_\d", expr)
+    return {
+        "dataId": expr,
+        "description": description,
+        "accessTypes": ["write"],
+        "canPersist": can_persist,
+    }
+
+
+async def _lasting_path(session: Session, owner: Value, name: str) -> str:
+    if not owner.frame.lasting:
+        where: dict[str, Any] = {"expr": owner.expr, "stack_frame": owner.frame.stack_frame}
+        owner = owner._replace(expr=(await session.ask("inspect", handle=True, **where))["handle"])
+    return await child_of(session, owner, name)
+
+
+class OnData(Options, kw_only=True):
+    data_id: str
+    access_type: str | None = None
+
+
+class SetDataBreakpoints(Arguments):
+    breakpoints: list[OnData] = []
+
+
+@handles("setDataBreakpoints")
+async def set_data_breakpoints(session: Session, args: SetDataBreakpoints) -> object:
+    if any(each.access_type not in (None, "write") for each in args.breakpoints):
+        raise DebugError("unsupported", "Only changes can be watched. Use the access type `write`.")
+    return await _replace(
+        session, "data", [x.params(on_change=x.data_id) for x in args.breakpoints]
+    )

@@ -1,0 +1,99 @@
+"""Requests that run what the user has typed."""
+
+from __future__ import annotations
+
+import ast
+import os
+import shlex
+import subprocess
+import sys
+from typing import Any
+
+import trio
+
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import brief, harmless
+from ..session import Session
+from ..table import Arguments, Aside, handles
+from .variables import assign, describe
+
+_ELSEWHERE = ("run", "dap", "mcp")
+_MOVES = ("pause", "step", "next", "into", "out", "rewind", "seek", "restart")
+
+
+class Evaluate(Arguments):
+    expression: str
+    frame_id: int | None = None
+    context: str = "repl"
+
+
+@handles("evaluate")
+async def evaluate(session: Session, args: Evaluate) -> object:
+    text = args.expression.strip()
+    session.require_game()
+    if args.context == "repl" and text.startswith(":"):
+        words = _words_of(text[1:])
+        return Aside(lambda: _run_verb(session, words))
+    frame = session.references.frame(args.frame_id)
+    try:
+        tree = ast.parse(text, mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = None
+    if tree is None and args.context == "repl":
+        done = await session.ask("exec", code=args.expression, stack_frame=frame.stack_frame)
+        result = done["output"] + ("" if done["value"] is None else brief(done["value"], 4_000))
+        return {"result": harmless(result.removesuffix("\n")), "variablesReference": 0}
+    # Opening the result must not make its calls again.
+    calls = tree is not None and any(isinstance(node, ast.Call) for node in ast.walk(tree))
+    found = await session.ask(
+        "inspect", expr=text, limit=1, handle=calls, stack_frame=frame.stack_frame
+    )
+    shown = describe(session, found | {"expr": found["handle"] or text}, frame)
+    return {"result": shown.pop("value")} | shown
+
+
+class SetExpression(Arguments):
+    expression: str
+    value: str
+    frame_id: int | None = None
+
+
+@handles("setExpression")
+async def set_expression(session: Session, args: SetExpression) -> object:
+    frame = session.references.frame(args.frame_id)
+    return await assign(session, args.expression.strip(), args.value, frame)
+
+
+def _words_of(line: str) -> list[str]:
+    try:
+        words = shlex.split(line) or ["help"]
+    except ValueError as error:
+        raise DebugError("bad_request", f"{error}. Quote as in a shell.") from None
+    is_endless = words[0] == "observe" and "--count" not in line
+    if (
+        words[0] in _ELSEWHERE
+        or is_endless
+        or (words[0] == "log" and {"-f", "--follow"} & {*words})
+    ):
+        raise DebugError("unsupported", f"`{line}` would not end here. Run it in a terminal.")
+    return [*words[1:], "--help"] if words[0] == "help" else words
+
+
+async def _run_verb(session: Session, words: list[str]) -> dict[str, Any]:
+    """By the command line itself, so that every verb is as it is there."""
+    game = session.require_game()
+    done = await trio.run_process(
+        [sys.executable, "-P", "-m", __name__.partition(".")[0], *words],
+        stdin=b"",
+        capture_stdout=True,
+        stderr=subprocess.STDOUT,
+        check=False,
+        cwd=game.plan.cwd if game.plan else None,
+        env=os.environ | {"CRAFTER_DEBUG_INSTANCE": str(game.instance.path), "PYTHONUTF8": "1"},
+    )
+    if words[0] in _MOVES and session.game is game and (await session.ask("changes"))["stop"]:
+        await session.ask("pause", owned=True, alone=True)  # It must not outlast the editor.
+    said = done.stdout.decode(errors="replace").rstrip()
+    if done.returncode:
+        raise DebugError("failed", said)
+    return {"result": said, "variablesReference": 0}

@@ -1,0 +1,69 @@
+"""Requests that stop and start the game."""
+
+from __future__ import annotations
+
+from ..._protocol.errors import DebugError
+from ..session import GAME_THREAD, Session
+from ..table import Arguments, handles
+
+
+class OnThread(Arguments):
+    thread_id: int = GAME_THREAD
+
+    def require_the_games(self, session: Session) -> None:
+        if self.thread_id != GAME_THREAD and self.thread_id in dict(session.threads.values()):
+            message = "Only the thread that runs the frame loop can be stopped and stepped."
+            raise DebugError("unsupported", f"{message} Select it, or use debugpy for the others.")
+
+
+@handles("pause", moves=True)
+async def pause(session: Session, args: OnThread) -> None:
+    args.require_the_games(session)
+    await session.ask("pause", owned=True)
+    session.expected = None if session.stop else "pause"
+
+
+@handles("continue", moves=True)
+async def continue_(session: Session, args: Arguments) -> object:
+    has_crashed = session.stop is not None and session.stop.facts["reason"] == "crash"
+    await session.ask("quit" if has_crashed else "resume")
+    session.went_on()
+    return {"allThreadsContinued": True}
+
+
+async def _step(session: Session, args: OnThread, op: str) -> None:
+    args.require_the_games(session)
+    session.require_stop()
+    await session.ask(op, wait=False, owned=True)
+    session.went_on()
+
+
+@handles("next", moves=True)
+async def next_(session: Session, args: OnThread) -> None:
+    await _step(session, args, "next")
+
+
+@handles("stepIn", moves=True)
+async def step_in(session: Session, args: OnThread) -> None:
+    await _step(session, args, "into")
+
+
+@handles("stepOut", moves=True)
+async def step_out(session: Session, args: OnThread) -> None:
+    await _step(session, args, "out")
+
+
+@handles("stepBack", moves=True)
+async def step_back(session: Session, args: OnThread) -> None:
+    args.require_the_games(session)
+    session.require_stop()
+    try:
+        reached = await session.ask("rewind", count=1)
+        if reached["diverged"]:
+            session.say(f"{reached['diverged']['message']}\n", "important")
+    except DebugError as error:
+        if error.code != "diverged" and not error.data.get("crashed"):
+            raise
+        session.say(f"{error.message}\n", "important")  # It has moved all the same.
+    await session.ask("pause", owned=True, alone=True)
+    session.went_on()

@@ -1,0 +1,105 @@
+"""Requests about threads, frames and source files."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import field
+
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import harmless
+from ..references import Frame
+from ..session import GAME_THREAD, Session
+from ..table import Arguments, handles
+from .breaking import Source
+from .moving import OnThread
+
+
+@handles("threads")
+async def threads(session: Session, args: Arguments) -> object:
+    known = sorted(session.threads.values())
+    if not known and session.game is not None:
+        known = [(GAME_THREAD, "MainThread")]
+    return {"threads": [{"id": number, "name": harmless(name)} for number, name in known]}
+
+
+class StackTrace(OnThread):
+    start_frame: int = 0
+    levels: int = 0
+
+
+@handles("stackTrace")
+async def stack_trace(session: Session, args: StackTrace) -> object:
+    if args.thread_id == GAME_THREAD:
+        stack = session.require_stop().stack
+    else:
+        stack = await _glimpse(session, args.thread_id)
+    page = stack[max(args.start_frame, 0) :][: args.levels if args.levels > 0 else None]
+    frames = [
+        {
+            "id": session.references.add(Frame(each["stack_frame"], each.get("lasting", False))),
+            "name": each["function"],
+            "source": session.source_of(each["file"]),
+            "line": each["line"] + session.line_offset,
+            "column": session.column,
+        }
+        for each in page
+    ]
+    return {"stackFrames": frames, "totalFrames": len(stack)}
+
+
+async def _glimpse(session: Session, thread: int) -> list[dict[str, Any]]:
+    """Of a thread that runs on."""
+    for each in (await session.ask("stack"))["threads"]:
+        if session.threads.get(each["id"], (None,))[0] == thread:
+            return [frame for frame in each["frames"] if not frame["debugger"]]
+    raise DebugError("not_found", f"There is no thread {thread}. Ask for the threads again.")
+
+
+@handles("exceptionInfo")
+async def exception_info(session: Session, args: Arguments) -> object:
+    if "traceback" not in (facts := session.require_stop().facts):
+        raise DebugError("bad_request", "The game has not stopped on an exception.")
+    text = harmless(facts.get("error", facts["message"]))
+    return {
+        "exceptionId": facts["type"],
+        "description": text,
+        "breakMode": "unhandled" if facts.get("uncaught", True) else "always",
+        "details": {"message": text, "stackTrace": harmless(facts["traceback"])},
+    }
+
+
+class ReadSource(Arguments):
+    source: Source = field(default_factory=Source)
+    source_reference: int = 0
+
+
+@handles("source")
+async def source(session: Session, args: ReadSource) -> object:
+    file = session.file_of(args.source.source_reference or args.source_reference)
+    content = await session.ask("source", file=file or session.path_of(args.source.path or ""))
+    return {"content": content, "mimeType": "text/x-python"}
+
+
+class Modules(Arguments):
+    start_module: int = 0
+    module_count: int = 0
+
+
+@handles("modules")
+async def modules(session: Session, args: Modules) -> object:
+    loaded = await session.ask("modules")
+    page = loaded[max(args.start_module, 0) :][
+        : args.module_count if args.module_count > 0 else None
+    ]
+    listed = [
+        {"id": x["name"], "name": x["name"], "path": x["file"], "isUserCode": x["app"]}
+        for x in page
+    ]
+    return {"modules": listed, "totalModules": len(loaded)}
+
+
+@handles("loadedSources")
+async def loaded_sources(session: Session, args: Arguments) -> object:
+    files = dict.fromkeys(each["file"] for each in await session.ask("modules"))
+    return {"sources": [session.source_of(file) for file in files]}

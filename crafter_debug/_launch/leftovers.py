@@ -1,0 +1,67 @@
+"""What an exit would see to, and an exec would not."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import io
+import os
+import sys
+import threading
+import time
+
+# These write their index or their end on closing. Those that wrap others come first.
+_CLOSED_FIRST = (
+    ("shelve", "Shelf"),
+    ("dbm.dumb", "_Database"),
+    ("tarfile", "TarFile"),
+    ("zipfile", "ZipFile"),
+    ("wave", "Wave_write"),
+)
+_CLOSED_NEXT = (("gzip", "GzipFile"), ("bz2", "BZ2File"), ("lzma", "LZMAFile"))
+_BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+_SECONDS_FOR_FILES = 3.0
+
+
+def finish_open_files() -> None:
+    """Leaves them whole on disk. The game's own `finally` and `atexit` code does not run."""
+    everything, deadline = gc.get_objects(), time.monotonic() + _SECONDS_FOR_FILES
+    steps = [
+        *((_loaded(*name), "close") for name in _CLOSED_FIRST),
+        (_BUFFERED, "flush"),
+        *((_loaded(*name), "close") for name in _CLOSED_NEXT),
+        (_BUFFERED, "flush"),
+    ]
+    threading.excepthook = lambda failure: None  # Most of those files are closed already.
+    for kinds, method in steps:
+        for each in [x for x in everything if issubclass(type(x), kinds)] if kinds else ():
+            # A stuck game may hold its lock. And with no frame of ours, it counts as the game's.
+            (thread := threading.Thread(target=getattr(each, method), daemon=True)).start()
+            thread.join(max(deadline - time.monotonic(), 0))
+
+
+def _loaded(module: str, name: str) -> tuple[type, ...]:
+    return (getattr(sys.modules[module], name),) if module in sys.modules else ()
+
+
+def end_children() -> None:
+    """The next generation starts its own."""
+    import psutil
+
+    children = psutil.Process().children(recursive=True)
+    for child in children:
+        with contextlib.suppress(psutil.Error):
+            child.kill()
+    psutil.wait_procs(children, timeout=1)
+
+
+def pass_on_only(descriptors: list[int]) -> None:
+    """C libraries open theirs, such as the sound card's, to be inherited."""
+    if sys.platform == "win32":
+        os.set_inheritable(descriptors.pop(), True)
+        for handle in descriptors:
+            os.set_handle_inheritable(handle, True)
+        return
+    for descriptor in {*range(3, 256), *descriptors}:
+        with contextlib.suppress(OSError):
+            os.set_inheritable(descriptor, descriptor in descriptors)

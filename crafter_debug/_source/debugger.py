@@ -1,0 +1,313 @@
+"""Stops the owning thread at a line, and serves requests there."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+from threading import get_ident
+from types import CodeType, FrameType
+from typing import Any
+
+from .._core import frames
+from .._core.appcode import failure_of
+from .._core.core import Core
+from .._core.expressions import Scope
+from .._core.frames import app_frames, is_apps, is_ours
+from .._core.gate import EVERYONE
+from .._core.values import PREVIEW, snapshot
+from .._protocol import operations as ops
+from .._protocol.errors import DebugError
+from .._protocol.rendering import brief
+from .breakpoints import Breakpoint
+from .hook import NOTHING, Hook, Wishes, real_file
+from .monitoring import Monitoring
+from .stepping import LineStep, Stride
+from .tracing import Tracing
+
+Stack = dict[FrameType, int]  # innermost first, each with its line
+
+
+def _stack_from(frame: FrameType) -> Stack:
+    return {each: each.f_lineno for each in [frame, *app_frames(frame.f_back)]}
+
+
+class LineDebugger:
+    """The core's `Lines`, and its hook's `Listener`. Only the owning thread stops or changes it."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._opened_at = time.time()
+        self._hook: Hook = Monitoring(self) if sys.version_info >= (3, 12) else Tracing(self)
+        self._step: LineStep | None = None
+        self._at_line: dict[tuple[str, int], list[Breakpoint]] = {}
+        self._others: list[Breakpoint] = []
+        self._probes: dict[tuple[str, int], Callable[[FrameType], None]] = {}
+        #: The functions that were on the stack between two ticks, if that has been seen.
+        self._loop: list[CodeType] = []
+        self._shown_error: int | None = None
+        self._excepthook: Any = None
+        self._is_stale = False
+        self._is_closed = False
+        core.breaks.on_removal = self._note_removal
+
+    # What is wanted
+
+    def add(self, params: ops.AddBreak, holder: Hashable, id: int | None) -> dict[str, Any]:
+        added = Breakpoint(params, holder, self._core.compile)
+        if params.log is None:
+            self._require_a_client_elsewhere()
+        if added.text != "uncaught":
+            self._require_hook()
+        is_loaded = added.file in {*map(real_file, frames.loaded_files().values())}
+        if added.file and is_loaded and Path(added.file).stat().st_mtime > self._opened_at:
+            added.note = "The file was edited while the game ran, so its lines may have moved."
+        self._core.breaks.enter(added, id)
+        self._note_loop()
+        self.sync()
+        return added.describe()
+
+    def step(self, stride: Stride, holder: Hashable) -> None:
+        core = self._core
+        if not core.gate.shut():
+            raise DebugError("bad_request", "The game is running. `pause` it, or set a breakpoint.")
+        self._require_a_client_elsewhere()
+        self._require_hook()
+        self._note_loop()
+        stack = core.names.stack()
+        core.resume(quietly=True)
+        self._step = LineStep(stride, stack, core.gate.stint, holder, "line")
+        self.sync()
+
+    def interrupt(self, holder: Hashable) -> None:
+        """Stop at whichever line of the app's comes next. Any thread may ask."""
+        core = self._core
+        self._require_a_client_elsewhere()
+        if core.names.stopped or core.crash is not None:
+            return
+        self._step = LineStep("into", [], core.gate.stint, holder, "pause")
+        if not self._hook.soon(core.diagnosis.owning_thread(), self.sync):
+            self._step = None
+            message = "On Python 3.11, only the main thread can be stopped while it does not pump."
+            raise DebugError("unsupported", f"{message} It is paused from its next frame on.")
+
+    def probe(self, probes: dict[tuple[str, int], Callable[[FrameType], None]]) -> None:
+        """Calls for lines, which never stop the game. They replace the earlier ones."""
+        self._probes = {(real_file(file), line): call for (file, line), call in probes.items()}
+        self.sync()
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._core.diagnosis.owning_thread() == get_ident():
+            self.sync()
+        else:
+            self._hook.soon(self._core.diagnosis.owning_thread(), self.sync)
+
+    def _require_hook(self) -> None:
+        if rival := self._hook.rival():
+            raise DebugError("busy", _held_by(rival), {"rival": rival})
+
+    def _require_a_client_elsewhere(self) -> None:
+        if not self._core.pump.may_wait:
+            message = "A Harness runs the game on the test's own thread, which cannot stop itself."
+            raise DebugError("unsupported", f"{message} Use `launch`, or a log point.")
+
+    def _note_removal(self) -> None:
+        self._is_stale = True
+        if self._core.pump.is_inside():
+            self.sync()
+
+    def sync(self) -> None:
+        """Bring the hook into line with the breakpoints and the step."""
+        core, self._is_stale = self._core, False
+        if self._step is not None and self._step.stint.ended_by is not None:
+            self._step = None
+        table = {} if self._is_closed else core.breaks.table.copy()
+        every, step = [x for x in table.values() if isinstance(x, Breakpoint)], self._step
+        at_line, lines = defaultdict(list), defaultdict(set)
+        for each in every:
+            if each.file and each.line:
+                at_line[each.file, each.line].append(each)
+        for file, line in [*at_line, *self._probes]:
+            lines[file].add(line)
+        self._at_line, self._others = dict(at_line), [x for x in every if x.kind != "line"]
+        wishes = Wishes(
+            {file: frozenset(numbers) for file, numbers in lines.items()},
+            frozenset(x.text.rpartition(".")[2] for x in every if x.kind == "function"),
+            any(x.kind == "exception" and x.text != "uncaught" for x in every),
+            step.codes if step else frozenset(),
+            bool(step and step.everywhere),
+        )
+        self._hook.wish(NOTHING if self._is_closed else wishes)
+        self._watch_uncaught(any(x.text == "uncaught" for x in self._others))
+        watchers, is_needed = core.pump.watchers, bool(every or step)
+        if is_needed != (self._after_tick in watchers):
+            for hooks, hook in (
+                (watchers, self._after_tick),
+                (core.pump.before_tick, self._note_loop),
+            ):
+                (hooks.append if is_needed else hooks.remove)(hook)  # type: ignore[arg-type]
+
+    def _after_tick(self, scope: Scope) -> None:
+        if self._step is not None:
+            self._step.note_tick()
+        error = _held_by(rival) if (rival := self._hook.rival()) else None
+        for each in [*self._others, *(x for row in self._at_line.values() for x in row)]:
+            if error and each.error != error and each.text != "uncaught":
+                each.error = error
+                self._core.timeline.add("break", f"break {each.id}: {error}", "warning")
+                self._core.changes.notify()
+        if self._is_stale or self._step or sys.version_info < (3, 12):
+            self.sync()
+
+    def _note_loop(self) -> None:
+        if not self._core.names.stopped:
+            self._loop = [frame.f_code for frame in self._core.names.frames()]
+
+    def _watch_uncaught(self, is_wanted: bool) -> None:
+        if is_wanted and self._excepthook is None:
+            self._excepthook, sys.excepthook = sys.excepthook, self._on_uncaught
+        elif not is_wanted and sys.excepthook == self._on_uncaught:
+            sys.excepthook, self._excepthook = self._excepthook, None
+
+    def _on_uncaught(self, kind: Any, error: BaseException, traceback: Any) -> None:
+        self._excepthook(kind, error, traceback)
+        self.uncaught(error)
+
+    # What the hook reports
+
+    def _may_stop(self) -> bool:
+        """Not on another thread, and not in code that a request runs."""
+        core, pump = self._core, self._core.pump
+        if pump.owner is None:
+            return core.diagnosis.owning_thread() == get_ident() and not core.ledger.closed
+        return pump.free_owner == get_ident() and not (pump.quit_requested or core.ledger.closed)
+
+    def on_line(self, frame: FrameType) -> None:
+        if not self._may_stop():
+            return
+        place, step = (real_file(frame.f_code.co_filename), frame.f_lineno), self._step
+        if (probe := self._probes.get(place)) is not None:
+            probe(frame)
+        if (here := self._at_line.get(place)) and self._test(here, _stack_from(frame)):
+            return
+        if step is not None and step.stint.ended_by is not None:
+            self.sync()
+        elif step is not None and step.ends_at_line(frame):
+            verb = "stepped to" if step.reason == "line" else "paused at"
+            self._stop(_stack_from(frame), step.holder, {"reason": step.reason, "message": verb})
+
+    def on_call(self, frame: FrameType) -> None:
+        if self._may_stop() and not is_ours(frame):
+            named = [x for x in self._others if x.kind == "function" and x.names_function(frame)]
+            if named:
+                self._test(named, _stack_from(frame))
+
+    def on_return(self, frame: FrameType, value: object) -> None:
+        if (step := self._step) is None or step.stint.ended_by is not None or not self._may_stop():
+            return
+        if step.ends_at_return(frame) and frame.f_back is not None:
+            returned = snapshot(value, PREVIEW)
+            message = f"{frame.f_code.co_qualname} returned {brief(returned)} to"
+            stop = {"reason": "line", "message": message, "returned": returned}
+            self._stop(_stack_from(frame.f_back), step.holder, stop)
+        elif step.everywhere:
+            self.sync()
+
+    def on_exception(self, frame: FrameType, error: BaseException) -> None:
+        if not (self._may_stop() and is_apps(frame)):
+            return
+        # Only where it first reaches the app's code, not in each frame that it passes.
+        if sum(map(is_apps, frames.of_traceback(error))) > 1:
+            return
+        if named := [x for x in self._others if x.kind == "exception" and x.names_exception(error)]:
+            self._test(named, _stack_from(frame), error)
+
+    def uncaught(self, error: BaseException) -> None:
+        """`error` is about to end the program."""
+        named = [x for x in self._others if x.kind == "exception" and x.text == "uncaught"]
+        stack = {x: line for x, line in frames.of_traceback(error).items() if is_apps(x)}
+        if named and isinstance(error, Exception) and self._shown_error != id(error):
+            self._shown_error = id(error)
+            if self._may_stop() and (stack or isinstance(error, SyntaxError)):
+                self._test(named, stack, error)
+
+    def leave_to_the_crash(self, error: BaseException) -> None:
+        """It will be held as a crash, and one stop is enough."""
+        self._shown_error = id(error)
+
+    def stop_at_entry(self) -> None:
+        """Before the program's first line."""
+        self._stop({}, EVERYONE, {"reason": "entry", "message": "about to start"})
+
+    # Stopping
+
+    def _test(
+        self, candidates: list[Breakpoint], stack: Stack, error: BaseException | None = None
+    ) -> bool:
+        """Stops if one of them fires."""
+        core, firing = self._core, []
+        with self._standing_at(stack), core.names.looking_at(None):
+            for each in candidates:
+                if each.id in core.breaks.table and each.fires(scope := core.scope()):
+                    if (message := each.message(scope)) is None:
+                        firing.append(each)
+                    else:
+                        core.timeline.add("logpoint", message, "info", {"id": each.id})
+        if not firing:
+            return False
+        first = firing[0]
+        stop = {"reason": "breakpoint", "id": first.id, "ids": [each.id for each in firing]}
+        stop |= {"kind": first.kind, "message": f"break {first.id} at"}
+        if first.error is not None:
+            stop["message"] = f"break {first.id} cannot evaluate its condition ({first.error}) at"
+        elif error is not None:
+            failure = failure_of(error)
+            stop |= {"reason": "exception", "message": f"{failure.message} at", **failure.data}
+            stop |= {"error": failure.message, "uncaught": first.text == "uncaught"}
+        self._stop(stack, first.holder, stop)
+        return True
+
+    @contextlib.contextmanager
+    def _standing_at(self, stack: Stack) -> Iterator[None]:
+        """Within it, clients' code is no part of the game's run, and game time stands still."""
+        core, names = self._core, self._core.names
+        clock = core.engine.clock if core.engine else None
+        with contextlib.ExitStack() as undo:
+            undo.enter_context(core.pump.inside())
+            if clock is not None:
+                undo.enter_context(clock.frozen())
+            if core.tape is not None:
+                undo.enter_context(core.tape.looking())
+            # Conditions that watch every tick go on meaning what they do between ticks.
+            lasting = {x: line for x, line in stack.items() if x.f_code in self._loop}
+            undo.enter_context(names.stopped_at(stack, lasting if self._loop else stack))
+            yield
+
+    def _stop(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:
+        core, gate, self._step = self._core, self._core.gate, None
+        at = frames.describe(*next(iter(stack.items()))) if stack else None
+        if at is not None:
+            where = f"{Path(at['file']).name}:{at['line']} in {at['function']}"
+            stop |= {"message": f"{stop['message']} {where}", "at": at}
+            stop["lines"] = frames.lines_around(at["file"], at["line"])
+        else:
+            stop["message"] = stop["message"].removesuffix(" at")
+        try:
+            with self._standing_at(stack):
+                gate.at = at
+                core.stop(stop, holder, quietly=stop["reason"] in ("line", "entry"))
+                core.pump.serve_in_place(core.engine.keep_alive if core.engine else lambda: None)
+        finally:
+            gate.at = None
+            self.sync()
+
+
+def _held_by(rival: str) -> str:
+    return (
+        f"Another debugger or a coverage tool ({rival}) holds Python's hook, so lines cannot be "
+        "followed. Run the game without it, or use `break --when`."
+    )

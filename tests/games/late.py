@@ -1,0 +1,3 @@
+"""Imported by rules.py on its fifth tick."""
+
+loaded = True  # loaded
