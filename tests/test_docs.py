@@ -53,7 +53,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize(
     "example",
-    blocks("python", "testing") + blocks("python", "time-travel"),
+    blocks("python", "testing") + blocks("python", "time-travel") + blocks("python", "lines"),
     ids=lambda example: "",
 )
 def test_the_client_examples_run(example, start, tmp_path):
@@ -62,8 +62,9 @@ def test_the_client_examples_run(example, start, tmp_path):
     assert python(example, cwd=tmp_path).stderr == ""
 
 
-def test_the_time_travel_commands_run(tmp_path):
-    for line in blocks("sh", "time-travel")[0].splitlines():
+@pytest.mark.parametrize("page", ["time-travel", "lines"])
+def test_the_commands_run(page, tmp_path):
+    for line in blocks("sh", page)[0].splitlines():
         cli(*shlex.split(line)[1:], cwd=tmp_path)
 
 

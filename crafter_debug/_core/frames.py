@@ -75,8 +75,15 @@ def is_apps(frame: FrameType) -> bool:
 
 def is_apps_module(module: str, file: str) -> bool:
     """Stricter than `is_apps`, which takes a library that it does not know for the app."""
+    if module == "__main__" or _role_of(module, file) is not _APP:
+        return module == "__main__"
+    main_package = getattr(sys.modules.get("__main__"), "__package__", None) or ""
     is_installed = file.startswith((_STDLIB_FOLDER, _PACKAGES_FOLDER))
-    return module == "__main__" or (not is_installed and _role_of(module, file) is _APP)
+    return not is_installed or module.partition(".")[0] == main_package.partition(".")[0]
+
+
+def is_apps_own(frame: FrameType) -> bool:
+    return is_apps(frame) and is_apps_module(_module(frame), frame.f_code.co_filename)
 
 
 def loaded_files() -> dict[str, str]:

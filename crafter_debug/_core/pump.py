@@ -56,6 +56,8 @@ class Pump:
         self.watchers: list[Watcher] = []
         #: Run, perhaps more than once, before a tick that watchers will see.
         self.before_tick: list[Callable[[], None]] = []
+        #: Run every few frames, the first included.
+        self.chore: Callable[[], None] | None = None
         self._watched_tick = 0
         self._noted_in = -1
         #: Whether the host has called `advance()`.
@@ -90,6 +92,8 @@ class Pump:
             self.costs.append(perf_counter() - began)
         elif frame % _IDLE_SAMPLE == 1:
             self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
+        if self.chore is not None and frame % _IDLE_SAMPLE == 1:
+            self.chore()
 
     def advance(self) -> bool:
         if self.watchers:

@@ -143,24 +143,24 @@ class LineDebugger:
         )
         self._hook.wish(NOTHING if self._is_closed else wishes)
         self._watch_uncaught(any(x.text == "uncaught" for x in self._others))
-        watchers, is_needed = core.pump.watchers, bool(every or step)
-        if is_needed != (self._after_tick in watchers):
-            for hooks, hook in (
-                (watchers, self._after_tick),
-                (core.pump.before_tick, self._note_loop),
-            ):
-                (hooks.append if is_needed else hooks.remove)(hook)  # type: ignore[arg-type]
+        core.pump.chore = self._look_around if every else None
+        if (step is not None) != (self._after_tick in (watchers := core.pump.watchers)):
+            (watchers.append if step else watchers.remove)(self._after_tick)
 
     def _after_tick(self, scope: Scope) -> None:
         if self._step is not None:
             self._step.note_tick()
+        self.sync()
+
+    def _look_around(self) -> None:
+        self._note_loop()
         error = _held_by(rival) if (rival := self._hook.rival()) else None
         for each in [*self._others, *(x for row in self._at_line.values() for x in row)]:
             if error and each.error != error and each.text != "uncaught":
                 each.error = error
                 self._core.timeline.add("break", f"break {each.id}: {error}", "warning")
                 self._core.changes.notify()
-        if self._is_stale or self._step or sys.version_info < (3, 12):
+        if self._is_stale or sys.version_info < (3, 12):
             self.sync()
 
     def _note_loop(self) -> None:

@@ -13,6 +13,10 @@ from .hook import NOTHING, Listener, Wishes, real_file
 _NAME = "crafter-debug"
 
 
+def _line_at(code: CodeType, offset: int) -> int | None:
+    return next((line for start, end, line in code.co_lines() if start <= offset < end), None)
+
+
 class Monitoring:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
@@ -64,10 +68,9 @@ class Monitoring:
 
     def _jump(self, code: CodeType, source: int, target: int) -> object:
         """A loop that stays on one line runs that line again, and Python does not say so."""
-        line = sys._getframe(1).f_lineno
-        if target > source or not self._is_wanted(code, line):
+        if target > source or (line := _line_at(code, source)) != _line_at(code, target):
             return self._api.DISABLE
-        if line != next((at for start, end, at in code.co_lines() if start <= target < end), None):
+        if not self._is_wanted(code, line):
             return self._api.DISABLE
         self._listener.on_line(sys._getframe(1))
         return None

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from types import FrameType
 from typing import Literal
 
-from .._core.frames import is_apps
+from .._core.frames import is_apps, is_apps_own
 from .._core.gate import Stint
 
 Stride = Literal["next", "into", "out"]
@@ -32,7 +32,9 @@ class LineStep:
     def ends_at_line(self, frame: FrameType) -> bool:
         if frame is self._from and self._stride == "out":
             return False
-        return frame in self._frames or (self.everywhere and is_apps(frame))
+        # A pause is better made in a library than never.
+        is_meant = is_apps if self.reason == "pause" else is_apps_own
+        return frame in self._frames or (self.everywhere and is_meant(frame))
 
     def ends_at_return(self, frame: FrameType) -> bool:
         """If so, the game stands in the caller, in the middle of the line that called."""
