@@ -16,9 +16,12 @@ import tapes
 import whole_process
 from measuring import ROWS
 
+import native
+
 __all__ = [
     "in_process",
     "lines",
+    "native",
     "over_sockets",
     "tapes",
     "whole_process",

@@ -5,8 +5,9 @@ in floors, each of which imports only from those under it:
 
     _cli, testing           front ends: thin, over the client; `_pytest_plugin` is over testing
     _mcp                    the MCP server, a front end too
-    _dap                    the Debug Adapter Protocol, for editors
+    _dap                    the Debug Adapter Protocol: an adapter for editors, and a client
     _launch, _views         runs an unmodified game under a session, and again; plots and sheets
+    _embedding              the session inside a C or C++ host; on one floor with those two
     _replay                 records what reaches a game, and hands it back
     _host                   Session and the module-level calls: puts the parts below together
     _transport, _engines    the trio thread; what is particular to an engine

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Local, Process, Threaded, need, need_module
+from support import ROOT, Local, Process, Threaded, cli, compile_host, need, need_module
 
 import crafter_debug as debug
 from crafter_debug._core.registry import Registry
@@ -84,3 +84,16 @@ def screen(xvfb, monkeypatch):
     """Games that the test starts can open real windows."""
     monkeypatch.setenv("DISPLAY", xvfb)
     monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """The folder of a C library that has just been built."""
+    need(shutil.which("cc"), "there is no C compiler")
+    cli("native", "build", "--folder", folder := tmp_path_factory.mktemp("library"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bounce(library, tmp_path_factory):
+    return compile_host(ROOT / "examples/bounce.cpp", library, tmp_path_factory.mktemp("bounce"))

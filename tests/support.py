@@ -7,6 +7,8 @@ import itertools
 import json
 import os
 import re
+import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -262,3 +264,13 @@ def line(mark, file=RULES):
     lines = enumerate(file.read_text().splitlines(), 1)
     [number] = [number for number, text in lines if re.search(rf"# {mark}\b", text)]
     return number
+
+
+def compile_host(source, library, folder):
+    """Strictly, as C99 or C++17."""
+    compiler = ["cc", "-std=c99"] if source.suffix == ".c" else ["c++", "-std=c++17"]
+    need(shutil.which(compiler[0]), f"{compiler[0]} is not installed")
+    flags = shlex.split(cli("native", "flags", "--folder", library).stdout)
+    strict = ["-g", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    subprocess.run([*compiler, *strict, source, *flags, "-o", folder / source.stem], check=True)
+    return folder / source.stem

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from support import GAMES, ROOT, RULES, edit, eventually, line, need, write_game
 
 import crafter_debug as debug
+from crafter_debug._dap.adapter.handlers.lifecycle import Attach, Launch
 from crafter_debug._dap.framing import MessageReader
-from crafter_debug._dap.handlers.lifecycle import Attach, Launch
 
 SOURCE = {"path": str(RULES)}
 THREAD = {"threadId": 1}

@@ -1,7 +1,5 @@
 """The real server as a process, driving real games."""
 
-import base64
-import contextlib
 import json
 import os
 import re
@@ -12,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 import trio
-from mcp import Client, StdioServerParameters
+from agent import serving
 from support import (
     CLI,
     PROBE,
@@ -22,37 +20,11 @@ from support import (
     cli,
     eventually,
     line,
-    picture,
     python,
-    strict_json,
 )
 
 import crafter_debug as debug
 from crafter_debug._protocol.operations import OPERATIONS
-
-
-class Agent:
-    def __init__(self, client):
-        self.client = client
-
-    async def __call__(self, tool, error=None, /, **arguments):
-        self.last = await self.client.call_tool(tool, arguments)
-        text, *images = self.last.content
-        self.body = body = strict_json(text.text)
-        assert body == self.last.structured_content and len(text.text) <= 8_000
-        assert (self.last.is_error, body.get("error", {}).get("code")) == (bool(error), error), body
-        self.game = body.get("game")
-        self.pictures = [picture(base64.b64decode(image.data)) for image in images]
-        return body["error"] if error else body["result"]
-
-
-@contextlib.asynccontextmanager
-async def serving(mode="auto"):
-    env = {name: os.environ[name] for name in ("CRAFTER_DEBUG_DIR", "CRAFTER_DEBUG_TAPES")}
-    async with Client(
-        StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=env), mode=mode
-    ) as client:
-        yield Agent(client)
 
 
 async def until(condition):
@@ -67,14 +39,16 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
         assert await agent("games") == []
         assert "launch" in (await agent("status", "not_found"))["message"]
         assert "takes count" in (await agent("step", "bad_request", ticks=3))["message"]
-    assert len(tools) == 17
+    assert len(tools) == 22
     assert {x.name for x in tools if x.annotations.read_only_hint} == {
         "games",
         "status",
         "log",
         "screenshot",
     }
-    assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 12_000
+    assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 850 * len(
+        tools
+    )
 
 
 def test_the_tools_reach_every_operation():
@@ -254,7 +228,7 @@ def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environ
         )
         assert hello["protocolVersion"] == "2025-06-18"
         send("notifications/initialized")
-        assert len(send("tools/list", 2)["tools"]) == 17
+        assert len(send("tools/list", 2)["tools"]) == 22
         assert not send("tools/call", 3, name="launch", arguments={"script": "noisy.py"})["isError"]
         expr = "[float('nan'), float('inf'), 2**60 + 1]"
         reply = send("tools/call", 4, name="get", arguments={"exprs": [expr]})

@@ -26,7 +26,7 @@ def mcp() -> None:
 @local_verb("dap")
 def dap() -> None:
     """Serve an editor the Debug Adapter Protocol on standard input and output."""
-    from .._dap.serving import serve
+    from .._dap.adapter.serving import serve
 
     serve()
 

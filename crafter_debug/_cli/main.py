@@ -23,6 +23,7 @@ _SECTIONS = {
     "The past": {"past_verbs": "rewind seek restart history why"},
     "Input": {"input_verbs": "press type move click drag"},
     "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
+    "C and C++": {"native_verb": "native"},
     "Agents and editors": {"agent_verbs": "mcp guide dap"},
 }
 _HOMES = {

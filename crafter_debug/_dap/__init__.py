@@ -1,1 +1,1 @@
-"""The Debug Adapter Protocol. `serving` reads requests, `session` owns all state and output."""
+"""The Debug Adapter Protocol: our `adapter` for editors, and a `client` for other debuggers."""

@@ -24,6 +24,8 @@ class Outcome(NamedTuple):
     result: Any
     pictures: tuple[bytes, ...] = ()
     error: DebugError | None = None
+    #: The snapshot of the other debugger that it came from.
+    debugger: dict[str, Any] | None = None
 
 
 def frame_line(frame: dict[str, Any]) -> str:
@@ -71,7 +73,7 @@ class Overflow:
             ((n, 8) for n in (256, 64, 24, 10)), ((6, n) for n in (4, 2, 1))
         ):
             cut = {
-                key: part if key == "game" else _cut(part, items, depth)
+                key: part if key in ("game", "debugger") else _cut(part, items, depth)
                 for key, part in whole.items()
             }
             if len(as_text(cut)) <= MAX_CHARACTERS - len(rest):

@@ -11,6 +11,7 @@ from mcp import types
 from mcp.server.lowlevel import Server as Protocol
 from mcp.server.stdio import stdio_server
 
+from .._dap.client.debuggers import Debuggers
 from .._discovery.descriptor import Instance
 from .._protocol.errors import DebugError, unknown
 from .games import Games
@@ -28,11 +29,18 @@ _INSTRUCTIONS = (
 
 
 def serve() -> None:
-    server = Server(Games(), Overflow())
+    games = Games()
     try:
-        trio.run(_serve, server)
+        trio.run(_serve_all, games)
     finally:
-        server.games.end_all()
+        games.end_all()
+
+
+async def _serve_all(games: Games) -> None:
+    async with trio.open_nursery() as nursery:
+        await _serve(Server(games, Overflow(), debuggers := Debuggers(nursery)))
+        await debuggers.close_all()
+        nursery.cancel_scope.cancel()
 
 
 async def _serve(server: Server) -> None:
@@ -99,6 +107,8 @@ def _as_result(
     server: Server, outcome: Outcome, game: dict[str, Any] | None
 ) -> types.CallToolResult:
     body: dict[str, Any] = {} if game is None else {"game": game}
+    if outcome.debugger is not None:
+        body["debugger"] = outcome.debugger
     if (error := outcome.error) is not None:
         facts = {key: value for key, value in error.data.items() if value not in (None, [], "")}
         body["error"] = {

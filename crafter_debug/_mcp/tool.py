@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import UNSET, Meta
 
+from .._dap.client.debuggers import Debuggers
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_request
 from .._protocol.operations import Params
@@ -26,6 +27,7 @@ TIMEOUT: Field = ("timeout", Annotated[float, Meta(gt=0, description="seconds")]
 class Server(NamedTuple):
     games: Games
     overflow: Overflow
+    debuggers: Debuggers
 
 
 class Tool(NamedTuple):
@@ -111,5 +113,6 @@ def tool(*fields: Field, read_only: bool = False, on_game: bool = True) -> Calla
 def exactly_one(arguments: Any, *names: str) -> str:
     given = [name for name in names if getattr(arguments, name) not in (None, UNSET, [])]
     if len(given) != 1:
-        raise DebugError("bad_request", f"Give exactly one of {', '.join(names)}.")
+        wanted = f"exactly one of {', '.join(names)}" if names[1:] else f"`{names[0]}`"
+        raise DebugError("bad_request", f"Give {wanted}.")
     return given[0]

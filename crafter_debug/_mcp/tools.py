@@ -18,7 +18,7 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_TIMEOUT, SHEET_PICTURES
 from .._protocol.rendering import brief, timeline_line
 from .._views import motion
-from . import past_tools
+from . import native_tools, past_tools
 from .digests import stop_digest, summarised
 from .games import Visit
 from .results import (
@@ -32,7 +32,7 @@ from .results import (
 )
 from .tool import TIMEOUT, TOOLS, Server, exactly_one, fields_of, optional, tool
 
-__all__ = ["TOOLS", "past_tools"]  # Importing a module declares its tools.
+__all__ = ["TOOLS", "native_tools", "past_tools"]  # Importing a module declares its tools.
 
 _Point = tuple[ops.Pixel, ops.Pixel]
 

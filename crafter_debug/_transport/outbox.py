@@ -9,6 +9,7 @@ from collections.abc import Callable
 from .._protocol.limits import MAX_BYTES_HELD
 
 _LARGEST_WRITE = 2**18
+_QUIETLY = getattr(socket, "MSG_NOSIGNAL", 0)  # SIGPIPE would end a host that is written in C.
 
 
 class Outbox:
@@ -78,7 +79,7 @@ class Outbox:
     def _send(self) -> None:
         try:
             if self._unsent:
-                del self._unsent[: self._sock.send(self._unsent[:_LARGEST_WRITE])]
+                del self._unsent[: self._sock.send(self._unsent[:_LARGEST_WRITE], _QUIETLY)]
         except BlockingIOError:
             pass
         except OSError:

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..._protocol.errors import DebugError, unknown
+from ...._protocol.errors import DebugError, unknown
 from ..references import Report, Value, Variables
 from ..session import Session
 from ..table import Arguments, handles

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from .._protocol.errors import DebugError, shorten
+from ..._protocol.errors import DebugError, shorten
 
 Run = Callable[..., Awaitable[Any]]
 F = TypeVar("F", bound=Run)

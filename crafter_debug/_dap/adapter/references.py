@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import Any, NamedTuple
 
-from .._protocol.errors import DebugError
+from ..._protocol.errors import DebugError
 
 
 class Frame(NamedTuple):

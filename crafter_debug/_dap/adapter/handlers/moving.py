@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._protocol.errors import DebugError
+from ...._protocol.errors import DebugError
 from ..session import GAME_THREAD, Session
 from ..table import Arguments, handles
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from .._client.async_client import AsyncClient
-from .._protocol.errors import DebugError
+from ..._client.async_client import AsyncClient
+from ..._protocol.errors import DebugError
 
 if TYPE_CHECKING:
     from .session import Session

@@ -10,9 +10,9 @@ from typing import Any
 
 import trio
 
-from .._client.async_client import AsyncClient
-from .._protocol.errors import DebugError
-from .._protocol.rendering import render
+from ..._client.async_client import AsyncClient
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import render
 from .session import Session
 
 _PERIOD = 0.03

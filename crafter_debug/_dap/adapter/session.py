@@ -11,11 +11,11 @@ from urllib.request import url2pathname
 
 import trio
 
-from .._client.client import given
-from .._protocol.errors import DebugError
-from .._protocol.rendering import harmless
+from ..._client.client import given
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import harmless
+from ..framing import Message
 from .breakpoints import Breakpoints
-from .framing import Message
 from .references import References
 
 if TYPE_CHECKING:

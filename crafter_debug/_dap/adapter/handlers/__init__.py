@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._protocol.errors import DebugError, unknown
+from ...._protocol.errors import DebugError, unknown
 from ..table import HANDLERS
 from . import breaking, evaluating, lifecycle, moving, stack, variables
 

@@ -15,8 +15,8 @@ from typing import Any
 
 import trio
 
-from .._protocol.errors import DebugError
-from .framing import Message, MessageReader, pack
+from ..._protocol.errors import DebugError
+from ..framing import Message, MessageReader, pack
 from .handlers import refusal_of
 from .session import Session
 from .table import HANDLERS, Aside, Handler, Then

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import trio
 
-from .._client.async_client import AsyncClient
-from .._discovery.descriptor import Instance
-from .._launch.options import Options
-from .._launch.process import GameProcess, last_lines
-from .._protocol.errors import DebugError
+from ..._client.async_client import AsyncClient
+from ..._discovery.descriptor import Instance
+from ..._launch.options import Options
+from ..._launch.process import GameProcess, last_lines
+from ..._protocol.errors import DebugError
 from .following import Follower
 from .output import Tail, TimelineRelay
 from .session import Session

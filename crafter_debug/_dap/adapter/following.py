@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from .._protocol.errors import DebugError
-from .._protocol.rendering import harmless
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import harmless
 from .output import TimelineRelay
 from .session import GAME_THREAD, Session, Stop
 

@@ -6,9 +6,9 @@ import contextlib
 import shlex
 from typing import Any
 
-from ..._discovery.search import locate
-from ..._launch.options import Options
-from ..._protocol.errors import DebugError
+from ...._discovery.search import locate
+from ...._launch.options import Options
+from ...._protocol.errors import DebugError
 from ..game import Game, Plan
 from ..session import GAME_THREAD, Session
 from ..table import Arguments, Then, handles

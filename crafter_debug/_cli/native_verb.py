@@ -1,0 +1,39 @@
+"""The verb for C and C++ hosts."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+import click
+
+from .._protocol.errors import DebugError
+from . import terminal
+from .verb import local_verb
+
+
+@local_verb("native build", "native flags", "native flags --libs --folder vendor/debug")
+@click.argument("action", type=click.Choice(["build", "flags"]))
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="Where the library is, instead of the user's cache.",
+)
+@click.option("--cflags", is_flag=True, help="Only the flags for compiling.")
+@click.option("--libs", is_flag=True, help="Only the flags for linking.")
+def native(action: str, folder: Path | None, cflags: bool, libs: bool) -> None:
+    """Build the library for C and C++ hosts, or print a compiler's flags for it.
+
+    Its manual is its header, crafter_debug.h.
+    """
+    from .._embedding import building
+
+    folder = folder or building.default_folder()
+    try:
+        if action == "build":
+            terminal.say(f"built {building.build(folder)}")
+            return
+        compiling, linking = building.flags(folder)
+    except DebugError as error:
+        raise click.ClickException(error.message) from None
+    terminal.say(shlex.join(compiling * (cflags or not libs) + linking * (libs or not cflags)))
