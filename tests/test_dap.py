@@ -179,6 +179,31 @@ def test_a_data_breakpoint_follows_an_attribute_of_a_passing_frame(editor):
     editor.stopped("data breakpoint")
     assert editor.stop["hitBreakpointIds"] == [made["id"]]
     assert "changed from 0 to 2" in editor.stop["description"]
+    editor("stepBack", **THREAD)
+    lost = editor.event("breakpoint")["breakpoint"]
+    assert (lost["id"], lost["verified"], "Set it again" in lost["message"]) == (
+        made["id"],
+        False,
+        True,
+    )
+
+
+def test_a_global_that_a_local_hides_is_still_the_global(editor, tmp_path):
+    setup = "items = [1]\ndef work(items):\n    return items  # here\nwork(['local'])"
+    script = write_game(tmp_path / "game.py", "if n == 3: items[0] += 1", setup)
+    editor("launch", program=str(script), headless=True)
+    editor("setBreakpoints", source={"path": str(script)}, lines=[line("here", script)])
+    editor("configurationDone")
+    editor.stopped("breakpoint")
+    scope = {"variablesReference": editor.scope("Globals")["variablesReference"]}
+    assert editor.variables(editor.variables(scope)["items"])["0"]["value"] == "1"
+    editor("setVariable", **scope, name="items", value="[5]")
+    assert editor.value("items") == "['local']"
+    info = editor("dataBreakpointInfo", **scope, name="items")
+    editor("setDataBreakpoints", breakpoints=[{"dataId": info["dataId"]}])
+    editor("continue", **THREAD)
+    editor.stopped("data breakpoint")
+    assert "from [5] to [6]" in editor.stop["description"]
 
 
 def test_exceptions(editor):
@@ -203,7 +228,8 @@ def test_console_verbs_step_back_and_restart(editor, tmp_path):
     game = write_game(tmp_path / "game.py", "x = 2 * n")
     editor("launch", program=str(game), headless=True, stopOnEntry=True)
     editor("configurationDone")
-    assert editor.stopped("entry")["line"] == 1
+    top = editor.stopped("entry")
+    assert (top["source"]["path"], top["line"]) == (str(game), 1)
     assert editor.value(":step 10 --get x") == "stepped 10 ticks to tick 10\nx = 20"
     editor.stopped("step")
     assert "changed from 18 to 20" in editor.value(":why x")
@@ -263,6 +289,7 @@ def test_it_follows_other_clients_and_tells_the_truth_about_threads(editor, laun
     editor.event("output", category="stderr", output="hello\n")
     game.rewind(1, allow_side_effects=True)
     editor.stopped("step")
+    editor.refused("evaluate", expression=":step --bogus", context="repl")
     editor("disconnect")
     assert game.status()["paused"]  # That pause is the other client's.
 
@@ -351,7 +378,10 @@ def test_what_cannot_start_says_why(editor, tmp_path):
     assert "Launch one" in editor.refused("continue", **THREAD)
     (script := tmp_path / "bad.py").write_text("def\n")
     editor("launch", program=str(script))
+    editor("setExceptionBreakpoints", filters=["uncaught"])
     editor("configurationDone")
+    assert editor.stopped("exception")["source"]["name"] == "bad.py"
+    editor("continue", **THREAD)
     assert editor.event("exited") == {"exitCode": 1} and "SyntaxError" in editor.output("stderr")
 
 

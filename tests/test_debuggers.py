@@ -83,7 +83,7 @@ async def test_lldb_on_the_example(lldb, bounce):
             "native_break", remove="all", data="world.bounces", condition="world.bounces == 2"
         )
         await agent("native_control", action="continue", **SLOW)
-        assert agent.debugger["reason"] == "data breakpoint"
+        assert agent.debugger["why"].startswith(("watchpoint", "data breakpoint"))
         assert (await agent("native_evaluate", expr="world.bounces")).endswith("= 2")
         await agent("native_break", remove="all")
         await agent("native_control", action="out")
@@ -172,7 +172,7 @@ async def test_a_start_that_fails_says_why(lldb, tmp_path):
             )
             assert "`launch`" in error["message"] and "/no/such" in error["message"]
         missing = await agent("native_start", "not_found", program="x", command=["no-such-adapter"])
-        assert "not installed" in missing["message"]
+        assert ("not installed" in missing["message"], agent.debugger["state"]) == (True, "exited")
         dying = [sys.executable, "-c", "raise SystemExit('no DAP here')"]
         assert (
             "no DAP here"

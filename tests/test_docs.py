@@ -6,7 +6,7 @@ import shlex
 
 import msgspec
 import pytest
-from support import ROOT, cli, python
+from support import ROOT, cli, compile_host, python
 
 from crafter_debug._cli.main import main
 from crafter_debug._protocol.operations import OPERATIONS
@@ -66,6 +66,11 @@ def test_the_client_examples_run(example, start, tmp_path):
 def test_the_commands_run(page, tmp_path):
     for line in blocks("sh", page)[0].splitlines():
         cli(*shlex.split(line)[1:], cwd=tmp_path)
+
+
+def test_the_c_example_compiles(library, tmp_path):
+    (source := tmp_path / "game.c").write_text(blocks("c", "native")[0])
+    assert compile_host(source, library, tmp_path).exists()
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import sys
 import textwrap
 
 import pytest
-from support import GAMES, RULES, cli, eventually, line, python, refusal, write_game
+from support import GAMES, RULES, cli, edit, eventually, line, python, refusal, write_game
 
 import crafter_debug as debug
 from crafter_debug.testing import Harness
@@ -130,13 +130,14 @@ def test_a_file_that_is_not_yet_imported_and_a_line_without_code(game):
 
 def test_function_breakpoints(game):
     game.add_break(function="Ball.update", condition="self.name == 'second'")
-    assert game.resume(wait=True)["at"]["function"] == "Ball.update"
-    assert (where(game.next()), game.get("self.name")) == (("Ball.update", line("call")), "second")
+    assert where(game.resume(wait=True)) == ("Ball.update", line("call"))
+    assert game.get("self.name") == "second"
     game.remove_break("all")
     game.add_break(function="countdown", log="called")
     game.add_break(function="date")  # Not `update`.
+    game.add_break(function="__new__")  # Only we call one.
     assert game.step(3).reason == "count"
-    assert [each["hits"] for each in game.breaks()] == [4, 0]
+    assert [each["hits"] for each in game.breaks()] == [4, 0, 0]
 
 
 def test_exceptions_stop_where_they_are_raised_and_once(game):
@@ -210,6 +211,36 @@ def test_a_client_that_owns_a_stop_frees_the_game_by_leaving(game):
         assert game.get("sys.monitoring.get_tool(0)") is None
 
 
+def test_a_step_ends_with_the_client_that_owns_it(launch_game, tmp_path):
+    setup = "go = False\ndef level():\n    while not go: pygame.display.flip(); clock.tick(200)"
+    game = launch_game(write_game(tmp_path / "game.py", "level()", setup))
+    with debug.connect() as other:
+        while other.request("next", {"owned": True})["stop"]["at"]["source"] != "level()":
+            pass
+        other.request("next", {"owned": True, "wait": False})
+    game.wait("not (sys.monitoring.get_tool(0) if hasattr(sys, 'monitoring') else sys.gettrace())")
+    game.set("go", True)
+    game.wait("n > 5")
+
+
+def test_generated_code_is_not_stepped_into(launch_game, tmp_path):
+    setup = "import collections, dataclasses\nPoint = collections.namedtuple('Point', 'x')\n"
+    setup += "Box = dataclasses.make_dataclass('Box', ['x'])"
+    game = launch_game(script := write_game(tmp_path / "game.py", "Point(1), Box(2)", setup))
+    assert {game.into()["at"]["file"] for _ in range(14)} == {str(script)}
+
+
+def test_a_typo_in_passing_loses_neither_the_tape_nor_the_breakpoints(launch_game, tmp_path):
+    game = launch_game(script := write_game(tmp_path / "game.py", "x = n  # here"))
+    game.step(3)
+    game.add_break(at=f"{script}:{line('here', script)}")
+    edit(script, "x = n", "x = = n")
+    assert refusal("failed", game.restart).data["type"] == "SyntaxError"
+    edit(script, "x = = n", "x = n")
+    game.seek(2)
+    assert game.step().stop["at"]["source"] == "x = n  # here"
+
+
 def test_quit_works_at_a_stop(game):
     game.add_break(at=at("move"))
     game.resume(wait=True)
@@ -279,8 +310,10 @@ def test_a_harness_takes_log_points_but_cannot_stop():
     with Harness(tick=tick) as game:
         refusal("unsupported", game.add_break, at=here)
         game.add_break(at=here, log="tick")
+        game.add_break(at=here, log="never", condition="missing")
         game.step(3)
         assert game.breaks()[0]["hits"] == 3
+        assert sum("cannot evaluate" in x["message"] for x in game.log()["entries"]) == 1
     assert sys.gettrace() is None
 
 

@@ -109,6 +109,8 @@ def test_a_module_edited_within_the_second_is_loaded(launch_game, tmp_path, monk
 def test_a_game_that_hangs_can_be_rewound(launch_game, tmp_path):
     game = launch_game(write_game(tmp_path / "game.py", "while n == 6: pass"), paused=False)
     eventually(lambda: game.status()["tick"] == 6)
+    eventually(lambda: game.status()["state"] == "stalled")
+    assert (game.why("n").tick, game.why("n").unfinished) == (5, 6)
     game.rewind(1)
     assert game.get("n") == 5
 

@@ -94,6 +94,8 @@ def why(host: Remote, **params: Any) -> None:
     for depth, frame in enumerate(found["stack"]):
         host.say(f"  {'called from' if depth else 'at'} {place(frame)}", None if depth else "cyan")
         host.say(f"      {frame['source']}")
+    if found["unfinished"]:
+        terminal.note(f"Tick {found['unfinished']} is not over, and is left out.", "yellow")
     if len(writes := found["writes"]) > 1:
         shown = f", the last {_MOST_WRITES}" * (len(writes) > _MOST_WRITES)
         host.say(f"{count(len(writes), 'write')} in that tick{shown}:")

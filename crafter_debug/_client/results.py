@@ -58,6 +58,8 @@ class Change(NamedTuple):
     edit: str | None
     #: Whether this is where the value came to be. `old` is then None.
     initial: bool
+    #: The tick that hangs or is stopped at a line, if any. It is left out.
+    unfinished: int | None
 
 
 class Trace(NamedTuple):

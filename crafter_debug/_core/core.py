@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Callable, Hashable, Mapping
+from types import FrameType
 from typing import Any, Protocol
 
 from .._discovery.vitals import CRASHED, PAUSED
@@ -82,6 +83,10 @@ class Lines(Protocol):
     def step(self, stride: Any, holder: Hashable) -> None: ...
 
     def interrupt(self, holder: Hashable) -> None: ...
+
+    def forget(self, holder: Hashable) -> None: ...
+
+    def is_lasting(self, frame: FrameType) -> bool | None: ...
 
 
 def _needs_ticks(params: Params) -> bool:
@@ -207,6 +212,7 @@ class Core:
         for request in self.ledger.of_client(client):
             self.ledger.abort(request, "cancelled", "The client disconnected.")
         self.breaks.remove_held_by(client)
+        self.lines.forget(client)
         if self.gate.release(client):
             self.timeline.add("resume", "resumed: the client that owned the pause has left")
             self._gate_moved()

@@ -83,7 +83,17 @@ def is_apps_module(module: str, file: str) -> bool:
 
 
 def is_apps_own(frame: FrameType) -> bool:
-    return is_apps(frame) and is_apps_module(_module(frame), frame.f_code.co_filename)
+    """Nor is code that was generated, as for a dataclass, and has no source to show."""
+    file = frame.f_code.co_filename
+    return not file.startswith("<") and is_apps(frame) and is_apps_module(_module(frame), file)
+
+
+def is_our_doing(frame: FrameType) -> bool:
+    """Whether it is ours, or the standard library's or generated code that we have called."""
+    for each in outward(frame):
+        if is_ours(each) or not (is_plumbing(each) or each.f_code.co_filename.startswith("<")):
+            return is_ours(each)
+    return False
 
 
 def loaded_files() -> dict[str, str]:

@@ -176,6 +176,7 @@ class Station:
             return
         calls.current, self._ending = None, ending
         atexit.unregister(self.close)
+        self._withdraw()
         if self.core.pump.is_inside():  # The command that called us still has a reply to send.
             self.core.pump.afterwards.append(self._undo.close)
         else:
@@ -210,7 +211,7 @@ class Station:
 
     def identity(self) -> dict[str, Any]:
         adapter = self.driver.adapter
-        lacks_hook = not self.core.gate.frame and not self.driver.gates_itself()
+        lacks_hook = not (self.core.gate.frame or self.core.gate.at or self.driver.gates_itself())
         return {
             "id": self.id,
             "name": self.name,

@@ -18,6 +18,7 @@ from .._core.core import Core
 from .._core.inbox import Inbox
 from .._core.request import Request
 from .._core.tasks import LATER
+from .._discovery.vitals import STALLED_AFTER
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
@@ -76,13 +77,17 @@ class Inquirer:
         for text in filter(None, (params.expr, became)):
             core.compile(text)
         question = {"expr": params.expr, "became": became}
+        last, tick = self._recorder.deck.last_tick, core.gate.tick
+        is_stuck = core.names.stopped or core.diagnosis.since_pump() > STALLED_AFTER
+        left_out = {"unfinished": tick if is_stuck and tick > last else None}
 
         def find(ask: Ask) -> dict[str, Any]:
             change = ask("search", question)
             clues = change.pop("clues")
+            change |= left_out
             return question | change | ({} if change["edit"] else ask("blame", question | clues))
 
-        return self._begin(request, params, self._recorder.deck.last_tick, [params.expr], find)
+        return self._begin(request, params, last, [params.expr], find)
 
     def _begin(
         self,
@@ -93,6 +98,8 @@ class Inquirer:
         work: Callable[[Ask], object],
     ) -> object:
         recorder, ledger = self._recorder, self._core.ledger
+        if recorder.deck.writer.path is None:
+            raise DebugError("unmet", "The game has not got as far as pygame. Fix it, and `seek`.")
         allows_effects = params.allow_side_effects or self._life.options.allow_side_effects
         if not allows_effects:
             consent.require_no_effects(recorder.rig.effects)

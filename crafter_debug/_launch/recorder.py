@@ -61,7 +61,12 @@ class Recorder(Listener):
 
     def describe(self) -> dict[str, Any] | None:
         deck, path = self.deck, self.keeper.past()
-        if deck.given_up is not None or deck.writer.path is None or path is None:
+        # A tape that is followed is there even if the game has failed to import its engine.
+        if (
+            deck.given_up is not None
+            or path is None
+            or not (deck.writer.path or self.keeper.script)
+        ):
             return None
         return {
             "path": str(path),
@@ -202,5 +207,7 @@ class Recorder(Listener):
 
     def require_tape(self, op: str) -> None:
         if self.describe() is None:
-            cause = self.deck.given_up or "the game has not imported pygame, the engine that is"
+            cause = (
+                self.deck.given_up or "only pygame games are recorded, and this has not imported it"
+            )
             raise DebugError("unsupported", f"`{op}` is not supported here: {cause}.")

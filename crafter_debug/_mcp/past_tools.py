@@ -54,6 +54,7 @@ async def why(server: Server, game: Visit, args: Any) -> Outcome:
     found = await game.ask("why", **params)
     result = {key: found[key] for key in ("tick", "old", "new")}
     result |= {key: found[key] for key in ("file", "line", "edit", "initial") if found[key]}
+    result |= {"left_out_as_unfinished": tick} if (tick := found["unfinished"]) else {}
     result["stack"] = [*map(frame_line, found["stack"])]
     if len(writes := found["writes"]) > 1:
         shown = writes[-_MOST_WRITES:]

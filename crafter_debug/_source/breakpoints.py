@@ -33,7 +33,12 @@ _ROUTINE = (StopIteration, StopAsyncIteration, GeneratorExit, SystemExit)
 
 class Breakpoint:
     def __init__(
-        self, params: ops.AddBreak, holder: Hashable, compile: Callable[[str], Expression]
+        self,
+        params: ops.AddBreak,
+        holder: Hashable,
+        compile: Callable[[str], Expression],
+        *,
+        is_inherited: bool,
     ) -> None:
         self.id = 0
         self.params = params
@@ -44,7 +49,7 @@ class Breakpoint:
         self.file: str | None = None
         self.line: int | None = None
         if params.at is not None:
-            file, self.line = places.locate(params.at)
+            file, self.line = (places.locate_again if is_inherited else places.locate)(params.at)
             self.kind, self.file, self.text = "line", str(file), f"{file.name}:{self.line}"
             # For the next generation, which may not have loaded the file yet.
             self.params = msgspec.structs.replace(params, at=f"{file}:{self.line}")
@@ -102,8 +107,10 @@ class Breakpoint:
 
     def message(self, scope: Scope) -> str | None:
         """A log point's."""
-        if self._message is None or self.error is not None:
+        if self._message is None:
             return None
+        if self.error is not None:
+            return f"break {self.id} cannot evaluate its condition: {self.error}"
         return "".join(x if isinstance(x, str) else _shown(scope, x) for x in self._message)
 
 

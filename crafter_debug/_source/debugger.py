@@ -16,7 +16,7 @@ from .._core import frames
 from .._core.appcode import failure_of
 from .._core.core import Core
 from .._core.expressions import Scope
-from .._core.frames import app_frames, is_apps, is_ours
+from .._core.frames import app_frames, is_apps, is_apps_own, is_our_doing
 from .._core.gate import EVERYONE
 from .._core.values import PREVIEW, snapshot
 from .._protocol import operations as ops
@@ -57,13 +57,18 @@ class LineDebugger:
     # What is wanted
 
     def add(self, params: ops.AddBreak, holder: Hashable, id: int | None) -> dict[str, Any]:
-        added = Breakpoint(params, holder, self._core.compile)
+        added = Breakpoint(params, holder, self._core.compile, is_inherited=id is not None)
         if params.log is None:
             self._require_a_client_elsewhere()
         if added.text != "uncaught":
             self._require_hook()
         is_loaded = added.file in {*map(real_file, frames.loaded_files().values())}
-        if added.file and is_loaded and Path(added.file).stat().st_mtime > self._opened_at:
+        if (
+            added.file
+            and is_loaded
+            and id is None
+            and Path(added.file).stat().st_mtime > self._opened_at
+        ):
             added.note = "The file was edited while the game ran, so its lines may have moved."
         self._core.breaks.enter(added, id)
         self._note_loop()
@@ -99,6 +104,15 @@ class LineDebugger:
         self._probes = {(real_file(file), line): call for (file, line), call in probes.items()}
         self.sync()
 
+    def forget(self, holder: Hashable) -> None:
+        """Its client has left. Any thread may say so."""
+        if (step := self._step) is not None and step.holder == holder:
+            self._step = None
+
+    def is_lasting(self, frame: FrameType) -> bool | None:
+        """Whether it is on the stack between ticks. None before the first."""
+        return frame.f_code in self._loop if self._loop else None
+
     def close(self) -> None:
         self._is_closed = True
         if self._core.diagnosis.owning_thread() == get_ident():
@@ -125,6 +139,9 @@ class LineDebugger:
         core, self._is_stale = self._core, False
         if self._step is not None and self._step.stint.ended_by is not None:
             self._step = None
+        if self._step is not None and (rival := self._hook.rival()):
+            self._step = None
+            core.timeline.add("break", _held_by(rival), "warning")
         table = {} if self._is_closed else core.breaks.table.copy()
         every, step = [x for x in table.values() if isinstance(x, Breakpoint)], self._step
         at_line, lines = defaultdict(list), defaultdict(set)
@@ -187,7 +204,7 @@ class LineDebugger:
         return pump.free_owner == get_ident() and not (pump.quit_requested or core.ledger.closed)
 
     def on_line(self, frame: FrameType) -> None:
-        if not self._may_stop():
+        if not self._may_stop() or is_our_doing(frame):
             return
         place, step = (real_file(frame.f_code.co_filename), frame.f_lineno), self._step
         if (probe := self._probes.get(place)) is not None:
@@ -198,10 +215,11 @@ class LineDebugger:
             self.sync()
         elif step is not None and step.ends_at_line(frame):
             verb = "stepped to" if step.reason == "line" else "paused at"
-            self._stop(_stack_from(frame), step.holder, {"reason": step.reason, "message": verb})
+            stop = step.stop or {"reason": step.reason, "message": verb}
+            self._stop(_stack_from(frame), step.holder, stop)
 
     def on_call(self, frame: FrameType) -> None:
-        if self._may_stop() and not is_ours(frame):
+        if self._may_stop() and not is_our_doing(frame):
             named = [x for x in self._others if x.kind == "function" and x.names_function(frame)]
             if named:
                 self._test(named, _stack_from(frame))
@@ -218,10 +236,10 @@ class LineDebugger:
             self.sync()
 
     def on_exception(self, frame: FrameType, error: BaseException) -> None:
-        if not (self._may_stop() and is_apps(frame)):
+        if not (self._may_stop() and is_apps_own(frame)):
             return
         # Only where it first reaches the app's code, not in each frame that it passes.
-        if sum(map(is_apps, frames.of_traceback(error))) > 1:
+        if sum(map(is_apps_own, frames.of_traceback(error))) > 1:
             return
         if named := [x for x in self._others if x.kind == "exception" and x.names_exception(error)]:
             self._test(named, _stack_from(frame), error)
@@ -268,7 +286,12 @@ class LineDebugger:
             failure = failure_of(error)
             stop |= {"reason": "exception", "message": f"{failure.message} at", **failure.data}
             stop |= {"error": failure.message, "uncaught": first.text == "uncaught"}
-        self._stop(stack, first.holder, stop)
+        if first.kind == "function":  # At its first line, not at a decorator.
+            self._step = LineStep("next", [*stack], core.gate.stint, first.holder, "breakpoint")
+            self._step.stop = stop
+            self.sync()
+        else:
+            self._stop(stack, first.holder, stop, _place_of(error))
         return True
 
     @contextlib.contextmanager
@@ -287,9 +310,11 @@ class LineDebugger:
             undo.enter_context(names.stopped_at(stack, lasting if self._loop else stack))
             yield
 
-    def _stop(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:
+    def _stop(
+        self, stack: Stack, holder: Hashable, stop: dict[str, Any], at: dict[str, Any] | None = None
+    ) -> None:
         core, gate, self._step = self._core, self._core.gate, None
-        at = frames.describe(*next(iter(stack.items()))) if stack else None
+        at = frames.describe(*next(iter(stack.items()))) if stack else at
         if at is not None:
             where = f"{Path(at['file']).name}:{at['line']} in {at['function']}"
             stop |= {"message": f"{stop['message']} {where}", "at": at}
@@ -300,10 +325,20 @@ class LineDebugger:
             with self._standing_at(stack):
                 gate.at = at
                 core.stop(stop, holder, quietly=stop["reason"] in ("line", "entry"))
+                if getattr(holder, "has_left", False):  # while we were on our way here
+                    core.disconnect(holder)
                 core.pump.serve_in_place(core.engine.keep_alive if core.engine else lambda: None)
         finally:
             gate.at = None
             self.sync()
+
+
+def _place_of(error: BaseException | None) -> dict[str, Any] | None:
+    """A syntax error has one, though no frame is there."""
+    if not isinstance(error, SyntaxError) or not error.filename:
+        return None
+    place = {"file": error.filename, "line": error.lineno or 1, "function": "<module>"}
+    return place | {"source": (error.text or "").strip()}
 
 
 def _held_by(rival: str) -> str:

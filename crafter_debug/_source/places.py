@@ -40,6 +40,15 @@ def locate(at: str) -> tuple[Path, int]:
     return file, line
 
 
+def locate_again(at: str) -> tuple[Path, int]:
+    """For what `locate` found in an earlier generation. A passing typo must not lose it."""
+    try:
+        return locate(at)
+    except DebugError:
+        file, _, line = at.rpartition(":")
+        return Path(file), int(line)
+
+
 def _lines_in(code: CodeType) -> Iterator[int]:
     yield from (line for _, _, line in code.co_lines() if line)
     for part in code.co_consts:

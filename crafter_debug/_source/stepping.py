@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from types import FrameType
-from typing import Literal
+from typing import Any, Literal
 
 from .._core.frames import is_apps, is_apps_own
 from .._core.gate import Stint
@@ -21,6 +21,8 @@ class LineStep:
         self.stint = stint
         self.holder = holder
         self.reason = reason
+        #: The stop at its end, if it is more than a step's.
+        self.stop: dict[str, Any] | None = None
         self._stride = stride
         self._from = stack[0] if stack else None
         self._has_returned = False

@@ -25,24 +25,30 @@ def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[st
     lines = names.stopped or names.pinned
     stack = [
         frames.describe(frame, lines.get(frame))
-        | {"stack_frame": number, "lasting": not names.stopped or frame in names.pinned}
+        | {"stack_frame": number, "lasting": not names.stopped or core.lines.is_lasting(frame)}
         for number, frame in enumerate(names.stack())
     ]
     variables: list[tuple[str, object]] = []
+    module, hidden = "", set[str]()
     if stack or params.stack_frame:
         with names.looking_at(params.stack_frame):
             frame = names.frames()[0]
             variables = list((frame.f_globals if params.globals else frame.f_locals).items())
             names.note_locals_read(frame)
+        module = f"__import__('sys').modules[{frame.f_globals.get('__name__')!r}]"
+        if params.globals and frame.f_locals is not frame.f_globals:
+            hidden = set(frame.f_locals)
         variables = [(name, value) for name, value in variables if _is_shown(name)]
         if params.globals or frame.f_locals is frame.f_globals:
             variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
     stop = params.offset + params.limit
     return {
         "stack": stack,
+        "module": module,
         "total": len(variables),
         "children": [
-            {"name": x, **summary(x, value)} for x, value in variables[params.offset : stop]
+            {"name": x, **summary(f"{module}.{x}" if x in hidden else x, value)}
+            for x, value in variables[params.offset : stop]
         ],
         "offset": params.offset,
         "next": stop if stop < len(variables) else None,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,7 @@ class Wanted:
     #: Why it cannot be installed, or does not work.
     problem: str | None = None
     note: str | None = None
+    is_broken: bool = False
     #: What the editor was last told.
     told: dict[str, Any] | None = None
 
@@ -55,7 +57,10 @@ class Breakpoints:
         """A wish is `add_break`'s parameters, and a line. An unchanged one keeps its hits."""
         old, new = self._groups.get(group, []).copy(), []
         for params, line in wishes:
-            kept = next((x for x in old if x.params == params and x.problem is None), None)
+            kept = next(
+                (x for x in old if x.params == params and x.problem is None and not x.is_broken),
+                None,
+            )
             if kept is not None:
                 old.remove(kept)
             new.append(kept or Wanted(next(self._ids), params, line))
@@ -148,6 +153,10 @@ class Breakpoints:
                 wanted.installed, wanted.problem = None, "It was removed in the game. Set it again."
             else:
                 wanted.note = found["error"] or found.get("note")
+                # A line whose condition raised for one object may yet stop for another.
+                wanted.is_broken = bool(found["error"]) and not found.get("condition")
+                if wanted.is_broken and re.match(r"_\d", found["expr"]):
+                    wanted.note = "Its object is gone, or of an earlier generation. Set it again."
             self._tell(wanted)
 
     def _tell(self, wanted: Wanted) -> None:
@@ -159,8 +168,13 @@ class Breakpoints:
         described: dict[str, Any] = {"id": wanted.id, "verified": wanted.installed is not None}
         if wanted.line is not None:
             described["line"] = wanted.line + self._session.line_offset
+        if wanted.installed is not None and wanted.is_broken:
+            return described | {"verified": False, "reason": "failed", "message": wanted.note}
         if wanted.installed is None:
-            waiting = _PENDING if self._is_working else "The game has not been started."
+            idle = (
+                "It runs without debugging." if self._session.game else "It has not been started."
+            )
+            waiting = _PENDING if self._is_working else idle
             reason = "failed" if wanted.problem else "pending"
             return described | {"reason": reason, "message": wanted.problem or waiting}
         return described | ({"message": wanted.note} if wanted.note else {})

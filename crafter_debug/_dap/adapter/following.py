@@ -31,7 +31,7 @@ _REASONS = {
 }
 
 
-def _key(state: State) -> tuple[int, int] | None:
+def stop_key(state: State) -> tuple[int, int] | None:
     return (state["generation"], state["stops"]) if state["stop"] else None
 
 
@@ -80,13 +80,13 @@ class Follower:
 
     async def _tell(self, state: State) -> bool:
         """False if it must be looked at again."""
-        session, key = self._session, _key(state)
+        session, key = self._session, stop_key(state)
         is_new = key is not None and key != self._told and state["stop"]["reason"] != "entry"
         if not is_new and (key is not None or session.stop is None):
             return True
         stack = await self._await_halt() if is_new else None
         async with session.moving:
-            if _key(state := await session.ask("changes")) != key:
+            if stop_key(state := await session.ask("changes")) != key:
                 return False
             if session.stop is not None:
                 session.went_on()
@@ -115,7 +115,7 @@ class Follower:
         return None
 
     def _announce(self, state: State, stack: list[dict[str, Any]]) -> None:
-        session, facts, self._told = self._session, state["stop"], _key(state)
+        session, facts, self._told = self._session, state["stop"], stop_key(state)
         reason = _REASONS.get(facts["reason"], "pause")
         hit = session.breakpoints.ids_of(facts.get("ids") or [facts.get("id", 0)])
         if facts.get("kind") == "function":
@@ -126,6 +126,8 @@ class Follower:
             )
         elif reason == "step" and session.expected == "entry":
             reason = "entry"
+        if not stack and "at" in facts:  # A syntax error has a place, but no frame.
+            stack = [facts["at"] | {"stack_frame": None}]
         session.stop, session.expected = Stop(facts, stack), None
         session.event(
             "stopped",

@@ -11,8 +11,8 @@ from ..._protocol.errors import DebugError
 class Frame(NamedTuple):
     #: None for another thread's, whose variables cannot be read.
     stack_frame: int | None
-    #: Whether it is on the stack between ticks too.
-    lasting: bool = False
+    #: Whether it is on the stack between ticks too. None if there has been none yet.
+    lasting: bool | None = False
 
 
 class Variables(NamedTuple):

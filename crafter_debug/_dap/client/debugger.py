@@ -70,15 +70,15 @@ class Debugger:
         """If this raises, the adapter has been ended."""
         try:
             process = await spawn(self.adapter.command(), **PIPES)
-        except OSError as error:
-            raise DebugError("failed", f"Cannot start {self.adapter.name}: {error}.") from None
-        try:
             with trio.CancelScope(shield=True):
                 await nursery.start(self.run, process)
             await self._greet()
             await self._begin(request, configuration, first)
-        except BaseException:
+        except BaseException as error:
             self._scope.cancel()
+            self.state = "exited"
+            if isinstance(error, OSError):
+                raise DebugError("failed", f"Cannot start {self.adapter.name}: {error}.") from None
             raise
 
     async def _greet(self) -> None:
@@ -111,6 +111,9 @@ class Debugger:
             if starting.error is None:  # Otherwise that is the cause, and this only its result.
                 raise
         await starting.result(_SECONDS_TO_START)
+        # Editors ask now, so lldb-dap answers the first such request with the threads of the start.
+        with contextlib.suppress(DebugError):
+            self._connection.send("threads", {})
         self.state = "running" if self.state == "starting" else self.state
 
     async def close(self) -> None:

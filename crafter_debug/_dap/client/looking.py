@@ -69,10 +69,11 @@ class View(NamedTuple):
         """An address as it is, or that which an expression points to."""
         if re.fullmatch(r"\s*0[xX][0-9a-fA-F]+\s*", given):
             return given.strip()
-        if not (reference := (await self.evaluate(given)).get("memoryReference")):
-            raise DebugError(
-                "bad_request", f"{shorten(given)!r} has no address. Try &{shorten(given)}."
-            )
+        # First by its text: for a pointer, the reference may be to where the pointer itself lies.
+        value = await self.evaluate(given)
+        pointer = re.match(r"(\(.*?\) )?(0x[0-9a-f]+)", value["result"])
+        if not (reference := pointer[2] if pointer else value.get("memoryReference")):
+            raise DebugError("bad_request", f"{shorten(given)!r} has no address. Give a pointer.")
         return str(reference)
 
     async def read(self, where: str, count: int) -> Message:

@@ -102,8 +102,11 @@ async def data_breakpoint_info(session: Session, args: DataBreakpointInfo) -> ob
     expr: str | None = args.name
     if args.variables_reference:
         owner = session.references.get(args.variables_reference)
-        if isinstance(owner, Variables):
-            expr = args.name if owner.globals or owner.frame.lasting else None
+        if isinstance(owner, Variables) and owner.globals:
+            page = await session.ask("locals", stack_frame=owner.frame.stack_frame, limit=1)
+            expr = f"{page['module']}.{args.name}"
+        elif isinstance(owner, Variables):
+            expr = None if owner.frame.lasting is False else args.name
         elif isinstance(owner, Value):
             expr = await _lasting_path(session, owner, args.name)
         elif owner != Report("Watches"):
@@ -111,7 +114,7 @@ async def data_breakpoint_info(session: Session, args: DataBreakpointInfo) -> ob
     if expr is None:
         advice = "Watch an object's attribute, or set a breakpoint with a condition."
         return {"dataId": None, "description": f"It does not last until the tick's end. {advice}"}
-    description = f"{expr}, compared after each tick"
+    description = f"{args.name}, compared after each tick"
     can_persist = not re.match(r"_\d", expr)
     return {
         "dataId": expr,
@@ -141,6 +144,9 @@ class SetDataBreakpoints(Arguments):
 async def set_data_breakpoints(session: Session, args: SetDataBreakpoints) -> object:
     if any(each.access_type not in (None, "write") for each in args.breakpoints):
         raise DebugError("unsupported", "Only changes can be watched. Use the access type `write`.")
+    if any(each.params() for each in args.breakpoints):
+        advice = "Type `:break --when CONDITION` in the debug console."
+        raise DebugError("unsupported", f"A data breakpoint takes no condition. {advice}")
     return await _replace(
         session, "data", [x.params(on_change=x.data_id) for x in args.breakpoints]
     )

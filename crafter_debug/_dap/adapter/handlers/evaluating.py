@@ -13,6 +13,7 @@ import trio
 
 from ...._protocol.errors import DebugError
 from ...._protocol.rendering import brief, harmless
+from ..following import stop_key
 from ..session import Session
 from ..table import Arguments, Aside, handles
 from .variables import assign, describe
@@ -81,7 +82,7 @@ def _words_of(line: str) -> list[str]:
 
 async def _run_verb(session: Session, words: list[str]) -> dict[str, Any]:
     """By the command line itself, so that every verb is as it is there."""
-    game = session.require_game()
+    game, before = session.require_game(), stop_key(await session.ask("changes"))
     done = await trio.run_process(
         [sys.executable, "-P", "-m", __name__.partition(".")[0], *words],
         stdin=b"",
@@ -91,7 +92,8 @@ async def _run_verb(session: Session, words: list[str]) -> dict[str, Any]:
         cwd=game.plan.cwd if game.plan else None,
         env=os.environ | {"CRAFTER_DEBUG_INSTANCE": str(game.instance.path), "PYTHONUTF8": "1"},
     )
-    if words[0] in _MOVES and session.game is game and (await session.ask("changes"))["stop"]:
+    may_have_moved = words[0] in _MOVES and session.game is game
+    if may_have_moved and stop_key(await session.ask("changes")) not in (None, before):
         await session.ask("pause", owned=True, alone=True)  # It must not outlast the editor.
     said = done.stdout.decode(errors="replace").rstrip()
     if done.returncode:

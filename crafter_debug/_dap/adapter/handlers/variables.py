@@ -128,9 +128,13 @@ def _copied(session: Session, name: str, value: Any) -> dict[str, Any]:
     }
 
 
-async def child_of(session: Session, owner: Value, name: str) -> str:
+async def child_of(session: Session, owner: Value | Variables, name: str) -> str:
     """The expression for the child that the editor knows by `name`."""
-    at = int(name) if owner.is_indexed and name.isdecimal() and len(name) < 15 else 0
+    at = (
+        int(name)
+        if getattr(owner, "is_indexed", False) and name.isdecimal() and len(name) < 15
+        else 0
+    )
     names = []
     for start, most in ((at, 1), (0, _MOST_UNPAGED)):
         async for child in _children(session, owner, start, most):
@@ -156,12 +160,10 @@ class SetVariable(Arguments):
 @handles("setVariable")
 async def set_variable(session: Session, args: SetVariable) -> object:
     owner = session.references.get(args.variables_reference)
-    if isinstance(owner, Value):
+    if isinstance(owner, Value | Variables):
         return await assign(
             session, await child_of(session, owner, args.name), args.value, owner.frame
         )
-    if isinstance(owner, Variables):
-        return await assign(session, args.name, args.value, owner.frame)
     if owner != Report("Watches"):
         raise DebugError("unsupported", "This is only a report. Assign in the debug console.")
     change = await session.ask("set", target=args.name, text=args.value.strip("'"))
