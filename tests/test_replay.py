@@ -388,3 +388,20 @@ def test_an_interrupted_replay_does_not_pass(tmp_path, tape):
     game = write_game(tmp_path / "game.py", turn, ticks=9)
     record(tape, game)
     assert "unchecked" in replay(tape, game, env=os.environ | {"STOP": "1"}, status=1).stderr
+
+
+def test_odd_state_does_not_trouble_the_recording(launch_game, tmp_path):
+    setup = """
+        class Meta(type):
+            def __eq__(cls, other): raise SystemError
+        class Sly:
+            __slots__ = ("a", "b")
+            def __getattribute__(self, name): raise SystemError
+        class Plain: pass
+        sly, plain, wide, nan = Sly(), Plain(), range(10**30), float("nan")
+        vars(plain)[3] = [pygame.Vector2(1e300, nan), 2**99, "\\udc80"]
+    """
+    turn = "nan = float('nan')\nif n == 3: odd = Meta('Odd', (), {})()"
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup))
+    game.step(5)
+    assert game.rewind(1)["diverged"] is None

@@ -150,5 +150,7 @@ def _explain(error: DebugError, prefix: str) -> None:
     if trace.startswith(("Traceback", "  + Exception Group")):
         terminal.note(trace.rstrip())
     terminal.note(f"{prefix}{error}", "red")
+    if isinstance(error, NoHost) and error.data["instances"]:
+        terminal.note("Give it with -i.")
     if "exit_status" in error.data and error.data["output"]:
         terminal.note(f"Its last output:\n{error.data['output']}")

@@ -13,6 +13,8 @@ from typing import Any
 
 EXPRESSION_FILE = "<crafter-debug>"
 
+Stack = dict[FrameType, int]  # innermost first, each with its line
+
 _LIBRARY = __name__.partition(".")[0]
 _STDLIB_FOLDER = sysconfig.get_path("stdlib")
 _PACKAGES_FOLDER = sysconfig.get_path("purelib")
@@ -117,13 +119,18 @@ def app_frames(frame: FrameType | None) -> list[FrameType]:
     return found
 
 
+def stack_from(frame: FrameType) -> Stack:
+    """`frame`, whoever's it is, and the app's among its callers."""
+    return {each: each.f_lineno for each in [frame, *app_frames(frame.f_back)]}
+
+
 def outward(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
 
 
-def of_traceback(error: BaseException) -> dict[FrameType, int]:
+def of_traceback(error: BaseException) -> Stack:
     """The frames that `error` came through, innermost first, each with its line at the time."""
     return dict(reversed(list(traceback.walk_tb(error.__traceback__))))
 

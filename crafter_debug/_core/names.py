@@ -13,7 +13,7 @@ from typing import Any
 
 from .appcode import Failure, run_app
 from .constants import bindings_of
-from .frames import app_frames, is_apps
+from .frames import Stack, app_frames, is_apps
 from .handles import Handles
 from .registry import Registry, Root, Watch
 
@@ -35,9 +35,9 @@ class Names:
         self.registry = registry
         self.handles = Handles()
         #: Frames that stand in for the stack, as after a crash, with their lines.
-        self.pinned: dict[FrameType, int] = {}
+        self.pinned: Stack = {}
         #: At a line stop, the app's stack. `pinned` is then the part of it that is the loop.
-        self.stopped: dict[FrameType, int] = {}
+        self.stopped: Stack = {}
         self._focus: list[FrameType] = []  # a chosen frame and its callers
         #: What the engine offers, such as its `window`.
         self.offered: Callable[[], dict[str, Any]] = dict
@@ -57,7 +57,7 @@ class Names:
         return list(self.stopped) or self.frames()
 
     @contextlib.contextmanager
-    def stopped_at(self, stack: dict[FrameType, int], loop: dict[FrameType, int]) -> Iterator[None]:
+    def stopped_at(self, stack: Stack, loop: Stack) -> Iterator[None]:
         earlier, self.stopped, self.pinned = (self.stopped, self.pinned), stack, loop
         try:
             yield

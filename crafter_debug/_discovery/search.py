@@ -63,7 +63,7 @@ def locate(selector: Selector) -> Instance:
     if matches:
         raise _no_host(
             f"{len(matches)} hosts {f'match {wanted!r}' if wanted else 'are running'}. "
-            "Choose one by name, id or pid (-i on the command line):",
+            "Choose the instance by name, id or pid:",
             matches,
         )
     if wanted.endswith(".json"):

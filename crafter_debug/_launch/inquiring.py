@@ -123,7 +123,7 @@ class Inquirer:
         request.when_overdue = lambda: DebugError(
             "overrun", "The replay was stopped at its deadline. Allow more time.", {"started": True}
         )
-        threading.Thread(target=run, name="crafter-debug inquiry", daemon=True).start()
+        _start(run)
         return LATER
 
     def _as_of_now(self, ticks: int, exprs: list[str], allows_effects: bool) -> Inquiry:
@@ -176,7 +176,7 @@ class Inquirer:
             self._processes.add(stack.enter_context(process))
             stack.callback(self._processes.discard, process)
             stack.callback(kill_group, process)
-            threading.Thread(target=_end_with, args=(request, process), daemon=True).start()
+            _start(lambda: _end_with(request, process))
             assert process.stdout is not None
             if (answer := self._listen(request, params, process.stdout)) is None:
                 cause, facts = describe_exit(process.wait(), last_lines(folder / "log"))
@@ -198,6 +198,10 @@ class Inquirer:
                 if params.progress:
                     self._core.ledger.stream(request, message["item"])
         return None
+
+
+def _start(work: Callable[[], None]) -> None:
+    threading.Thread(target=work, name="crafter-debug inquiry", daemon=True).start()
 
 
 def _end_with(request: Request, process: subprocess.Popen[bytes]) -> None:

@@ -106,6 +106,17 @@ class GameProcess:
             self.end()
             raise
 
+    async def started(self) -> Instance:
+        """`await_first_frame`, in trio. Cancelling it ends the game."""
+        import trio
+
+        try:
+            waiting = trio.to_thread.run_sync(self.await_first_frame, abandon_on_cancel=True)
+            return (await waiting)[0]
+        except trio.Cancelled:
+            self.popen.kill()  # The abandoned thread sees that, and cleans up.
+            raise
+
     def last_output(self) -> str:
         return last_lines(self.log)
 

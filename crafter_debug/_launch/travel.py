@@ -122,7 +122,7 @@ class Traveller:
         cause = f"The game was started again, for `{params.op}`."
         self._station.cancel_all_but(request, cause)
         core.pause("seeking", f"stopped for `{params.op}`")
-        patience = time.monotonic() + _SECONDS_FOR_A_TICK
+        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.names.stopped)
         while recorder.deck.last_tick != core.gate.tick and time.monotonic() < patience:
             time.sleep(0.002)
         tick = self._target(params)

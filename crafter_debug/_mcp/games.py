@@ -84,9 +84,8 @@ class Games:
                     end := self.ending(instance)
                 ):
                     raise end from None
-            message = error.message.replace(" (-i on the command line)", ", as `instance`")
             raise DebugError(
-                error.code, f"{message}\n`launch` starts a game.", error.data
+                error.code, f"{error.message}\n`launch` starts a game.", error.data
             ) from None
 
     def ending(self, instance: Instance) -> DebugError | None:
@@ -100,13 +99,7 @@ class Games:
     async def launch(self, options: Options, cwd: str | None) -> Instance:
         """It takes the place of one that we launched earlier under its name."""
         process = GameProcess(options._replace(owner=os.getpid()), cwd)
-        try:
-            instance, _ = await trio.to_thread.run_sync(
-                process.await_first_frame, abandon_on_cancel=True
-            )
-        except trio.Cancelled:
-            process.popen.kill()  # The abandoned thread sees that, and cleans up.
-            raise
+        instance = await process.started()
         for earlier, _ in list(self._launched.values()):
             if earlier.name == instance.name:
                 self._launched.pop(earlier.id)[1].end()

@@ -41,22 +41,26 @@ class Checker:
         self._engine = engine
         self._state = StateReader(files, engine.is_constant)
         self._sample: Sample = {}
+        self._state_tick = self._picture_tick = -1
         # Every variable so far: its path by its place in a sample, and the other way round.
         self._paths: dict[tuple[str, str], str] = {}
         self._places: dict[str, tuple[str, str]] = {}
         self._known_to_tape: set[str] = set()
 
-    def check(self, tick: int, *, state: bool, picture: bool, chance: int) -> Check:
-        check = Check(self._engine.fingerprint(tick) if picture else None)
-        if state:
-            check.chance = chance
+    def check(self, tick: int, chance: int, *, may_see_picture: bool) -> Check | None:
+        """Each thing once a tick, though a loop that gates itself makes several stops in one."""
+        check = Check()
+        if may_see_picture and self._picture_tick != tick:
+            self._picture_tick, check.picture = tick, self._engine.fingerprint(tick)
+        if self._state_tick != tick:
+            self._state_tick, check.chance = tick, chance
             self._note_changes(check)
-        return check
+        return None if check.picture is None and check.chance is None else check
 
     def _note_changes(self, check: Check) -> None:
         try:
             sample = self._state.sample()
-        except (RuntimeError, TypeError):  # Another thread has changed it, or a class is odd.
+        except Exception:  # Another thread has changed it, or it is odd. The game must not suffer.
             sample = {}
         old, self._sample, room = self._sample, sample, _MOST_NUMBERS
         for holder, figures in sample.items():

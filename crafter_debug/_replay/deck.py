@@ -103,7 +103,6 @@ class Deck:
         self._chance = Chance()
         self._errands = 0
         self._is_looking = False
-        self._checked = {"state": -1, "picture": -1}
         files.on_load = self._note_source
 
     def attach(self, adapter: Adapter) -> None:
@@ -170,17 +169,7 @@ class Deck:
         stretch.duration = self._time.stop(
             taped.duration if taped and is_whole else None, paced=bool(tick)
         )
-        chance = self._chance.keep()
-        checked = self._checked
-        wants_state, wants_picture = (
-            checked["state"] != tick,
-            picture and checked["picture"] != tick,
-        )
-        if wants_state or wants_picture:
-            checked["state"], checked["picture"] = tick, tick if picture else checked["picture"]
-            stretch.check = self._checker.check(
-                tick, state=wants_state, picture=wants_picture, chance=chance
-            )
+        stretch.check = self._checker.check(tick, self._chance.keep(), may_see_picture=picture)
         with self._sealing:
             self.writer.add(stretch)
             self.stretch, self.last_tick = Stretch(tick, 0, {}, [], None), tick
@@ -226,9 +215,8 @@ class Deck:
 
     def _compare(self, ours: Stretch, taped: Stretch) -> None:
         if taped.ending in _ENDINGS:
-            self.diverge(
-                f"the game went on, where it had {_ENDINGS[taped.ending].format(taped.detail)}"
-            )
+            had = _ENDINGS[taped.ending].format(taped.detail)
+            self.diverge(f"the game went on, where it had {had}")
         elif ours.check and taped.check and self._checker:
             same = self.same_arguments and not self.edited
             if what := self._checker.difference(ours.check, taped.check, same_program=same):
@@ -287,9 +275,8 @@ class Deck:
             if self.has_ended:
                 return
             self.has_ended = True
-            tail = self._open_stretch(
-                "paused" if ending == "cut" and self.is_stopped else ending, detail
-            )
+            is_held = ending == "cut" and self.is_stopped
+            tail = self._open_stretch("paused" if is_held else ending, detail)
             self.last_tick = tail.tick
             self.writer.add(tail)
             self.writer.flush()  # It stays open: a file may yet be changed on the way out.

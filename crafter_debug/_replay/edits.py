@@ -134,7 +134,7 @@ class Edits:
 
     def at_line(self, frame: FrameType) -> None:
         """The same line runs many times in a tick. Its variables say which time it was."""
-        stack = {each: each.f_lineno for each in [frame, *frames.app_frames(frame.f_back)]}
+        stack = frames.stack_from(frame)
         while self.waiting and (at := self.waiting[0].at) and at[1] == frame.f_lineno:
             if at != whereabouts.of_line(frame, frame.f_lineno):
                 return

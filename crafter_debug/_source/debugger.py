@@ -1,38 +1,32 @@
-"""Stops the owning thread at a line, and serves requests there."""
+"""Keeps the hook in line with the breakpoints and the step, and decides where to stop."""
 
 from __future__ import annotations
 
-import contextlib
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from threading import get_ident
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from .._core import frames
 from .._core.appcode import failure_of
 from .._core.core import Core
 from .._core.expressions import Scope
-from .._core.frames import app_frames, is_apps, is_apps_own, is_our_doing
+from .._core.frames import Stack, is_apps, is_apps_own, is_our_doing, stack_from
 from .._core.gate import EVERYONE
 from .._core.values import PREVIEW, snapshot
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.rendering import brief
 from .breakpoints import Breakpoint
+from .halting import Halting
 from .hook import NOTHING, Hook, Wishes, real_file
 from .monitoring import Monitoring
 from .stepping import LineStep, Stride
 from .tracing import Tracing
-
-Stack = dict[FrameType, int]  # innermost first, each with its line
-
-
-def _stack_from(frame: FrameType) -> Stack:
-    return {each: each.f_lineno for each in [frame, *app_frames(frame.f_back)]}
 
 
 class LineDebugger:
@@ -42,12 +36,11 @@ class LineDebugger:
         self._core = core
         self._opened_at = time.time()
         self._hook: Hook = Monitoring(self) if sys.version_info >= (3, 12) else Tracing(self)
+        self._halting = Halting(core)
         self._step: LineStep | None = None
         self._at_line: dict[tuple[str, int], list[Breakpoint]] = {}
         self._others: list[Breakpoint] = []
         self._probes: dict[tuple[str, int], Callable[[FrameType], None]] = {}
-        #: The functions that were on the stack between two ticks, if that has been seen.
-        self._loop: list[CodeType] = []
         self._shown_error: int | None = None
         self._excepthook: Any = None
         self._is_stale = False
@@ -62,18 +55,16 @@ class LineDebugger:
             self._require_a_client_elsewhere()
         if added.text != "uncaught":
             self._require_hook()
-        is_loaded = added.file in {*map(real_file, frames.loaded_files().values())}
-        if (
-            added.file
-            and is_loaded
-            and id is None
-            and Path(added.file).stat().st_mtime > self._opened_at
-        ):
+        if id is None and added.file is not None and self._is_outdated(added.file):
             added.note = "The file was edited while the game ran, so its lines may have moved."
         self._core.breaks.enter(added, id)
-        self._note_loop()
+        self._halting.note_loop()
         self.sync()
         return added.describe()
+
+    def _is_outdated(self, file: str) -> bool:
+        is_loaded = file in map(real_file, frames.loaded_files().values())
+        return is_loaded and Path(file).stat().st_mtime > self._opened_at
 
     def step(self, stride: Stride, holder: Hashable) -> None:
         core = self._core
@@ -81,7 +72,7 @@ class LineDebugger:
             raise DebugError("bad_request", "The game is running. `pause` it, or set a breakpoint.")
         self._require_a_client_elsewhere()
         self._require_hook()
-        self._note_loop()
+        self._halting.note_loop()
         stack = core.names.stack()
         core.resume(quietly=True)
         self._step = LineStep(stride, stack, core.gate.stint, holder, "line")
@@ -110,8 +101,7 @@ class LineDebugger:
             self._step = None
 
     def is_lasting(self, frame: FrameType) -> bool | None:
-        """Whether it is on the stack between ticks. None before the first."""
-        return frame.f_code in self._loop if self._loop else None
+        return self._halting.is_lasting(frame)
 
     def close(self) -> None:
         self._is_closed = True
@@ -170,7 +160,7 @@ class LineDebugger:
         self.sync()
 
     def _look_around(self) -> None:
-        self._note_loop()
+        self._halting.note_loop()
         error = _held_by(rival) if (rival := self._hook.rival()) else None
         for each in [*self._others, *(x for row in self._at_line.values() for x in row)]:
             if error and each.error != error and each.text != "uncaught":
@@ -179,10 +169,6 @@ class LineDebugger:
                 self._core.changes.notify()
         if self._is_stale or sys.version_info < (3, 12):
             self.sync()
-
-    def _note_loop(self) -> None:
-        if not self._core.names.stopped:
-            self._loop = [frame.f_code for frame in self._core.names.frames()]
 
     def _watch_uncaught(self, is_wanted: bool) -> None:
         if is_wanted and self._excepthook is None:
@@ -196,53 +182,50 @@ class LineDebugger:
 
     # What the hook reports
 
-    def _may_stop(self) -> bool:
-        """Not on another thread, and not in code that a request runs."""
-        core, pump = self._core, self._core.pump
-        if pump.owner is None:
-            return core.diagnosis.owning_thread() == get_ident() and not core.ledger.closed
-        return pump.free_owner == get_ident() and not (pump.quit_requested or core.ledger.closed)
-
     def on_line(self, frame: FrameType) -> None:
-        if not self._may_stop() or is_our_doing(frame):
+        if not self._halting.is_possible() or is_our_doing(frame):
             return
         place, step = (real_file(frame.f_code.co_filename), frame.f_lineno), self._step
         if (probe := self._probes.get(place)) is not None:
             probe(frame)
-        if (here := self._at_line.get(place)) and self._test(here, _stack_from(frame)):
+        if (here := self._at_line.get(place)) and self._test(here, stack_from(frame)):
             return
         if step is not None and step.stint.ended_by is not None:
             self.sync()
         elif step is not None and step.ends_at_line(frame):
             verb = "stepped to" if step.reason == "line" else "paused at"
             stop = step.stop or {"reason": step.reason, "message": verb}
-            self._stop(_stack_from(frame), step.holder, stop)
+            self._stop(stack_from(frame), step.holder, stop)
 
     def on_call(self, frame: FrameType) -> None:
-        if self._may_stop() and not is_our_doing(frame):
+        if self._halting.is_possible() and not is_our_doing(frame):
             named = [x for x in self._others if x.kind == "function" and x.names_function(frame)]
             if named:
-                self._test(named, _stack_from(frame))
+                self._test(named, stack_from(frame))
 
     def on_return(self, frame: FrameType, value: object) -> None:
-        if (step := self._step) is None or step.stint.ended_by is not None or not self._may_stop():
+        if (
+            (step := self._step) is None
+            or step.stint.ended_by is not None
+            or not self._halting.is_possible()
+        ):
             return
         if step.ends_at_return(frame) and frame.f_back is not None:
             returned = snapshot(value, PREVIEW)
             message = f"{frame.f_code.co_qualname} returned {brief(returned)} to"
             stop = {"reason": "line", "message": message, "returned": returned}
-            self._stop(_stack_from(frame.f_back), step.holder, stop)
+            self._stop(stack_from(frame.f_back), step.holder, stop)
         elif step.everywhere:
             self.sync()
 
     def on_exception(self, frame: FrameType, error: BaseException) -> None:
-        if not (self._may_stop() and is_apps_own(frame)):
+        if not (self._halting.is_possible() and is_apps_own(frame)):
             return
         # Only where it first reaches the app's code, not in each frame that it passes.
         if sum(map(is_apps_own, frames.of_traceback(error))) > 1:
             return
         if named := [x for x in self._others if x.kind == "exception" and x.names_exception(error)]:
-            self._test(named, _stack_from(frame), error)
+            self._test(named, stack_from(frame), error)
 
     def uncaught(self, error: BaseException) -> None:
         """`error` is about to end the program."""
@@ -250,7 +233,7 @@ class LineDebugger:
         stack = {x: line for x, line in frames.of_traceback(error).items() if is_apps(x)}
         if named and isinstance(error, Exception) and self._shown_error != id(error):
             self._shown_error = id(error)
-            if self._may_stop() and (stack or isinstance(error, SyntaxError)):
+            if self._halting.is_possible() and (stack or isinstance(error, SyntaxError)):
                 self._test(named, stack, error)
 
     def leave_to_the_crash(self, error: BaseException) -> None:
@@ -268,7 +251,7 @@ class LineDebugger:
     ) -> bool:
         """Stops if one of them fires."""
         core, firing = self._core, []
-        with self._standing_at(stack), core.names.looking_at(None):
+        with self._halting.standing_at(stack), core.names.looking_at(None):
             for each in candidates:
                 if each.id in core.breaks.table and each.fires(scope := core.scope()):
                     if (message := each.message(scope)) is None:
@@ -286,59 +269,27 @@ class LineDebugger:
             failure = failure_of(error)
             stop |= {"reason": "exception", "message": f"{failure.message} at", **failure.data}
             stop |= {"error": failure.message, "uncaught": first.text == "uncaught"}
+            stop |= {"at": _place_of(error)} if isinstance(error, SyntaxError) else {}
         if first.kind == "function":  # At its first line, not at a decorator.
             self._step = LineStep("next", [*stack], core.gate.stint, first.holder, "breakpoint")
             self._step.stop = stop
             self.sync()
         else:
-            self._stop(stack, first.holder, stop, _place_of(error))
+            self._stop(stack, first.holder, stop)
         return True
 
-    @contextlib.contextmanager
-    def _standing_at(self, stack: Stack) -> Iterator[None]:
-        """Within it, clients' code is no part of the game's run, and game time stands still."""
-        core, names = self._core, self._core.names
-        clock = core.engine.clock if core.engine else None
-        with contextlib.ExitStack() as undo:
-            undo.enter_context(core.pump.inside())
-            if clock is not None:
-                undo.enter_context(clock.frozen())
-            if core.tape is not None:
-                undo.enter_context(core.tape.looking())
-            # Conditions that watch every tick go on meaning what they do between ticks.
-            lasting = {x: line for x, line in stack.items() if x.f_code in self._loop}
-            undo.enter_context(names.stopped_at(stack, lasting if self._loop else stack))
-            yield
-
-    def _stop(
-        self, stack: Stack, holder: Hashable, stop: dict[str, Any], at: dict[str, Any] | None = None
-    ) -> None:
-        core, gate, self._step = self._core, self._core.gate, None
-        at = frames.describe(*next(iter(stack.items()))) if stack else at
-        if at is not None:
-            where = f"{Path(at['file']).name}:{at['line']} in {at['function']}"
-            stop |= {"message": f"{stop['message']} {where}", "at": at}
-            stop["lines"] = frames.lines_around(at["file"], at["line"])
-        else:
-            stop["message"] = stop["message"].removesuffix(" at")
+    def _stop(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:
+        self._step = None
         try:
-            with self._standing_at(stack):
-                gate.at = at
-                core.stop(stop, holder, quietly=stop["reason"] in ("line", "entry"))
-                if getattr(holder, "has_left", False):  # while we were on our way here
-                    core.disconnect(holder)
-                core.pump.serve_in_place(core.engine.keep_alive if core.engine else lambda: None)
+            self._halting.halt(stack, holder, stop)
         finally:
-            gate.at = None
             self.sync()
 
 
-def _place_of(error: BaseException | None) -> dict[str, Any] | None:
-    """A syntax error has one, though no frame is there."""
-    if not isinstance(error, SyntaxError) or not error.filename:
-        return None
-    place = {"file": error.filename, "line": error.lineno or 1, "function": "<module>"}
-    return place | {"source": (error.text or "").strip()}
+def _place_of(error: SyntaxError) -> dict[str, Any]:
+    """It has one, though no frame is there."""
+    place = {"file": error.filename or "<unknown>", "line": error.lineno or 1}
+    return place | {"function": "<module>", "source": (error.text or "").strip()}
 
 
 def _held_by(rival: str) -> str:

@@ -55,8 +55,12 @@ class TapeWriter:
         self.size = 0
 
     def add(self, record: Record) -> None:
-        if not self._closed.is_set():
-            self._waiting.append(pack(record))
+        try:
+            if not self._closed.is_set():
+                self._waiting.append(pack(record))
+        except (TypeError, OverflowError, RecursionError) as error:
+            self.flush()
+            self._fail(f"the game was given something that a tape cannot hold ({error})")
 
     def begin(self, path: Path, limit: int | None) -> None:
         """Raises OSError."""

@@ -52,12 +52,7 @@ class Game:
             options = plan.options._replace(owner=os.getpid(), stop_at_entry=True)
             process = GameProcess(options, plan.cwd, env=plan.env, errors=errors)
             try:
-                instance, _ = await trio.to_thread.run_sync(
-                    process.await_first_frame, abandon_on_cancel=True
-                )
-            except trio.Cancelled:
-                process.popen.kill()  # The abandoned thread sees that, and cleans up.
-                raise
+                instance = await process.started()
             except DebugError as error:
                 raise DebugError(
                     error.code, f"{error.message}\n{last_lines(Path(errors.name))}"

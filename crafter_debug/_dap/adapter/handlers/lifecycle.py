@@ -110,11 +110,7 @@ class Attach(Arguments):
 @handles("attach", moves=True)
 async def attach(session: Session, args: Attach) -> Then:
     _require_no_game(session)
-    try:
-        instance = locate(args.instance or args.process_id or None)
-    except DebugError as error:
-        message = error.message.replace(" (-i on the command line)", ', as "instance"')
-        raise DebugError(error.code, message) from None
+    instance = locate(args.instance or args.process_id or None)
     await _begin(session, game := Game(session, instance, None))
     if ((await session.ask("status"))["stop"] or {}).get("reason") == "start":
         await session.ask("pause", owned=True, alone=True)  # It was waiting for someone like us.
