@@ -21,7 +21,7 @@
  * Threads: the first to pump owns the app. Callbacks run only on that thread, inside `pump`,
  * `advance` or `take_steps`, and must not throw or longjmp. Any thread may log, pause and answer.
  * Signal handlers stay yours, Ctrl-C's included. Do not call any of this from one. A forked child
- * has no session.
+ * has no session. Close it before an exec.
  *
  * Text is UTF-8 and ends with a zero. What you pass is copied before the call returns, except the
  * address of a watched number. What you are given lasts until your callback returns.
@@ -50,7 +50,7 @@ typedef struct crafter_debug_options {
     int port;                    /* On 127.0.0.1. By default, any free one. */
     bool start_paused;
     bool capture_stdio;          /* Copies what the process prints onto the timeline. */
-    void (*on_quit)(void *user); /* Runs once a client has asked the loop to end. */
+    void (*on_quit)(void *user); /* A client has asked the loop to end. Close after the loop. */
     /* Told why a call of yours failed. By default, that is one line on standard error. */
     void (*on_error)(const char *message, void *user);
     void *user;

@@ -4,11 +4,13 @@
 #include "crafter_debug.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bridge.h"
 
@@ -20,6 +22,23 @@ static bool has_started;
 static char why_not[1024];
 static bool is_open;          /* atomic */
 static crafter_debug_options chosen;
+static char folder[4096];     /* ours, with its last slash */
+static int real_output[] = {-1, -1}; /* copies of descriptors 1 and 2, while those are captured */
+
+/* At once, since the path that we were loaded by may be relative to a folder that the host leaves. */
+__attribute__((constructor)) static void find_folder(void) {
+    Dl_info here;
+    char *path = dladdr(&python, &here) ? realpath(here.dli_fname, NULL) : NULL;
+    if (path) snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(path, '/') + 1 - path), path);
+    free(path);
+}
+
+static void keep_real_output(bool keep) {
+    for (int at = 0; at < 2; at++) {
+        if (real_output[at] >= 0) close(real_output[at]);
+        real_output[at] = keep ? fcntl(at + 1, F_DUPFD_CLOEXEC, 3) : -1;
+    }
+}
 
 static bool has_session(void) { return __atomic_load_n(&is_open, __ATOMIC_ACQUIRE); }
 static void set_open(bool open) { __atomic_store_n(&is_open, open, __ATOMIC_RELEASE); }
@@ -36,17 +55,17 @@ static void report(const char *message) { report_to(&chosen, message); }
 
 /* None of Python's threads has come along, and one of them may have held its lock. */
 static void leave_to_parent(void) {
+    for (int at = 0; at < 2; at++) {
+        if (real_output[at] >= 0) dup2(real_output[at], at + 1); /* It may outlive the reader. */
+    }
     set_open(false);
     has_started = false;
     snprintf(why_not, sizeof why_not, "Python does not survive a fork");
 }
 
 static void start(void) {
-    Dl_info here;
-    char path[4096];
-    const char *slash = dladdr(&python, &here) ? strrchr(here.dli_fname, '/') : NULL;
-    int folder = slash ? (int)(slash - here.dli_fname) + 1 : 0;
-    snprintf(path, sizeof path, "%.*s%s", folder, slash ? here.dli_fname : "", CD_PYTHON_LIBRARY);
+    char path[sizeof folder + sizeof CD_PYTHON_LIBRARY];
+    snprintf(path, sizeof path, "%s%s", folder, CD_PYTHON_LIBRARY);
     /* Global, or Python's extension modules would not find Python. */
     void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     cd_start_function start_python = NULL;
@@ -80,7 +99,9 @@ bool crafter_debug_open(const crafter_debug_options *given) {
     pthread_sigmask(SIG_BLOCK, &all, &mask);
     sigaction(SIGINT, NULL, &on_interrupt);
     pthread_once(&starting, start);
+    keep_real_output(chosen.capture_stdio);
     set_open(has_started && python.open(&chosen, report));
+    if (!has_session()) keep_real_output(false);
     sigaction(SIGINT, &on_interrupt, NULL);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 
@@ -96,7 +117,9 @@ bool crafter_debug_open(const crafter_debug_options *given) {
 }
 
 void crafter_debug_close(void) {
-    if (__atomic_exchange_n(&is_open, false, __ATOMIC_ACQ_REL)) python.close();
+    if (!__atomic_exchange_n(&is_open, false, __ATOMIC_ACQ_REL)) return;
+    python.close();
+    keep_real_output(false);
 }
 
 void crafter_debug_pump(double wait) {

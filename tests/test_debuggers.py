@@ -164,6 +164,26 @@ async def test_our_own_adapter_and_edits_at_once():
     await until(lambda: not debug.instances())
 
 
+async def test_a_stop_between_two_calls_is_not_run_past(script, tmp_path):
+    script.write_text("import os\nwhile not os.path.exists('go'): pass\nprint(1)\nprint(2)\n")
+    (tmp_path / "sub").mkdir()
+    async with serving() as agent:
+        how = {"adapter": "crafter-debug", "cwd": str(tmp_path), "timeout": 0.1}
+        await agent("native_start", program="script.py", breakpoints=["script.py:3"], **how)
+        assert agent.debugger["state"] == "still running"
+        (tmp_path / "go").touch()
+        with debug.connect() as game:
+            await until(lambda: game.status()["paused"] and game.status()["pending"] > 1)
+        await agent("native_control", action="continue")
+        assert agent.debugger["at"].startswith(f"{script}:3 ")
+        await agent("native_control", "not_found", action="next", thread=999)
+        both = await agent("native_break", at="sub/../script.py:4")
+        assert [each["verified"] for each in both] == [True, True]
+        await agent("native_break", remove=1)
+        await agent("native_control", action="continue")
+        assert agent.debugger["at"].startswith(f"{script}:4 ")
+
+
 async def test_a_start_that_fails_says_why(lldb, tmp_path):
     async with serving() as agent:
         for adapter in ("lldb-dap", "crafter-debug"):
@@ -173,6 +193,7 @@ async def test_a_start_that_fails_says_why(lldb, tmp_path):
             assert "`launch`" in error["message"] and "/no/such" in error["message"]
         missing = await agent("native_start", "not_found", program="x", command=["no-such-adapter"])
         assert ("not installed" in missing["message"], agent.debugger["state"]) == (True, "exited")
+        await agent("native_start", "bad_request", program="x" * 5_000)
         dying = [sys.executable, "-c", "raise SystemExit('no DAP here')"]
         assert (
             "no DAP here"
@@ -197,7 +218,6 @@ async def started(nursery, script):
 
 async def test_a_dead_adapter_fails_what_is_pending_at_once(nursery, script):
     debugger, adapter = await started(nursery, script)
-    debugger.timeout = math.inf
     pending = debugger._connection.send("evaluate", {"expression": "1"})  # The program never pumps.
     adapter.kill()
     with trio.fail_after(30), pytest.raises(debug.DebugError, match="exited with -9"):

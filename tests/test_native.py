@@ -76,6 +76,8 @@ def test_watches_are_read_and_written(c_host, run):
         assert game.get("player.health * player.body.speed, player.is_alive") == [20.0, True]
         assert game.set("player.health", 7) == {"old": 200, "new": 7}
         assert "uint8_t" in refusal("bad_request", game.set, "player.health", 256).message
+        refusal("bad_request", game.set, "player.body.speed", 1e300)
+        assert "native" in refusal("unsupported", game.add_break, at="native.c:3").message
         cli("set", "player.body.speed", "2.5")
         game.exec("player.is_alive = False; title = ['a', 1]; ticks = 2**40")
         assert game.get(["title", "ticks + player.body.speed", "player.is_alive"]) == {
@@ -130,6 +132,12 @@ def test_a_fork_leaves_the_session_alone_and_an_exit_closes_it(c_host, run, fold
         with pytest.raises(debug.DebugError):
             game.call("act", "exit")
     assert (process.wait(30), list(folder.iterdir())) == (4, [])
+
+
+def test_a_child_that_outlives_a_capturing_host_keeps_its_output(c_host):
+    assert (
+        len(subprocess.run([c_host, "daemon"], capture_output=True, timeout=60).stdout) == 200_001
+    )
 
 
 def test_a_host_built_with_shorter_options_gets_defaults_for_the_rest(c_host, run):

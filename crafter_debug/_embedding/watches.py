@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,8 +30,10 @@ def number_at(ffi: Any, c_type: str, address: Any) -> Watch:
 
     def write(value: Any) -> None:
         try:
+            if c_type == "float":
+                struct.pack("<f", value)  # C would make an infinity of what is too large.
             pointer[0] = value
-        except (OverflowError, TypeError):
+        except (OverflowError, TypeError, struct.error):
             raise Failure("bad_request", f"That does not fit the host's {c_type}.") from None
 
     if c_type == "float":  # 0.1, not 0.10000000149: the shortest text that gives it back.

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from .._client.client import given
 from .._dap.client.breakpoints import Breakpoint
-from .._dap.client.debugger import Debugger, Move, place_of
+from .._dap.client.debugger import PATIENCE, Debugger, Move, place_of
 from .._dap.client.looking import View, at_line
 from .._dap.client.presets import PRESETS, Target, adapter_for
 from .._discovery.search import locate
@@ -32,7 +32,6 @@ async def _with_snapshot(server: Server, number: int | None, act: Act, args: Any
     with server.debuggers.use(number) as (number, debugger):
         result, error = None, None
         try:
-            debugger.timeout = args.timeout or DEFAULT_TIMEOUT
             result = await act(debugger, args)
         except DebugError as failure:
             error = failure
@@ -40,7 +39,7 @@ async def _with_snapshot(server: Server, number: int | None, act: Act, args: Any
             error = DebugError(
                 "failed", f"The adapter's answer is not as the protocol has it: {fault!r}"
             )
-        debugger.timeout = DEFAULT_TIMEOUT
+        PATIENCE.set(DEFAULT_TIMEOUT)
         return Outcome(result, (), error, {"id": number} | await debugger.snapshot())
 
 
@@ -49,6 +48,7 @@ def _on_debugger(*fields: Field) -> Callable[[Act], Run]:
         @tool(*fields, optional("debugger", int), TIMEOUT, on_game=False)
         @functools.wraps(act)
         async def run(server: Server, args: Any) -> Outcome:
+            PATIENCE.set(args.timeout or DEFAULT_TIMEOUT)
             return await _with_snapshot(server, args.debugger, act, args)
 
         return run
@@ -125,7 +125,7 @@ async def native_break(debugger: Debugger, args: Any) -> Any:
     if any(getattr(args, kind) for kind in kinds) or options:
         match exactly_one(args, *kinds):
             case "at":
-                new = at_line(args.at, None, options)
+                new = at_line(args.at, debugger.cwd, options)
             case "function":
                 new = _in_function(args.function, options)
             case "instruction":
@@ -144,7 +144,8 @@ def _view(debugger: Debugger, args: Any) -> View:
 @_on_debugger(("action", Move | Literal["terminate"]), optional("thread", int))
 async def native_control(debugger: Debugger, args: Any) -> None:
     """Continue, pause or step, and wait `timeout` seconds (10) for the next stop; `continue` on a
-    running program only waits. `terminate` ends a launched program, and leaves an attached one."""
+    running program only waits, and a stop that you have not seen is shown before any move.
+    `terminate` ends a launched program, and leaves an attached one."""
     await (
         debugger.close() if args.action == "terminate" else debugger.move(args.action, args.thread)
     )
@@ -176,7 +177,7 @@ async def _threads(view: View, args: Any) -> list[str]:
 
 
 async def _disassembly(view: View, args: Any) -> list[str]:
-    found = await view.disassemble(args.address, args.count or 20)
+    found = await view.disassemble(args.address, args.offset, args.count or 20)
     return [f"{x['address']}  {' '.join(x['instruction'].split())}" for x in found]
 
 
@@ -235,8 +236,8 @@ async def native_get(debugger: Debugger, args: Any) -> Any:
     *_WHERE,
 )
 async def native_evaluate(debugger: Debugger, args: Any) -> Any:
-    """Evaluate `expr` in the program's language, which may assign or call; run a `console` command
-    of the debugger's; `write` hex bytes at an `address`; or send any DAP `request`."""
+    """Evaluate `expr` in the program's language; run a `console` command of the debugger's, or
+    a Python statement; `write` hex bytes at an `address`; or send any DAP `request`."""
     view = _view(debugger, args)
     match exactly_one(args, "expr", "console", "write", "request"):
         case "expr":

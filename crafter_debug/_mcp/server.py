@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from .._dap.client.debuggers import Debuggers
 from .._discovery.descriptor import Instance
-from .._protocol.errors import DebugError, unknown
+from .._protocol.errors import DebugError, shorten, unknown
 from .games import Games
 from .results import Outcome, Overflow, as_text
 from .tool import Server
@@ -101,6 +101,8 @@ async def _run(
             return outcome, await game.snapshot()
     except DebugError as error:
         return Outcome(None, error=error), None
+    except OSError as error:  # such as a path that is too long
+        return Outcome(None, error=DebugError("bad_request", shorten(str(error), 300))), None
 
 
 def _as_result(

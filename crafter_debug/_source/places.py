@@ -20,6 +20,9 @@ def locate(at: str) -> tuple[Path, int]:
     """The file, and the first line from the given one on that has code."""
     if (parts := re.fullmatch(r"(?s)\s*(.+?)\s*:\s*(\d{1,9})(:\d+)?\s*", at)) is None:
         raise DebugError("bad_request", f"{shorten(at)!r} is not FILE:LINE, such as game.py:42.")
+    if parts[1].endswith((".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")):
+        advice = "Use a native debugger; under MCP, `native_start` attaches one."
+        raise DebugError("unsupported", f"These breakpoints are for Python. {advice}")
     try:
         file = _file(parts[1])
         if file.is_relative_to(_OURS):

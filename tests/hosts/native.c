@@ -71,6 +71,7 @@ int main(int argc, char **argv) {
     options.size = !strcmp(mode, "old") ? offsetof(crafter_debug_options, port) : sizeof options;
     options.name = "native";
     options.start_paused = true;
+    options.capture_stdio = !strcmp(mode, "daemon");
     options.on_quit = say_quit;
     options.on_error = !strcmp(mode, "mistakes") ? say_error : NULL;
     options.user = "user";
@@ -79,6 +80,12 @@ int main(int argc, char **argv) {
         crafter_debug_pump(0);
         printf("%d %d %d\n", crafter_debug_advance(), crafter_debug_paused(), crafter_debug_take_steps());
         return 0;
+    }
+    if (!strcmp(mode, "daemon")) {
+        pid_t parent = getpid();
+        if (fork()) return 0;
+        while (getppid() == parent) continue;
+        return printf("%200000d\n", 1) < 0;
     }
     if (!strcmp(mode, "mistakes")) {
         crafter_debug_command("bad", "x: = 1", NULL, echo, NULL);

@@ -6,6 +6,7 @@ import contextlib
 import os
 import subprocess
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, Literal
 
 import trio
@@ -18,6 +19,9 @@ from .connection import PIPES, Connection, end, spawn
 from .presets import Adapter
 
 Move = Literal["continue", "pause", "next", "into", "out"]
+
+#: How long to wait for an answer, or a stop. Each task has its own.
+PATIENCE = ContextVar("patience", default=DEFAULT_TIMEOUT)
 
 _COMMANDS = {"into": "stepIn", "out": "stepOut"}
 _SECONDS_TO_START = 60.0
@@ -39,9 +43,10 @@ class Debugger:
         self.capabilities: Message = {}
         self.breakpoints = Breakpoints(self.ask, self.require)
         self.output = b""
-        self.timeout = DEFAULT_TIMEOUT
         #: The body of the last `stopped` event.
         self._stop: Message = {}
+        self._shown: Message | None = None  # the last stop that was in a snapshot
+        self.cwd: str | None = None
         self._top: tuple[Message, Message] | None = None  # a stop, and its innermost frame
         self._exit_code: int | None = None
         self._is_initialized = False
@@ -94,7 +99,7 @@ class Debugger:
 
     async def _begin(self, request: str, configuration: Message, first: list[Breakpoint]) -> None:
         # Some adapters answer only after `configurationDone`, so the answer is collected last.
-        self._has_launched = request == "launch"
+        self._has_launched, self.cwd = request == "launch", configuration.get("cwd")
         starting = self._connection.send(request, configuration)
         self._nursery.start_soon(self._notify_at, starting.done)
         try:
@@ -118,6 +123,7 @@ class Debugger:
 
     async def close(self) -> None:
         """A launched program ends. One that was attached to runs on."""
+        exit_code = self._exit_code
         with trio.move_on_after(5), contextlib.suppress(DebugError):
             if not self._has_launched and self.state != "exited":
                 await self.breakpoints.remove("all")
@@ -127,23 +133,29 @@ class Debugger:
             )
         self._scope.cancel()
         await self._until(lambda: self._connection.death is not None, 5)
-        self.state = "exited"
+        self.state, self._exit_code = "exited", exit_code  # gdb gives one for being left, too.
 
     # Requests
 
     async def ask(self, command: str, /, **arguments: Any) -> Any:
         given = {name: value for name, value in arguments.items() if value is not None}
-        return await self._connection.send(command, given).result(self.timeout)
+        return await self._connection.send(command, given).result(PATIENCE.get())
 
     def require(self, capability: str) -> None:
+        if self._connection.death is not None:
+            raise self._connection.death
         if not self.capabilities.get(f"supports{capability}"):
             message = f"{self.adapter.name} does not support {capability.removesuffix('Request')}."
-            raise DebugError("unsupported", f"{message} Use another adapter, such as lldb-dap 21.")
+            raise DebugError(
+                "unsupported", f"{message} Try a `console` command, or another adapter."
+            )
 
     async def move(self, how: Move, thread: int | None) -> None:
         """Returns at the next stop, or the end; or at the timeout, when it is still running."""
         if self.state == "exited":
             raise self._connection.death or DebugError("closed", "The program has ended.")
+        if self.state == "stopped" and self._stop is not self._shown:
+            return  # Its caller believes that it runs, and would run past this stop unseen.
         if how == "pause" and self.state == "running":
             await self.ask("pause", threadId=await self.thread(thread))
         elif how != "pause" and (how != "continue" or self.state == "stopped"):
@@ -155,23 +167,25 @@ class Debugger:
                 if error.code == "failed" and self._stop is stop and self.state == "running":
                     self.state = "stopped"
                 raise
-        await self.await_stop(self.timeout)
+        await self.await_stop(PATIENCE.get())
 
     async def await_stop(self, seconds: float) -> None:
         await self._until(lambda: self.state != "running", seconds)
 
     def require_stop(self) -> None:
         if self.state != "stopped":
-            advice = "Pause it first." if self.state == "running" else "Start it again."
-            raise DebugError("bad_request", f"The program is {self.state}. {advice}")
+            how = "has ended. Start it again" if self.state == "exited" else "runs. Pause it first"
+            raise DebugError("bad_request", f"The program {how}.")
 
     async def thread(self, chosen: int | None) -> int:
         """By default the one that stopped."""
-        if chosen is None and (chosen := self._stop.get("threadId")) is None:
-            if not (threads := (await self.ask("threads"))["threads"]):
-                raise DebugError("not_found", "The program has no thread yet. Try again.")
-            chosen = threads[0]["id"]
-        return int(chosen)
+        if chosen is None and (stopped := self._stop.get("threadId")) is not None:
+            return int(stopped)
+        known: list[int] = [each["id"] for each in (await self.ask("threads"))["threads"]]
+        # gdb says that it has stepped a thread that does not exist.
+        if not known or chosen not in (None, *known):
+            raise DebugError("not_found", f"There is no such thread. There are {known}.")
+        return known[0] if chosen is None else chosen
 
     async def frames(self, thread: int | None, start: int, count: int) -> list[Message]:
         self.require_stop()
@@ -184,12 +198,14 @@ class Debugger:
 
     async def snapshot(self) -> dict[str, Any]:
         known: dict[str, Any] = {"adapter": self.adapter.name}
+        if self._connection.death is not None:
+            self.state = "exited"
         if self.state == "stopped" and not (self._top and self._top[0] is self._stop):
             with contextlib.suppress(DebugError, IndexError):
                 self._top = self._stop, (await self.frames(None, 0, 1))[0]
         known["state"] = "still running" if self.state == "running" else self.state
         if self.state == "stopped":
-            stop = self._stop
+            stop = self._shown = self._stop
             hit = self.breakpoints.with_ids(stop.get("hitBreakpointIds") or [])
             known |= {
                 "reason": stop.get("reason"),

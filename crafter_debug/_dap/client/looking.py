@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ def at_line(place: str, cwd: str | None, options: Message) -> Breakpoint:
     if (parts := re.fullmatch(r"\s*(.+?):(\d{1,9})(:\d+)?\s*", place)) is None:
         raise DebugError("bad_request", f"{shorten(place)!r} is not FILE:LINE, such as main.c:42.")
     file = Path(cwd or ".", parts[1])  # A native debugger also takes a bare name.
-    path = str(file.absolute()) if file.exists() else parts[1]
+    path = os.path.normpath(file.absolute()) if file.exists() else parts[1]
     return Breakpoint("source", place, {"line": int(parts[2])} | options, path)
 
 
@@ -46,7 +47,7 @@ class View(NamedTuple):
         if reference is not None:
             references = [reference]
         else:
-            scopes = await self.scopes()
+            scopes = [x for x in await self.scopes() if x.get("presentationHint") != "registers"]
             near = [x for x in scopes if x.get("presentationHint") in ("arguments", "locals")]
             references = [scope["variablesReference"] for scope in near or scopes[:1]]
         found: list[Message] = []
@@ -71,7 +72,7 @@ class View(NamedTuple):
             return given.strip()
         # First by its text: for a pointer, the reference may be to where the pointer itself lies.
         value = await self.evaluate(given)
-        pointer = re.match(r"(\(.*?\) )?(0x[0-9a-f]+)", value["result"])
+        pointer = re.match(r"([({].*?[)}] )?(0x[0-9a-f]+)", value["result"])
         if not (reference := pointer[2] if pointer else value.get("memoryReference")):
             raise DebugError("bad_request", f"{shorten(given)!r} has no address. Give a pointer.")
         return str(reference)
@@ -98,7 +99,7 @@ class View(NamedTuple):
             (await self.debugger.ask("writeMemory", **arguments)).get("bytesWritten", len(data))
         )
 
-    async def disassemble(self, where: str | None, count: int) -> list[Message]:
+    async def disassemble(self, where: str | None, offset: int, count: int) -> list[Message]:
         self.debugger.require("DisassembleRequest")
         start = (
             await self.address(where)
@@ -106,9 +107,9 @@ class View(NamedTuple):
             else (await self.frame()).get("instructionPointerReference")
         )
         found = await self.debugger.ask(
-            "disassemble", memoryReference=start, instructionCount=count
+            "disassemble", memoryReference=start, instructionCount=offset + count
         )
-        return list(found["instructions"])
+        return list(found["instructions"][offset:])
 
     async def on_write(self, variable: str, options: Message) -> Breakpoint:
         """`variable` is a name in one of the frame's scopes, or a member of any expression."""
