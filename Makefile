@@ -9,7 +9,9 @@ PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
 
+# Compiled first: the tests start hundreds of processes, which may be barred from caching it.
 test: $(VENV)/.dev tests/dap_client/node_modules
+	$(BIN)/python -m compileall -q crafter_debug
 	$(BIN)/python -m pytest -n auto
 
 # In an environment of its own: an editable install slows every start-up, which flatters ratios.

@@ -84,9 +84,9 @@ class Games:
                     end := self.ending(instance)
                 ):
                     raise end from None
-            raise DebugError(
-                error.code, f"{error.message}\n`launch` starts a game.", error.data
-            ) from None
+            advice = "Give it as `instance`. " * bool(error.data["instances"])
+            message = f"{error.message}\n{advice}`launch` starts a game."
+            raise DebugError(error.code, message, error.data) from None
 
     def ending(self, instance: Instance) -> DebugError | None:
         """How a game that we launched has ended, if it has."""
