@@ -1,5 +1,6 @@
 """Running a game again changes none of the user's files."""
 
+import dbm.dumb
 import shelve
 import socket
 import textwrap
@@ -211,14 +212,17 @@ def test_the_overlay_behaves_as_a_disk_does(tmp_path):
 
 
 def test_a_shelf_and_an_archive_that_were_open_are_whole_after_a_rewind(launch_game, home):
-    with shelve.open(home / "save") as save:
+    with shelve.Shelf(dbm.dumb.open(home / "save")) as save:
         save["scores"] = [0]
-    setup = "import shelve, zipfile\nsave, log = shelve.open('save'), zipfile.ZipFile('log', 'w')"
+    setup = """
+        import dbm.dumb, shelve, zipfile
+        save, log = shelve.Shelf(dbm.dumb.open("save")), zipfile.ZipFile("log", "w")
+    """
     turn = "save['scores'] += [n] * 300; log.writestr(str(n), '')"
     game = launch_game(write_game(home / "game.py", turn, setup), cwd=home)
     game.step(3)
-    game.rewind(1, allow_side_effects=True)
-    with shelve.open(home / "save") as save, zipfile.ZipFile(home / "log") as log:
+    game.rewind(1)
+    with shelve.Shelf(dbm.dumb.open(home / "save")) as save, zipfile.ZipFile(home / "log") as log:
         assert (len(save["scores"]), log.namelist()) == (901, ["1", "2", "3"])
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
+import glob
 import os
 import sys
 import tempfile
@@ -30,6 +31,9 @@ def rebind(patches: Patches, owner: Any, name: str, wrapper: Callable[..., Any])
     for module, alias in (("bz2", "_builtin_open"), ("tarfile", "bltn_open"), ("io", "open")):
         if getattr(sys.modules.get(module), alias, None) is original:
             patches.set(sys.modules[module], alias, getattr(owner, name))
+    globber = vars(glob).get("_StringGlobber")  # what `Path.glob` uses, from Python 3.13 on
+    if getattr(globber, name, None) is original:
+        patches.set(globber, name, staticmethod(getattr(owner, name)))
 
 
 @contextlib.contextmanager
