@@ -25,7 +25,6 @@ from .._protocol.escapes import from_wire
 from .._protocol.framing import FrameReader, unpack
 from .._protocol.limits import MAX_INQUIRIES
 from .._replay.questions import Inquiry, condition_of
-from .._tape import consent
 from .._tape.writer import create_private
 from .life import Life
 from .options import HEADLESS
@@ -100,9 +99,7 @@ class Inquirer:
         recorder, ledger = self._recorder, self._core.ledger
         if recorder.deck.writer.path is None:
             raise DebugError("unmet", "The game has not got as far as pygame. Fix it, and `seek`.")
-        allows_effects = params.allow_side_effects or self._life.options.allow_side_effects
-        if not allows_effects:
-            consent.require_no_effects(recorder.rig.effects)
+        allows_effects = recorder.require_consent(params.allow_side_effects)
         scratch = recorder.keeper.scratch()
         if not self._room.acquire(blocking=False):
             message = f"{MAX_INQUIRIES} replays are under way, which is the limit. Wait for one."

@@ -10,7 +10,7 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_TAPE_BYTES
 from .._replay.deck import Deck
 from .._tape import shelf
-from .._tape.writer import create_private
+from .._tape.writer import copy_private
 
 
 class Keeper:
@@ -66,8 +66,7 @@ class Keeper:
         if keep_old and self.home.exists():
             shelf.make_room(folder := self.scratch().parent)
             kept = folder / shelf.tape_name(self._name, self._run_id, self._generation)
-            with self.home.open("rb") as old, create_private(kept) as copy:
-                shutil.copyfileobj(old, copy)
+            copy_private(self.home, kept)
         deck.writer.move_to(self.home)
         return kept
 

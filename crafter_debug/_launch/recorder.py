@@ -14,6 +14,7 @@ from .._protocol.errors import DebugError
 from .._protocol.rendering import count, harmless
 from .._replay.deck import Divergence, Listener
 from .._replay.rig import Rig
+from .._tape import consent
 from .._tape.records import Ending
 from .keeper import Keeper
 from .options import Options
@@ -204,6 +205,12 @@ class Recorder(Listener):
             program = ["-m", options.module] if options.module else [options.script or ""]
             words = ["crafter-debug", "run", "--replay", tape["path"], *program, *options.args]
             tell(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
+
+    def require_consent(self, is_given: bool) -> bool:
+        """To run the game again. Returns whether the request or `run` has allowed side effects."""
+        if not (allows_effects := is_given or self._options.allow_side_effects):
+            consent.require_no_effects(self.rig.effects)
+        return allows_effects
 
     def require_tape(self, op: str) -> None:
         if self.describe() is None:

@@ -27,7 +27,6 @@ from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_request, to_wire
 from .._protocol.rendering import count
-from .._tape import consent
 from .._tape.writer import create_private
 from . import leftovers
 from .life import Life
@@ -95,8 +94,7 @@ class Traveller:
     def _seek(self, core: Core, request: Request, params: ops.Rerun) -> object:
         self._recorder.require_tape(params.op)
         self._target(params)
-        if not (params.allow_side_effects or self._life.options.allow_side_effects):
-            consent.require_no_effects(self._recorder.rig.effects)
+        self._recorder.require_consent(params.allow_side_effects)
         folder = self._recorder.keeper.scratch()
         if not self._leaving.acquire(blocking=False):
             raise DebugError("busy", "Another seek has just begun. Try again when it is done.")

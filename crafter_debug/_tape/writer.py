@@ -39,6 +39,11 @@ def create_private(path: Path) -> BinaryIO:
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
+def copy_private(source: Path, target: Path) -> None:
+    with source.open("rb") as original, create_private(target) as copy:
+        shutil.copyfileobj(original, copy)
+
+
 class TapeWriter:
     """Any thread may call any method. Records wait in memory until `begin`."""
 
@@ -109,8 +114,7 @@ class TapeWriter:
             self.flush()
             draft = path.with_name(f".{path.name}.draft")
             try:
-                with self.path.open("rb") as source, create_private(draft) as copy:
-                    shutil.copyfileobj(source, copy)
+                copy_private(self.path, draft)
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
