@@ -1,3 +1,4 @@
+import math
 import os
 import shutil
 import signal
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from support import ROOT, Local, Process, Threaded, cli, compile_host, need, need_module
 
 import crafter_debug as debug
+from crafter_debug._core import pump
 from crafter_debug._core.registry import Registry
 from crafter_debug._host import calls
 
@@ -39,10 +41,18 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def host():
+def budgeted_host():
     """A running session with no socket, pumped by the test."""
     with debug.Session("test", listen=False) as session:
         yield Local(session)
+
+
+@pytest.fixture
+def host(budgeted_host, monkeypatch):
+    """Its pump empties the queue, so a request's frame does not depend on the machine's speed."""
+    monkeypatch.setattr(pump, "_BUDGET_RUNNING", math.inf)
+    monkeypatch.setattr(pump, "_BUDGET_PAUSED", math.inf)
+    return budgeted_host
 
 
 @pytest.fixture

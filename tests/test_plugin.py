@@ -29,6 +29,7 @@ def run_pytest(tmp_path, monkeypatch):
         for name, value in variables.items():
             monkeypatch.setenv(name, str(value))
         command = [sys.executable, "-m", "pytest", f"--basetemp={tmp_path}/base", *flags]
+        command += ["-p", "no:hypothesispytest"]  # It alone can take seconds to load.
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == status, done.stdout
         assert not any(psutil.pid_exists(int(file.read_text())) for file in tmp_path.glob("pid-*"))

@@ -54,7 +54,8 @@ def test_a_nested_pump_does_nothing(host, bumps):
     assert (result(outer), outer.replies[0]["frame"]) == (0, 1)
 
 
-def test_a_running_host_spends_only_its_budget_on_a_flood(host):
+def test_a_running_host_spends_only_its_budget_on_a_flood(budgeted_host):
+    host = budgeted_host
     host.session.command(lambda: time.sleep(0.003), name="slow")
     sent = [host.send("call", name="slow") for _ in range(5)]
     debug.pump()

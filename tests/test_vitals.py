@@ -65,7 +65,8 @@ async def test_a_suspended_host_is_called_so_and_its_status_has_the_same_keys(st
     assert "suspended" in silent["notice"] and silent.keys() == usual.keys()
 
 
-def test_a_timeout_says_how_many_requests_were_ahead(host):
+def test_a_timeout_says_how_many_requests_were_ahead(budgeted_host):
+    host = budgeted_host
     host.session.command(lambda: time.sleep(0.003), name="slow")
     host.frame()
     for _ in range(1_000):
