@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._protocol.errors import DebugError, shorten
+from .._values.shapes import class_name
 from .frames import is_ours
-from .shapes import class_name
 
 T = TypeVar("T")
 

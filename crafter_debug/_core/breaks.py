@@ -10,11 +10,11 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_BREAKS
 from .._protocol.operations import AddBreak
 from .._protocol.rendering import brief
+from .._values.snapshots import comparable, same, snapshot
 from .expressions import Expression, Scope
 from .gate import EVERYONE
 from .pump import Watcher
 from .timeline import Timeline
-from .values import comparable, same, snapshot
 
 _UNSEEN: Any = object()
 

@@ -11,12 +11,12 @@ from typing import Any, Protocol
 from .._discovery.vitals import CRASHED, PAUSED
 from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
+from .._values.commands import Command
 from . import frames
 from .appcode import failure_of
 from .breaks import Breaks
 from .changes import Changes
 from .clock import GameClock
-from .commands import Command
 from .diagnosis import Diagnosis
 from .expressions import Expression, Scope, compile_expression
 from .followers import Followers

@@ -12,11 +12,11 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from .._protocol.errors import DebugError, did_you_mean, near_names, shorten, unknown
+from .._values.shapes import Kind, class_attributes, shape_of
+from .._values.snapshots import DEFAULT, Limits, error_value, snapshot
 from .appcode import Failure, failure_of, is_from_signal, run_app
 from .frames import EXPRESSION_FILE
 from .names import Names
-from .shapes import Kind, class_attributes, shape_of
-from .values import DEFAULT, Limits, error_value, snapshot
 
 
 class Expression(NamedTuple):

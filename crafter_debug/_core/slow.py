@@ -8,8 +8,8 @@ from types import CoroutineType, GeneratorType
 from typing import Any
 
 from .._protocol.errors import DebugError
+from .._values.shapes import Kind, class_attributes, shape_of
 from .appcode import run_app
-from .shapes import Kind, class_attributes, shape_of
 from .tasks import Until, Waiting
 
 

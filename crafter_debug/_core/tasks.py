@@ -14,13 +14,13 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_STANDING
 from .._protocol.messages import Stamp
 from .._protocol.rendering import brief
+from .._values.snapshots import PREVIEW, snapshot
 from .appcode import failure_of, is_from_signal
 from .frames import is_plumbing, of_traceback, outward
 from .gate import Gate
 from .ledger import Ledger
 from .request import Request
 from .timeline import Timeline
-from .values import PREVIEW, snapshot
 from .worker import Worker
 
 T = TypeVar("T")

@@ -12,8 +12,8 @@ from typing import Any
 
 from .._protocol.limits import MAX_ENTRY_TEXT, TIMELINE_ENTRIES
 from .._protocol.operations import Severity
+from .._values.snapshots import Limits, snapshot
 from .gate import Gate
-from .values import Limits, snapshot
 
 Entry = dict[str, Any]
 

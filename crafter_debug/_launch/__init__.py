@@ -1,1 +1,1 @@
-"""Runs an unmodified game under a session: `options` and `process` outside it, the rest inside."""
+"""Starts and ends a game's process, from outside it. Inside, `_runner` takes over."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._protocol.errors import DebugError
 
+_RUNNER = "crafter_debug._runner"
 _HASH_SEED = "PYTHONHASHSEED"
 # Unlike `dummy`, this driver has OpenGL. It must not use it for plain surfaces.
 HEADLESS = {
@@ -84,7 +85,7 @@ class Options(NamedTuple):
 
     def command(self, *python_flags: str) -> list[str]:
         """A new interpreter, since a seed must reach it before it hashes its first string."""
-        return [sys.executable, *python_flags, "-m", __package__ or "", json.dumps(self._asdict())]
+        return [sys.executable, *python_flags, "-m", _RUNNER, json.dumps(self._asdict())]
 
     def environment(self) -> dict[str, str]:
         environment = dict(os.environ)

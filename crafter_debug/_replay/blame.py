@@ -11,8 +11,8 @@ from typing import Any
 from .._core.core import Core
 from .._core.expressions import Scope
 from .._core.frames import describe, outward
-from .._core.values import comparable, same, snapshot
 from .._protocol.limits import MAX_WRITES
+from .._values.snapshots import comparable, same, snapshot
 from .edits import Edits
 
 _UNSET: Any = object()

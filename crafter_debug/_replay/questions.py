@@ -16,13 +16,13 @@ import msgspec
 from .._core.core import Core
 from .._core.expressions import Scope, about
 from .._core.handlers.sampling import Sampler
-from .._core.values import comparable, same, snapshot
 from .._protocol.errors import DebugError, shorten
 from .._protocol.escapes import from_wire, to_wire
 from .._protocol.framing import pack
 from .._protocol.rendering import brief, count
 from .._tape import writer
 from .._tape.records import Stretch
+from .._values.snapshots import comparable, same, snapshot
 from .blame import Blame, code_key
 from .deck import Divergence, Listener
 from .rig import UNKNOWN_CAUSE, Rig

@@ -16,7 +16,7 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from .._core.shapes import Kind, Shape, ancestry, class_attributes, full_name, is_vector, shape_of
+from .._values.shapes import Kind, Shape, ancestry, class_attributes, full_name, is_vector, shape_of
 from .program_files import ProgramFiles
 
 _MOST_VISITS = 80  # of values inside objects and containers

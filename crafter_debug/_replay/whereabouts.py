@@ -12,9 +12,9 @@ from types import FrameType
 from typing import Any
 
 from .._core.names import Names
-from .._core.shapes import Kind, shape_of
-from .._core.values import Limits, snapshot
 from .._protocol.errors import DebugError
+from .._values.shapes import Kind, shape_of
+from .._values.snapshots import Limits, snapshot
 
 Route = tuple[str, list[int]]
 

@@ -12,11 +12,11 @@ import msgspec
 
 from .._core.expressions import Expression, Scope
 from .._core.gate import EVERYONE
-from .._core.shapes import ancestry, class_name, full_name
-from .._core.values import snapshot
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError, shorten
 from .._protocol.rendering import brief
+from .._values.shapes import ancestry, class_name, full_name
+from .._values.snapshots import snapshot
 from . import places
 
 _TESTS: dict[str, Callable[[int, int], bool]] = {

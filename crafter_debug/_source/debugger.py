@@ -17,10 +17,10 @@ from .._core.core import Core
 from .._core.expressions import Scope
 from .._core.frames import Stack, is_apps, is_apps_own, is_our_doing, stack_from
 from .._core.gate import EVERYONE
-from .._core.values import PREVIEW, snapshot
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.rendering import brief
+from .._values.snapshots import PREVIEW, snapshot
 from .breakpoints import Breakpoint
 from .halting import Halting
 from .hook import NOTHING, Hook, Wishes, real_file

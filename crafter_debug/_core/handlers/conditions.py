@@ -8,12 +8,12 @@ from ..._discovery.vitals import STALLED_AFTER
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.rendering import brief, count
+from ..._values.snapshots import snapshot
 from ..appcode import run_app
 from ..core import Core
 from ..expressions import Expression, Scope, about
 from ..request import Request
 from ..tasks import Until, Waiting
-from ..values import snapshot
 from .control import holder_of
 from .ticking import watching
 

@@ -15,18 +15,18 @@ from msgspec import UNSET
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten, unknown
 from ..._protocol.rendering import brief
+from ..._values.commands import Command
+from ..._values.conversion import Mismatch, Typed, convert
+from ..._values.likeness import like
+from ..._values.snapshots import PREVIEW, snapshot, whole
 from .. import slow
 from ..appcode import Failure, run_app
-from ..commands import Command
-from ..conversion import Mismatch, Typed, convert
 from ..core import Core
 from ..expressions import Expression, WritingScope, compile_tree, parse
 from ..frames import EXPRESSION_FILE
-from ..likeness import like
 from ..registry import Watch
 from ..request import Request
 from ..tasks import Waiting
-from ..values import PREVIEW, snapshot, whole
 
 _MAX_OUTPUT = 100_000
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import unknown
+from ..._values.shapes import ancestry, class_name, full_name
 from ..core import Core
 from ..request import Request
-from ..shapes import ancestry, class_name, full_name
 from .looking import summary
 
 _TRACKED_BY_GC = 1 << 14  # Py_TPFLAGS_HAVE_GC

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
+from ..._values.shapes import Kind, shape_of
 from .. import frames
 from ..core import Core
 from ..request import Request
-from ..shapes import Kind, shape_of
 from .control import await_stop, holder_of
 from .looking import summary
 

@@ -12,12 +12,12 @@ from typing import Any
 
 from ..._protocol import operations as ops
 from ..._protocol.rendering import brief
+from ..._values.shapes import Kind, class_attributes, class_name, shape_of
+from ..._values.snapshots import PREVIEW, Limits, snapshot
 from ..core import Core
 from ..expressions import Expression
 from ..registry import Watch
 from ..request import Request
-from ..shapes import Kind, class_attributes, class_name, shape_of
-from ..values import PREVIEW, Limits, snapshot
 
 
 def get(core: Core, request: Request, params: ops.Get) -> Any:

@@ -13,12 +13,12 @@ from ..._protocol.errors import DebugError
 from ..._protocol.escapes import Escape
 from ..._protocol.limits import MAX_TRACE_VALUES
 from ..._protocol.rendering import count
+from ..._values.snapshots import Copier, Limits, error_value, same
 from ..core import Core
 from ..expressions import Batch, Expression, Scope, about
 from ..gate import Grant
 from ..request import Request
 from ..tasks import Handoff, Until, Waiting
-from ..values import Copier, Limits, error_value, same
 from .ticking import Progress, holding_gate, watching, why_no_ticks
 
 _SAMPLE = Limits(depth=4, items=64, text=1_000, total=500)

@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 
 from .._host.driver import ADAPTERS
+from .._launch.options import Options
 from .._replay.program_files import ProgramFiles
-from .options import Options
 
 
 def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> None:

@@ -18,7 +18,7 @@ import msgspec
 from .._protocol.rendering import brief
 from . import typed_text
 from .shapes import full_name, is_vector
-from .values import PREVIEW, snapshot
+from .snapshots import PREVIEW, snapshot
 
 
 class Typed(str):

@@ -17,7 +17,7 @@ import msgspec
 from .._protocol.errors import DebugError, did_you_mean, near_names, shorten
 from .._protocol.rendering import brief
 from .conversion import Mismatch, Typed, convert, hint_text, hints_of
-from .values import PREVIEW, snapshot
+from .snapshots import PREVIEW, snapshot
 
 _ANYTHING = inspect.signature(lambda *args, **kwargs: None)
 _HINTS_BY_DEFAULT: dict[type, Any] = {str: str, bool: bool, float: float, int: int | float}

@@ -11,9 +11,9 @@ from .._discovery.liveness import start_time
 from .._engines.standard_time import StandardTime
 from .._host.driver import ADAPTERS
 from .._host.station import Station
+from .._launch.options import Options
 from .._replay.rig import Rig
 from .chance import seed_everything
-from .options import Options
 
 
 def install(station: Station, options: Options, rig: Rig | None) -> None:

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from .._core import frames
-from .._core.shapes import class_name
 from .._engines.adapter import Adapter
 from .._host.station import Station
 from .._replay.questions import QUESTIONS, Inquiry
 from .._replay.rig import Script
 from .._tape.reader import TapeReader
+from .._values.shapes import class_name
 from . import hooks, program
 from .life import Life
 

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from .._host.station import Station
+from .._launch.options import Options
 from .._replay.rig import Rig, Script, start_of
 from . import program
-from .options import Options
 
 
 class Life:

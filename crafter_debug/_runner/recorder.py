@@ -10,6 +10,7 @@ from typing import Any
 
 from .._core.gate import EVERYONE
 from .._host.station import Station
+from .._launch.options import Options
 from .._protocol.errors import DebugError
 from .._protocol.rendering import count, harmless
 from .._replay.deck import Divergence, Listener
@@ -17,7 +18,6 @@ from .._replay.rig import Rig
 from .._tape import consent
 from .._tape.records import Ending
 from .keeper import Keeper
-from .options import Options
 
 
 def tell(text: str) -> None:

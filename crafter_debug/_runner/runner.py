@@ -13,20 +13,20 @@ from typing import Any, NoReturn
 
 from .._core.frames import is_ours
 from .._core.request import Request
-from .._core.shapes import class_name
 from .._host.station import Station, name_of
 from .._host.stdio import OUTPUT_KINDS
+from .._launch.options import Options
+from .._launch.process import LAST_LINES, describe_exit
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._replay.rig import Script
 from .._tape.reader import TapeReader
 from .._tape.records import Ending
+from .._values.shapes import class_name
 from . import hooks, program
 from .inquiring import Inquirer
 from .keeper import Keeper
 from .life import Life
-from .options import Options
-from .process import LAST_LINES, describe_exit
 from .recorder import Recorder, tell
 from .travel import Handover, Traveller
 

@@ -19,6 +19,8 @@ from .._core.inbox import Inbox
 from .._core.request import Request
 from .._core.tasks import LATER
 from .._discovery.vitals import STALLED_AFTER
+from .._launch.options import HEADLESS
+from .._launch.process import describe_exit, kill_group, last_lines
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
@@ -27,8 +29,6 @@ from .._protocol.limits import MAX_INQUIRIES
 from .._replay.questions import Inquiry, condition_of
 from .._tape.writer import create_private
 from .life import Life
-from .options import HEADLESS
-from .process import describe_exit, kill_group, last_lines
 from .recorder import Recorder
 from .travel import SECONDS_TO_LOAD
 
