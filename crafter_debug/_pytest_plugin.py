@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
-    from .testing._games import Launcher
+    from .testing._games import Game, Launcher
 
-_LAUNCHER = pytest.StashKey["Launcher"]()
+_LAUNCHER: pytest.StashKey[Launcher] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -22,7 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def launch_game(request: pytest.FixtureRequest) -> Iterator[Launcher]:
+def launch_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., Game]]:
     """`crafter_debug.launch`, for games that end with the test and have `expect_screenshot`."""
     from .testing._games import Launcher
 
@@ -32,7 +32,7 @@ def launch_game(request: pytest.FixtureRequest) -> Iterator[Launcher]:
         update=request.config.getoption("--update-screenshots"),
     )
     with launcher.cleanup:
-        yield launcher
+        yield launcher.launch
 
 
 @pytest.hookimpl(wrapper=True)

@@ -269,7 +269,7 @@ def test_a_stuck_host_is_explained_and_can_be_forced_to_quit(arena):
     assert "stalled" in cli("status").stdout
     assert "threading.Event().wait()" in cli("stack").stdout
     assert cli("quit", "--force").stdout == "arena has quit\n"
-    assert arena.popen.wait(30) == 0 and not arena.instance.path.exists()
+    assert arena.popen.wait(30) == 0 and not arena.instance.descriptor_path.exists()
 
 
 def test_quit_says_when_the_loop_ignores_it(start):

@@ -6,7 +6,7 @@ import pytest
 from support import error, result
 
 import crafter_debug as debug
-from crafter_debug._core.handlers import sampling
+from crafter_debug._core import sampler
 
 
 def run(host, frames, ticks=1):
@@ -36,7 +36,7 @@ def test_break_when_pauses_on_that_very_tick_and_lets_the_host_resume(host):
     assert host.world.ticks == host.ask("status")["stop"]["tick"] == 7
     host.ask("resume")
     run(host, 2)
-    assert (host.world.ticks, host.ask("breaks")[0]["hits"]) == (9, 1)
+    assert (host.world.ticks, host.ask("breaks")[0]["hit_count"]) == (9, 1)
 
 
 def test_break_on_change_ends_a_step_with_old_and_new(host):
@@ -75,7 +75,7 @@ def test_a_condition_that_starts_to_raise_is_reported_once_and_still_works_later
     assert (first["ticks"], second["ticks"]) == (2, 4)
     assert "ZeroDivisionError" in first["stop"]["error"]
     assert [entry["severity"] for entry in host.timeline("break")] == ["error", "info"]
-    assert host.ask("breaks")[0]["errors"] == 3
+    assert host.ask("breaks")[0]["error_count"] == 3
 
 
 def test_a_condition_on_what_does_not_exist_yet_says_so_and_waits(host):
@@ -150,7 +150,7 @@ def test_trace_marks_the_ticks_on_which_one_expression_raised(host):
 
 
 def test_the_trace_ring_keeps_the_latest_and_counts_the_rest(host, monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_TRACE_VALUES", 50)
+    monkeypatch.setattr(sampler, "MAX_TRACE_VALUES", 50)
     trace = host.ask("trace", exprs=["world.ticks"], ticks=100)
     assert (trace["ticks"], trace["dropped"]) == (list(range(91, 101)), 90)
 

@@ -66,7 +66,7 @@ async def test_lldb_on_the_example(lldb, bounce):
         assert len(await agent("native_get", show="threads")) > 1
         assert str(bounce) in await agent("native_get", show="modules")
 
-        gravity = await agent("native_get", show="memory", address="&world.gravity", count=4)
+        gravity = await agent("native_get", show="memory", address="&world.gravity", limit=4)
         assert bytes.fromhex(gravity["hex"]) == struct.pack("f", 400)
         await agent(
             "native_evaluate", write=struct.pack("f", 900).hex(), address=gravity["address"]
@@ -75,21 +75,21 @@ async def test_lldb_on_the_example(lldb, bounce):
         assert "bounce" in await agent("native_evaluate", console="`target list")
         assert "threads" in await agent("native_evaluate", request="threads")
 
-        code = await agent("native_get", show="disassembly", count=4)
+        code = await agent("native_get", show="disassembly", limit=4)
         await agent("native_break", remove=1, instruction=code[1].split()[0])
-        await agent("native_control", action="continue", **SLOW)
+        await agent("native_control", action="resume", **SLOW)
         assert agent.debugger["reason"] == "instruction breakpoint"
         await agent(
             "native_break", remove="all", data="world.bounces", condition="world.bounces == 2"
         )
-        await agent("native_control", action="continue", **SLOW)
+        await agent("native_control", action="resume", **SLOW)
         assert agent.debugger["why"].startswith(("watchpoint", "data breakpoint"))
         assert (await agent("native_evaluate", expr="world.bounces")).endswith("= 2")
         await agent("native_break", remove="all")
         await agent("native_control", action="out")
         assert agent.debugger["at"].endswith(" in main")
 
-        await agent("native_control", action="continue", timeout=0.2)
+        await agent("native_control", action="resume", timeout=0.2)
         assert agent.debugger["state"] == "still running"
         assert "Pause it" in (await agent("native_get", "bad_request"))["message"]
         assert await agent("get", exprs=["gravity"]) == {"gravity": 900}
@@ -127,7 +127,7 @@ async def test_debugpy(script, console):
         how = {"adapter": "debugpy", "configuration": {"console": console}, **SLOW}
         await agent("native_start", program=str(script), breakpoints=["total"], **how)
         await agent("native_break", remove="all", at=f"{script}:3", condition="numbers[0] == 2")
-        await agent("native_control", action="continue", **SLOW)
+        await agent("native_control", action="resume", **SLOW)
         await agent("native_control", action="next")
         assert agent.debugger["at"] == f"{script}:4 in total"
         assert "result: int = 4" in await agent("native_get")
@@ -135,7 +135,7 @@ async def test_debugpy(script, console):
         refused = await agent("native_get", "unsupported", show="memory", address="0x10")
         assert "debugpy does not support ReadMemory" in refused["message"]
         assert agent.debugger["state"] == "stopped"
-        await agent("native_control", action="continue", **SLOW)
+        await agent("native_control", action="resume", **SLOW)
         assert (agent.debugger["state"], agent.debugger["exit_code"]) == ("exited", 5)
         with trio.fail_after(30):
             while not (await agent("native_get", show="output")).endswith("last words\n"):
@@ -153,11 +153,11 @@ async def test_our_own_adapter_and_edits_at_once():
             for mark in marks:
                 nursery.start_soon(lambda x=mark: agent("native_break", at=f"{RULES}:{line(x)}"))
         for mark in marks:
-            await agent("native_control", action="continue")
+            await agent("native_control", action="resume")
             assert agent.debugger["at"].startswith(f"{RULES}:{line(mark)} ")
         await agent("native_control", action="into")
         await agent("native_break", remove="all", data="self.y")
-        await agent("native_control", action="continue")
+        await agent("native_control", action="resume")
         assert agent.debugger["reason"] == "data breakpoint"
         assert str(RULES) in await agent("native_get", show="sources")
         await agent("native_break", "not_found", remove=99)
@@ -174,13 +174,13 @@ async def test_a_stop_between_two_calls_is_not_run_past(script, tmp_path):
         (tmp_path / "go").touch()
         with debug.connect() as game:
             await until(lambda: game.status()["paused"] and game.status()["pending"] > 1)
-        await agent("native_control", action="continue")
+        await agent("native_control", action="resume")
         assert agent.debugger["at"].startswith(f"{script}:3 ")
         await agent("native_control", "not_found", action="next", thread=999)
         both = await agent("native_break", at="sub/../script.py:4")
         assert [each["verified"] for each in both] == [True, True]
         await agent("native_break", remove=1)
-        await agent("native_control", action="continue")
+        await agent("native_control", action="resume")
         assert agent.debugger["at"].startswith(f"{script}:4 ")
 
 

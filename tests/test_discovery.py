@@ -51,8 +51,8 @@ def test_a_host_is_found_by_name_id_pid_or_path_and_never_guessed(start):
         second.id,
         second.pid,
         str(second.pid),
-        second.path,
-        str(second.path),
+        second.descriptor_path,
+        str(second.descriptor_path),
         second,
     ):
         with debug.connect(selector) as game:
@@ -63,7 +63,10 @@ def test_a_host_is_found_by_name_id_pid_or_path_and_never_guessed(start):
 
 def test_hosts_that_died_are_reaped_and_all_else_is_spared(start, folder):
     alive, *doomed = (start() for _ in range(4))
-    foreign = json.loads(doomed[0].instance.path.read_text()) | {"id": "far", "pid_space": "far/1"}
+    foreign = json.loads(doomed[0].instance.descriptor_path.read_text()) | {
+        "id": "far",
+        "pid_space": "far/1",
+    }
     spared = {"far.json": json.dumps(foreign), "torn.json": '{"id": "to', "list.json": "[]"}
     for name, text in spared.items():
         (folder / name).write_text(text)
@@ -74,16 +77,19 @@ def test_hosts_that_died_are_reaped_and_all_else_is_spared(start, folder):
     # Nobody has waited for them, so they are zombies.
     eventually(lambda: [each.pid for each in debug.instances()] == [alive.pid])
     eventually(lambda: debug.instances() and len(list(folder.iterdir())) == 4)
-    assert {path.name for path in folder.iterdir()} == {*spared, alive.instance.path.name}
+    assert {path.name for path in folder.iterdir()} == {
+        *spared,
+        alive.instance.descriptor_path.name,
+    }
 
 
 def test_a_reused_pid_does_not_bring_a_dead_host_back(start):
     dead = start()
-    fields = json.loads(dead.instance.path.read_text())
+    fields = json.loads(dead.instance.descriptor_path.read_text())
     dead.end()
-    dead.instance.path.write_text(json.dumps(fields | {"pid": os.getpid()}))
-    assert "is gone" in refusal("not_found", debug.connect, dead.instance.path).message
-    assert debug.instances() == [] and not dead.instance.path.exists()
+    dead.instance.descriptor_path.write_text(json.dumps(fields | {"pid": os.getpid()}))
+    assert "is gone" in refusal("not_found", debug.connect, dead.instance.descriptor_path).message
+    assert debug.instances() == [] and not dead.instance.descriptor_path.exists()
 
 
 def test_a_host_on_a_dead_ones_port_runs_nothing_meant_for_it(start):

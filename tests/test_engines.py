@@ -56,7 +56,7 @@ def test_a_plain_display_in_a_real_window_needs_no_engine(start, screen):
 def test_an_opengl_host_with_its_own_session_is_captured_before_its_flip(start, screen):
     start(GAMES / "own_session.py", "opengl")
     with debug.connect() as game:
-        assert game.screenshot()[1:3] == (64, 48)
+        assert picture(game.screenshot().png).size == (64, 48)
 
 
 @pytest.mark.parametrize(

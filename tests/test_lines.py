@@ -114,7 +114,7 @@ def test_hit_counts_log_points_and_conditions_that_raise(game):
     ]
     game.add_break(at=at("check"), condition="1 / 0")
     assert "ZeroDivisionError" in game.step(3).stop["message"]
-    assert game.step(3).reason == "count" and game.breaks()[-1]["errors"] == 4
+    assert game.step(3).reason == "count" and game.breaks()[-1]["error_count"] == 4
 
 
 def test_a_file_that_is_not_yet_imported_and_a_line_without_code(game):
@@ -137,7 +137,7 @@ def test_function_breakpoints(game):
     game.add_break(function="date")  # Not `update`.
     game.add_break(function="__new__")  # Only we call one.
     assert game.step(3).reason == "count"
-    assert [each["hits"] for each in game.breaks()] == [4, 0, 0]
+    assert [each["hit_count"] for each in game.breaks()] == [4, 0, 0]
 
 
 def test_exceptions_stop_where_they_are_raised_and_once(game):
@@ -312,7 +312,7 @@ def test_a_harness_takes_log_points_but_cannot_stop():
         game.add_break(at=here, log="tick")
         game.add_break(at=here, log="never", condition="missing")
         game.step(3)
-        assert game.breaks()[0]["hits"] == 3
+        assert game.breaks()[0]["hit_count"] == 3
         assert sum("cannot evaluate" in x["message"] for x in game.log()["entries"]) == 1
     assert sys.gettrace() is None
 

@@ -36,15 +36,16 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
     async with serving(mode) as agent:
         tools = (await agent.client.list_tools()).tools
         assert (agent.client.protocol_version >= "2026-07-28") is newest
-        assert await agent("games") == []
+        assert await agent("instances") == []
         assert "launch" in (await agent("status", "not_found"))["message"]
         assert "takes count" in (await agent("step", "bad_request", ticks=3))["message"]
-    assert len(tools) == 22
+    assert len(tools) == 23
     assert {x.name for x in tools if x.annotations.read_only_hint} == {
-        "games",
+        "instances",
         "status",
         "log",
         "screenshot",
+        "rest",
     }
     assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 850 * len(
         tools
@@ -52,7 +53,7 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
 
 
 def test_the_tools_reach_every_operation():
-    sources = (ROOT / "crafter_debug/_mcp").glob("*tools.py")
+    sources = (ROOT / "crafter_debug/_mcp/tools").glob("*.py")
     words = set(re.findall(r'"(\w+)"', "".join(map(Path.read_text, sources))))
     assert set(OPERATIONS) - words == {"cancel"}  # That one is the protocol's own.
 
@@ -62,7 +63,7 @@ async def test_a_game_is_launched_played_and_ended_with_the_server(start):
     async with serving() as agent:
         pid = (await agent("launch", script=str(PROBE), seed="1"))["pid"]
         assert (agent.game["state"], agent.game["tick"]) == ("paused", 0)
-        assert [(x["name"], x["launched_here"]) for x in await agent("games")] == [
+        assert [(x["name"], x["launched_here"]) for x in await agent("instances")] == [
             ("arena", False),
             ("probe", True),
         ]
@@ -110,10 +111,10 @@ async def test_a_game_is_launched_played_and_ended_with_the_server(start):
         assert (await agent("call", name="spawn", args=["bat"], instance="arena"))[0] == "BAT"
         assert "Add an enemy" in str(await agent("status", show="commands", instance="arena"))
         assert "in present" in (await agent("status", show="stack", **on))["MainThread"][0]
-        await agent("wait", "unmet", change="turn", timeout=0.5, **on)
+        await agent("wait", "unmet", on_change="turn", timeout=0.5, **on)
         await agent("control", action="resume", speed=2, **on)
         assert (await agent("wait", until="turn > 50", **on))["value"] is True
-        change = await agent("wait", change="turn", **on)
+        change = await agent("wait", on_change="turn", **on)
         assert change["new"] > change["old"] and agent.game["state"] == "running"
     await until(lambda: not psutil.pid_exists(pid))
     assert [each.pid for each in debug.instances()] == [attached.pid]
@@ -140,9 +141,9 @@ async def test_a_long_result_is_cut_and_can_be_read_whole(start):
     async with serving() as agent:
         value = [{'é"': ["x" * 40] * 30}] * 20
         await agent("call", name="echo", args=[value])
-        text, place = "", re.search(r'rest="(.*?)"', agent.body["rest"])[1]
+        text, place = "", re.search(r'cursor="(.*?)"', agent.body["rest"])[1]
         while place:
-            page = await agent("get", rest=place)
+            page = await agent("rest", cursor=place)
             text, place = text + page["text"], page["next"]
         assert json.loads(text)["result"] == value
 
@@ -186,7 +187,7 @@ async def test_crashes_exits_and_relaunches_are_explained():
         assert "ZeroDivisionError" in (await agent("step", "failed"))["data"]["traceback"]
         assert agent.game["state"] == "crashed"
         await agent("launch", script=str(PROBE))
-        assert "restarted" in agent.game and len(await agent("games")) == 1
+        assert "restarted" in agent.game and len(await agent("instances")) == 1
         await agent("set", target="sabotage", value="import os; os._exit(6)")
         for tool in ("step", "status"):
             assert (await agent(tool, "closed"))["data"]["exit_status"] == 6
@@ -228,7 +229,7 @@ def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environ
         )
         assert hello["protocolVersion"] == "2025-06-18"
         send("notifications/initialized")
-        assert len(send("tools/list", 2)["tools"]) == 22
+        assert len(send("tools/list", 2)["tools"]) == 23
         assert not send("tools/call", 3, name="launch", arguments={"script": "noisy.py"})["isError"]
         expr = "[float('nan'), float('inf'), 2**60 + 1]"
         reply = send("tools/call", 4, name="get", arguments={"exprs": [expr]})
@@ -294,7 +295,7 @@ async def test_an_agent_asks_why_and_goes_back():
         await agent("step", count=5)
         why = await agent("why", expr="walker.x")
         assert (why["tick"], why["line"]) == (10, 22) and "self.x +=" in why["stack"][0]
-        history = await agent("history", exprs=["walker.x"], start=9, plot=True)
+        history = await agent("history", exprs=["walker.x"], from_tick=9, plot=True)
         assert history["series"]["walker.x"]["changes"] == 1 and len(agent.pictures) == 1
         for how, tick in (({"rewind": 3}, 12), ({"restart": True}, 0), ({"tick": 15}, 15)):
             await agent("seek", **how)

@@ -41,16 +41,18 @@ def test_history_is_what_a_trace_saw_and_leaves_the_game_alone(launch_game):
     before = game.status()
     history = game.history(exprs)
     assert (history.ticks, history.values) == (trace.ticks, trace.values)
-    assert game.history("luck", start=7, end=9).values == {"luck": trace.values["luck"][6:9]}
-    assert game.history("luck", start=0, end=0).ticks == [0]
+    assert game.history("luck", from_tick=7, to_tick=9).values == {
+        "luck": trace.values["luck"][6:9]
+    }
+    assert game.history("luck", from_tick=0, to_tick=0).ticks == [0]
     assert [game.status()[key] for key in ("tick", "generation")] == [before["tick"], 0]
     assert len(debug.instances()) == 1
     assert "walker" in refusal("not_found", game.history, "wlaker").message
-    for bad in ({"end": 31}, {"start": 9, "end": 8}):
+    for bad in ({"to_tick": 31}, {"from_tick": 9, "to_tick": 8}):
         refusal("bad_request", game.history, "luck", **bad)
     refusal("bad_request", game.history, "luck =")
     game.resume()
-    assert game.history("luck", end=30).values["luck"] == trace.values["luck"]
+    assert game.history("luck", to_tick=30).values["luck"] == trace.values["luck"]
     assert not game.status()["paused"]
 
 
@@ -100,7 +102,8 @@ def test_why_finds_the_line_in_every_kind_of_place(launch_game, tmp_path):
     game.set("total", 1)
     assert (game.why("total").edit, game.why("total").tick) == ("set total = 1", 12)
     game.step(2)
-    assert game.why("total")[:4] == (12, 8, 1, None)
+    change = game.why("total")
+    assert (change.tick, change.old, change.new, change.file) == (12, 8, 1, None)
 
 
 def test_the_past_is_that_of_the_code_that_ran(launch_game, tmp_path):

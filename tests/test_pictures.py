@@ -100,7 +100,8 @@ def test_the_region_is_taken_before_the_scale(game):
         (255, 255, 0),
         (9, 9, 9),
     )
-    assert game.screenshot(scale=0.001)[1:3] == (1, 1)
+    speck = game.screenshot(scale=0.001)
+    assert (speck.width, speck.height) == (1, 1)
     assert "101x57" in refusal("bad_request", game.screenshot, region=(100, 0, 2, 2)).message
 
 

@@ -227,7 +227,7 @@ def test_a_game_with_its_own_session_goes_back_too(launch_game, tape):
         game.call("spawn", "bat", 300, 100)
         middle = game.step(7, hold="left", get=seen)
         trace = game.trace(seen, ticks=9)
-        assert game.history(seen, start=middle.tick + 1).values == trace.values
+        assert game.history(seen, from_tick=middle.tick + 1).values == trace.values
         assert game.why("len(world.enemies)").edit.startswith("call name='spawn'")
         assert game.why("player.pos").file.endswith("cave_world.py")
         game.rewind(9)
@@ -286,7 +286,8 @@ def test_a_window_that_its_user_resized_has_that_size_in_a_replay(launch_game, s
     subprocess.run(["xdotool", "windowsize", "--sync", window, "90", "70"], check=True)
     game.wait("n and size == (90, 70)")
     game.step(2)
-    assert game.why("size")[1:3] == ([50, 40], [90, 70])
+    change = game.why("size")
+    assert (change.old, change.new) == ([50, 40], [90, 70])
 
 
 def test_a_killed_run_replays_up_to_its_last_second(tape):

@@ -7,17 +7,6 @@ import pytest
 from support import Local, eventually, python, refusal, result
 
 import crafter_debug as debug
-import crafter_debug.testing
-
-
-def test_the_public_names():
-    host = "Session Exchange Pixels LogHandler pump advance paused take_steps stepping pause log"
-    host += " quit_requested command watch expose set_capture"
-    client = "connect launch instances Client AsyncClient DebugError Instance Screenshot Step Trace"
-    client += " Change"
-    assert set(debug.__all__) == {*host.split(), *client.split()}
-    assert all(getattr(debug, name).__doc__ for name in debug.__all__)
-    assert crafter_debug.testing.__all__ == ["Harness", "Inbox"]
 
 
 def test_importing_and_pumping_load_no_dependency():

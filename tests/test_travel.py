@@ -91,7 +91,7 @@ def test_fix_seek_look_also_from_a_crash_and_through_a_typo(launch_game, tmp_pat
     reached = game.seek(9)
     assert (reached["edited"], reached["diverged"]["tick"]) == (["rules"], 3)
     assert game.step(3, get="total").values == {"total": 12}
-    assert game.history("total", start=11).values == {"total": [11, 12]}
+    assert game.history("total", from_tick=11).values == {"total": [11, 12]}
 
 
 def test_a_module_edited_within_the_second_is_loaded(launch_game, tmp_path, monkeypatch):

@@ -95,4 +95,4 @@ def test_a_sandbox_without_loopback_is_named_and_the_host_is_not_taken_for_dead(
     assert done.returncode == 1 and "sandbox" in done.stderr and "loopback" in done.stderr
     listed = subprocess.run([*sandbox, *CLI, "ls"], capture_output=True, text=True)
     assert host.instance.id in listed.stdout + listed.stderr
-    assert host.instance.path.exists()
+    assert host.instance.descriptor_path.exists()

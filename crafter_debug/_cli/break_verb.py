@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from .._client.client import absolute_place
+from .._protocol.choices import BREAK_KINDS
 from .._protocol.rendering import brief, count
 from . import terminal
 from .remote import Remote
@@ -15,7 +16,7 @@ from .verb import verb
 _PHRASES = {
     "when": "when",
     "on_change": "on change of",
-    "line": "at",
+    "at": "at",
     "function": "in",
     "exception": "on exception",
 }
@@ -51,7 +52,7 @@ def break_(
             remove, words = which, ()
         case (at,) if ":" in at:
             params["at"], words = absolute_place(at), ()
-    kinds = [params.get(kind) for kind in ("at", "when", "on_change", "function", "exception")]
+    kinds = [params.get(kind) for kind in BREAK_KINDS]
     if words or listing + sum(option is not None for option in (*kinds, remove)) > 1:
         raise click.UsageError(
             "Give one of FILE:LINE, --when, --on-change, --function, --exception, --list and "
@@ -84,13 +85,13 @@ def _remove(host: Remote, which: str) -> None:
 
 
 def _phrase(described: dict[str, Any]) -> str:
-    extras = (("if", "condition"), ("hits", "from_hit"), ("log", "log"))
+    extras = (("if", "condition"), ("hits", "hits"), ("log", "log"))
     more = "".join(f" {word} {described[key]}" for word, key in extras if described.get(key))
     return f"{_PHRASES[described['kind']]} {described['expr']}{more}"
 
 
 def _list(host: Remote) -> None:
-    rows = [[x["id"], x["hits"], _phrase(x), x["error"] or ""] for x in host.ask("breaks")]
+    rows = [[x["id"], x["hit_count"], _phrase(x), x["error"] or ""] for x in host.ask("breaks")]
     if rows:
         errors = "ERROR" if any(row[-1] for row in rows) else ""
         host.say(terminal.table([["ID", "HITS", "BREAK", errors], *rows]))

@@ -3,30 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 import click
 
+from .._protocol.choices import BUTTONS
+from .._protocol.limits import DEFAULT_DRAG_TICKS
 from .._protocol.rendering import count
 from .remote import Remote
-from .verb import verb
+from .verb import ticks_option, verb
 
 button_option = click.option(
-    "--button", type=click.Choice(["left", "middle", "right"], case_sensitive=False), help="(left)"
+    "--button",
+    type=click.Choice(BUTTONS, case_sensitive=False),
+    default="left",
+    help="Which to press.",
 )
 
 
-def ticks_option(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option("--ticks", type=click.IntRange(1), metavar="N", help=meaning)
-
-
-def _numbers(words: tuple[str, ...], form: str) -> list[float]:
-    """`10 20`, `10,20` and `(10, 20)` are the same point."""
+def _numbers(words: tuple[str, ...], form: str) -> dict[str, float]:
+    """By the names in `form`. `10 20`, `10,20` and `(10, 20)` are the same point."""
     parts = [part for part in re.split(r"[\s,()\[\]]+", " ".join(words)) if part]
     if len(parts) != len(form.split()) or not all(re.fullmatch(r"-?\d+\.?\d*", x) for x in parts):
         raise click.UsageError(f"Give {form}, in pixels from the top left of a screenshot.")
-    return [float(part) for part in parts]
+    return dict(zip(form.lower().split(), map(float, parts), strict=True))
 
 
 def _play(host: Remote, op: str, **params: Any) -> None:
@@ -39,7 +39,7 @@ def _play(host: Remote, op: str, **params: Any) -> None:
 
 @verb("press space", "press right --ticks 30", "press ctrl+s")
 @click.argument("keys", nargs=-1, required=True, metavar="KEY...")
-@ticks_option("How long they stay down (1).")
+@ticks_option(1, "How long they stay down.")
 def press(host: Remote, **params: Any) -> None:
     """Press keys together, and release them."""
     _play(host, "press", **params)
@@ -56,25 +56,22 @@ def type_(host: Remote, words: tuple[str, ...]) -> None:
 @click.argument("point", nargs=-1, metavar="X Y")
 def move(host: Remote, point: tuple[str, ...]) -> None:
     """Move the mouse. Pixels count from the top left."""
-    x, y = _numbers(point, "X Y")
-    _play(host, "move", x=x, y=y)
+    _play(host, "move", **_numbers(point, "X Y"))
 
 
 @verb("click 320 240", "click 320 240 --button right")
 @click.argument("point", nargs=-1, metavar="X Y")
 @button_option
-@ticks_option("How long it stays down (1).")
+@ticks_option(1, "How long it stays down.")
 def click_(host: Remote, point: tuple[str, ...], **params: Any) -> None:
     """Move the mouse and click."""
-    x, y = _numbers(point, "X Y")
-    _play(host, "click", x=x, y=y, **params)
+    _play(host, "click", **_numbers(point, "X Y"), **params)
 
 
 @verb("drag 100 100 300 180")
 @click.argument("points", nargs=-1, metavar="X1 Y1 X2 Y2")
 @button_option
-@ticks_option("How long the move takes (10).")
+@ticks_option(DEFAULT_DRAG_TICKS, "How long the move takes.")
 def drag(host: Remote, points: tuple[str, ...], **params: Any) -> None:
     """Drag the mouse from one point to another."""
-    numbers = _numbers(points, "X1 Y1 X2 Y2")
-    _play(host, "drag", start=numbers[:2], end=numbers[2:], **params)
+    _play(host, "drag", **_numbers(points, "X1 Y1 X2 Y2"), **params)

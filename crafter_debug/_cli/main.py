@@ -70,7 +70,11 @@ class _Main(click.Group):
 
 @click.group(
     cls=_Main,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
     epilog="Exit status: 0 done, 1 refused or failed, 2 usage, 3 no such host or several, "
     "4 timed out and nothing ran, 5 cut off after it started or no reply.",
 )

@@ -7,11 +7,10 @@ from typing import Any
 
 import click
 
-from .._protocol.errors import DebugError
 from .._protocol.rendering import brief, count, one_line, place
 from . import terminal
 from .remote import Remote
-from .series_verbs import csv_option, plot_option, report_series
+from .series_verbs import ask_for_series, csv_option, plot_option
 from .verb import side_effects_option, verb
 
 _TICK = click.IntRange(0)
@@ -27,14 +26,14 @@ def _travel(host: Remote, op: str, **params: Any) -> None:
 
 
 @verb("rewind 60")
-@click.argument("ticks", type=_TICK, default=1, metavar="[N]")
+@click.argument("count", type=_TICK, default=1, metavar="[N]")
 @side_effects_option
-def rewind(host: Remote, ticks: int, **consent: bool) -> None:
+def rewind(host: Remote, **params: Any) -> None:
     """Go back N ticks (one by default), also from a crash.
 
     Stepping on follows the tape. New input or an edit branches from there.
     """
-    _travel(host, "rewind", count=ticks, **consent)
+    _travel(host, "rewind", **params)
 
 
 @verb("seek 1200")
@@ -54,8 +53,8 @@ def restart(host: Remote, **consent: bool) -> None:
 
 @verb("history player.hp", "history player.pos --from 300 --to 420 --plot fall.png")
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
-@click.option("--from", "start", type=_TICK, metavar="T", help="The first tick (1).")
-@click.option("--to", "end", type=_TICK, metavar="T", help="The last tick (now).")
+@click.option("--from", "from_tick", type=_TICK, metavar="T", help="The first tick; by default, 1.")
+@click.option("--to", "to_tick", type=_TICK, metavar="T", help="The last tick; by default, now.")
 @csv_option
 @plot_option
 @side_effects_option
@@ -64,12 +63,7 @@ def history(host: Remote, csv: Path | None, plot: Path | None, **params: Any) ->
 
     They come from a replay on the side. The game is not disturbed.
     """
-    try:
-        report_series(host, host.ask_showing_progress("history", **params), csv, plot)
-    except DebugError as error:
-        if error.data.get("frames"):  # The ticks before it diverged.
-            report_series(host, error.data, csv, plot)
-        raise
+    ask_for_series(host, "history", csv, plot, **params)
 
 
 @verb("why score", "why player.hp --became '<= 0'")

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from .._protocol.limits import MAX_SCALE
 from .._protocol.rendering import file_word
 from . import files
 from .remote import Remote
@@ -60,7 +61,9 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> lis
 
 @verb("screenshot shot.png", "screenshot --region 0,0,160,90 --scale 4")
 @click.argument("file", type=PICTURE_FILE, default=".")
-@click.option("--scale", type=click.FloatRange(0, 64, min_open=True), metavar="F", help="Resize.")
+@click.option(
+    "--scale", type=click.FloatRange(0, MAX_SCALE, min_open=True), metavar="F", help="Resize."
+)
 @click.option("--region", callback=_region, metavar="X,Y,W,H", help="Only this part.")
 def screenshot(host: Remote, file: Path, **framing: Any) -> None:
     """Save the host's picture as PNG; without FILE, as NAME-TICK.png."""

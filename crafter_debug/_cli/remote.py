@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._client.channel import Channel
-from .._client.client import given, open_channel
+from .._client.client import open_channel
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, Selector, locate
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.limits import DEFAULT_TIMEOUT
+from .._protocol.messages import failure, given
 from . import terminal
 
 _EXIT_STATUS = {"timeout": 4, "overrun": 5, "no_reply": 5}
@@ -41,24 +43,26 @@ class Remote:
             self._instance = locate(self.selector)
         return self._instance
 
-    @property
-    def channel(self) -> Channel:
+    def _connection(self) -> Channel:
         if self._channel is None:
             patience = DEFAULT_TIMEOUT if self.timeout is None else self.timeout
             self._channel = open_channel(self.instance, patience)
         return self._channel
 
     def ask(self, op: str, /, **params: Any) -> Any:
-        return self._take(self.channel.exchange(op, given(params), self.timeout))
+        return self._take(self._connection().exchange(op, given(params), self.timeout))
 
     def ask_showing_progress(self, op: str, /, **params: Any) -> Any:
         params["progress"] = self.alone and sys.stderr.isatty()
         with terminal.progress(op) as update:
-            return self._take(self.channel.exchange(op, given(params), self.timeout, update))
+            return self._take(self._connection().exchange(op, given(params), self.timeout, update))
 
-    def items(self, messages: Iterable[dict[str, Any]]) -> Iterator[Any]:
-        """A stream's items. The host's closing is the natural end of one."""
-        for message in messages:
+    def await_end(self, seconds: float) -> bool:
+        return self._connection().await_end(seconds)
+
+    def stream(self, op: str, /, **params: Any) -> Iterator[Any]:
+        """Its items. The host's closing is the natural end of one."""
+        for message in self._connection().stream(op, given(params), self.timeout):
             if "ok" not in message:
                 if self.as_json:
                     terminal.say_json(from_wire(message))
@@ -86,7 +90,7 @@ class Remote:
         except DebugError as error:
             self.error = error
             if self.reply.get("ok") is not False:
-                self.reply = {"id": None, "ok": False, "error": error.as_map()}
+                self.reply = from_wire(failure(None, error))
         finally:
             if self._channel is not None:
                 self._channel.close()
@@ -109,7 +113,7 @@ def run_on_one(verb: Callable[[Remote], None], host: Remote) -> int:
 def run_on_several(verb: Callable[[Remote], None], hosts: list[Remote]) -> int:
     """All at once, so that they stop as close together as can be."""
     hosts = _distinct(hosts)
-    attempt_all(verb, hosts)
+    _attempt_all(verb, hosts)
     confirmed = sum(host.error is None for host in hosts)
     if hosts[0].as_json:
         replies = [{"instance": host.selector, **host.reply} for host in hosts]
@@ -124,9 +128,7 @@ def run_on_several(verb: Callable[[Remote], None], hosts: list[Remote]) -> int:
     return max(host.exit_status() for host in hosts)
 
 
-def attempt_all(verb: Callable[[Remote], None], hosts: list[Remote]) -> None:
-    import threading
-
+def _attempt_all(verb: Callable[[Remote], None], hosts: list[Remote]) -> None:
     threads = [threading.Thread(target=host.attempt, args=(verb,), daemon=True) for host in hosts]
     for thread in threads:
         thread.start()

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .._protocol.errors import DebugError
+from .._protocol.escapes import from_wire
+from .._protocol.messages import failure
 from . import terminal
 from .verb import Verb, json_option, local_verb, side_effects_option
 
@@ -87,7 +89,7 @@ def run(
         options = options.with_tapes(Path())
     except DebugError as error:
         if as_json:
-            terminal.say_json({"id": None, "ok": False, "error": error.as_map()})
+            terminal.say_json(from_wire(failure(None, error)))
         else:
             terminal.note(error.message)
         sys.exit(1)

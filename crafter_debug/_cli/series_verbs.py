@@ -9,38 +9,38 @@ from typing import Any
 import click
 
 from .._protocol.errors import DebugError
+from .._protocol.limits import DEFAULT_TRACE_TICKS
 from .._protocol.rendering import count, render
 from .._views import series
 from . import files, terminal
 from .remote import Remote
-from .verb import Seconds, verb
+from .verb import Seconds, ticks_option, verb
 
 csv_option = click.option("--csv", type=files.OutputFile(), help="Save every value.")
 plot_option = click.option("--plot", type=files.OutputFile(".png"), help="Save a plot.")
 
 
-@verb("observe player.pos score", "observe score --count 5 --json")
+@verb("observe player.pos score --interval 0.5", "observe score --count 5 --json")
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
-@click.option("--interval", type=Seconds(), default=0.1, help="Least time between lines (0.1).")
+@click.option("--interval", type=Seconds(), default=0.0, help="Least time between lines.")
 @click.option("--count", "most", type=click.IntRange(1), metavar="N", help="Stop after N lines.")
 def observe(host: Remote, exprs: tuple[str, ...], interval: float, most: int | None) -> None:
     """Print values as they change, until Ctrl-C."""
-    messages = host.channel.latest({"exprs": exprs, "interval": interval}, host.timeout)
-    for item in itertools.islice(host.items(messages), most):
+    for item in itertools.islice(host.stream("observe", exprs=exprs, interval=interval), most):
         values = "  ".join(f"{expr} = {render(value)}" for expr, value in item["values"].items())
         host.say(f"tick {item['tick']:<6} {values}")
 
 
 @verb("trace player.pos --ticks 300", "trace player.vel.y --csv jump.csv --plot jump.png")
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
-@click.option("--ticks", type=click.IntRange(1), metavar="N", help="How many to record (120).")
+@ticks_option(DEFAULT_TRACE_TICKS, "How many to record.")
 @csv_option
 @plot_option
 @click.option("--no-step", is_flag=True, help="If the host is paused, wait for others to step it.")
 def trace(
     host: Remote,
     exprs: tuple[str, ...],
-    ticks: int | None,
+    ticks: int,
     csv: Path | None,
     plot: Path | None,
     no_step: bool,
@@ -49,22 +49,29 @@ def trace(
 
     A running host runs on. A paused host is stepped, and stays paused.
     """
-    try:
-        result = host.ask_showing_progress("trace", exprs=exprs, ticks=ticks, step=not no_step)
-    except DebugError as error:
-        if error.data.get("frames"):  # What it saw before it was cut off.
-            report_series(host, error.data, csv, plot)
-        raise
-    if result["reason"] != "count":
-        cause = "a break" if result["reason"] == "break" else "a pause"
+    reason = ask_for_series(host, "trace", csv, plot, exprs=exprs, ticks=ticks, step=not no_step)
+    if reason != "count":
+        cause = "a break" if reason == "break" else "a pause"
         terminal.note(f"The trace was ended early by {cause}: see `status`.")
-    if result["frames"]:
-        report_series(host, result, csv, plot)
 
 
-def report_series(
-    host: Remote, result: dict[str, Any], csv: Path | None, plot: Path | None
-) -> None:
+def ask_for_series(
+    host: Remote, op: str, csv: Path | None, plot: Path | None, **params: Any
+) -> str:
+    """Reports them, even those of a request that was cut off. Returns why they end."""
+    result: dict[str, Any] = {}
+    try:
+        result = host.ask_showing_progress(op, **params)
+    except DebugError as error:
+        result = error.data
+        raise
+    finally:
+        if result.get("frames"):
+            _report(host, result, csv, plot)
+    return str(result["reason"])
+
+
+def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path | None) -> None:
     columns, ticks = series.columns(result["values"]), result["ticks"]
     # A host that never calls advance() counts no ticks while it runs.
     unit, across = ("tick", ticks) if len(set(ticks)) == len(ticks) else ("frame", result["frames"])

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from .._client.client import given
-from .._discovery.descriptor import Instance, vitals_of
+from .._client.listing import listing
 from .._discovery.folder import descriptor_folder
 from .._discovery.search import survey
+from .._protocol.choices import SEVERITIES
 from .._protocol.rendering import count, place, timeline_line
 from . import terminal
 from .line_verbs import say_lines
-from .remote import Remote, attempt_all
+from .remote import Remote
 from .verb import json_option, local_verb, verb
 
 _SEVERITY_COLOURS = {"warning": "yellow", "error": "red", "critical": "red"}
@@ -26,10 +26,7 @@ _SECONDS_TO_QUIT = 2.0
 def ls(as_json: bool) -> None:
     """List the hosts that are running."""
     running, out_of_reach = survey()
-    hosts = {host: Remote(host, 0.25, as_json) for host in running}
-    states = {host: vitals.as_status() for host in running if (vitals := vitals_of(host))}
-    attempt_all(lambda host: host.ask("status"), [hosts[x] for x in running if x not in states])
-    rows = [_listing(x, states.get(x) or hosts[x].reply.get("result")) for x in running]
+    rows = listing(running)
     for host in out_of_reach:
         terminal.note(f"{host} is announced from another machine or sandbox, and out of reach.")
     if as_json:
@@ -40,12 +37,6 @@ def ls(as_json: bool) -> None:
         terminal.say(terminal.table([[key.upper() for key in keys], *cells]))
     elif not out_of_reach:
         terminal.note(f"No host is running: {descriptor_folder()} names none.")
-
-
-def _listing(host: Instance, status: dict[str, Any] | None) -> dict[str, Any]:
-    status = status or {"state": "unreachable"}
-    named = {key: getattr(host, key) for key in ("name", "id", "pid", "port", "protocol")}
-    return named | {key: status.get(key) for key in ("state", "paused", "frame", "tick", "fps")}
 
 
 @verb("status", "status -i cave --json")
@@ -88,7 +79,7 @@ def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
 
 @verb("commands")
 def commands(host: Remote) -> None:
-    """List the host's commands, watches and exposed objects."""
+    """List the host's commands, watches and exposed roots."""
     offer = host.ask("describe")
     for command in offer["commands"]:
         host.say(command["signature"], "cyan")
@@ -96,8 +87,8 @@ def commands(host: Remote) -> None:
             host.say(textwrap.indent(command["doc"], "    "))
     if not offer["commands"]:
         host.say("No commands. The host adds one with @crafter_debug.command.")
-    watches = [each["name"] + " (settable)" * each["writable"] for each in offer["watches"]]
-    for title, names in (("Watches", watches), ("Objects", offer["roots"])):
+    watches = [each["name"] + " (writable)" * each["writable"] for each in offer["watches"]]
+    for title, names in (("Watches", watches), ("Roots", offer["roots"])):
         if names:
             host.say(f"\n{title}: {', '.join(names)}")
 
@@ -143,14 +134,13 @@ def stack(host: Remote, everything: bool) -> None:
 @click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N entries.")
 @click.option(
     "--severity",
-    type=click.Choice(["debug", "info", "warning", "error", "critical"], case_sensitive=False),
+    type=click.Choice(SEVERITIES, case_sensitive=False),
     help="Only entries this severe or worse.",
 )
 def log(host: Remote, follow: bool, **filters: Any) -> None:
     """Show the timeline: log records, output, calls, pauses and breaks."""
     if follow:
-        params = given(filters) | {"follow": True}
-        entries = host.items(host.channel.messages("log", params, host.timeout))
+        entries = host.stream("log", follow=True, **filters)
     else:
         timeline = host.ask("log", **filters)
         entries = timeline["entries"]
@@ -165,7 +155,7 @@ def log(host: Remote, follow: bool, **filters: Any) -> None:
 def quit_(host: Remote, force: bool) -> None:
     """Ask the host to end its loop, or close its window."""
     host.ask("quit", force=force)
-    if host.channel.await_end(_SECONDS_TO_QUIT):
+    if host.await_end(_SECONDS_TO_QUIT):
         host.say(f"{host.instance.name} has quit")
     else:
         host.say(f"{host.instance.name} was asked to quit")

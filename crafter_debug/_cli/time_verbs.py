@@ -21,10 +21,11 @@ _ENDINGS = {"paused": "ended early by a pause", "resumed": "ended early by a res
 
 
 @verb("pause", "pause -i server -i client", "pause --at-line", several=True)
+@click.option("--reason", metavar="TEXT", help="What `status` and `log` are to say of it.")
 @click.option("--at-line", is_flag=True, help="Stop at the next line, even in an endless loop.")
-def pause(host: Remote, at_line: bool) -> None:
+def pause(host: Remote, **params: Any) -> None:
     """Stop the ticks. Drawing and requests go on."""
-    changed = host.ask("pause", at_line=at_line)["changed"]
+    changed = host.ask("pause", **params)["changed"]
     host.say(f"{'paused' if changed else 'already paused'} at tick {host.reply['tick']}")
 
 
@@ -54,7 +55,7 @@ def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) 
     "step 60 --hold right --tap space --sheet jump.png",
     several=True,
 )
-@click.argument("ticks", type=click.IntRange(1), required=False, metavar="[N]")
+@click.argument("count", type=click.IntRange(1), required=False, metavar="[N]")
 @click.option(
     "--until", metavar="EXPR", help=f"Stop once it holds; N is then {DEFAULT_UNTIL_TICKS} at most."
 )
@@ -67,7 +68,6 @@ def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) 
 @click.option("--gif", type=OutputFile(".gif"), help="Save an animation of the ticks.")
 def step(
     host: Remote,
-    ticks: int | None,
     until: str | None,
     screenshot: Path | None,
     sheet: Path | None,
@@ -93,7 +93,7 @@ def step(
             save_film(host, result["film"], sheet, gif)
 
     film = MAX_FILM if gif else SHEET_PICTURES if sheet else 0
-    params |= {"count": ticks, "until": until, "screenshot": bool(screenshot), "film": film}
+    params |= {"until": until, "screenshot": bool(screenshot), "film": film}
     try:
         result = host.ask_showing_progress("step", **params)
     except DebugError as error:
@@ -117,8 +117,8 @@ def speed(host: Remote, factor: str | None) -> None:
 
 
 @verb("wait 'not world.enemies' --timeout 60")
-@click.argument("expr")
-def wait(host: Remote, expr: str) -> None:
+@click.argument("until", metavar="EXPR")
+def wait(host: Remote, until: str) -> None:
     """Return once EXPR holds. It neither pauses nor steps the host."""
-    held = host.ask("wait", until=expr)
-    host.say(f"{expr} is {brief(held['value'])} at tick {held['tick']}")
+    held = host.ask("wait", until=until)
+    host.say(f"{until} is {brief(held['value'])} at tick {held['tick']}")

@@ -8,16 +8,25 @@ from typing import Any
 import click
 
 from .._protocol.errors import DebugError
-from .._protocol.limits import DEFAULT_DEPTH, DEFAULT_SIZE, MAX_CODE, MAX_NESTING
+from .._protocol.limits import (
+    DEFAULT_DEPTH,
+    DEFAULT_PAGE,
+    DEFAULT_SIZE,
+    MAX_CODE,
+    MAX_NESTING,
+    MAX_PAGE,
+)
 from .._protocol.rendering import brief, count, one_line, render
 from . import terminal
 from .remote import Remote
 from .verb import verb
 
 offset_option = click.option("--offset", type=click.IntRange(0), help="Start at this one.")
-limit_option = click.option("--limit", type=click.IntRange(1, 1000), help="Show this many (50).")
+limit_option = click.option(
+    "--limit", type=click.IntRange(1, MAX_PAGE), default=DEFAULT_PAGE, help="Show this many."
+)
 frame_option = click.option(
-    "--stack-frame", "--frame", type=click.IntRange(0), metavar="N", help="See names as #N does."
+    "--stack-frame", type=click.IntRange(0), metavar="N", help="See names as #N of `stack` does."
 )
 
 
@@ -42,9 +51,9 @@ def call(host: Remote, name: str, words: tuple[str, ...]) -> None:
 @verb("get", "get player.pos 'len(world.enemies)'")
 @click.argument("exprs", nargs=-1, metavar="[EXPR]...")
 @click.option(
-    "--depth", type=click.IntRange(0, MAX_NESTING), help=f"Levels to show ({DEFAULT_DEPTH})."
+    "--depth", type=click.IntRange(0, MAX_NESTING), default=DEFAULT_DEPTH, help="Levels to show."
 )
-@click.option("--size", type=click.IntRange(1), help=f"Items of a container ({DEFAULT_SIZE}).")
+@click.option("--size", type=click.IntRange(1), default=DEFAULT_SIZE, help="Items of a container.")
 @frame_option
 def get(host: Remote, exprs: tuple[str, ...], **limits: int | None) -> None:
     """Show the values of Python expressions, or of all watches."""
@@ -134,13 +143,13 @@ def inspect(host: Remote, expr: str, **page: int | None) -> None:
 
 
 @verb("find Enemy")
-@click.argument("name", metavar="CLASS")
+@click.argument("type", metavar="CLASS")
 @offset_option
 @limit_option
-def find(host: Remote, name: str, **page: int | None) -> None:
+def find(host: Remote, **params: Any) -> None:
     """List a class's live instances, each with a handle to use in expressions."""
-    found = host.ask("find", type=name, **page)
-    host.say(f"{count(found['total'], 'instance')} of {name}")
+    found = host.ask("find", **params)
+    host.say(f"{count(found['total'], 'instance')} of {params['type']}")
     say_page(host, found["instances"], found)
 
 

@@ -81,6 +81,14 @@ side_effects_option = click.option(
 )
 
 
+def ticks_option(
+    default: int, meaning: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--ticks", type=click.IntRange(1), default=default, metavar="N", help=meaning
+    )
+
+
 def local_verb(*examples: str, cls: type[Verb] = Verb) -> Callable[[Callable[..., Any]], Verb]:
     """Declares a verb. The first word of its first example is its name."""
 

@@ -56,7 +56,7 @@ class AsyncClient:
         self._finished = trio.Event()
         self._heard_at = 0.0
         self._verdict: Message | None = None
-        self.is_open = False
+        self._is_open = False
 
     async def __aenter__(self) -> Self:
         instance = self._host = locate(self._selector)
@@ -71,7 +71,7 @@ class AsyncClient:
                 cause = error if isinstance(error, OSError) else TimeoutError()
                 raise cannot_connect(instance, cause) from None
             raise
-        self._token, self.is_open = instance.token, True
+        self._token, self._is_open = instance.token, True
         self._send_aside("status")
         # Not in a nursery of the caller's, which would wrap their errors in a group.
         trio.lowlevel.spawn_system_task(self._run, trio.SocketStream(sock))
@@ -81,6 +81,11 @@ class AsyncClient:
         self._running.cancel()
         with trio.CancelScope(shield=True):
             await self._finished.wait()
+
+    @property
+    def is_open(self) -> bool:
+        """False once the connection has ended, from either side."""
+        return self._is_open
 
     async def request(
         self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
@@ -104,7 +109,7 @@ class AsyncClient:
     def _call(
         self, op: str, params: Mapping[str, Any] | None, timeout: float | None
     ) -> Iterator[_Inbox]:
-        if not self.is_open:
+        if not self._is_open:
             raise error_in(self._verdict) if self._verdict else not_sent()
         call = Call(next(self._ids), self._token, op, params, timeout, self._patience, self._host)
         self._outgoing.send_nowait(pack(call.message))
@@ -122,7 +127,7 @@ class AsyncClient:
         while not inbox.items:
             if reply := inbox.reply or self._verdict:
                 return reply
-            if not self.is_open:
+            if not self._is_open:
                 raise lost(call.op)
             heard_at = max(self._heard_at, listening_since)
             advice = call.attend(heard_at, lambda: self._send_aside("status"))
@@ -134,7 +139,7 @@ class AsyncClient:
         return inbox.items.popleft()
 
     def _send_aside(self, op: str, **params: Any) -> None:
-        if self.is_open:
+        if self._is_open:
             self._outgoing.send_nowait(pack(aside(self._token, op, **params)))
 
     async def _run(self, stream: trio.SocketStream) -> None:
@@ -145,7 +150,7 @@ class AsyncClient:
                     await self._read(stream)
                     nursery.cancel_scope.cancel()
         finally:
-            self.is_open = False
+            self._is_open = False
             self._finished.set()
             for inbox in self._inboxes.values():
                 inbox.news.set()

@@ -137,7 +137,7 @@ def check_protocol(instance: Instance) -> None:
 
 
 def cannot_connect(instance: Instance, error: OSError) -> DebugError:
-    if (state := liveness(instance)) is Liveness.DEAD or not instance.path.exists():
+    if (state := liveness(instance)) is Liveness.DEAD or not instance.descriptor_path.exists():
         return gone(instance)
     if isinstance(error, TimeoutError):
         message = f"{instance} did not accept the connection in time, and nothing ran."

@@ -66,16 +66,19 @@ class Channel:
         finally:
             self._end(call)
 
-    def messages(
+    def stream(
         self, op: str, params: Mapping[str, Any], timeout: float | None
     ) -> Iterator[Message]:
         """A stream's items, and then its reply."""
+        return self._latest(params, timeout) if op == "observe" else self._all(op, params, timeout)
+
+    def _all(self, op: str, params: Mapping[str, Any], timeout: float | None) -> Iterator[Message]:
         with self._open(op, params, timeout) as call:
             while "ok" not in (message := self._next(call)):
                 yield message
         yield message
 
-    def latest(self, params: Mapping[str, Any], timeout: float | None) -> Iterator[Message]:
+    def _latest(self, params: Mapping[str, Any], timeout: float | None) -> Iterator[Message]:
         """The messages of an `observe`, for a reader that may be slow.
 
         The host drops what the socket has no room for, but the socket itself holds a backlog.

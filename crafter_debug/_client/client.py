@@ -6,12 +6,22 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, overload
+from typing import Any, Literal, Self, TypeVar
 
 from .._discovery.descriptor import Instance
 from .._discovery.search import Selector, locate
+from .._protocol.choices import Button, Severity
 from .._protocol.escapes import from_wire
-from .._protocol.limits import DEFAULT_TIMEOUT
+from .._protocol.limits import (
+    DEFAULT_DEPTH,
+    DEFAULT_DRAG_TICKS,
+    DEFAULT_PAGE,
+    DEFAULT_SIZE,
+    DEFAULT_TIMEOUT,
+    DEFAULT_TRACE_TICKS,
+    MAX_PAGE,
+)
+from .._protocol.messages import given
 from .call import result_of
 from .channel import Channel
 from .link import SocketLink
@@ -83,7 +93,7 @@ class Client:
         return self._map("stack")
 
     def log(
-        self, *, since: int = 0, severity: str = "debug", last: int | None = None
+        self, *, since: int = 0, severity: Severity = "debug", last: int | None = None
     ) -> dict[str, Any]:
         """The timeline's `entries` after number `since`, and how many of them were `dropped`."""
         return self._map("log", since=since, severity=severity, last=last)
@@ -92,13 +102,20 @@ class Client:
         self,
         *,
         since: int = 0,
-        severity: str = "debug",
+        severity: Severity = "debug",
         last: int | None = None,
         timeout: float | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Like `log`, and then each new entry as it comes."""
         params = {"since": since, "severity": severity, "last": last, "follow": True}
-        return _items(self._channel.messages("log", params, timeout))
+        return _items(self._channel.stream("log", params, timeout))
+
+    def changes(self, since: int | None = None, *, timeout: float | None = None) -> dict[str, Any]:
+        """The `stop`, `breaks` and `threads`, once the `revision` is no longer `since`.
+
+        At the timeout it gives them as they are.
+        """
+        return self._map("changes", timeout, since=since)
 
     def quit(self, *, force: bool = False) -> None:
         """Ask the host's loop to end, or close its window; with `force`, exit its process."""
@@ -110,34 +127,16 @@ class Client:
         """Run a command and return its result."""
         return self._ask("call", name=name, args=args, kwargs=kwargs)
 
-    @overload
     def get(
         self,
-        expr: str,
+        expr: str | Sequence[str] | None = None,
         *,
-        depth: int | None = None,
-        size: int | None = None,
-        stack_frame: int | None = None,
-    ) -> Any: ...
-    @overload
-    def get(
-        self,
-        expr: list[str] | tuple[str, ...] | None = None,
-        *,
-        depth: int | None = None,
-        size: int | None = None,
-        stack_frame: int | None = None,
-    ) -> dict[str, Any]: ...
-    def get(
-        self,
-        expr: Any = None,
-        *,
-        depth: int | None = None,
-        size: int | None = None,
+        depth: int = DEFAULT_DEPTH,
+        size: int = DEFAULT_SIZE,
         stack_frame: int | None = None,
     ) -> Any:
         """An expression's value. For a list of them, or for all watches, a map of values."""
-        which = {"expr" if isinstance(expr, str) else "exprs": expr}
+        which: dict[str, Any] = {"expr" if isinstance(expr, str) else "exprs": expr}
         return self._ask("get", depth=depth, size=size, stack_frame=stack_frame, **which)
 
     def set(self, target: str, value: Any, *, stack_frame: int | None = None) -> dict[str, Any]:
@@ -154,13 +153,13 @@ class Client:
         expr: str,
         *,
         offset: int = 0,
-        limit: int | None = None,
+        limit: int = DEFAULT_PAGE,
         stack_frame: int | None = None,
     ) -> dict[str, Any]:
         """One page of a value's `children`, each with the `expr` that reaches it."""
         return self._map("inspect", expr=expr, offset=offset, limit=limit, stack_frame=stack_frame)
 
-    def find(self, type: str, *, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
+    def find(self, type: str, *, offset: int = 0, limit: int = DEFAULT_PAGE) -> dict[str, Any]:
         """One page of a class's live `instances`, each with a `handle` for expressions."""
         return self._map("find", type=type, offset=offset, limit=limit)
 
@@ -184,7 +183,8 @@ class Client:
         """Move the mouse. Pixels count from the top left of a screenshot."""
         self._ask("move", x=x, y=y)
 
-    def click(self, x: float, y: float, *, button: str = "left", ticks: int = 1) -> None:
+    def click(self, x: float, y: float, *, button: Button = "left", ticks: int = 1) -> None:
+        """Move the mouse, and hold a button down for `ticks`."""
         self._ask("click", x=x, y=y, button=button, ticks=ticks)
 
     def drag(
@@ -194,11 +194,11 @@ class Client:
         x2: float,
         y2: float,
         *,
-        button: str = "left",
-        ticks: int | None = None,
+        button: Button = "left",
+        ticks: int = DEFAULT_DRAG_TICKS,
     ) -> None:
-        """Press a button at one point, move to the other over `ticks` (10), and release it."""
-        self._ask("drag", start=(x1, y1), end=(x2, y2), button=button, ticks=ticks)
+        """Press a button at one point, move to the other over `ticks`, and release it."""
+        self._ask("drag", x1=x1, y1=y1, x2=x2, y2=y2, button=button, ticks=ticks)
 
     # Time
 
@@ -223,7 +223,7 @@ class Client:
         hold: str | Sequence[str] = (),
         tap: str | Sequence[str] = (),
         dt: float | None = None,
-        film: int | None = None,
+        film: int = 0,
         timeout: float | None = None,
     ) -> Step:
         """Pause, run `count` ticks (1, or with `until` at most 600), and report.
@@ -232,7 +232,7 @@ class Client:
         each tick lasts that many milliseconds. `film` is the most pictures to take on the way.
         Raises `unmet` if `until` never holds.
         """
-        params = given({"count": count, "until": until, "dt": dt, "film": film})
+        params = given({"count": count, "until": until, "dt": dt, "film": film or None})
         for name, words in (("get", get), ("hold", hold), ("tap", tap)):
             if words:
                 params[name] = [words] if isinstance(words, str) else words
@@ -283,16 +283,17 @@ class Client:
         self._ask("remove_break", id=id["id"] if isinstance(id, Mapping) else id)
 
     def breaks(self) -> list[dict[str, Any]]:
+        """Each with its `id`, `kind`, `expr`, `hit_count` and last `error`."""
         return list(self._ask("breaks"))
 
     def trace(
         self,
         *exprs: str | Sequence[str],
-        ticks: int | None = None,
+        ticks: int = DEFAULT_TRACE_TICKS,
         step: bool = True,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each of the next `ticks` (120). Steps a paused host, if `step`."""
+        """The values after each of the next `ticks`. Steps a paused host, if `step`."""
         result = self._ask("trace", timeout, exprs=_listed(*exprs), ticks=ticks, step=step)
         return _build(Trace, result)
 
@@ -301,7 +302,7 @@ class Client:
     ) -> Iterator[dict[str, Any]]:
         """The `values` each time they change, with `frame` and `tick`. Always the latest."""
         params = {"exprs": _listed(*exprs), "interval": interval}
-        return _items(self._channel.latest(params, timeout))
+        return _items(self._channel.stream("observe", params, timeout))
 
     # Lines. A step returns the stop, or None if the game is still running at the timeout.
 
@@ -317,10 +318,18 @@ class Client:
         """Run until this function has returned."""
         return self._map("out", timeout).get("stop")
 
-    def locals(self, stack_frame: int = 0) -> dict[str, Any]:
+    def locals(self, stack_frame: int = 0, *, globals: bool = False) -> dict[str, Any]:
         """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more."""
-        page = self._ask("locals", stack_frame=stack_frame, limit=1_000)
+        page = self._ask("locals", stack_frame=stack_frame, globals=globals, limit=MAX_PAGE)
         return {each["name"]: each["value"] for each in page["children"]}
+
+    def modules(self) -> list[dict[str, Any]]:
+        """The loaded modules, each with its `name`, its `file`, and whether it is the `app`'s."""
+        return list(self._ask("modules"))
+
+    def source(self, file: str) -> str:
+        """The text of one of those files."""
+        return str(self._ask("source", file=file))
 
     # The past, of a pygame game under `run` or `launch`. All of these run the game again.
 
@@ -349,13 +358,17 @@ class Client:
     def history(
         self,
         *exprs: str | Sequence[str],
-        start: int | None = None,
-        end: int | None = None,
+        from_tick: int | None = None,
+        to_tick: int | None = None,
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each tick from `start` (1) to `end` (now). The game is left alone."""
-        params = {"start": start, "end": end, "allow_side_effects": allow_side_effects}
+        """The values after each tick, by default from 1 to now. The game is left alone."""
+        params = {
+            "from_tick": from_tick,
+            "to_tick": to_tick,
+            "allow_side_effects": allow_side_effects,
+        }
         return _build(Trace, self._ask("history", timeout, exprs=_listed(*exprs), **params))
 
     def why(
@@ -379,11 +392,6 @@ def _items(messages: Iterator[dict[str, Any]]) -> Iterator[Any]:
             yield from_wire(message["item"])
 
 
-def given(params: dict[str, Any]) -> dict[str, Any]:
-    """Leaves the parameters that are None to the host's defaults."""
-    return {name: value for name, value in params.items() if value is not None}
-
-
 def absolute_place(at: str) -> str:
     """FILE:LINE, from this process's folder if the file is there. Otherwise the host looks."""
     file, colon, line = at.strip().rpartition(":")
@@ -395,4 +403,4 @@ def _listed(*exprs: str | Sequence[str]) -> list[str]:
 
 
 def _build(kind: type[R], fields: Mapping[str, Any]) -> R:
-    return kind(*map(fields.__getitem__, kind._fields))
+    return kind(**{name: fields[name] for name in kind.__dataclass_fields__})

@@ -1,13 +1,15 @@
-"""The results that are more than plain data."""
+"""The results that are more than plain data. None is a tuple, so that each can gain fields."""
 
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 
-class Screenshot(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Screenshot:
     """A picture, and the moment that it shows."""
 
     png: bytes
@@ -17,6 +19,7 @@ class Screenshot(NamedTuple):
     tick: int
 
     def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the PNG, and return where."""
         (file := Path(path)).write_bytes(self.png)
         return file
 
@@ -24,7 +27,8 @@ class Screenshot(NamedTuple):
         return f"<Screenshot {self.width}x{self.height} of frame {self.frame}, tick {self.tick}>"
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Step:
     """How a step ended: `reason` is count, until, paused, resumed or break."""
 
     ticks: int
@@ -39,7 +43,8 @@ class Step(NamedTuple):
     film: list[Screenshot]
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Change:
     """The tick in which a value went from `old` to `new`, and the line that did it."""
 
     tick: int
@@ -62,7 +67,8 @@ class Change(NamedTuple):
     unfinished: int | None
 
 
-class Trace(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Trace:
     """`values[expr][i]` is the value after tick `ticks[i]`. `dropped` earlier ones did not fit."""
 
     values: dict[str, list[Any]]

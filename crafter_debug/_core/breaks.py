@@ -48,8 +48,8 @@ class Condition:
             "id": self.id,
             "kind": self.kind,
             "expr": self.expression.text,
-            "hits": self.hits,
-            "errors": self.errors,
+            "hit_count": self.hits,
+            "error_count": self.errors,
             "error": self.error,
             "owned": self.holder is not EVERYONE,
         }

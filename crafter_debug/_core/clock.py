@@ -45,8 +45,6 @@ class GameClock:
         self._gate = gate
         self._always_virtual = always_virtual
         self.speed = 1.0
-        #: False where the host gates its own ticks, and its loop goes round while paused.
-        self.driven = True
         #: What each tick lasts instead of its nominal frame, during a `step` with `dt`.
         self.forced_dt: int | None = None
         #: What this tick was forced to last.
@@ -93,7 +91,7 @@ class GameClock:
 
     def _is_hurried(self) -> bool:
         if self._gate.paused:
-            return self.driven or self._gate.grant is not None
+            return self._gate.is_driven() or self._gate.grant is not None
         return self.speed == math.inf
 
     def _rate(self) -> float:
@@ -124,7 +122,7 @@ class GameClock:
             duration -= paid
         # A game that sleeps again and again within one frame is polling a thread or a sound.
         for_real |= self._sleeps > _MANY_SLEEPS and self.now() - self._frame_began > SECOND
-        if waiter is None and self._gate.paused and self.driven and not for_real:
+        if waiter is None and self._gate.paused and self._gate.is_driven() and not for_real:
             self._due = 0.0  # A step's usual wait, which is worth a short way.
             self._course = (self.now() + duration, 0.0, 0.0)
             return
@@ -216,7 +214,7 @@ class PlayTime:
 
     def of(self, now: int) -> int:
         """While the host gates itself, call it at least once a frame."""
-        if self._clock.driven:
+        if self._gate.is_driven():
             self._seen = None
             return now - self._lost
         gate = self._gate

@@ -29,6 +29,10 @@ def _module(frame: FrameType) -> str:
     return name if type(name) is str else ""
 
 
+def is_our_thread(name: str) -> bool:
+    return name.startswith("crafter-debug ")
+
+
 def is_ours(frame: FrameType) -> bool:
     package = _module(frame).partition(".")[0]
     return package == _LIBRARY or frame.f_code.co_filename == EXPRESSION_FILE

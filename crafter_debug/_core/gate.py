@@ -14,6 +14,10 @@ from .._protocol.messages import Stamp
 
 Interruption = Literal["paused", "resumed", "break"]
 
+#: Who sends a running host's ticks through the gate: its own calls to `advance()`, or an engine's
+#: frame hook, which under `run` is expected from the start.
+GatedBy = Literal["nobody", "host", "hook to come", "hook"]
+
 _SLOW_TICK = 0.1
 
 #: The holder of a pause that no client's leaving ends.
@@ -61,10 +65,11 @@ class Grant:
 
 class Gate:
     def __init__(self) -> None:
-        # Guards the state of every request, and every field here but `frame` and a running
+        # Guards the state of every request, and every field here but the next two and a running
         # `tick`. Reentrant, since a signal handler or a finaliser may call `pause()` anywhere.
         self.lock = threading.RLock()
         self.frame = 0  # only the owning thread writes it
+        self.gated_by: GatedBy = "nobody"  # likewise
         self.tick = 0
         #: Set by the owning thread while it looks at `paused` and counts a running tick. A pause
         #: waits for it to clear, and so is answered either before that tick or with it counted.
@@ -92,6 +97,13 @@ class Gate:
     @stop.setter
     def stop(self, stop: dict[str, Any] | None) -> None:
         self._stop, self.stops = stop, self.stops + 1
+
+    def is_driven(self) -> bool:
+        """Whether a pause holds the loop in a frame hook. Otherwise the loop goes round."""
+        return self.gated_by in ("hook", "hook to come")
+
+    def sees_ticks(self) -> bool:
+        return self.gated_by in ("hook", "host")
 
     def stamp(self) -> Stamp:
         with self.lock:

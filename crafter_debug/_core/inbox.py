@@ -1,3 +1,5 @@
+"""The simplest way back for a reply."""
+
 from __future__ import annotations
 
 import threading
@@ -14,14 +16,17 @@ class Inbox:
         self._answered = threading.Event()
 
     def reply(self, message: dict[str, Any]) -> None:
+        """Keep it, and wake whoever is in `wait`."""
         self.replies.append(message)
         self._answered.set()
 
     def stream(self, message: dict[str, Any]) -> bool:
+        """Keep it. There is always room."""
         self.items.append(message)
         return True
 
     def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object]) -> None:
+        """A reply that is kept has been sent."""
         self.reply(message)
         after_sent()
 

@@ -60,10 +60,6 @@ class Pump:
         self.chore: Callable[[], None] | None = None
         self._watched_tick = 0
         self._noted_in = -1
-        #: Whether the host has called `advance()`.
-        self.gated = False
-        #: Whether an engine's frame hook gates the host.
-        self.driven = False
         #: The frame in which a request last changed the app.
         self.edited_in = -1
         self.quit_requested = False
@@ -202,7 +198,7 @@ class Pump:
         try:
             self.free_owner = None
             # The gate cannot see the ticks of a running host that never calls advance().
-            self._watch(anyway=not (self.gated or self.driven or gate.paused))
+            self._watch(anyway=not (gate.paused or gate.sees_ticks()))
             self._serve(new_frame=True)
             slept = self._linger(began + wait) if wait and self.may_wait else 0.0
             if self.before_tick:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import threading
-import typing
 from collections import deque
 from collections.abc import Mapping
 from itertools import islice
 from time import time
 from typing import Any
 
+from .._protocol.choices import SEVERITIES
 from .._protocol.limits import MAX_ENTRY_TEXT, TIMELINE_ENTRIES
-from .._protocol.operations import Severity
 from .._values.snapshots import Limits, snapshot
 from .gate import Gate
 
 Entry = dict[str, Any]
 
-RANKS: dict[str, int] = {name: rank for rank, name in enumerate(typing.get_args(Severity))}
+RANKS: dict[str, int] = {name: rank for rank, name in enumerate(SEVERITIES)}
 _FIELDS = Limits(depth=4, items=32, text=2_000, total=200)
 
 

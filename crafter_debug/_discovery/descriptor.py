@@ -6,16 +6,17 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from .._protocol.limits import PROTOCOL
 from . import vitals
-from .folder import descriptor_folder, private_folder
+from .folder import create_private, descriptor_folder, private_folder
 from .liveness import Liveness, judge, pid_space, start_time
 
 
-class Instance(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Instance:
     """A host, as its descriptor names it."""
 
     id: str
@@ -24,10 +25,10 @@ class Instance(NamedTuple):
     port: int
     token: str
     protocol: int
-    path: Path
-    started: float | None = None
-    pid_space: str | None = None
-    vitals: str | None = None
+    descriptor_path: Path
+    _started: float | None
+    _pid_space: str | None
+    _vitals: Path | None
 
     def __repr__(self) -> str:  # Without the token: reprs end up in logs.
         return f"Instance(name={self.name!r}, id={self.id!r}, pid={self.pid}, port={self.port})"
@@ -41,15 +42,15 @@ _REQUIRED = {"id": str, "name": str, "pid": int, "port": int, "token": str, "pro
 
 def liveness(instance: Instance) -> Liveness:
     # This is the usual case, and saves a command the import of psutil.
-    if vitals.is_held_by(Path(str(instance.vitals)), instance.pid, instance.id):
+    if instance._vitals and vitals.is_held_by(instance._vitals, instance.pid, instance.id):
         return Liveness.ALIVE
-    return judge(instance.pid, instance.started, instance.pid_space)
+    return judge(instance.pid, instance._started, instance._pid_space)
 
 
 def vitals_of(instance: Instance) -> vitals.Vitals | None:
     """Read without the host's help. From another machine or container, they cannot be."""
-    is_here = type(instance.vitals) is str and instance.pid_space == pid_space()
-    return vitals.read(Path(str(instance.vitals))) if is_here else None
+    page = instance._vitals
+    return vitals.read(page) if page and instance._pid_space == pid_space() else None
 
 
 def announce(*, id: str, name: str, port: int, token: str, page: Path) -> Path:
@@ -77,8 +78,8 @@ def explaining_failure() -> Iterator[None]:
 def _write_whole(path: Path, text: str) -> None:
     draft = path.with_suffix(".tmp")
     try:
-        with open(draft, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(text)
+        with create_private(draft) as file:
+            file.write(text.encode())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -99,8 +100,8 @@ def read(path: Path) -> Instance:
         raise ValueError("its pid or port is out of range")
     return Instance(
         **{key: fields[key] for key in _REQUIRED},
-        path=path,
-        started=fields.get("started"),
-        pid_space=fields.get("pid_space"),
-        vitals=fields.get("vitals"),
+        descriptor_path=path,
+        _started=fields.get("started"),
+        _pid_space=fields.get("pid_space"),
+        _vitals=Path(page) if type(page := fields.get("vitals")) is str else None,
     )

@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
 
 def descriptor_folder() -> Path:
@@ -22,6 +23,12 @@ def descriptor_folder() -> Path:
 
 def is_ours(status: os.stat_result) -> bool:
     return sys.platform == "win32" or status.st_uid == os.geteuid()
+
+
+def create_private(path: Path) -> BinaryIO:
+    """A file that only this user can read."""
+    path.unlink(missing_ok=True)  # An old file would keep its mode.
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 def private_folder() -> Path:

@@ -74,7 +74,7 @@ class PygameTime:
         self._timers.clear()
 
     def is_idle(self) -> bool:
-        return not self._timers and self._clock.driven
+        return not self._timers and not self._loop.gates_itself()
 
     def fire_timers(self) -> int:
         """Post the events that are due. Returns the time, in milliseconds."""

@@ -36,7 +36,7 @@ def advance() -> bool:
     """Whether the next tick may run: always while running, and once per step while paused."""
     if (core := current) is None:
         return True
-    core.pump.gated = True
+    core.gate.gated_by = "host"
     return core.turnstile.advance()
 
 

@@ -34,6 +34,7 @@ class Driver:
 
     def __init__(self, core: Core) -> None:
         self._core = core
+        self._gate = core.gate
         self._pump = core.pump
         self.patches = Patches()
         self.headless = False
@@ -42,7 +43,6 @@ class Driver:
         self.tape: Tape | None = None
         self.thread = get_ident()
         self.inputs = Inputs(core.pump, self._device)
-        self._stands_aside = True
         #: The one that presented last.
         self.adapter: Adapter | None = None
         self.expect_frames: Callable[[], None] = lambda: None
@@ -72,13 +72,6 @@ class Driver:
         assert self.adapter is not None
         return self.adapter.device
 
-    def stand_aside(self, aside: bool) -> None:
-        """While the host has a session of its own, its own calls are the gate."""
-        self._stands_aside = aside
-        self._pump.gated = self._pump.driven = False
-        if self.clock is not None:
-            self.clock.driven = not aside
-
     def disown(self) -> None:
         """In a forked child: even what it bound by name must leave the core alone."""
         self.patches.undo()
@@ -86,7 +79,7 @@ class Driver:
         self._pump.disown()
 
     def gates_itself(self) -> bool:
-        return self._stands_aside or self._pump.gated
+        return not self._gate.is_driven()
 
     # What adapters report
 
@@ -136,10 +129,10 @@ class Driver:
             self._kept = hold(read())
 
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
-        clock, pump, tape = self.clock, self._pump, self.tape
-        pump.driven = driven = not self.gates_itself()
+        clock, tape = self.clock, self.tape
+        if driven := self._gate.is_driven():
+            self._gate.gated_by = "hook"
         if clock is not None:
-            clock.driven = driven
             clock.hold()
         try:
             self._is_framing = True

@@ -5,10 +5,10 @@ from __future__ import annotations
 import bisect
 import logging
 
+from .._protocol.choices import SEVERITIES
 from . import calls
 
 _LEVELS = (logging.INFO, logging.WARNING, logging.ERROR, logging.CRITICAL)
-_SEVERITIES = ("debug", "info", "warning", "error", "critical")
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
@@ -16,10 +16,11 @@ class LogHandler(logging.Handler):
     """Puts records on the open session's timeline, with their `extra` as fields."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        """With no session open, the record is dropped."""
         if (core := calls.current) is None:
             return
         try:
-            severity = _SEVERITIES[bisect.bisect(_LEVELS, record.levelno)]
+            severity = SEVERITIES[bisect.bisect(_LEVELS, record.levelno)]
             extra = {key: value for key, value in vars(record).items() if key not in _STANDARD}
             core.timeline.add("log", self.format(record), severity, {"logger": record.name} | extra)
         except Exception:

@@ -18,6 +18,7 @@ from .._core.request import Request
 from .._discovery.descriptor import announce, explaining_failure
 from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
 from .._engines import pygame_capture
+from .._protocol.limits import MAX_NAME
 from .._source.debugger import LineDebugger
 from .._transport.bequest import Sockets
 from . import calls
@@ -200,18 +201,18 @@ class Station:
             self._announce()
         if start_paused and not (self.core.tape and self.core.tape.following):
             self.core.pause("start", "started paused")
-        self.driver.stand_aside(True)
+        self.core.gate.gated_by = "nobody"
 
     def take_back(self) -> None:
         self.on_quit = None
         self.core.registry.reset_to(calls.registry)
-        self.driver.stand_aside(False)
+        self.core.gate.gated_by = "hook to come"
 
     # Surroundings
 
     def identity(self) -> dict[str, Any]:
-        adapter = self.driver.adapter
-        lacks_hook = not (self.core.gate.frame or self.core.gate.at or self.driver.gates_itself())
+        adapter, gate = self.driver.adapter, self.core.gate
+        lacks_hook = gate.is_driven() and not (gate.frame or gate.at)
         return {
             "id": self.id,
             "name": self.name,
@@ -266,6 +267,6 @@ if hasattr(os, "register_at_fork"):
 
 
 def _checked(name: str) -> str:
-    if not isinstance(name, str) or not 0 < len(name) <= 200:
-        raise ValueError("A session's name is 1 to 200 characters of text: Session('cave').")
+    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME:
+        raise ValueError(f"A session's name is 1 to {MAX_NAME} characters: Session('cave').")
     return name

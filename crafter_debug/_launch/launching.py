@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .._client.channel import Channel
 from .._client.client import Client
@@ -24,13 +24,16 @@ def launch(
     module: str | None = None,
     args: Sequence[str | os.PathLike[str]] = (),
     cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str | None] | None = None,
     headless: bool = True,
     paused: bool = True,
     seed: int | None = None,
-    record: str | os.PathLike[str] | bool | None = None,
+    name: str | None = None,
+    record: str | os.PathLike[str] | bool = True,
     replay: str | os.PathLike[str] | None = None,
     allow_edits: bool = False,
     allow_side_effects: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Client:
     """Run a script or a module as `crafter-debug run` does, and return at its first frame.
 
@@ -38,30 +41,37 @@ def launch(
     is held until then. One that exits before its first frame raises `closed`.
 
     `record` names its tape, or with False turns recording off. With `replay` it follows that
-    tape, and a step raises `diverged` on the first tick that differs.
+    tape, and a step raises `diverged` on the first tick that differs. `env` changes its
+    environment, and `timeout` is as for `connect`.
     """
     if isinstance(args, str):
         raise DebugError("bad_request", f"`args` is a list of words: args={args.split()!r}.")
-    path = None if script is None else os.fspath(script)
-    options = Options(path, module, [*map(str, args)], headless, paused, seed, hold_on_crash=True)
-    options = options._replace(
-        record=record is not False if isinstance(record, bool | None) else os.fspath(record),
+    options = Options(
+        None if script is None else os.fspath(script),
+        module,
+        [*map(str, args)],
+        headless=headless,
+        paused=paused,
+        seed=seed,
+        hold_on_crash=True,
+        name=name,
+        record=os.fspath(record) if isinstance(record, str | os.PathLike) else record is not False,
         replay=None if replay is None else os.fspath(replay),
         allow_edits=allow_edits,
         allow_side_effects=allow_side_effects,
         owner=os.getpid(),
     )
-    process = GameProcess(options, cwd)
+    process = GameProcess(options, cwd, env=env)
     instance, _ = process.await_first_frame()
     try:
-        link = _OwningLink(SocketLink(instance, DEFAULT_TIMEOUT), process)
+        link = _OwningLink(SocketLink(instance, timeout), process)
     except DebugError:
         error = _exit_of(process)
         process.end()
         if error is None:
             raise
         raise error from None
-    channel = Channel(link, instance.token, DEFAULT_TIMEOUT, instance)
+    channel = Channel(link, instance.token, timeout, instance)
     channel.greet()
     return Client(channel)
 

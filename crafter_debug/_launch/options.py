@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._protocol.errors import DebugError
+from .._protocol.limits import MAX_NAME
 
 _RUNNER = "crafter_debug._runner"
 _HASH_SEED = "PYTHONHASHSEED"
@@ -24,10 +25,10 @@ class Options(NamedTuple):
     script: str | None
     module: str | None
     args: list[str]
-    headless: bool
-    paused: bool
-    seed: int | None
-    hold_on_crash: bool
+    headless: bool = False
+    paused: bool = False
+    seed: int | None = None
+    hold_on_crash: bool = False
     name: str | None = None
     #: The tape's path, or whether to keep one in the user's folder of tapes.
     record: str | bool = True
@@ -54,8 +55,8 @@ class Options(NamedTuple):
         if self.script is not None and not (cwd / self.script).exists():
             message = f"There is no {self.script!r} in {cwd.absolute()}."
             raise DebugError("not_found", f"{message} Give a script's path, or a module with -m.")
-        if self.name is not None and not 0 < len(self.name) <= 200:
-            raise DebugError("bad_request", "A name is 1 to 200 characters long.")
+        if self.name is not None and not 0 < len(self.name) <= MAX_NAME:
+            raise DebugError("bad_request", f"A name is 1 to {MAX_NAME} characters long.")
 
     def with_tapes(self, cwd: Path) -> Options:
         """Raises if they cannot or may not be used. The result has their absolute paths."""

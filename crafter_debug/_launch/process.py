@@ -5,9 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import secrets
-import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
@@ -19,6 +17,7 @@ from .._discovery import descriptor
 from .._discovery.descriptor import Instance
 from .._discovery.folder import descriptor_folder
 from .._protocol.errors import DebugError
+from .children import changed, kill_group
 from .options import Options
 
 LAST_LINES = 30
@@ -32,14 +31,6 @@ _SECONDS_TO_END = 1.0
 def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
     ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
     return f"The game {ending}.", {"exit_status": status, "output": output}
-
-
-def kill_group(process: subprocess.Popen[bytes]) -> None:
-    """A process that was given a session of its own, with whatever it has started."""
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
 
 
 def last_lines(path: Path) -> str:
@@ -64,8 +55,7 @@ class GameProcess:
         options = options._replace(id=secrets.token_hex(4)).with_tapes(Path(cwd or "."))
         self._owner = os.getpid()
         self._descriptor = descriptor_folder() / f"{options.id}.json"
-        changed = options.environment() | dict(env or {})
-        environment = {name: value for name, value in changed.items() if value is not None}
+        environment = changed(options.environment(), env)
         if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
             environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
         with tempfile.NamedTemporaryFile(
@@ -94,7 +84,7 @@ class GameProcess:
                     allowed = _SECONDS_FOR_A_FRAME if status["engine"] else _SECONDS_FOR_AN_ENGINE
                     is_held = status["frame"] or status["state"] == "paused"
                     if is_held or (status["responding"] and status["uptime"] > allowed):
-                        return descriptor.read(instance.path), status
+                        return descriptor.read(instance.descriptor_path), status
                 if waited > 2 * _SECONDS_FOR_A_FRAME:
                     message = f"The game did not answer in {waited:.0f} s, and was ended."
                     raise DebugError("no_reply", message, {"output": self.last_output()})

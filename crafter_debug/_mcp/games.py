@@ -10,12 +10,12 @@ from typing import Any
 import trio
 
 from .._client.async_client import AsyncClient
-from .._client.client import given
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, locate
 from .._launch.options import Options
 from .._launch.process import GameProcess, describe_exit
 from .._protocol.errors import DebugError, shorten
+from .._protocol.messages import given
 from .._protocol.rendering import place
 
 
@@ -69,7 +69,9 @@ class Games:
         earlier = self._last_life.get(instance.name, instance)
         self._last_life[instance.name] = instance
         async with AsyncClient(instance) as client:
-            yield Visit(instance, client, earlier.id != instance.id and not earlier.path.exists())
+            yield Visit(
+                instance, client, earlier.id != instance.id and not earlier.descriptor_path.exists()
+            )
 
     def _find(self, selector: str | None) -> Instance:
         try:
@@ -96,9 +98,11 @@ class Games:
         cause, facts = describe_exit(status, process.last_output())
         return DebugError("closed", f"{cause} `launch` starts it again.", facts)
 
-    async def launch(self, options: Options, cwd: str | None) -> Instance:
+    async def launch(
+        self, options: Options, cwd: str | None, env: dict[str, str | None] | None
+    ) -> Instance:
         """It takes the place of one that we launched earlier under its name."""
-        process = GameProcess(options._replace(owner=os.getpid()), cwd)
+        process = GameProcess(options._replace(owner=os.getpid()), cwd, env=env)
         instance = await process.started()
         for earlier, _ in list(self._launched.values()):
             if earlier.name == instance.name:
@@ -111,7 +115,7 @@ class Games:
             while (
                 self.ending(instance) is None
                 if self.is_launched(instance)
-                else instance.path.exists()
+                else instance.descriptor_path.exists()
             ):
                 await trio.sleep(0.02)
 

@@ -24,7 +24,8 @@ class Outcome(NamedTuple):
     result: Any
     pictures: tuple[bytes, ...] = ()
     error: DebugError | None = None
-    #: The snapshot of the other debugger that it came from.
+    #: The snapshot of the game, or of the other debugger, that it came from.
+    game: dict[str, Any] | None = None
     debugger: dict[str, Any] | None = None
 
 
@@ -67,7 +68,7 @@ class Overflow:
         self._texts = dict([*self._texts.items(), (name, text)][-_RESULTS_KEPT:])
         rest = (
             f"Cut from {len(text):,} characters. Ask for a smaller part, "
-            f'or read it all in pages with `get` and rest="{name}:0".'
+            f'or read it all in pages with `rest` and cursor="{name}:0".'
         )
         for items, depth in itertools.chain(
             ((n, 8) for n in (256, 64, 24, 10)), ((6, n) for n in (4, 2, 1))
@@ -86,7 +87,7 @@ class Overflow:
             message = (
                 f"There is no kept result at {where[:40]!r}; only the last {_RESULTS_KEPT} are."
             )
-            raise DebugError("not_found", f"{message} Use the `rest` that a result names.")
+            raise DebugError("not_found", f"{message} Use the cursor that a result names.")
         text, start = self._texts[name], int(digits)
         end = start + MAX_CHARACTERS // 2 - 400  # Quoting it may double it.
         return {"text": text[start:end], "next": f"{name}:{end}" if end < len(text) else None}

@@ -35,7 +35,8 @@ class Tool(NamedTuple):
     description: str
     arguments: Any
     read_only: bool
-    #: Takes the server, a visit to the game if it has an `instance`, and the arguments.
+    on_game: bool
+    #: Takes the server, a visit to the game if it is `on_game`, and the arguments.
     run: Run
 
     def schema(self) -> dict[str, Any]:
@@ -81,9 +82,6 @@ def _unquoted(text: str, kind: str) -> Any:
     return [text] if kind == "array" else text
 
 
-TOOLS: dict[str, Tool] = {}
-
-
 def fields_of(operation: type[Params], *names: str) -> list[Field]:
     """Those of an operation's parameters, with its types and defaults."""
     known = {field.name: field for field in msgspec.structs.fields(operation)}
@@ -98,16 +96,19 @@ def optional(name: str, kind: Any) -> Field:
     return name, kind | None, None
 
 
-def tool(*fields: Field, read_only: bool = False, on_game: bool = True) -> Callable[[Run], Run]:
-    def declare(run: Run) -> Run:
+def tool(*fields: Field, read_only: bool = False, on_game: bool = True) -> Callable[[Run], Tool]:
+    def declare(run: Run) -> Tool:
         name = run.__name__.rstrip("_")
         every = [*fields, optional("instance", str | int)] if on_game else fields
         arguments = msgspec.defstruct(name, every, kw_only=True, forbid_unknown_fields=True)
         description = " ".join((inspect.getdoc(run) or "").split())
-        TOOLS[name] = Tool(name, description, arguments, read_only, run)
-        return run
+        return Tool(name, description, arguments, read_only, on_game, run)
 
     return declare
+
+
+def picked(arguments: Any, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names}
 
 
 def exactly_one(arguments: Any, *names: str) -> str:

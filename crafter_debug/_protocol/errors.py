@@ -39,9 +39,6 @@ class DebugError(Exception):
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
 
-    def as_map(self) -> dict[str, Any]:
-        return {"code": self.code, "message": self.message, "data": self.data}
-
 
 def shorten(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."

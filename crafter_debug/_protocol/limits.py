@@ -1,8 +1,10 @@
-"""The stated limits. docs/security.md lists them for users."""
+"""The stated limits and defaults. docs/security.md lists the limits for users."""
 
 PROTOCOL = 1
 
 DEFAULT_TIMEOUT = 10.0
+PROGRESS_PERIOD = 0.1
+MAX_NAME = 200  # of a host
 
 # Messages
 MAX_MESSAGE = 64 * 2**20
@@ -26,6 +28,8 @@ MAX_BREAKS = 256
 # Ticks
 MAX_STEPS_PER_FRAME = 1_000
 DEFAULT_UNTIL_TICKS = 600
+DEFAULT_TRACE_TICKS = 120
+DEFAULT_DRAG_TICKS = 10
 MAX_INPUT_TICKS = 2_000  # of one text or drag
 MAX_FILM = 120
 SHEET_PICTURES = 12
@@ -34,6 +38,9 @@ MAX_TRACE_VALUES = 1_000_000
 # Looking at values
 DEFAULT_DEPTH = 6
 DEFAULT_SIZE = 1_000
+DEFAULT_PAGE = 50
+MAX_PAGE = 1_000
+MAX_SCALE = 64
 MAX_RESULT_VALUES = 5_000_000
 MAX_PICTURE_PIXELS = 64 * 2**20
 MAX_HANDLES = 10_000

@@ -1,4 +1,4 @@
-"""The maps that a host sends, and the way back that they take."""
+"""The maps that travel, and the way back that a reply takes."""
 
 from __future__ import annotations
 
@@ -33,6 +33,11 @@ class Stamp(TypedDict):
     at: NotRequired[dict[str, Any]]
 
 
+def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are None, which leaves them to their defaults."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def id_of(request: object) -> int | str | None:
     """The id to answer under, however malformed the rest of `request` is."""
     found = request.get("id") if isinstance(request, (dict, Mapping)) else None
@@ -45,8 +50,12 @@ def success(request_id: object, result: Any, stamp: Stamp) -> dict[str, Any]:
     return {"id": request_id, "ok": True, "result": to_wire(result), **stamp}
 
 
+def error_map(error: DebugError) -> dict[str, Any]:
+    return {"code": error.code, "message": error.message, "data": error.data}
+
+
 def failure(request_id: object, error: DebugError, stamp: Stamp | None = None) -> dict[str, Any]:
-    message = {"id": request_id, "ok": False, "error": to_wire(error.as_map())}
+    message = {"id": request_id, "ok": False, "error": to_wire(error_map(error))}
     return {**message, **stamp} if stamp else message
 
 

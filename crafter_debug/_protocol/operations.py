@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from . import limits
+from .choices import BREAK_KINDS, Button, Severity
 
 
 class Lane(enum.Enum):
@@ -53,14 +54,12 @@ Sources = Annotated[list[Source], Meta(max_length=limits.MAX_EXPRESSIONS)]
 SomeSources = Annotated[list[Source], Meta(min_length=1, max_length=limits.MAX_EXPRESSIONS)]
 Count = Annotated[int, Meta(ge=1, le=2**53)]
 Index = Annotated[int, Meta(ge=0, le=2**53)]
-Page = Annotated[int, Meta(ge=1, le=1_000)]
+Page = Annotated[int, Meta(ge=1, le=limits.MAX_PAGE)]
 Depth = Annotated[int, Meta(ge=0, le=limits.MAX_NESTING)]
-Scale = Annotated[float, Meta(gt=0, le=64)]
+Scale = Annotated[float, Meta(gt=0, le=limits.MAX_SCALE)]
 Keys = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=32)]
 Pixel = Annotated[float, Meta(ge=-(2**15), le=2**15)]
 Factor = Annotated[float, Meta(ge=0.01, le=1_000)] | Literal["max"]
-Button = Literal["left", "middle", "right"]
-Severity = Literal["debug", "info", "warning", "error", "critical"]
 
 
 @operation("status", Lane.NOW)
@@ -97,12 +96,12 @@ class Log(Params):
 class Pause(Params):
     """Shut the gate; with `at_line`, also stop at the next line, even of a loop that never pumps.
 
-    An `owned` pause ends when its client disconnects. With `alone`, nobody else's outlasts it.
+    An `owned` pause ends when its client disconnects. With `take_over`, earlier ones do too.
     """
 
     reason: Annotated[str, Meta(max_length=1_000)] = ""
     owned: bool = False
-    alone: bool = False
+    take_over: bool = False
     at_line: bool = False
 
 
@@ -202,7 +201,7 @@ class Inspect(Params):
 
     expr: Source
     offset: Index = 0
-    limit: Page = 50
+    limit: Page = limits.DEFAULT_PAGE
     stack_frame: Index | None = None
     handle: bool = False
 
@@ -214,7 +213,7 @@ class Locals(Params):
     stack_frame: Index = 0
     globals: bool = False
     offset: Index = 0
-    limit: Page = 50
+    limit: Page = limits.DEFAULT_PAGE
 
 
 @operation("find", Lane.PUMP)
@@ -223,7 +222,7 @@ class Find(Params):
 
     type: Source
     offset: Index = 0
-    limit: Page = 50
+    limit: Page = limits.DEFAULT_PAGE
 
 
 @operation("screenshot", Lane.PUMP)
@@ -253,8 +252,7 @@ class AddBreak(Params):
     owned: bool = False
 
     def __post_init__(self) -> None:
-        kinds = ("when", "on_change", "at", "function", "exception")
-        _one_of(**{kind: getattr(self, kind) is not None for kind in kinds})
+        _one_of(**{kind: getattr(self, kind) is not None for kind in BREAK_KINDS})
         if self.is_condition() and (self.condition, self.hits, self.log) != (None, None, None):
             raise ValueError(
                 "`condition`, `hits` and `log` go with `at`, `function` or `exception`"
@@ -342,7 +340,7 @@ class Trace(Params):
     """The values of `exprs` after each of the next `ticks`. Steps a paused host, if `step`."""
 
     exprs: SomeSources
-    ticks: Count = 120
+    ticks: Count = limits.DEFAULT_TRACE_TICKS
     step: bool = True
     progress: bool = False
 
@@ -398,12 +396,14 @@ class Click(Params):
 
 @operation("drag", Lane.LATER)
 class Drag(Params):
-    """Press a button at `start`, move to `end` over `ticks`, and release it."""
+    """Press a button at one point, move to the other over `ticks`, and release it."""
 
-    start: tuple[Pixel, Pixel]
-    end: tuple[Pixel, Pixel]
+    x1: Pixel
+    y1: Pixel
+    x2: Pixel
+    y2: Pixel
     button: Button = "left"
-    ticks: Annotated[int, Meta(ge=1, le=limits.MAX_INPUT_TICKS)] = 10
+    ticks: Annotated[int, Meta(ge=1, le=limits.MAX_INPUT_TICKS)] = limits.DEFAULT_DRAG_TICKS
 
 
 class Rerun(Params):
@@ -434,11 +434,11 @@ class Restart(Rerun):
 
 @operation("history", Lane.AGAIN)
 class History(Rerun, kw_only=True):
-    """The values that `exprs` had after each tick from `start` to `end`: by default, all so far."""
+    """The values that `exprs` had after each tick of a span: by default, from 1 to now."""
 
     exprs: SomeSources
-    start: Index | None = None
-    end: Index | None = None
+    from_tick: Index | None = None
+    to_tick: Index | None = None
 
 
 @operation("why", Lane.AGAIN)

@@ -36,10 +36,14 @@ def timeline_line(entry: dict[str, Any], *, aligned: bool = True) -> str:
     label = entry["severity"] if entry["kind"] == "log" else entry["kind"]
     head = f"{entry['seq']:>5} {clock} frame {entry['frame']:<6} tick {entry['tick']:<6} {label:<8}"
     head = head if aligned else " ".join(head.split())
-    fields = entry["fields"] if entry["kind"] == "log" else {}
-    tail = "".join(f" {key}={render(value)}" for key, value in fields.items())
     # Further lines are set in, so that none can pass for an entry.
-    return f"{head} {entry['message']}{tail}".replace("\n", "\n      | ")
+    return f"{head} {entry_text(entry)}".replace("\n", "\n      | ")
+
+
+def entry_text(entry: dict[str, Any]) -> str:
+    """Its message, and the fields that the app logged with it."""
+    fields = entry["fields"] if entry["kind"] == "log" else {}
+    return " ".join([entry["message"], *(f"{key}={render(x)}" for key, x in fields.items())])
 
 
 def render(value: Any, width: int | None = None) -> str:

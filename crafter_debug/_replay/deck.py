@@ -232,6 +232,9 @@ class Deck:
     def begin_edit(self) -> None:
         self.edits.begin()
 
+    def note_played(self, text: str) -> None:
+        self.listener.edited(text)
+
     def around_edit(self, moment: Literal["before", "after"]) -> None:
         """An edit may use random numbers, since it will do so again."""
         if moment == "before":

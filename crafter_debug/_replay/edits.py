@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, Protocol
 
 import msgspec
 
@@ -21,13 +21,25 @@ from .._protocol.errors import DebugError, shorten
 from .._protocol.escapes import from_request, to_wire
 from .._protocol.requests import checked
 from .._tape.consent import describe_edit
-from .._tape.records import Edit
+from .._tape.records import Edit, Stretch
 from . import whereabouts
 
-if TYPE_CHECKING:
-    from .deck import Deck
-
 _KINDS: dict[str, type[ops.Params]] = {"set": ops.Set, "exec": ops.Exec, "call": ops.Call}
+
+
+class Deck(Protocol):
+    """What edits need of the deck that holds them."""
+
+    has_ended: bool
+    stretch: Stretch
+
+    def around_edit(self, moment: Literal["before", "after"]) -> None: ...
+
+    def note_played(self, text: str) -> None: ...
+
+    def branch(self, cause: str) -> None: ...
+
+    def diverge(self, what: str) -> None: ...
 
 
 class Edits:
@@ -161,7 +173,7 @@ class Edits:
                     if not edit.failed:
                         self._deck.diverge(f"the edit `{text}` failed: {error.message}")
                 if edit.at is None:
-                    self._deck.listener.edited(text)
+                    self._deck.note_played(text)
         finally:
             self._is_playing = False
 

@@ -15,10 +15,12 @@ import msgspec
 
 from .._core.core import Core
 from .._core.expressions import Scope, about
-from .._core.handlers.sampling import Sampler
+from .._core.sampler import Sampler
 from .._protocol.errors import DebugError, shorten
 from .._protocol.escapes import from_wire, to_wire
 from .._protocol.framing import pack
+from .._protocol.limits import PROGRESS_PERIOD
+from .._protocol.messages import error_map
 from .._protocol.rendering import brief, count
 from .._tape import writer
 from .._tape.records import Stretch
@@ -27,7 +29,6 @@ from .blame import Blame, code_key
 from .deck import Divergence, Listener
 from .rig import UNKNOWN_CAUSE, Rig
 
-_PROGRESS_PERIOD = 0.1
 _UNSET: Any = object()
 
 
@@ -106,12 +107,12 @@ class Question(Listener):
             try:
                 self.look(self._core.scope(), edit)
             except DebugError as error:
-                self._send_last(error=error.as_map())
+                self._fail(error)
         self._core.pump.errands += 1
 
     def report(self) -> None:
         if (now := monotonic()) >= self._due:
-            self._due = now + _PROGRESS_PERIOD
+            self._due = now + PROGRESS_PERIOD
             self._send(item={"ticks": self._core.gate.tick, "of": self._ticks})
 
     def ran_out(self) -> None:
@@ -123,12 +124,12 @@ class Question(Listener):
         self.answer()
 
     def gave_up(self, cause: str) -> None:
-        self._send_last(error=DebugError("unsupported", f"Cannot replay: {cause}.").as_map())
+        self._fail(DebugError("unsupported", f"Cannot replay: {cause}."))
 
     def diverged(self, divergence: Divergence) -> None:
         message = f"{self._rig.explain()} So the past from that tick on cannot be had."
         error = DebugError("diverged", message, self.so_far() | divergence._asdict())
-        self._send_last(error=error.as_map())
+        self._fail(error)
 
     def answer(self) -> NoReturn:
         try:
@@ -136,7 +137,7 @@ class Question(Listener):
             self._compare_with_the_present()
             self._send_last(result=result)
         except DebugError as error:
-            self._send_last(error=error.as_map())
+            self._fail(error)
 
     def _compare_with_the_present(self) -> None:
         """What was asked about may lie where the checks do not look."""
@@ -155,6 +156,9 @@ class Question(Listener):
         self._pipe.write(pack(to_wire(message)))
         self._pipe.flush()
 
+    def _fail(self, error: DebugError) -> NoReturn:
+        self._send_last(error=error_map(error))
+
     def _send_last(self, **message: Any) -> NoReturn:
         self._send(**message)
         os._exit(0)
@@ -170,7 +174,7 @@ class History(Question):
             return
         if self._sampler is None:
             expressions = [*map(core.compile, dict.fromkeys(asked["exprs"]))]
-            self._sampler = Sampler(core, expressions, asked["end"] - tick + 1)
+            self._sampler = Sampler(core.gate, expressions, asked["end"] - tick + 1)
         self._sampler(scope)
         self._sampled = tick
         if tick >= asked["end"] and not self._witnesses:
@@ -212,7 +216,7 @@ class Search(Question):
         if is_it:
             clues = {"stretch": self._stops, "codes": [code_key(x) for x in core.names.frames()]}
             self._found = {
-                "tick": core.gate.tick - (edit is not None and core.pump.driven),
+                "tick": core.gate.tick - (edit is not None and core.gate.gated_by == "hook"),
                 "old": None if old is _UNSET else snapshot(old),
                 "new": snapshot(self._value),
                 "initial": old is _UNSET,

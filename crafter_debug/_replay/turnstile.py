@@ -29,7 +29,7 @@ def install(core: Core, driver: Driver, deck: Deck) -> None:
             return
         deck.arrive()
         pump.pump(0 if deck.following else wait)
-        if driver.gates_itself():
+        if not gate.is_driven():
             driver.serve_until(lambda: not (deck.following and gate.shut()))
         deck.depart()
 

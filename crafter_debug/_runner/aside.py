@@ -15,7 +15,6 @@ from .._host.station import Station
 from .._replay.questions import QUESTIONS, Inquiry
 from .._replay.rig import Script
 from .._tape.reader import TapeReader
-from .._values.shapes import class_name
 from . import hooks, program
 from .life import Life
 
@@ -38,11 +37,10 @@ def answer(life: Life, path: Path, preloaded: set[str]) -> NoReturn:
     def end(error: BaseException | None) -> NoReturn:
         if error is not None:
             core.names.pinned = frames.of_traceback(error)
-        if error is None or isinstance(error, SystemExit):
-            rig.deck.finish("exit", str(program.status_of(error or SystemExit())))
-        else:
+        ending, detail, _ = program.end_of(error)
+        if ending == "crash":
             traceback.print_exception(error)
-            rig.deck.finish("crash", class_name(type(error)))
+        rig.deck.finish(ending, detail)
         question.game_ended()
 
     def end_of_thread(failure: threading.ExceptHookArgs) -> None:

@@ -19,14 +19,13 @@ from .chance import seed_everything
 def install(station: Station, options: Options, rig: Rig | None) -> None:
     driver, gate = station.driver, station.core.gate
     driver.headless = options.headless
-    driver.stand_aside(False)
+    gate.gated_by = "hook to come"
     standard_time = StandardTime(driver.patches, lambda: driver.thread, driver.tape)
 
     def start_clock() -> None:
         if driver.clock is None:
             seeded = options.seed is not None
             driver.clock = GameClock(gate, always_virtual=options.headless or seeded)
-            driver.clock.driven = not driver.gates_itself()
             driver.play_time = PlayTime(driver.clock, gate)
             # Only then: without frames, nothing would make virtual time pass.
             driver.expect_frames = functools.partial(

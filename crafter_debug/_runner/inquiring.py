@@ -18,16 +18,17 @@ from .._core.core import Core
 from .._core.inbox import Inbox
 from .._core.request import Request
 from .._core.tasks import LATER
+from .._discovery.folder import create_private
 from .._discovery.vitals import STALLED_AFTER
+from .._launch.children import kill_group
 from .._launch.options import HEADLESS
-from .._launch.process import describe_exit, kill_group, last_lines
+from .._launch.process import describe_exit, last_lines
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.framing import FrameReader, unpack
 from .._protocol.limits import MAX_INQUIRIES
 from .._replay.questions import Inquiry, condition_of
-from .._tape.writer import create_private
 from .life import Life
 from .recorder import Recorder
 from .travel import SECONDS_TO_LOAD
@@ -56,8 +57,8 @@ class Inquirer:
         now = recorder.deck.last_tick
         # The ticks that it has yet to follow are a past too, unless it is known to differ.
         last = now if recorder.deck.divergence else max(now, recorder.last_tick())
-        end = now if params.end is None else params.end
-        start = min(1, end) if params.start is None else params.start
+        end = now if params.to_tick is None else params.to_tick
+        start = min(1, end) if params.from_tick is None else params.from_tick
         if max(start, end) > last:
             message = f"The past ends at tick {last}. Ask for no more, or `trace` what is to come."
             raise DebugError("bad_request", message, {"last_tick": last})
@@ -138,7 +139,9 @@ class Inquirer:
     def _present(self, exprs: list[str]) -> dict[str, Any]:
         """The live values, if the game is held between two ticks."""
         core, inbox = self._core, Inbox()
-        if not (core.is_stopped() and core.pump.driven and self._recorder.deck.is_stopped):
+        if not (
+            core.is_stopped() and core.gate.gated_by == "hook" and self._recorder.deck.is_stopped
+        ):
             return {}
         # What the engine says of its devices is no part of the game's state.
         params = {"exprs": [text for text in exprs if "pygame." not in text]}

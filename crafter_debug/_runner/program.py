@@ -11,10 +11,13 @@ import threading
 from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from .._host.driver import ADAPTERS
 from .._launch.options import Options
 from .._replay.program_files import ProgramFiles
+from .._tape.records import Ending
+from .._values.shapes import class_name
 
 
 def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> None:
@@ -53,8 +56,23 @@ def folder_of(options: Options) -> Path:
     return folder
 
 
-def status_of(exit: SystemExit) -> int:
-    return int(exit.code) if isinstance(exit.code, int) else int(exit.code is not None)
+class End(NamedTuple):
+    """How a program ended: as its tape has it, and as its exit status."""
+
+    ending: Ending
+    detail: str
+    status: int
+
+
+def end_of(error: BaseException | None) -> End:
+    """`error` is what came out of the program, if anything did."""
+    if isinstance(error, KeyboardInterrupt):
+        return End("cut", "", 130)
+    if error is not None and not isinstance(error, SystemExit):
+        return End("crash", class_name(type(error)), 1)
+    code = error and error.code
+    status = int(code) if isinstance(code, int) else int(code is not None)
+    return End("exit", str(status), status)
 
 
 def other_threads() -> list[threading.Thread]:

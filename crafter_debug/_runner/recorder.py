@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import shlex
 import sys
+from pathlib import Path
 from typing import Any
 
 from .._core.gate import EVERYONE
 from .._host.station import Station
 from .._launch.options import Options
 from .._protocol.errors import DebugError
-from .._protocol.rendering import count, harmless
+from .._protocol.rendering import harmless
 from .._replay.deck import Divergence, Listener
 from .._replay.rig import Rig
 from .._tape import consent
@@ -34,31 +34,28 @@ class Recorder(Listener):
         self.rig = rig
         self.deck = rig.deck
         self.keeper = keeper
-        #: Whether this is the run that `--replay` asked for, whose verdict is its exit status.
-        self._is_trial = options.replay is not None and not station.core.gate.generation
-        self._is_racing = self._is_trial and options.headless
+        self._has_begun = False
         self._is_difference_untold = False
         self._has_run_out = False
-        self._is_unfinished = False  # a trial that nobody was stepping, and that left its tape
         #: Whether the game has gone on from the tape on its own.
         self.has_left = False
         self.deck.listener = self
 
     def began(self) -> None:
+        self._has_begun = True
         try:
             self.keeper.begin(self.deck)
         except (DebugError, OSError) as error:
             cause = error.message if isinstance(error, DebugError) else str(error)
             self.deck.give_up(f"the tape cannot be written. {cause.rstrip('.')}")
-        if self._is_racing and self._station.driver.clock:
-            self._station.driver.clock.speed = math.inf
 
     def gave_up(self, cause: str) -> None:
-        if self._is_trial:
-            tell(f"cannot replay: {cause}.")
-            self._exit(1)
-        if self.keeper.is_named or self.deck.writer.path is not None or "written" in cause:
+        if self.keeper.is_named or self._has_begun:  # Nobody expects a tape of another engine.
             tell(f"not recording: {cause}.")
+
+    def chosen_speed(self) -> float:
+        """The speed that the next generation is to keep."""
+        return clock.speed if (clock := self._station.driver.clock) else 1.0
 
     def describe(self) -> dict[str, Any] | None:
         deck, path = self.deck, self.keeper.past()
@@ -94,57 +91,43 @@ class Recorder(Listener):
         return DebugError("diverged", facts.pop("message") + more, facts)
 
     def diverged(self, divergence: Divergence) -> None:
-        message = self.as_error().message
-        if self._is_trial:
-            tell(message)
-        else:
-            self._core.timeline.add("tape", message, "warning")
+        self._core.timeline.add("tape", self.as_error().message, "warning")
         # After an edit of the code, a difference is what its author is after.
-        is_news = self._is_trial or not self.deck.edited
-        self._is_difference_untold = is_news and not self.deck.hurrying
+        self._is_difference_untold = not self.deck.edited and not self.deck.hurrying
 
     def stopped(self) -> None:
         gate = self._core.gate
         if self._is_difference_untold and (not gate.paused or gate.grant is not None):
-            self._is_difference_untold, error = False, self.as_error()
-            if self._ends_by_itself():
-                self._exit(1)
-            self._core.stop({"reason": "diverged", "message": error.message}, EVERYONE, "warning")
-            self._core.end_ticking(error)
+            self._is_difference_untold = False
+            self._stop_at_difference(self.as_error())
+
+    def _stop_at_difference(self, error: DebugError) -> None:
+        self._core.stop({"reason": "diverged", "message": error.message}, EVERYONE, "warning")
+        self._core.end_ticking(error)
 
     # Leaving the tape
 
     def ran_out(self) -> None:
-        self._has_run_out, gate = True, self._core.gate
-        if not self._is_trial:
-            self._core.timeline.add("tape", "The tape ends here. From now on the game is live.")
-            return
-        status = self._report()
-        if self._ends_by_itself():
-            self._exit(status)
-        self._slow_down()
-        if not gate.shut():
-            message = "the tape ends here; further ticks are live"
-            self._core.stop({"reason": "tape", "message": message}, EVERYONE)
+        self._has_run_out = True
+        self._note_tapes_end()
+
+    def _note_tapes_end(self) -> None:
+        self._core.timeline.add("tape", "The tape ends here. From now on the game is live.")
 
     def going_on(self) -> None:
         if self._has_run_out and not self.has_left and not self._core.pump.quit_requested:
             self.leave(keep_old=self.deck.divergence is not None)
 
     def branched(self, cause: str, *, to_end: bool) -> None:
-        self._slow_down()
-        self._is_unfinished = self._ends_by_itself()
-        self.has_left, tick = True, self._core.gate.tick
+        self.has_left = True
         kept = None if to_end else self.leave(keep_old=True)
-        message = f"Left the tape at tick {tick}: {cause}."
-        message += " The rest is unchecked." * self._is_trial
-        message += f" What came after it is kept in {kept}." if kept else ""
-        if self._is_trial:
-            tell(message)
-        else:
-            self._core.timeline.add("tape", message)
+        message = f"Left the tape at tick {self._core.gate.tick}: {cause}."
+        self._note_branch(message + f" What came after it is kept in {kept}." * bool(kept))
 
-    def leave(self, *, keep_old: bool) -> object:
+    def _note_branch(self, message: str) -> None:
+        self._core.timeline.add("tape", message)
+
+    def leave(self, *, keep_old: bool) -> Path | None:
         self.has_left = True
         try:
             return self.keeper.leave_script(self.deck, keep_old=keep_old)
@@ -152,59 +135,22 @@ class Recorder(Listener):
             self.deck.give_up(f"the tape cannot be written: {error}")
             return None
 
-    def _slow_down(self) -> None:
-        if self.is_racing() and (clock := self._station.driver.clock):
-            clock.speed = 1.0
-        self._is_racing = False
-
-    def is_racing(self) -> bool:
-        """Whether its full speed is a headless replay's, and no client's wish."""
-        clock = self._station.driver.clock
-        return self._is_racing and clock is not None and clock.speed == math.inf
-
-    # The end
-
-    def _ends_by_itself(self) -> bool:
-        """A replay does, unless a client is stepping it or it is meant to stay up."""
-        return self._is_trial and not self._options.hold_on_crash and not self._core.gate.paused
-
-    def _report(self) -> int:
-        """Returns the exit status."""
-        assert self.deck.script is not None
-        ticks = count(self._core.gate.tick, "tick")
-        if self.deck.divergence is not None:
-            return 1
-        if self.deck.script.is_truncated:
-            tell(f"the tape is truncated or damaged here. Its first {ticks} replayed exactly.")
-            return 1
-        tell(f"replayed {ticks}, and found no difference from the tape.")
-        return 0
-
-    def _exit(self, status: int) -> None:
-        error = self.as_error() if self.deck.divergence else None
-        self._station.close(cause=error.message if error else "The replay is over.")
-        self._station.exit_now(status)
-
     def finish(self, ending: Ending, detail: str, status: int) -> int:
         """The game is over, with `status`. Returns the one to exit with."""
-        deck = self.deck
-        was_following, had_ended = deck.following, deck.has_ended
-        if not had_ended:
-            deck.finish(ending, detail)
+        if not self.deck.has_ended:
+            self.deck.finish(ending, detail)
             if ending == "crash":
                 self._point_to_tape()
-        if not self._is_trial or ending == "cut":
-            return status
-        if was_following and not had_ended and not (verdict := self._report()) and ending == "exit":
-            return verdict  # Whatever status the game gave, it gave it on the tape too.
-        return status or int(deck.divergence is not None or self._is_unfinished)
+        return status
 
     def _point_to_tape(self) -> None:
-        if (tape := self.describe()) is not None and not self._is_trial:
+        if (tape := self.describe()) is not None:
             options = self._options
             program = ["-m", options.module] if options.module else [options.script or ""]
             words = ["crafter-debug", "run", "--replay", tape["path"], *program, *options.args]
             tell(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
+
+    # Running it again
 
     def require_consent(self, is_given: bool) -> bool:
         """To run the game again. Returns whether the request or `run` has allowed side effects."""

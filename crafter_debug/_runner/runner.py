@@ -21,14 +21,13 @@ from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._replay.rig import Script
 from .._tape.reader import TapeReader
-from .._tape.records import Ending
-from .._values.shapes import class_name
 from . import hooks, program
 from .inquiring import Inquirer
 from .keeper import Keeper
 from .life import Life
 from .recorder import Recorder, tell
 from .travel import Handover, Traveller
+from .trial import Trial
 
 
 def main(argument: str, preloaded: set[str]) -> None:
@@ -66,8 +65,7 @@ class _Runner:
         self._core = station.core
         # Whoever has gone back in time is looking for a fault, and may want to go again.
         self._holds = options.hold_on_crash or handover is not None
-        self._status = 0
-        self._ending: tuple[Ending, str] = "exit", "0"
+        self._end = program.end_of(None)
         self._recorder: Recorder | None = None
         if options.record or options.replay:
             self._record(life, handover)
@@ -93,7 +91,8 @@ class _Runner:
         script = None
         if keeper.script is not None:
             script = Script(TapeReader(keeper.script), keeper.overlay(), allows_effects)
-        self._recorder = recorder = Recorder(station, options, life.rig(station, script), keeper)
+        kind = Trial if options.replay is not None and handover is None else Recorder
+        self._recorder = recorder = kind(station, options, life.rig(station, script), keeper)
         inquirer = Inquirer(self._core, life, recorder)
         traveller = Traveller(station, life, recorder, inquirer.end_all)
         station.before_exit += [
@@ -123,7 +122,7 @@ class _Runner:
                 self._station.lines.leave_to_the_crash(error)
             sys.excepthook(type(error), error, error.__traceback__)
             if isinstance(error, KeyboardInterrupt):
-                self._status, self._ending = 130, ("cut", "")
+                self._end = program.end_of(error)
             else:
                 self._crashed(error)
             sys.excepthook = lambda *shown_already: None
@@ -131,17 +130,16 @@ class _Runner:
         self._exited(SystemExit())
 
     def _exited(self, exit: SystemExit) -> None:
-        self._status = program.status_of(exit)
-        self._ending = "exit", str(self._status)
+        self._end = program.end_of(exit)
         deck = self._recorder and self._recorder.deck
         # A seek that ended the process would leave nothing to fix the code and seek again with.
         if deck and deck.hurrying and deck.following and not program.other_threads():
             self._finish()
             tick = self._core.gate.tick
-            self._hold(exit, f"The game exited with status {self._status} at tick {tick}")
+            self._hold(exit, f"The game exited with status {self._end.status} at tick {tick}")
 
     def _crashed(self, error: BaseException) -> None:
-        self._status, self._ending = 1, ("crash", class_name(type(error)))
+        self._end = program.end_of(error)
         if not self._station.is_open() or not self._core.pump.is_for_caller():
             return
         self._finish()
@@ -154,7 +152,7 @@ class _Runner:
 
     def _finish(self) -> None:
         if self._recorder is not None:
-            self._status = self._recorder.finish(*self._ending, self._status)
+            self._end = self._end._replace(status=self._recorder.finish(*self._end))
 
     def _hold(self, error: BaseException, message: str | None = None) -> None:
         core, driver = self._core, self._station.driver
@@ -182,9 +180,9 @@ class _Runner:
 
     def _exit_at_once(self, exit: Any, status: int) -> NoReturn:
         if self._station.is_open() and not is_ours(sys._getframe(1)):
-            self._status, self._ending = status, ("exit", str(status))
+            self._end = program.end_of(SystemExit(status))
             self._finish()
-            status = self._status
+            status = self._end.status
             self._station.prepare_exit()
         exit(status)
         raise AssertionError
@@ -193,15 +191,15 @@ class _Runner:
         station = self._station
         if not station.is_open():  # This is a forked child.
             return
-        own_status = self._status
+        own_status = self._end.status
         self._finish()
         station.flush_output()
         entries, _ = self._core.timeline.after(0)
         lines = [entry["message"] for entry in entries if entry["kind"] in OUTPUT_KINDS]
-        cause, facts = describe_exit(self._status, "\n".join(lines[-LAST_LINES:]))
+        cause, facts = describe_exit(self._end.status, "\n".join(lines[-LAST_LINES:]))
         station.close(cause=cause, **facts)
-        if self._status != own_status:
-            station.exit_now(self._status)
+        if self._end.status != own_status:
+            station.exit_now(self._end.status)
         station.prepare_exit()
 
 

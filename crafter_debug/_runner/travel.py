@@ -19,15 +19,16 @@ from msgspec import Struct
 from .._core.core import Core
 from .._core.gate import EVERYONE, Grant
 from .._core.handlers.ticking import Progress, holding_gate
+from .._core.inbox import Inbox
 from .._core.request import Request
 from .._core.tasks import LATER, Until, Waiting
+from .._discovery.folder import create_private
 from .._host.heritage import Heritage
 from .._host.station import Station
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_request, to_wire
 from .._protocol.rendering import count
-from .._tape.writer import create_private
 from . import leftovers
 from .life import Life
 from .recorder import Recorder, tell
@@ -139,14 +140,13 @@ class Traveller:
             leftovers.end_children()
         heritage, clients = self._station.bequeath(request, cause)
         numbers: dict[Hashable, int] = {client: number for number, client in enumerate(clients)}
-        clock = self._station.driver.clock
         handover = Handover(
             heritage,
             tape=os.fsencode(recorder.keeper.past() or ""),
             home=os.fsencode(recorder.keeper.home or ""),
             tick=tick,
             allows_effects=params.allow_side_effects,
-            speed=self._speed or (clock.speed if clock and not recorder.is_racing() else 1.0),
+            speed=self._speed or recorder.chosen_speed(),
             breaks=[
                 msgspec.structs.replace(each, holder=numbers.get(holder))
                 for each, holder in breaks
@@ -189,7 +189,7 @@ class Traveller:
             handover.id,
             client,
             _Arrival(),
-            client.exchange() if client else _Nobody(),
+            client.exchange() if client else Inbox(),
             core.gate.stint,
             time.monotonic(),
             math.inf,  # It has started, whatever the time.
@@ -258,15 +258,3 @@ class Traveller:
                     core.timeline.add(
                         "break", f"break {each.id} is gone: {error.message}", "warning"
                     )
-
-
-class _Nobody:
-    """The `Exchange` of a client that did not come along."""
-
-    def reply(self, message: dict[str, Any]) -> None: ...
-
-    def stream(self, message: dict[str, Any]) -> bool:
-        return False
-
-    def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object]) -> None:
-        after_sent()

@@ -50,7 +50,7 @@ class Breakpoint:
         self.line: int | None = None
         if params.at is not None:
             file, self.line = (places.locate_again if is_inherited else places.locate)(params.at)
-            self.kind, self.file, self.text = "line", str(file), f"{file.name}:{self.line}"
+            self.kind, self.file, self.text = "at", str(file), f"{file.name}:{self.line}"
             # For the next generation, which may not have loaded the file yet.
             self.params = msgspec.structs.replace(params, at=f"{file}:{self.line}")
         else:
@@ -76,10 +76,10 @@ class Breakpoint:
             "file": self.file,
             "line": self.line,
             "condition": self.params.condition,
-            "from_hit": self.params.hits,
+            "hits": self.params.hits,
             "log": self.params.log,
-            "hits": self.hits,
-            "errors": self.errors,
+            "hit_count": self.hits,
+            "error_count": self.errors,
             "error": self.error,
             "note": self.note,
             "owned": self.holder is not EVERYONE,

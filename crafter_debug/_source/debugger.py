@@ -140,7 +140,7 @@ class LineDebugger:
                 at_line[each.file, each.line].append(each)
         for file, line in [*at_line, *self._probes]:
             lines[file].add(line)
-        self._at_line, self._others = dict(at_line), [x for x in every if x.kind != "line"]
+        self._at_line, self._others = dict(at_line), [x for x in every if x.kind != "at"]
         wishes = Wishes(
             {file: frozenset(numbers) for file, numbers in lines.items()},
             frozenset(x.text.rpartition(".")[2] for x in every if x.kind == "function"),

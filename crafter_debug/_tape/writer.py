@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import shutil
 import threading
 import zlib
@@ -16,6 +15,7 @@ import msgpack
 import msgspec
 from msgspec.structs import astuple
 
+from .._discovery.folder import create_private
 from .records import FORMAT, MAX_CHUNK, VERSION, Record
 
 _PERIOD = 0.25
@@ -32,11 +32,6 @@ def pack(record: object) -> bytes:
         return _encode(record)
     except UnicodeError:  # A file's name may hold a lone surrogate.
         return bytes(msgpack.packb(record, default=_as_array, unicode_errors="surrogatepass"))
-
-
-def create_private(path: Path) -> BinaryIO:
-    path.unlink(missing_ok=True)  # An old file would keep its mode.
-    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 def copy_private(source: Path, target: Path) -> None:

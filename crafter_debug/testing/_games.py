@@ -6,7 +6,6 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from .._client.channel import Channel
 from .._client.client import Client
 from .._client.results import Screenshot
 from .._launch.launching import launch
@@ -20,8 +19,8 @@ _EVIDENCE_TIMEOUT = 3.0
 class Game(Client):
     """What the fixture `launch_game` returns: a `Client` that can compare its picture."""
 
-    def __init__(self, channel: Channel, launcher: Launcher) -> None:
-        super().__init__(channel)
+    def __init__(self, client: Client, launcher: Launcher) -> None:
+        super().__init__(client._channel)
         self._launcher = launcher
         self._evidence: tuple[Screenshot | None, str] | None = None
 
@@ -70,16 +69,15 @@ class Launcher:
         self._games: list[Game] = []
         self._has_failed = False
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Game:
+    def launch(self, *args: Any, **kwargs: Any) -> Game:
         """Takes the arguments of `crafter_debug.launch`."""
         tape = self.scratch / f"game-{len(self._games) + 1}.tape"
-        if (
-            kwargs.get("record") is None
-        ):  # Not in the user's folder, where it would push out theirs.
+        # Not in the user's folder, where it would push out theirs.
+        if kwargs.get("record") in (None, True):
             kwargs["record"] = tape
             self.cleanup.callback(self._discard_unless_failed, tape)
         client = self.cleanup.enter_context(launch(*args, **kwargs))
-        self._games.append(Game(client._channel, self))
+        self._games.append(Game(client, self))
         return self._games[-1]
 
     def _discard_unless_failed(self, tape: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..._protocol import operations as ops
 from ..core import Core
+from ..frames import is_our_thread
 from ..gate import EVERYONE
 from ..request import Request
 from ..tasks import LATER
@@ -21,7 +22,7 @@ def pause(core: Core, request: Request, params: ops.Pause) -> dict[str, Any]:
     was_paused, holder = core.gate.paused, holder_of(request, params.owned)
     message = f"paused: {params.reason}" if params.reason else "paused by a client"
     core.pause("pause", message, holder)
-    if params.alone:
+    if params.take_over:
         core.gate.hand_to(holder)
     if params.at_line:
         core.lines.interrupt(holder)
@@ -52,14 +53,14 @@ def changes(core: Core, request: Request, params: ops.Changes) -> object:
         found: dict[str, Any] = {"revision": revision()}  # First, so that no change is missed.
         with gate.lock:
             found |= {"stop": gate.stop if core.is_stopped() else None, "stops": gate.stops}
-        threads = [x for x in threading.enumerate() if not x.name.startswith("crafter-debug ")]
+        threads = [x for x in threading.enumerate() if not is_our_thread(x.name)]
         return found | {
             "generation": gate.generation,
             "frame": gate.frame,
-            "is_seeking": core.ledger.on_hold,
+            "seeking": core.ledger.on_hold,
             # Otherwise its loop goes round while it is paused.
-            "held": bool(gate.at or core.names.stopped or core.crash or core.pump.driven),
-            "has_tape": bool(core.tape and core.tape.describe()),
+            "held": bool(gate.at or core.names.stopped or core.crash or gate.gated_by == "hook"),
+            "tape": core.tape and core.tape.describe(),
             "breaks": [each.describe() for each in core.breaks.table.copy().values()],
             "threads": [
                 {"id": x.ident, "name": x.name, "owner": x.ident == owner} for x in threads

@@ -10,7 +10,7 @@ from ..._protocol.errors import unknown
 from ..._values.shapes import ancestry, class_name, full_name
 from ..core import Core
 from ..request import Request
-from .looking import summary
+from .looking import paging, summary
 
 _TRACKED_BY_GC = 1 << 14  # Py_TPFLAGS_HAVE_GC
 
@@ -21,18 +21,11 @@ def find(core: Core, request: Request, params: ops.Find) -> dict[str, Any]:
     core.names.handles.release_unused()
     gc.collect()  # A dead enemy in a reference cycle is not a live instance.
     found = _instances(classes)
-    stop = params.offset + params.limit
-    page = found[params.offset : stop]
     instances = []
-    for value in page:
+    for value in found[params.offset :][: params.limit]:
         handle = core.names.handles.name(value)
         instances.append({"handle": handle, **summary(handle, value)})
-    return {
-        "total": len(found),
-        "instances": instances,
-        "offset": params.offset,
-        "next": stop if stop < len(found) else None,
-    }
+    return {"instances": instances, **paging(params, len(found))}
 
 
 def _classes_named(name: str) -> list[type]:

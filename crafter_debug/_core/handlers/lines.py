@@ -12,7 +12,7 @@ from .. import frames
 from ..core import Core
 from ..request import Request
 from .control import await_stop, holder_of
-from .looking import summary
+from .looking import paging, summary
 
 
 def step_line(core: Core, request: Request, params: ops.Next | ops.Into | ops.Out) -> object:
@@ -41,17 +41,14 @@ def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[st
         variables = [(name, value) for name, value in variables if _is_shown(name)]
         if params.globals or frame.f_locals is frame.f_globals:
             variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
-    stop = params.offset + params.limit
     return {
         "stack": stack,
         "module": module,
-        "total": len(variables),
         "children": [
             {"name": x, **summary(f"{module}.{x}" if x in hidden else x, value)}
-            for x, value in variables[params.offset : stop]
+            for x, value in variables[params.offset :][: params.limit]
         ],
-        "offset": params.offset,
-        "next": stop if stop < len(variables) else None,
+        **paging(params, len(variables)),
     }
 
 

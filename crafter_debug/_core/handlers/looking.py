@@ -50,11 +50,15 @@ def inspect(core: Core, request: Request, params: ops.Inspect) -> dict[str, Any]
     return {
         **summary(expression.text, value),
         "children": children,
-        "offset": start,
-        "next": stop if stop < total else None,
+        **paging(params, total),
         "properties": _properties(type(value)),
         "handle": core.names.handles.name(value) if params.handle else None,
     }
+
+
+def paging(params: ops.Inspect | ops.Find | ops.Locals, total: int) -> dict[str, Any]:
+    stop = params.offset + params.limit
+    return {"total": total, "offset": params.offset, "next": stop if stop < total else None}
 
 
 def summary(expr: str, value: object) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def click(core: Core, request: Request, params: ops.Click) -> Played:
 
 
 def drag(core: Core, request: Request, params: ops.Drag) -> Played:
-    start, end = _inside(core, *params.start), _inside(core, *params.end)
+    start, end = _inside(core, params.x1, params.y1), _inside(core, params.x2, params.y2)
     actions = inputs.dragging(start, end, params.ticks, params.button)
     return (yield from _play(core, request, "drag {},{} to {},{}".format(*start, *end), actions))
 
@@ -118,7 +118,8 @@ def playing_along(core: Core, step: ops.Step) -> Iterator[None]:
     held, tapped = _keys(step.hold), _keys(step.tap)
     with contextlib.ExitStack() as undo:
         if step.dt is not None:
-            if not (clock := _clock(core)).driven:
+            clock = _clock(core)
+            if not core.gate.is_driven():
                 raise DebugError(
                     "unsupported", "A game that gates its own ticks sets their length."
                 )

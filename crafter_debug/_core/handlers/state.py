@@ -116,7 +116,7 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
                 "id": ident,
                 "name": name,
                 "owner": ident == owner,
-                "debugger": name.startswith("crafter-debug "),
+                "debugger": frames.is_our_thread(name),
                 "frames": [
                     frames.describe(frame, pinned.get(frame))
                     | {"debugger": frames.is_ours(frame), "stack_frame": numbers.get(frame)}

@@ -6,12 +6,11 @@ import contextlib
 from collections.abc import Iterator
 from time import monotonic
 
+from ..._protocol.limits import PROGRESS_PERIOD
 from ..core import Core
 from ..gate import Grant
 from ..pump import Watcher
 from ..request import Request
-
-_PROGRESS_PERIOD = 0.1
 
 
 @contextlib.contextmanager
@@ -44,20 +43,20 @@ class Progress:
         self._core = core
         self._request = request
         self._total = total
-        self._due = monotonic() + _PROGRESS_PERIOD if wanted else None
+        self._due = monotonic() + PROGRESS_PERIOD if wanted else None
 
     def is_wanted(self) -> bool:
         return self._due is not None
 
     def report(self, done: int) -> None:
         if self._due is not None and (now := monotonic()) >= self._due:
-            self._due = now + _PROGRESS_PERIOD
+            self._due = now + PROGRESS_PERIOD
             self._core.ledger.stream(self._request, {"ticks": done, "of": self._total})
 
 
 def why_no_ticks(core: Core, ticks: int) -> str:
     """What to try when a request that needs ticks has run out of time."""
-    if not ticks and not (core.pump.gated or core.pump.driven) and core.gate.grant is not None:
+    if not ticks and not core.gate.sees_ticks() and core.gate.grant is not None:
         return "The loop must take its steps: call advance() or take_steps() after pump()."
     if core.gate.paused and core.gate.grant is None:
         return "The host is paused: `resume` or `step` it."

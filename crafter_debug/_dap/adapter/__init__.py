@@ -1,1 +1,1 @@
-"""The adapter for editors. `serving` reads requests, and `session` owns all state and output."""
+"""The adapter: `serving` reads requests, `session` owns all state, and `editor` all output."""

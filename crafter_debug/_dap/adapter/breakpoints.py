@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import trio
 
 from ..._client.async_client import AsyncClient
 from ..._protocol.errors import DebugError
-
-if TYPE_CHECKING:
-    from .session import Session
+from .editor import Editor
 
 _FOR_EVER = 10.0**6  # A game that is loading, or stuck, may take any time to pump.
 _SECONDS_TO_INSTALL = 1.0
@@ -38,13 +35,13 @@ class Wanted:
 
 
 class Breakpoints:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, editor: Editor, has_game: Callable[[], bool]) -> None:
+        self._editor = editor
+        self._has_game = has_game
         self._ids = itertools.count(1)
         #: By source file, or by kind.
         self._groups: dict[str, list[Wanted]] = {}
         self._unwanted: list[int] = []
-        self._spellings: dict[Path, Path] = {}
         self._work, self._settled = trio.Event(), trio.Event()
         self._is_working = False
 
@@ -71,14 +68,6 @@ class Breakpoints:
         for wanted in new:
             wanted.told = self._describe(wanted)
         return [self._describe(wanted) for wanted in new]
-
-    def note_spelling(self, path: Path) -> None:
-        """An editor opens a second tab for a path that it knows through a link."""
-        with contextlib.suppress(OSError, ValueError):
-            self._spellings[path.resolve()] = path
-
-    def spelling_of(self, path: Path) -> Path:
-        return self._spellings.get(path.resolve(), path)
 
     def ids_of(self, installed: list[int]) -> list[int]:
         return [wanted.id for wanted in self._all() if wanted.installed in installed]
@@ -162,18 +151,16 @@ class Breakpoints:
     def _tell(self, wanted: Wanted) -> None:
         if wanted.told is not None and (now := self._describe(wanted)) != wanted.told:
             wanted.told = now
-            self._session.event("breakpoint", reason="changed", breakpoint=now)
+            self._editor.event("breakpoint", reason="changed", breakpoint=now)
 
     def _describe(self, wanted: Wanted) -> dict[str, Any]:
         described: dict[str, Any] = {"id": wanted.id, "verified": wanted.installed is not None}
         if wanted.line is not None:
-            described["line"] = wanted.line + self._session.line_offset
+            described["line"] = wanted.line + self._editor.line_offset
         if wanted.installed is not None and wanted.is_broken:
             return described | {"verified": False, "reason": "failed", "message": wanted.note}
         if wanted.installed is None:
-            idle = (
-                "It runs without debugging." if self._session.game else "It has not been started."
-            )
+            idle = "It runs without debugging." if self._has_game() else "It has not been started."
             waiting = _PENDING if self._is_working else idle
             reason = "failed" if wanted.problem else "pending"
             return described | {"reason": reason, "message": wanted.problem or waiting}

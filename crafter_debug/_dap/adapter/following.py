@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import trio
 
 from ..._protocol.errors import DebugError
 from ..._protocol.rendering import harmless
+from .game import Game
 from .output import TimelineRelay
 from .session import GAME_THREAD, Session, Stop
-
-if TYPE_CHECKING:
-    from .game import Game
 
 State = dict[str, Any]
 
@@ -53,7 +51,7 @@ class Follower:
             try:
                 installed = session.breakpoints.installed()
                 state = await session.ask("changes", _POLL, since=since)
-                if not state["is_seeking"]:  # On the way to a tick, the table is empty.
+                if not state["seeking"]:  # On the way to a tick, the table is empty.
                     session.breakpoints.compare(installed, state["breaks"])
                 self._note(state)
                 is_done = session.is_configured and await self._tell(state)
@@ -66,17 +64,18 @@ class Follower:
 
     def _note(self, state: State) -> None:
         session = self._session
-        self._game.has_tape = state["has_tape"]
-        if state["frame"] and state["has_tape"] != self._claims_tape:
-            self._claims_tape = state["has_tape"]
-            session.event("capabilities", capabilities={"supportsStepBack": self._claims_tape})
+        if state["frame"] and (has_tape := state["tape"] is not None) != self._claims_tape:
+            self._claims_tape = has_tape
+            session.editor.event(
+                "capabilities", capabilities={"supportsStepBack": self._claims_tape}
+            )
         # The owner is the same thread to the editor in every generation.
         now = {0 if each["owner"] else each["id"]: each["name"] for each in state["threads"]}
         for gone in session.threads.keys() - now.keys():
-            session.event("thread", reason="exited", threadId=session.threads.pop(gone)[0])
+            session.editor.event("thread", reason="exited", threadId=session.threads.pop(gone)[0])
         for new in sorted(now.keys() - session.threads.keys()):
             session.threads[new] = next(self._thread_ids) if new else GAME_THREAD, now[new]
-            session.event("thread", reason="started", threadId=session.threads[new][0])
+            session.editor.event("thread", reason="started", threadId=session.threads[new][0])
 
     async def _tell(self, state: State) -> bool:
         """False if it must be looked at again."""
@@ -90,7 +89,7 @@ class Follower:
                 return False
             if session.stop is not None:
                 session.went_on()
-                session.event("continued", threadId=GAME_THREAD, allThreadsContinued=True)
+                session.editor.event("continued", threadId=GAME_THREAD, allThreadsContinued=True)
             if stack is not None:
                 await self._timeline.catch_up()
                 self._game.relay_output()
@@ -111,7 +110,7 @@ class Follower:
             try:
                 await session.ask("pause", owned=True, at_line=True)
             except DebugError as error:
-                session.say(f"{error.message}\n", "important")
+                session.editor.say(f"{error.message}\n", "important")
         return None
 
     def _announce(self, state: State, stack: list[dict[str, Any]]) -> None:
@@ -129,7 +128,7 @@ class Follower:
         if not stack and "at" in facts:  # A syntax error has a place, but no frame.
             stack = [facts["at"] | {"stack_frame": None}]
         session.stop, session.expected = Stop(facts, stack), None
-        session.event(
+        session.editor.event(
             "stopped",
             reason=reason,
             description=harmless(facts["message"]),

@@ -12,8 +12,8 @@ import trio
 
 from ..._client.async_client import AsyncClient
 from ..._protocol.errors import DebugError
-from ..._protocol.rendering import render
-from .session import Session
+from ..._protocol.rendering import entry_text
+from .editor import Editor
 
 _PERIOD = 0.03
 _MOST_AT_ONCE = 2**18
@@ -24,8 +24,8 @@ _NEWS = ("log", "logpoint", "tape", "overrun", "dropped")
 class Tail:
     """A file that a launched game writes, which unlike a pipe never makes it wait."""
 
-    def __init__(self, session: Session, path: Path, category: str) -> None:
-        self._session = session
+    def __init__(self, editor: Editor, path: Path, category: str) -> None:
+        self._editor = editor
         self._file = path.open("rb")
         self._category = category
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -34,9 +34,9 @@ class Tail:
         excess = os.fstat(self._file.fileno()).st_size - self._file.tell() - _MOST_AT_ONCE
         if excess > 0:
             self._file.seek(excess, os.SEEK_CUR)
-            self._session.say(f"[{excess:,} bytes of output came too fast, and are left out]\n")
+            self._editor.say(f"[{excess:,} bytes of output came too fast, and are left out]\n")
         if text := self._decoder.decode(self._file.read(_MOST_AT_ONCE)):
-            self._session.say(text, self._category)
+            self._editor.say(text, self._category)
 
     async def follow(self) -> None:
         while True:
@@ -49,8 +49,8 @@ class Tail:
 
 
 class TimelineRelay:
-    def __init__(self, session: Session, client: AsyncClient, since: int, streams: bool) -> None:
-        self._session = session
+    def __init__(self, editor: Editor, client: AsyncClient, since: int, streams: bool) -> None:
+        self._editor = editor
         self._client = client
         self._since = since
         self._categories = dict.fromkeys(_NEWS, "console") | (_STREAMS if streams else {})
@@ -72,7 +72,5 @@ class TimelineRelay:
 
     def _relay(self, entry: dict[str, Any]) -> None:
         if entry["seq"] > self._since and (category := self._categories.get(entry["kind"])):
-            fields = entry["fields"] if entry["kind"] == "log" else {}
-            more = "".join(f" {key}={render(value)}" for key, value in fields.items())
-            self._session.say(f"{entry['message']}{more}\n", category)
+            self._editor.say(f"{entry_text(entry)}\n", category)
         self._since = max(self._since, entry["seq"])

@@ -17,6 +17,7 @@ import trio
 
 from ..._protocol.errors import DebugError
 from ..framing import Message, MessageReader, pack
+from .editor import Editor
 from .handlers import refusal_of
 from .session import Session
 from .table import HANDLERS, Aside, Handler, Then
@@ -46,7 +47,7 @@ def _write_all(pipe: int, outbox: queue.SimpleQueue[bytes]) -> None:
 
 async def _serve(write: Callable[[Message], None]) -> None:
     async with trio.open_nursery() as nursery:
-        server = _Server(Session(write, nursery))
+        server = _Server(Session(Editor(write), nursery))
         nursery.start_soon(server.take_turns)
         if sys.platform != "win32":
             nursery.start_soon(_end_at_a_signal, nursery.cancel_scope)
@@ -74,19 +75,19 @@ class _Server:
     def take(self, message: Message | DebugError) -> None:
         session = self._session
         if isinstance(message, DebugError):
-            session.refuse({}, message)
+            session.editor.refuse({}, message)
             return
         command = message.get("command")
         if message.get("type") != "request" or type(command) is not str:
             error = DebugError(
                 "bad_request", 'A request has the "type" "request", and a "command".'
             )
-            session.refuse(message, error)
+            session.editor.refuse(message, error)
         elif command == "cancel":
             arguments = message.get("arguments")
             which = arguments.get("requestId") if type(arguments) is dict else None
             self._cancel(lambda request: which is not None and request.get("seq") == which)
-            session.respond(message, None)
+            session.editor.respond(message, None)
         else:
             self._scopes[id(message)] = message, trio.CancelScope()
             if command == "disconnect":
@@ -139,17 +140,19 @@ class _Server:
                         return
                     self._respond(request, outcome)
             if scope.cancelled_caught:
-                session.refuse(request, _CANCELLED)
+                session.editor.refuse(request, _CANCELLED)
         except DebugError as error:
-            session.refuse(request, error)
+            session.editor.refuse(request, error)
         except Exception as error:  # A fault of ours fails one request, and the game is not left.
             traceback.print_exc()
-            session.refuse(request, DebugError("failed", f"The adapter failed: {error!r}"))
+            session.editor.refuse(request, DebugError("failed", f"The adapter failed: {error!r}"))
         del self._scopes[id(request)]
         self._answered.set()
 
     def _respond(self, request: Message, outcome: Any) -> None:
-        self._session.respond(request, outcome.body if isinstance(outcome, Then) else outcome)
+        self._session.editor.respond(
+            request, outcome.body if isinstance(outcome, Then) else outcome
+        )
         if isinstance(outcome, Then):
             outcome.action()
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from ..._protocol.errors import DebugError, shorten
+from ..._protocol.messages import given
 
 Run = Callable[..., Awaitable[Any]]
 F = TypeVar("F", bound=Run)
@@ -39,11 +40,11 @@ class Handler(NamedTuple):
     #: Whether it overtakes the requests that wait their turn.
     urgent: bool
 
-    def parse(self, given: object) -> Any:
-        if type(given) is dict:  # Some editors send null for what they leave out.
-            given = {name: value for name, value in given.items() if value is not None}
+    def parse(self, sent: object) -> Any:
+        if type(sent) is dict:  # Some editors send null for what they leave out.
+            sent = given(sent)
         try:
-            return msgspec.convert({} if given is None else given, self.arguments, strict=False)
+            return msgspec.convert({} if sent is None else sent, self.arguments, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             problem = shorten(str(error).replace("$.", ""), 300)
             raise DebugError("bad_request", f"Bad arguments: {problem}.") from None

@@ -5,15 +5,13 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
-import os
-import signal
 import subprocess
-import sys
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import trio
 
+from ..._launch.children import kill_group
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT
 from ..framing import Message, MessageReader, pack
@@ -27,10 +25,7 @@ async def spawn(command: list[str], **options: Any) -> trio.Process:
 
 
 async def end(process: trio.Process) -> None:
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
+    kill_group(process)
     with trio.CancelScope(shield=True):
         await process.wait()
         for stream in filter(None, (process.stdin, process.stdout, process.stderr)):

@@ -11,19 +11,21 @@ from typing import Any, Literal
 
 import trio
 
+from ..._launch.children import changed
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT, MAX_DEBUGGEE_OUTPUT
+from ..._protocol.messages import given
 from ..framing import Message
 from .breakpoints import Breakpoint, Breakpoints
 from .connection import PIPES, Connection, end, spawn
 from .presets import Adapter
 
-Move = Literal["continue", "pause", "next", "into", "out"]
+Move = Literal["resume", "pause", "next", "into", "out"]
 
 #: How long to wait for an answer, or a stop. Each task has its own.
 PATIENCE = ContextVar("patience", default=DEFAULT_TIMEOUT)
 
-_COMMANDS = {"into": "stepIn", "out": "stepOut"}
+_COMMANDS = {"resume": "continue", "into": "stepIn", "out": "stepOut"}
 _SECONDS_TO_START = 60.0
 _HELLO = {
     "clientID": "crafter-debug",
@@ -138,8 +140,7 @@ class Debugger:
     # Requests
 
     async def ask(self, command: str, /, **arguments: Any) -> Any:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        return await self._connection.send(command, given).result(PATIENCE.get())
+        return await self._connection.send(command, given(arguments)).result(PATIENCE.get())
 
     def require(self, capability: str) -> None:
         if self._connection.death is not None:
@@ -158,7 +159,7 @@ class Debugger:
             return  # Its caller believes that it runs, and would run past this stop unseen.
         if how == "pause" and self.state == "running":
             await self.ask("pause", threadId=await self.thread(thread))
-        elif how != "pause" and (how != "continue" or self.state == "stopped"):
+        elif how != "pause" and (how != "resume" or self.state == "stopped"):
             self.require_stop()
             thread, stop, self.state = await self.thread(thread), self._stop, "running"
             try:
@@ -216,7 +217,7 @@ class Debugger:
         verified = sum(each.describe()["verified"] for each in self.breakpoints.all)
         known["breakpoints"] = {"set": len(self.breakpoints.all), "verified": verified}
         known["exit_code"] = self._exit_code
-        return {key: value for key, value in known.items() if value is not None}
+        return given(known)
 
     # What the adapter says and asks
 
@@ -245,8 +246,7 @@ class Debugger:
         self.output = (self.output + data)[-MAX_DEBUGGEE_OUTPUT:]
 
     async def _run_in_terminal(self, asked: Message) -> Message:
-        changed = os.environ | (asked.get("env") or {})
-        env = {name: value for name, value in changed.items() if value is not None}
+        env = changed(os.environ, asked.get("env"))
         streams = {
             "stdin": subprocess.DEVNULL,
             "stdout": subprocess.PIPE,

@@ -42,11 +42,11 @@ class SetBreakpoints(Arguments):
 async def set_breakpoints(session: Session, args: SetBreakpoints) -> object:
     if not args.source.path:
         raise DebugError("unsupported", "A breakpoint needs a file. Use a function breakpoint.")
-    path = Path(session.path_of(args.source.path)).absolute()
-    session.breakpoints.note_spelling(path)
+    path = Path(session.editor.path_of(args.source.path)).absolute()
+    session.editor.note_spelling(path)
     wishes: list[tuple[dict[str, Any], int | None]] = []
     for each in args.breakpoints or [AtLine(line=line) for line in args.lines]:
-        line = each.line - session.line_offset
+        line = each.line - session.editor.line_offset
         wishes.append((each.params(at=f"{path}:{line}"), line))
     return {"breakpoints": await session.breakpoints.replace(f"file {path}", wishes)}
 

@@ -90,11 +90,12 @@ async def _run_verb(session: Session, words: list[str]) -> dict[str, Any]:
         stderr=subprocess.STDOUT,
         check=False,
         cwd=game.plan.cwd if game.plan else None,
-        env=os.environ | {"CRAFTER_DEBUG_INSTANCE": str(game.instance.path), "PYTHONUTF8": "1"},
+        env=os.environ
+        | {"CRAFTER_DEBUG_INSTANCE": str(game.instance.descriptor_path), "PYTHONUTF8": "1"},
     )
     may_have_moved = words[0] in _MOVES and session.game is game
     if may_have_moved and stop_key(await session.ask("changes")) not in (None, before):
-        await session.ask("pause", owned=True, alone=True)  # It must not outlast the editor.
+        await session.own_the_pause()
     said = done.stdout.decode(errors="replace").rstrip()
     if done.returncode:
         raise DebugError("failed", said)

@@ -9,6 +9,7 @@ from typing import Any
 from ...._discovery.search import locate
 from ...._launch.options import Options
 from ...._protocol.errors import DebugError
+from ..attending import attend
 from ..game import Game, Plan
 from ..session import GAME_THREAD, Session
 from ..table import Arguments, Then, handles
@@ -41,11 +42,14 @@ class Initialize(Arguments):
 async def initialize(session: Session, args: Initialize) -> Then:
     if session.is_initialized:
         raise DebugError("bad_request", "`initialize` comes once. Start another adapter.")
-    session.is_initialized, session.uses_uris = True, args.path_format == "uri"
-    session.line_offset, session.column = args.lines_start_at1 - 1, int(args.columns_start_at1)
+    session.is_initialized, session.editor.uses_uris = True, args.path_format == "uri"
+    session.editor.line_offset, session.editor.column = (
+        args.lines_start_at1 - 1,
+        int(args.columns_start_at1),
+    )
     can: dict[str, Any] = {f"supports{name}": True for name in _CAN.split()}
     return Then(
-        can | {"exceptionBreakpointFilters": _FILTERS}, lambda: session.event("initialized")
+        can | {"exceptionBreakpointFilters": _FILTERS}, lambda: session.editor.event("initialized")
     )
 
 
@@ -75,10 +79,8 @@ class Launch(Arguments):
             self.program or None,
             self.module or None,
             list(words),
-            self.headless,
-            paused=False,
+            headless=self.headless,
             seed=self.seed,
-            hold_on_crash=False,
             record=self.record,
             replay=self.replay,
             allow_edits=self.allow_edits,
@@ -95,7 +97,7 @@ async def launch(session: Session, args: Launch) -> Then:
 
 
 async def _launch(session: Session, plan: Plan) -> Then:
-    game = await Game.launch(session, plan)
+    game = await Game.launch(session.editor, plan)
     await _begin(session, game)
     if session.is_configured:
         await _let_go(session)
@@ -111,9 +113,9 @@ class Attach(Arguments):
 async def attach(session: Session, args: Attach) -> Then:
     _require_no_game(session)
     instance = locate(args.instance or args.process_id or None)
-    await _begin(session, game := Game(session, instance, None))
+    await _begin(session, game := Game(instance, None))
     if ((await session.ask("status"))["stop"] or {}).get("reason") == "start":
-        await session.ask("pause", owned=True, alone=True)  # It was waiting for someone like us.
+        await session.own_the_pause()  # It was waiting for someone like us.
     return _announcing(session, game, "attach")
 
 
@@ -124,14 +126,14 @@ def _require_no_game(session: Session) -> None:
 
 async def _begin(session: Session, game: Game) -> None:
     try:
-        await session.nursery.start(game.run)
+        await session.nursery.start(attend, session, game)
     except* DebugError as group:
         raise group.exceptions[0] from None
 
 
 def _announcing(session: Session, game: Game, method: str) -> Then:
     facts = {"name": game.instance.name, "systemProcessId": game.instance.pid}
-    return Then(None, lambda: session.event("process", startMethod=method, **facts))
+    return Then(None, lambda: session.editor.event("process", startMethod=method, **facts))
 
 
 @handles("configurationDone", moves=True)
@@ -156,21 +158,20 @@ async def restart(session: Session, args: Arguments) -> Then:
     """On the tape if it can be, so that the same input is played on the edited code."""
     game = session.require_game()
     try:
-        await session.ask("restart")
+        await session.go_back("restart")
     except DebugError as error:
-        if error.code == "unsupported" and game.plan is not None:
-            await game.leave()
-            return await _launch(session, game.plan)
-        if error.code != "diverged" and not error.data.get("crashed"):
+        if error.code != "unsupported" or game.plan is None:
             raise
+        await game.leave()
+        return await _launch(session, game.plan)
     stop = (await session.ask("status"))["stop"] or {}
     session.went_on("entry")
     if stop.get("reason") != "seek" or (game.plan is not None and game.plan.stops_on_entry):
-        await session.ask("pause", owned=True, alone=True)
+        await session.own_the_pause()
     else:
         session.went_on()
         await session.ask("resume")
-    return Then(None, lambda: session.event("continued", threadId=GAME_THREAD))
+    return Then(None, lambda: session.editor.event("continued", threadId=GAME_THREAD))
 
 
 @handles("terminate", urgent=True)

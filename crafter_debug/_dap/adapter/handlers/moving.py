@@ -57,13 +57,7 @@ async def step_out(session: Session, args: OnThread) -> None:
 async def step_back(session: Session, args: OnThread) -> None:
     args.require_the_games(session)
     session.require_stop()
-    try:
-        reached = await session.ask("rewind", count=1)
-        if reached["diverged"]:
-            session.say(f"{reached['diverged']['message']}\n", "important")
-    except DebugError as error:
-        if error.code != "diverged" and not error.data.get("crashed"):
-            raise
-        session.say(f"{error.message}\n", "important")  # It has moved all the same.
-    await session.ask("pause", owned=True, alone=True)
+    if warning := await session.go_back("rewind"):
+        session.editor.say(f"{warning}\n", "important")
+    await session.own_the_pause()
     session.went_on()

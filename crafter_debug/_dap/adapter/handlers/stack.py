@@ -39,9 +39,9 @@ async def stack_trace(session: Session, args: StackTrace) -> object:
         {
             "id": session.references.add(Frame(each["stack_frame"], each.get("lasting", False))),
             "name": each["function"],
-            "source": session.source_of(each["file"]),
-            "line": each["line"] + session.line_offset,
-            "column": session.column,
+            "source": session.editor.source_of(each["file"]),
+            "line": each["line"] + session.editor.line_offset,
+            "column": session.editor.column,
         }
         for each in page
     ]
@@ -76,8 +76,10 @@ class ReadSource(Arguments):
 
 @handles("source")
 async def source(session: Session, args: ReadSource) -> object:
-    file = session.file_of(args.source.source_reference or args.source_reference)
-    content = await session.ask("source", file=file or session.path_of(args.source.path or ""))
+    file = session.editor.file_of(args.source.source_reference or args.source_reference)
+    content = await session.ask(
+        "source", file=file or session.editor.path_of(args.source.path or "")
+    )
     return {"content": content, "mimeType": "text/x-python"}
 
 
@@ -102,4 +104,4 @@ async def modules(session: Session, args: Modules) -> object:
 @handles("loadedSources")
 async def loaded_sources(session: Session, args: Arguments) -> object:
     files = dict.fromkeys(each["file"] for each in await session.ask("modules"))
-    return {"sources": [session.source_of(file) for file in files]}
+    return {"sources": [session.editor.source_of(file) for file in files]}

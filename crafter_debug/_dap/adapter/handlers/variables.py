@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from ...._protocol.errors import DebugError, unknown
+from ...._protocol.limits import MAX_PAGE
 from ...._protocol.rendering import brief, harmless, one_line, parts_of
 from ..references import Copy, Frame, Report, Value, Variables
 from ..session import Session
 from ..table import Arguments, handles
 
-_LONGEST_PAGE = 1_000  # of the host's
 _MOST_UNPAGED = 5_000
 _MOST_NAMED = 200  # A larger map is shown in pages too.
 _RECENT = 50
@@ -91,7 +91,7 @@ async def _children(
             "inspect" if "expr" in which else "locals",
             stack_frame=owner.frame.stack_frame,
             offset=at,
-            limit=min(end - at, _LONGEST_PAGE),
+            limit=min(end - at, MAX_PAGE),
             **which,
         )
         for child in page["children"]:

@@ -1,16 +1,16 @@
-"""The tools that run the game again. Each docstring is what the model reads."""
+"""The tools that run the game again."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from .._protocol import operations as ops
-from .._protocol.errors import DebugError
-from .._protocol.rendering import brief
-from .digests import summarised
-from .games import Visit
-from .results import Outcome, frame_line
-from .tool import TIMEOUT, Server, fields_of, optional, tool
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import brief
+from ..digests import summarised
+from ..games import Visit
+from ..results import Outcome, frame_line
+from ..tool import TIMEOUT, Server, fields_of, optional, picked, tool
 
 _CONSENT = fields_of(ops.Rerun, "allow_side_effects")
 _MOST_WRITES = 12
@@ -39,10 +39,15 @@ async def seek(server: Server, game: Visit, args: Any) -> Outcome:
     return Outcome({"edited": done["edited"]} if done["edited"] else None)
 
 
-@tool(*fields_of(ops.History, "exprs", "start", "end"), ("plot", bool, False), *_CONSENT, TIMEOUT)
+@tool(
+    *fields_of(ops.History, "exprs", "from_tick", "to_tick"),
+    ("plot", bool, False),
+    *_CONSENT,
+    TIMEOUT,
+)
 async def history(server: Server, game: Visit, args: Any) -> Outcome:
     """Like `trace`, for ticks that are over: by default all so far. The game is not disturbed."""
-    params = {name: getattr(args, name) for name in ("exprs", "start", "end", "allow_side_effects")}
+    params = picked(args, "exprs", "from_tick", "to_tick", "allow_side_effects")
     return await summarised(game.ask("history", **params), args.plot)
 
 
@@ -50,11 +55,11 @@ async def history(server: Server, game: Visit, args: Any) -> Outcome:
 async def why(server: Server, game: Visit, args: Any) -> Outcome:
     """The tick on which `expr` last changed, and the line of the game's code that changed it.
     With `became`, such as "<= 0", where that first held. The game is not disturbed."""
-    params = {name: getattr(args, name) for name in ("expr", "became", "allow_side_effects")}
+    params = picked(args, "expr", "became", "allow_side_effects")
     found = await game.ask("why", **params)
     result = {key: found[key] for key in ("tick", "old", "new")}
     result |= {key: found[key] for key in ("file", "line", "edit", "initial") if found[key]}
-    result |= {"left_out_as_unfinished": tick} if (tick := found["unfinished"]) else {}
+    result |= {"unfinished": tick} if (tick := found["unfinished"]) else {}
     result["stack"] = [*map(frame_line, found["stack"])]
     if len(writes := found["writes"]) > 1:
         shown = writes[-_MOST_WRITES:]

@@ -1,4 +1,4 @@
-"""The tools that drive another debugger. Each docstring is what the model reads."""
+"""The tools that drive another debugger."""
 
 from __future__ import annotations
 
@@ -8,21 +8,20 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from .._client.client import given
-from .._dap.client.breakpoints import Breakpoint
-from .._dap.client.debugger import PATIENCE, Debugger, Move, place_of
-from .._dap.client.looking import View, at_line
-from .._dap.client.presets import PRESETS, Target, adapter_for
-from .._discovery.search import locate
-from .._protocol import operations as ops
-from .._protocol.errors import DebugError, shorten
-from .._protocol.limits import DEFAULT_TIMEOUT
-from .results import Outcome
-from .tool import TIMEOUT, Field, Run, Server, exactly_one, optional, tool
+from ..._dap.client.breakpoints import Breakpoint
+from ..._dap.client.debugger import PATIENCE, Debugger, Move, place_of
+from ..._dap.client.looking import View, at_line
+from ..._dap.client.presets import PRESETS, Target, adapter_for
+from ..._discovery.search import locate
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError, shorten
+from ..._protocol.limits import DEFAULT_PAGE, DEFAULT_TIMEOUT
+from ..._protocol.messages import given
+from ..results import Outcome
+from ..tool import TIMEOUT, Field, Server, Tool, exactly_one, optional, tool
 
 _Count = Annotated[int, Meta(ge=1, le=2_048)]
 _WHERE: tuple[Field, ...] = (optional("thread", int), ("stack_frame", ops.Index, 0))
-_PAGE = 40
 _OUTPUT_PAGE = 6_000
 
 Act = Callable[[Debugger, Any], Awaitable[Any]]
@@ -40,11 +39,11 @@ async def _with_snapshot(server: Server, number: int | None, act: Act, args: Any
                 "failed", f"The adapter's answer is not as the protocol has it: {fault!r}"
             )
         PATIENCE.set(DEFAULT_TIMEOUT)
-        return Outcome(result, (), error, {"id": number} | await debugger.snapshot())
+        return Outcome(result, (), error, debugger={"id": number} | await debugger.snapshot())
 
 
-def _on_debugger(*fields: Field) -> Callable[[Act], Run]:
-    def declare(act: Act) -> Run:
+def _on_debugger(*fields: Field) -> Callable[[Act], Tool]:
+    def declare(act: Act) -> Tool:
         @tool(*fields, optional("debugger", int), TIMEOUT, on_game=False)
         @functools.wraps(act)
         async def run(server: Server, args: Any) -> Outcome:
@@ -105,20 +104,16 @@ def _listed(debugger: Debugger) -> list[dict[str, Any]]:
 
 
 @_on_debugger(
-    *(
-        optional(name, str)
-        for name in ("at", "function", "instruction", "data", "condition", "hits")
-    ),
+    *(optional(name, str) for name in ("at", "function", "instruction", "data", "condition")),
+    optional("hits", int | str),
     optional("remove", int | Literal["all"]),
     *_WHERE,
 )
 async def native_break(debugger: Debugger, args: Any) -> Any:
     """Add one breakpoint: `at` "file.c:42", in a `function`, at an `instruction` address, or on
     writes to the variable `data`, such as "ball.x". Or `remove` one. Returns those that are set."""
-    view, options = (
-        _view(debugger, args),
-        given({"condition": args.condition, "hitCondition": args.hits}),
-    )
+    view, hits = _view(debugger, args), None if args.hits is None else str(args.hits)
+    options = given({"condition": args.condition, "hitCondition": hits})
     if args.remove is not None:
         await debugger.breakpoints.remove(args.remove)
     kinds = ("at", "function", "instruction", "data")
@@ -143,7 +138,7 @@ def _view(debugger: Debugger, args: Any) -> View:
 
 @_on_debugger(("action", Move | Literal["terminate"]), optional("thread", int))
 async def native_control(debugger: Debugger, args: Any) -> None:
-    """Continue, pause or step, and wait `timeout` seconds (10) for the next stop; `continue` on a
+    """Resume, pause or step, and wait `timeout` seconds (10) for the next stop; `resume` on a
     running program only waits, and a stop that you have not seen is shown before any move.
     `terminate` ends a launched program, and leaves an attached one."""
     await (
@@ -160,12 +155,16 @@ def _variable(each: dict[str, Any]) -> str:
 
 
 async def _stack(view: View, args: Any) -> list[str]:
-    frames = await view.debugger.frames(view.thread, args.offset, args.count or _PAGE)
+    frames = await view.debugger.frames(view.thread, args.offset, args.limit or DEFAULT_PAGE)
     return [f"#{number} {place_of(frame)}" for number, frame in enumerate(frames, args.offset)]
 
 
 async def _variables(view: View, args: Any) -> list[str]:
-    return [*map(_variable, await view.variables(args.reference, args.offset, args.count or _PAGE))]
+    return [
+        *map(
+            _variable, await view.variables(args.reference, args.offset, args.limit or DEFAULT_PAGE)
+        )
+    ]
 
 
 async def _scopes(view: View, args: Any) -> list[str]:
@@ -177,18 +176,20 @@ async def _threads(view: View, args: Any) -> list[str]:
 
 
 async def _disassembly(view: View, args: Any) -> list[str]:
-    found = await view.disassemble(args.address, args.offset, args.count or 20)
+    found = await view.disassemble(args.address, args.offset, args.limit or 20)
     return [f"{x['address']}  {' '.join(x['instruction'].split())}" for x in found]
 
 
 async def _memory(view: View, args: Any) -> Any:
-    return await view.read(getattr(args, exactly_one(args, "address")), args.count or 64)
+    return await view.read(getattr(args, exactly_one(args, "address")), args.limit or 64)
 
 
 async def _files(view: View, args: Any) -> list[str]:
     request = "modules" if args.show == "modules" else "loadedSources"
     view.debugger.require(f"{request[0].upper()}{request[1:]}Request")
-    found = (await view.debugger.ask(request))[args.show][args.offset :][: args.count or _PAGE]
+    found = (await view.debugger.ask(request))[args.show][args.offset :][
+        : args.limit or DEFAULT_PAGE
+    ]
     return [each.get("path") or each.get("name") for each in found]
 
 
@@ -215,14 +216,14 @@ _SHOWS = {
     ("show", Literal[tuple(_SHOWS)], "variables"),
     optional("reference", int),
     optional("address", str),
-    optional("count", _Count),
+    optional("limit", _Count),
     ("offset", ops.Index, 0),
     *_WHERE,
 )
 async def native_get(debugger: Debugger, args: Any) -> Any:
     """Look at the stopped thread's top frame, or at another. `variables` are its locals, or the
     parts of a `reference`. `memory` and `disassembly` take an `address`: a number, or an expression
-    such as "&ball". `count` and `offset` page; for `output`, `offset` is bytes from its end."""
+    such as "&ball". `limit` and `offset` page; for `output`, `offset` is bytes from its end."""
     return await _SHOWS[args.show](_view(debugger, args), args)
 
 

@@ -1,0 +1,74 @@
+"""The editor: all that is sent to it, and how it names places."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import harmless
+from ..framing import Message
+
+
+class Editor:
+    def __init__(self, write: Callable[[Message], None]) -> None:
+        self._write = write
+        self._seq = itertools.count(1)
+        #: What to add to one of Python's line numbers; and the first column.
+        self.line_offset, self.column = 0, 1
+        self.uses_uris = False
+        self._sources: dict[str, int] = {}
+        self._spellings: dict[Path, Path] = {}
+
+    # Output
+
+    def respond(self, request: Message, body: object) -> None:
+        self._answer(request, {"success": True} | ({} if body is None else {"body": body}))
+
+    def refuse(self, request: Message, error: DebugError) -> None:
+        text = harmless(error.message)
+        # In a variable, since braces in the format are taken for one.
+        details = {"id": 1, "format": "{text}", "variables": {"text": text}}
+        details |= {"showUser": request.get("command") in ("launch", "attach", "restart")}
+        short = "cancelled" if error.data.get("by_editor") else text
+        self._answer(request, {"success": False, "message": short, "body": {"error": details}})
+
+    def _answer(self, request: Message, outcome: Message) -> None:
+        seq, command = request.get("seq"), request.get("command")
+        head = {"type": "response", "request_seq": seq if type(seq) is int else 0}
+        self._send(head | {"command": command if type(command) is str else ""} | outcome)
+
+    def event(self, name: str, /, **body: Any) -> None:
+        self._send({"type": "event", "event": name} | ({"body": body} if body else {}))
+
+    def say(self, text: str, category: str = "console") -> None:
+        self.event("output", category=category, output=harmless(text.replace("\r\n", "\n")))
+
+    def _send(self, message: Message) -> None:
+        self._write({"seq": next(self._seq)} | message)
+
+    # Places
+
+    def note_spelling(self, path: Path) -> None:
+        """An editor opens a second tab for a path that it knows through a link."""
+        with contextlib.suppress(OSError, ValueError):
+            self._spellings[path.resolve()] = path
+
+    def path_of(self, path: str) -> str:
+        return url2pathname(urlparse(path).path) if path.startswith("file://") else path
+
+    def source_of(self, file: str) -> dict[str, Any]:
+        path = Path(file)
+        if path.is_absolute() and path.is_file():
+            path = self._spellings.get(path.resolve(), path)
+            return {"name": path.name, "path": path.as_uri() if self.uses_uris else str(path)}
+        number = self._sources.setdefault(file, len(self._sources) + 1)
+        return {"name": path.name, "sourceReference": number}
+
+    def file_of(self, reference: int) -> str | None:
+        return next((file for file, number in self._sources.items() if number == reference), None)

@@ -1,0 +1,80 @@
+"""The tools that read and change the app's state."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import UNSET
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._protocol.rendering import brief
+from ..games import Visit
+from ..results import (
+    Outcome,
+    frame_line,
+)
+from ..tool import TIMEOUT, Server, exactly_one, fields_of, optional, picked, tool
+
+
+@tool(*fields_of(ops.Call, "name", "args", "kwargs"), TIMEOUT)
+async def call(server: Server, game: Visit, args: Any) -> Outcome:
+    """Run a command that the game registered. `status` with show="commands" lists them."""
+    return Outcome(await game.ask("call", **picked(args, "name", "args", "kwargs")))
+
+
+@tool(
+    *fields_of(ops.Get, "exprs", "depth", "size"),
+    optional("inspect", ops.Source),
+    optional("find", ops.Source),
+    *fields_of(ops.Inspect, "offset"),
+    ("locals", bool, False),
+    *fields_of(ops.Get, "stack_frame"),
+)
+async def get(server: Server, game: Visit, args: Any) -> Outcome:
+    """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut
+    at `depth` and `size`; with nothing given, all watches. `inspect`: one value's children, each
+    with its expression. `find`: a class's live instances, with handles such as _3 to use in
+    expressions. `locals`: the variables of the `stack_frame` (0 is the innermost), which also says
+    where names are looked up. `offset` pages those three."""
+    frame = {"stack_frame": args.stack_frame}
+    if args.locals:
+        page = await game.ask("locals", offset=args.offset, **frame)
+    elif args.inspect is None and args.find is None:
+        within = picked(args, "depth", "size")
+        return Outcome(await game.ask("get", exprs=args.exprs or None, **within, **frame))
+    elif exactly_one(args, "exprs", "inspect", "find") == "find":
+        page = await game.ask("find", type=args.find, offset=args.offset)
+    else:
+        page = await game.ask("inspect", expr=args.inspect, offset=args.offset, **frame)
+    parts = page.get("children", page.get("instances"))
+    lines = [f"{each['expr']}: {each['type']} = {brief(each['value'], 100)}" for each in parts]
+    summary = {"total": page["total"], "parts": lines or brief(page.get("value", []), 400)}
+    extra = {"next_offset": page["next"], "properties": page.get("properties")}
+    extra["stack"] = [*map(frame_line, page.get("stack", []))]
+    return Outcome(summary | {key: value for key, value in extra.items() if value})
+
+
+@tool(
+    optional("target", ops.Source),
+    ("value", Any, UNSET),
+    optional("code", ops.Source),
+    *fields_of(ops.Set, "stack_frame"),
+    TIMEOUT,
+)
+async def set_(server: Server, game: Visit, args: Any) -> Outcome:
+    """Change state: assign `value` to `target` (a name, attribute or item), keeping its type; or
+    run the Python statements in `code`, and get what they print and the last one's value."""
+    if exactly_one(args, "target", "code") == "code":
+        return Outcome(await game.ask("exec", code=args.code, stack_frame=args.stack_frame))
+    if args.value is UNSET:
+        raise DebugError("bad_request", "Give the `value` to assign to `target`.")
+    form = "text" if isinstance(args.value, str) else "value"  # Some clients send "5" for 5.
+    params = {"target": args.target, form: args.value, "stack_frame": args.stack_frame}
+    return Outcome(await game.client.request("set", params))
+
+
+@tool(("cursor", str), read_only=True, on_game=False)
+async def rest(server: Server, args: Any) -> Outcome:
+    """Read a result that was cut, a page at a time, from the `cursor` that it names."""
+    return Outcome(server.overflow.page(args.cursor))
