@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BENCH = $(VENV)/bench-$(shell $(PYTHON) -c "import sys; print(sys.implementation.cache_tag)")
 PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
+TOO_OLD = $(PYTHON) is older than 3.11. Name a newer one, as in: make demo PYTHON=python3.13
 
 .PHONY: demo test lint bench
 
@@ -31,6 +32,7 @@ tests/dap_client/node_modules: tests/dap_client/package.json
 	-cd tests/dap_client && npm install --silent --no-package-lock --no-audit && touch node_modules
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "$(TOO_OLD)")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.demo: $(PACKAGING) | $(BIN)/python

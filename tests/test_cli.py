@@ -278,10 +278,13 @@ def test_quit_says_when_the_loop_ignores_it(start):
 
 
 def test_status_never_loads_trio(arena):
+    heavy = {"trio", "rich", "PIL", "msgspec"}
+    if hasattr(os, "memfd_create"):  # Otherwise it takes psutil to tell that a host lives.
+        heavy.add("psutil")
     python(
         "import sys; from crafter_debug._cli.main import main\n"
         "try: main(['status'])\n"
-        "finally: assert not {'trio', 'rich', 'PIL', 'msgspec', 'psutil'} & set(sys.modules)"
+        f"finally: assert not {heavy} & set(sys.modules)"
     )
 
 

@@ -83,7 +83,7 @@ async def test_lldb_on_the_example(lldb, bounce):
             "native_break", remove="all", data="world.bounces", condition="world.bounces == 2"
         )
         await agent("native_control", action="resume", **SLOW)
-        assert agent.debugger["why"].startswith(("watchpoint", "data breakpoint"))
+        assert agent.debugger["description"].startswith(("watchpoint", "data breakpoint"))
         assert (await agent("native_evaluate", expr="world.bounces")).endswith("= 2")
         await agent("native_break", remove="all")
         await agent("native_control", action="out")
@@ -117,7 +117,10 @@ async def test_a_crash_in_an_extension_is_caught(lldb, tmp_path):
     (script := tmp_path / "crash.py").write_text("import ctypes\nctypes.string_at(8)\n")
     async with serving() as agent:
         await agent("native_start", program=str(script), **SLOW)
-        assert (agent.debugger["reason"], "SIGSEGV" in agent.debugger["why"]) == ("exception", True)
+        assert (agent.debugger["reason"], "SIGSEGV" in agent.debugger["description"]) == (
+            "exception",
+            True,
+        )
         assert any("string_at" in frame for frame in await agent("native_get", show="stack"))
 
 
@@ -193,7 +196,9 @@ async def test_a_start_that_fails_says_why(lldb, tmp_path):
             assert "`launch`" in error["message"] and "/no/such" in error["message"]
         missing = await agent("native_start", "not_found", program="x", command=["no-such-adapter"])
         assert ("not installed" in missing["message"], agent.debugger["state"]) == (True, "exited")
-        await agent("native_start", "bad_request", program="x" * 5_000)
+        # From 3.14 on, pathlib takes a name that is too long for one that is not there.
+        code = "failed" if sys.version_info >= (3, 14) else "bad_request"
+        await agent("native_start", code, program="x" * 5_000)
         dying = [sys.executable, "-c", "raise SystemExit('no DAP here')"]
         assert (
             "no DAP here"

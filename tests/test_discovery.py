@@ -9,10 +9,16 @@ from support import Wire, eventually, python, refusal
 import crafter_debug as debug
 
 
+def files_in(folder):
+    """Without the vitals of a host that is announced, which are a file where there is no memfd."""
+    files = list(folder.iterdir())
+    return [x for x in files if x.suffix != ".vitals" or x.with_suffix(".json") not in files]
+
+
 def test_the_descriptor_is_private_names_a_bound_port_and_goes_at_close(folder):
     with debug.Session("cave") as session:
         path = session.descriptor_path
-        assert list(folder.iterdir()) == [path] == [folder / f"{session.id}.json"]
+        assert files_in(folder) == [path] == [folder / f"{session.id}.json"]
         assert [stat.S_IMODE(each.stat().st_mode) for each in (folder, path)] == [0o700, 0o600]
         expected = {"protocol": 1, "id": session.id, "name": "cave", "pid": os.getpid()}
         expected |= {"port": session.port, "token": session.token}
@@ -76,8 +82,8 @@ def test_hosts_that_died_are_reaped_and_all_else_is_spared(start, folder):
         refusal("no_reply", game.call, "die")
     # Nobody has waited for them, so they are zombies.
     eventually(lambda: [each.pid for each in debug.instances()] == [alive.pid])
-    eventually(lambda: debug.instances() and len(list(folder.iterdir())) == 4)
-    assert {path.name for path in folder.iterdir()} == {
+    eventually(lambda: debug.instances() and len(files_in(folder)) == 4)
+    assert {path.name for path in files_in(folder)} == {
         *spared,
         alive.instance.descriptor_path.name,
     }

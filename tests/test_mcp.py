@@ -90,7 +90,7 @@ async def test_a_game_is_launched_played_and_ended_with_the_server(start):
 
         await agent("break", on_change="turn // 15", **on)
         assert (await agent("step", count=99, **on))["stop"]["new"] == 1
-        assert "changed from 0 to 1" in agent.game["why"]
+        assert "changed from 0 to 1" in agent.game["stop"]
         assert await agent("break", remove="all", **on) == []
         traced = await agent(
             "trace",

@@ -334,7 +334,7 @@ def test_without_a_tape_the_verbs_say_why(launch_game, start, tmp_path):
 def test_other_engines_are_not_supported(launch_game, screen):
     game = launch_game(GAMES / "pyglet_probe.py")
     for verb in (game.restart, lambda: game.history("1"), lambda: game.why("1")):
-        assert "pyglet is not supported" in refusal("unsupported", verb).message
+        assert "this one uses pyglet" in refusal("unsupported", verb).message
     assert game.step(3).ticks == 3
 
 

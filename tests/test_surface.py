@@ -17,10 +17,17 @@ BEHIND = {
     "control": ["pause", "resume", "press"],
 }
 #: What each front end takes besides: how to reach the host, or to type or show a thing.
-METHODS_OWN = {"timeout"}
+METHODS_OWN = {"timeout", "get more"}
 VERBS_OWN = {"instance", "timeout", "as_json", "words", "csv", "plot"}
 VERBS_OWN |= {"break listing", "break remove", "observe most", "screenshot file", "trace no_step"}
-VERBS_OWN |= {"move point", "click point", "drag points", "step sheet", "step gif"}
+VERBS_OWN |= {
+    "move point",
+    "click point",
+    "drag points",
+    "step sheet",
+    "step gif",
+    "stack everything",
+}
 
 
 def test_nothing_is_lost_and_nothing_is_public_by_accident():

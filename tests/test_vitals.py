@@ -19,7 +19,7 @@ from crafter_debug._discovery import vitals
 @pytest.mark.parametrize("in_memory", [True, False])
 def test_each_pump_writes_a_page_that_only_its_owner_can_read(monkeypatch, folder, in_memory):
     if not in_memory:
-        monkeypatch.delattr(os, "memfd_create")
+        monkeypatch.delattr(os, "memfd_create", raising=False)
     with debug.Session() as session:
         path = Path(json.loads(session.descriptor_path.read_text())["vitals"])
         assert stat.S_IMODE(path.stat().st_mode) == 0o600

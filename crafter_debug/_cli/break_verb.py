@@ -52,6 +52,8 @@ def break_(
             remove, words = which, ()
         case (at,) if ":" in at:
             params["at"], words = absolute_place(at), ()
+        case (name,) if all(map(str.isidentifier, name.split("."))):
+            raise click.UsageError(f"Give --function {name}, --on-change {name} or --when {name}.")
     kinds = [params.get(kind) for kind in BREAK_KINDS]
     if words or listing + sum(option is not None for option in (*kinds, remove)) > 1:
         raise click.UsageError(

@@ -13,6 +13,12 @@ from .._protocol.rendering import count
 from .remote import Remote
 from .verb import ticks_option, verb
 
+hold_option = click.option(
+    "--hold", multiple=True, metavar="KEY", help="Keep it down. May be repeated."
+)
+tap_option = click.option(
+    "--tap", multiple=True, metavar="KEY", help="Press it on the first tick. Likewise."
+)
 button_option = click.option(
     "--button",
     type=click.Choice(BUTTONS, case_sensitive=False),

@@ -32,6 +32,21 @@ _HOMES = {
     for module, names in modules.items()
     for name in names.split()
 }
+# What other debuggers call things, where spelling alone would suggest something else.
+_INSTEAD = {
+    "continue": "resume",
+    "stop": "pause, or quit",
+    "kill": "quit --force",
+    "print": "get",
+    "eval": "get, or exec",
+    "watch": "observe, or break --on-change",
+    "list": "ls",
+    "describe": "commands",
+    "backtrace": "stack",
+    "launch": "run",
+    "record": "run --record FILE SCRIPT",
+    "replay": "run --replay FILE SCRIPT",
+}
 _WORDS_TAKEN = {"-i": 2, "--instance": 2, "--timeout": 2, "--json": 1}
 
 
@@ -53,6 +68,8 @@ class _Main(click.Group):
         return list(_HOMES)
 
     def get_command(self, ctx: click.Context | None, name: str) -> click.Command | None:
+        if name in _INSTEAD:
+            raise click.UsageError(f"No such command {name!r}. Use {_INSTEAD[name]}.", ctx)
         if name not in _HOMES:
             self.commands = dict.fromkeys(_HOMES, self)  # click offers near names from these.
             return None

@@ -149,7 +149,8 @@ def _distinct(hosts: list[Remote]) -> list[Remote]:
 
 def _explain(error: DebugError, prefix: str) -> None:
     trace = error.data.get("traceback", "")
-    if trace.startswith(("Traceback", "  + Exception Group")):
+    is_old = error.data.get("crashed") and "started" not in error.data
+    if trace.startswith(("Traceback", "  + Exception Group")) and not is_old:
         terminal.note(trace.rstrip())
     terminal.note(f"{prefix}{error}", "red")
     if isinstance(error, NoHost) and error.data["instances"]:

@@ -73,6 +73,10 @@ def run(
     if module is None and not words:
         raise click.UsageError("Give a script to run, or a module with -m.")
     script, args = (None, words) if module is not None else (words[0], words[1:])
+    if "--detach" in args and not detach:
+        terminal.note(
+            "--detach goes to the game. Options of `run` come before the script.", "yellow"
+        )
     holds = detach if hold_on_crash is None else hold_on_crash
     if no_record and record is not None:
         raise click.UsageError("Give --record or --no-record, not both.")
@@ -114,3 +118,5 @@ def _detach(options: Options, as_json: bool) -> None:
         return
     terminal.say(str(instance))
     terminal.note(status["notice"] or f"It is {status['state']}. Its output goes to {process.log}")
+    if status["tape"] and not status["tape"]["following"]:
+        terminal.note(f"Its tape is {status['tape']['path']}")

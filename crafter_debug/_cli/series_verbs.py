@@ -13,6 +13,7 @@ from .._protocol.limits import DEFAULT_TRACE_TICKS
 from .._protocol.rendering import count, render
 from .._views import series
 from . import files, terminal
+from .input_verbs import hold_option, tap_option
 from .remote import Remote
 from .verb import Seconds, ticks_option, verb
 
@@ -31,25 +32,22 @@ def observe(host: Remote, exprs: tuple[str, ...], interval: float, most: int | N
         host.say(f"tick {item['tick']:<6} {values}")
 
 
-@verb("trace player.pos --ticks 300", "trace player.vel.y --csv jump.csv --plot jump.png")
+@verb(
+    "trace player.pos --ticks 300", "trace player.vel.y --tap space --csv jump.csv --plot jump.png"
+)
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
 @ticks_option(DEFAULT_TRACE_TICKS, "How many to record.")
+@hold_option
+@tap_option
 @csv_option
 @plot_option
 @click.option("--no-step", is_flag=True, help="If the host is paused, wait for others to step it.")
-def trace(
-    host: Remote,
-    exprs: tuple[str, ...],
-    ticks: int,
-    csv: Path | None,
-    plot: Path | None,
-    no_step: bool,
-) -> None:
+def trace(host: Remote, csv: Path | None, plot: Path | None, no_step: bool, **params: Any) -> None:
     """Record values after every tick, and summarise them.
 
     A running host runs on. A paused host is stepped, and stays paused.
     """
-    reason = ask_for_series(host, "trace", csv, plot, exprs=exprs, ticks=ticks, step=not no_step)
+    reason = ask_for_series(host, "trace", csv, plot, step=not no_step, **params)
     if reason != "count":
         cause = "a break" if reason == "break" else "a pause"
         terminal.note(f"The trace was ended early by {cause}: see `status`.")

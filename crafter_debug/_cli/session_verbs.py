@@ -49,7 +49,7 @@ def status(host: Remote) -> None:
     rows = [
         ["host", f"{now['name']} (id {now['id']}, pid {now['pid']}, port {now['port']})"],
         ["state", state + (", asked to quit" if now["quit_requested"] else "")],
-        *([["why", now["stop"]["message"]]] if now["stop"] else []),
+        *([["stop", now["stop"]["message"]]] if now["stop"] else []),
         *([["at", place(now["at"])]] if now["at"] else []),
         *([key, now[key]] for key in ("notice", "engine") if now[key]),
         *([["speed", now["speed"]]] if now["speed"] not in (None, 1) else []),

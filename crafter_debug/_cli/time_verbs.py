@@ -11,6 +11,7 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM, SHEET_PICTURES
 from .._protocol.rendering import brief, count
 from .files import OutputFile
+from .input_verbs import hold_option, tap_option
 from .line_verbs import say_lines, say_stop
 from .picture_verbs import PICTURE_FILE, save_film, save_picture
 from .remote import Remote
@@ -60,8 +61,8 @@ def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) 
     "--until", metavar="EXPR", help=f"Stop once it holds; N is then {DEFAULT_UNTIL_TICKS} at most."
 )
 @click.option("--get", multiple=True, metavar="EXPR", help="Show it afterwards. May be repeated.")
-@click.option("--hold", multiple=True, metavar="KEY", help="Keep it down. May be repeated.")
-@click.option("--tap", multiple=True, metavar="KEY", help="Press it on the first tick. Likewise.")
+@hold_option
+@tap_option
 @click.option("--dt", callback=_milliseconds, metavar="MS", help="Make each tick last this long.")
 @click.option("--screenshot", type=PICTURE_FILE, help="Save the picture afterwards.")
 @click.option("--sheet", type=OutputFile(".png"), help="Save a contact sheet of the ticks.")
@@ -86,7 +87,7 @@ def step(
         done = f"stepped {count(result['ticks'], 'tick')} to tick {host.reply['tick']}"
         host.say(f"{done}: {ending}" if ending else done)
         say_lines(host, result["stop"])
-        say_values(host, result["values"])
+        say_values(host, result["values"], result.get("expr"))
         if screenshot and result["screenshot"]:
             save_picture(host, result["screenshot"], screenshot)
         if result["film"]:

@@ -17,6 +17,7 @@ from .._protocol.limits import (
     MAX_PAGE,
 )
 from .._protocol.rendering import brief, count, one_line, render
+from .._views.series import is_error
 from . import terminal
 from .remote import Remote
 from .verb import verb
@@ -30,9 +31,11 @@ frame_option = click.option(
 )
 
 
-def say_values(host: Remote, values: dict[str, Any]) -> None:
+def say_values(host: Remote, values: dict[str, Any], but: str | None = None) -> None:
+    """`but` is the expression whose error is about to be shown."""
     for expr, value in values.items():
-        host.say(f"{one_line(expr)} = {render(value, terminal.width())}")
+        if expr != but or not is_error(value):
+            host.say(f"{one_line(expr)} = {render(value, terminal.width())}")
 
 
 @verb("call spawn bat x=120 y=-3", "call teleport 40,200")
@@ -63,7 +66,7 @@ def get(host: Remote, exprs: tuple[str, ...], **limits: int | None) -> None:
     try:
         values = host.ask("get", exprs=exprs or None, **limits)
     except DebugError as error:
-        say_values(host, error.data.get("values", {}))
+        say_values(host, error.data.get("values", {}), error.data.get("expr"))
         raise
     say_values(host, values)
     if not values:

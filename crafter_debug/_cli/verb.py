@@ -50,6 +50,11 @@ class Verb(click.Command):
             keyword = f"{error.option_name.lstrip('-')}=VALUE"
             advice = f"Write a command's argument as {keyword}, or put -- before a value."
             raise click.UsageError(f"No such option {error.option_name}. {advice}", ctx) from None
+        except click.UsageError as error:
+            if "extra argument" not in error.message or "-i" not in takes_value:
+                raise
+            advice = "Quote an expression that holds spaces. Choose a host with -i NAME."
+            raise click.UsageError(f"{error.message}. {advice}", ctx) from None
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\n{'Example' if len(self.examples) == 1 else 'Examples'}:\n")
@@ -120,7 +125,7 @@ def verb(*examples: str, several: bool = False) -> Callable[[Callable[..., None]
         repeat = " Repeat it for several." if several else ""
         which = f"The host's name, id or pid; or set CRAFTER_DEBUG_INSTANCE.{repeat}"
         command = local_verb(*examples)(run)
-        click.option("-i", "--instance", multiple=True, metavar="HOST", help=which)(command)
+        click.option("-i", "--instance", multiple=True, metavar="NAME", help=which)(command)
         click.option("--timeout", type=Seconds(), help="Give up after this long in all.")(command)
         json_option(command)
         return command

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self, TypeVar
 from .._discovery.descriptor import Instance
 from .._discovery.search import Selector, locate
 from .._protocol.choices import Button, Severity
+from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.limits import (
     DEFAULT_DEPTH,
@@ -130,12 +131,14 @@ class Client:
     def get(
         self,
         expr: str | Sequence[str] | None = None,
-        *,
+        *more: str,
         depth: int = DEFAULT_DEPTH,
         size: int = DEFAULT_SIZE,
         stack_frame: int | None = None,
     ) -> Any:
-        """An expression's value. For a list of them, or for all watches, a map of values."""
+        """An expression's value. For several, a list of them, or all watches, a map of values."""
+        if expr is not None and more:
+            expr = _listed(expr, *more)
         which: dict[str, Any] = {"expr" if isinstance(expr, str) else "exprs": expr}
         return self._ask("get", depth=depth, size=size, stack_frame=stack_frame, **which)
 
@@ -236,6 +239,8 @@ class Client:
         for name, words in (("get", get), ("hold", hold), ("tap", tap)):
             if words:
                 params[name] = [words] if isinstance(words, str) else words
+        if isinstance(screenshot, str | os.PathLike):
+            raise DebugError("bad_request", "Write step(screenshot=True).screenshot.save(path).")
         if screenshot:
             params["screenshot"] = True
         reply = self._channel.exchange("step", params, timeout)
@@ -290,11 +295,17 @@ class Client:
         self,
         *exprs: str | Sequence[str],
         ticks: int = DEFAULT_TRACE_TICKS,
+        hold: str | Sequence[str] = (),
+        tap: str | Sequence[str] = (),
         step: bool = True,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each of the next `ticks`. Steps a paused host, if `step`."""
-        result = self._ask("trace", timeout, exprs=_listed(*exprs), ticks=ticks, step=step)
+        """The values after each of the next `ticks`. Steps a paused host, if `step`.
+
+        `hold` and `tap` are as in a step.
+        """
+        keys = {"hold": _listed(hold), "tap": _listed(tap)}
+        result = self._ask("trace", timeout, exprs=_listed(*exprs), ticks=ticks, step=step, **keys)
         return _build(Trace, result)
 
     def observe(

@@ -222,12 +222,12 @@ class Core:
         self.worker.drain()
         self.followers.feed()
 
-    def note_crash(self, error: BaseException, message: str | None = None) -> None:
+    def note_crash(self, error: BaseException, message: str | None, hint: str | None) -> None:
         """From now on, expressions see the frames that `error` came through."""
         failure = failure_of(error)
         message = message or f"The game crashed: {failure.message}"
         leave = "`rewind` or `quit`" if self.tape and self.tape.describe() else "`quit`"
-        advice = f"Look at it with `get`, `stack` and `screenshot`, then {leave}."
+        advice = hint or f"Look at it with `status`, `get` and `screenshot`, then {leave}."
         self.pump.page[CRASHED] = True
         self.names.pinned = frames.of_traceback(error)
         self.crash = DebugError("failed", f"{message}. {advice}", failure.data | {"crashed": True})

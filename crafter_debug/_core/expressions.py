@@ -11,7 +11,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from .._protocol.errors import DebugError, did_you_mean, near_names, shorten, unknown
+from .._protocol.errors import DebugError, did_you_mean, near_names, shorten
 from .._values.shapes import Kind, class_attributes, shape_of
 from .._values.snapshots import DEFAULT, Limits, error_value, snapshot
 from .appcode import Failure, failure_of, is_from_signal, run_app
@@ -151,9 +151,11 @@ class Scope(dict[str, Any]):
 
     def _explain(self, error: BaseException) -> Failure:
         if type(error) is NameError and error.name is not None and error.name == self._missing:
-            advice = "Names are watches, exposed roots, locals above the pump, and globals."
-            missing = unknown("name", error.name, self._names.known() - {error.name}, advice)
-            return Failure(missing.code, missing.message, missing.data)
+            name, names = shorten(error.name), self._names
+            near = names.attributes_called(name) or near_names(name, names.known() - {name})
+            advice = "`locals` lists the loop's variables, and `find CLASS` reaches any object."
+            message = f"There is no name {name!r}.{did_you_mean(near)} {advice}"
+            return Failure("not_found", message, {"name": name, "near": near})
         if type(error) is AttributeError and type(error.name) is str:
             near = near_names(error.name, _attributes(error.obj))
             return failure_of(error, "." + did_you_mean(near) if near else "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import weakref
 from collections.abc import Callable
@@ -42,6 +43,9 @@ class Handles:
 
     def read(self, name: str) -> Any:
         if (reference := self._objects.get(name)) is None:
+            if re.fullmatch(r"_[1-9]\d{0,15}", name) and int(name[1:]) <= self.made:
+                message = f"{name} is forgotten: handles are dropped by a seek, and when old."
+                raise Failure("not_found", f"{message} Run `find` again.")
             raise KeyError(name)
         if (value := reference()) is None:
             raise Failure("not_found", f"The object that was {name} is gone. Run `find` again.")

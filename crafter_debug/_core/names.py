@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from .._values.shapes import Kind, shape_of
 from .appcode import Failure, run_app
 from .constants import bindings_of
 from .frames import Stack, app_frames, is_apps
@@ -149,6 +150,19 @@ class Names:
         for frame in frames:
             names.update(frame.f_code.co_varnames, frame.f_code.co_cellvars)
         return {name for name in names.union(*self._globals(frames)) if type(name) is str}
+
+    def attributes_called(self, name: str) -> list[str]:
+        """Such as `game.score` for `score`. No watch is read."""
+        frames, found = self.frames(), []
+        for holder in sorted(self.known() - vars(builtins).keys()):
+            if not isinstance(self._registered(holder), Watch):
+                with contextlib.suppress(KeyError):
+                    shape = shape_of(value := self.read(holder, lambda: frames))
+                    if shape.kind in (Kind.OBJECT, Kind.RECORD) and name in dict(
+                        shape.parts(value)
+                    ):
+                        found.append(f"{holder}.{name}")
+        return found[:3]
 
     def note_locals_read(self, frame: FrameType) -> None:
         self._locals_read[id(frame.f_code)] = frame.f_code

@@ -71,7 +71,7 @@ def locate(selector: Selector) -> Instance:
     if not running:
         raise _no_host(
             f"No host{f' {wanted!r}' if wanted else ''} is running: {descriptor_folder()} names "
-            "none. Start a program that opens a crafter_debug.Session."
+            "none. Start a game with `crafter-debug run`, or one that opens a Session."
         )
     near = near_names(wanted, [host.name for host in running])
     raise _no_host(f"No host {wanted!r} is running.{did_you_mean(near)} These are:", running, near)

@@ -17,6 +17,7 @@ from .adapter import Loop
 from .pygame_events import MODIFIER_SCANCODES, TapedEvents, as_tuples
 from .pygame_input import PygameInput
 from .pygame_joysticks import tape_joysticks
+from .pygame_sound import TapedSound
 
 _KEY_TABLES = ("get_pressed", "get_just_pressed", "get_just_released")
 # By module: those whose answer holds until it changes, and those whose answer is used up.
@@ -65,7 +66,7 @@ class PygameTape:
         if self._has("joystick"):
             tape_joysticks(tape, patches, pygame)
         if self._has("mixer"):
-            self._patch_mixer(pygame.mixer)
+            TapedSound(tape, patches, pygame)
         tape.on_live.append(self._leave_the_mouse)
 
     def _has(self, module: str) -> bool:
@@ -132,33 +133,6 @@ class PygameTape:
             return None
         size = tuple(self._tape.read("display size", surface.get_size, lasts=True))
         return surface if size == surface.get_size() else self._set_mode(size, self._flags)
-
-    # Sounds, which end by the real clock
-
-    def _patch_mixer(self, mixer: Any) -> None:
-        patches, channel_type = self._loop.patches, getattr(mixer, "ChannelType", mixer.Channel)
-        sound_type = getattr(mixer, "SoundType", mixer.Sound)
-        for cls, name in ((channel_type, "get_busy"), (sound_type, "get_num_channels")):
-            source = f"{cls.__name__}.{name}"
-            patches.wrap(cls, name, functools.partial(self._of_object, source))
-        patches.wrap(sound_type, "play", self._play)
-        patches.wrap(mixer, "find_channel", self._channel)
-
-    def _of_object(self, source: str, ask: Callable[[Any], Any], owner: object) -> Any:
-        return self._tape.read(source, lambda: ask(owner))
-
-    def _play(self, play: Any, sound: Any, *args: Any, **kwargs: Any) -> Any:
-        channel = self._channel(play, sound, *args, **kwargs)
-        if self._tape.hurrying and not (args[0] if args else kwargs.get("loops")):
-            sound.stop()
-        return channel
-
-    def _channel(self, find: Any, *args: Any, **kwargs: Any) -> Any:
-        """A replay at full speed would find them all busy."""
-        real = find(*args, **kwargs)
-        if not self._tape.read("free channel", lambda: real is not None):
-            return None
-        return real or self._pygame.mixer.Channel(0)
 
     # Recording
 

@@ -17,6 +17,7 @@ from .._engines.adapter import Adapter, Loop, Picture
 from .._engines.patches import Patches
 from .._engines.pygame_adapter import PygameAdapter
 from .._engines.pyglet_adapter import PygletAdapter
+from .signals import after_handlers
 
 #: By the package whose import brings each in.
 ADAPTERS: dict[str, Callable[[Loop, Any], Adapter]] = {
@@ -177,23 +178,32 @@ class Driver:
 
     def serve_until(self, done: Callable[[], bool]) -> None:
         """Serve requests and the window, while the game's own code stands still."""
-        core = self._core
-        while not done() and not core.ledger.closed:
-            if self.clock is not None:
-                self.clock.reads = 0
-            core.pump.pump(KEEP_ALIVE)
-            if core.gate.shut():
-                self.keep_alive()
+        if self._serve_a_while(done):  # The next step often comes at once, and is spared this.
+            with after_handlers(lambda name: self._close_asked(f"{name} came")):
+                while self._serve_a_while(done):
+                    pass
+
+    def _serve_a_while(self, done: Callable[[], bool]) -> bool:
+        """False once it is over."""
+        if done() or self._core.ledger.closed:
+            return False
+        if self.clock is not None:
+            self.clock.reads = 0
+        self._pump.pump(KEEP_ALIVE)
+        if not self._gate.shut():
+            return not done()
+        self.keep_alive()
+        return True
 
     def keep_alive(self) -> None:
         if self.adapter is not None and self.adapter.keep_alive():
-            self._close_asked()
+            self._close_asked("the window was asked to close")
 
-    def _close_asked(self) -> None:
+    def _close_asked(self, how: str) -> None:
         if self._core.crash is not None:
             self._core.pump.quit_requested = True
         elif not self._core.pump.quit_requested:
-            self._core.timeline.add("quit", "the window was asked to close")
+            self._core.timeline.add("quit", how)
             self._core.resume()
 
     # What the core asks

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from .._protocol.errors import DebugError
+from .._protocol.errors import DebugError, did_you_mean, near_names
 from .._protocol.limits import MAX_NAME
 
 _RUNNER = "crafter_debug._runner"
@@ -52,9 +53,8 @@ class Options(NamedTuple):
             raise DebugError("bad_request", "Give either a script or a module to run.")
         if not cwd.is_dir():
             raise DebugError("not_found", f"There is no folder {str(cwd)!r} to run it in.")
-        if self.script is not None and not (cwd / self.script).exists():
-            message = f"There is no {self.script!r} in {cwd.absolute()}."
-            raise DebugError("not_found", f"{message} Give a script's path, or a module with -m.")
+        if self.script is not None:
+            _check_script(self.script, cwd)
         if self.name is not None and not 0 < len(self.name) <= MAX_NAME:
             raise DebugError("bad_request", f"A name is 1 to {MAX_NAME} characters long.")
 
@@ -101,6 +101,21 @@ class Options(NamedTuple):
         if self.hash_seed is not None and self.seed is None:
             return int(os.environ.pop(_HASH_SEED))
         return int(text) if (text := os.environ.get(_HASH_SEED, "")).isdecimal() else 0
+
+
+def _check_script(script: str, cwd: Path) -> None:
+    path = cwd / script
+    if re.fullmatch(r"python[\d.]*(\.exe)?", path.name) and not path.is_dir():
+        raise DebugError(
+            "bad_request",
+            f"Leave out {script!r}: the game runs under {sys.executable}. To use another "
+            "environment, install crafter-debug there.",
+        )
+    if not path.exists():
+        near = near_names(path.name, (each.name for each in path.parent.glob("*.py")))
+        message = f"There is no {script!r} in {cwd.absolute()}.{did_you_mean(near)}"
+        advice = "Give a script's path, or a module with -m (module=)."
+        raise DebugError("not_found", f"{message} {advice}", {"near": near})
 
 
 def _check_record(path: Path, replay: str | None) -> None:

@@ -42,8 +42,10 @@ class Visit:
         except DebugError:
             return known | {"state": "ended"}
         known |= {key: status[key] for key in ("state", "frame", "tick")}
-        if why := status["notice"] or (status["stop"] and status["stop"]["message"]):
-            known["why"] = shorten(why, 400)
+        if status["notice"]:
+            known["notice"] = status["notice"]
+        if status["stop"]:
+            known["stop"] = shorten(status["stop"]["message"], 400)
         if status["generation"]:
             known["generation"] = status["generation"]
         if diverged := status["tape"] and status["tape"]["diverged"]:

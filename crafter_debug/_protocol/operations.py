@@ -337,10 +337,15 @@ class Wait(Params):
 
 @operation("trace", Lane.LATER)
 class Trace(Params):
-    """The values of `exprs` after each of the next `ticks`. Steps a paused host, if `step`."""
+    """The values of `exprs` after each of the next `ticks`. Steps a paused host, if `step`.
+
+    `hold` and `tap` are as in a step.
+    """
 
     exprs: SomeSources
     ticks: Count = limits.DEFAULT_TRACE_TICKS
+    hold: Keys = []
+    tap: Keys = []
     step: bool = True
     progress: bool = False
 

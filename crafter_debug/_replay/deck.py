@@ -158,8 +158,8 @@ class Deck:
             return
         adapter = self._driver.adapter
         if self._checker is None or self._time is None or not (adapter and adapter.recording):
-            engine = f"{adapter.name} is" if adapter else "this game's engine is"
-            self.give_up(f"{engine} not supported; pygame and pygame-ce are")
+            engine = adapter.name if adapter else "another engine"
+            self.give_up(f"only pygame games are recorded, and this one uses {engine}")
             return
         if self.edits.waiting:
             self.edits.miss_the_rest()

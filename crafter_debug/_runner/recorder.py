@@ -144,10 +144,11 @@ class Recorder(Listener):
         return status
 
     def _point_to_tape(self) -> None:
-        if (tape := self.describe()) is not None:
+        if (tape := self.describe()) is not None and self._core.gate.frame:
             options = self._options
             program = ["-m", options.module] if options.module else [options.script or ""]
-            words = ["crafter-debug", "run", "--replay", tape["path"], *program, *options.args]
+            words = ["crafter-debug", "run", *["--headless"] * options.headless, "--replay"]
+            words += [tape["path"], *program, *options.args]
             tell(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
 
     # Running it again

@@ -22,6 +22,7 @@ from .._protocol.errors import DebugError
 from .._replay.rig import Script
 from .._tape.reader import TapeReader
 from . import hooks, program
+from .advice import advice_for
 from .inquiring import Inquirer
 from .keeper import Keeper
 from .life import Life
@@ -47,6 +48,7 @@ def main(argument: str, preloaded: set[str]) -> None:
 
 class _Runner:
     def __init__(self, life: Life) -> None:
+        self._life = life
         self._options = options = life.options
         handover = Handover.take(Path(options.handover)) if options.handover else None
         default_name = name_of(Path(options.script or (options.module or "").replace(".", "/")))
@@ -76,6 +78,8 @@ class _Runner:
         station.open_doors()
         if self._holds:
             self._hold_threads_too()
+        if options.paused and options.id is None:  # Whoever chose the id knows how to reach it.
+            tell(f"{station.name} starts paused. Step or resume it from another shell.")
 
     def _record(self, life: Life, handover: Handover | None) -> None:
         options, station = self._options, self._station
@@ -109,31 +113,38 @@ class _Runner:
         # At exit, since the game may go on in a thread after its main one has returned.
         atexit.register(self._see_out)
         files = self._recorder.rig.files if self._recorder else None
+        ending: BaseException = SystemExit()
         try:
             if self._options.stop_at_entry:
                 self._station.lines.stop_at_entry()
             program.run(self._options, preloaded, files)
-        except SystemExit as exit:
-            self._exited(exit)
-            raise
         except BaseException as error:
-            error.__traceback__ = _without_ours(error.__traceback__)
-            if self._will_hold():
-                self._station.lines.leave_to_the_crash(error)
-            sys.excepthook(type(error), error, error.__traceback__)
-            if isinstance(error, KeyboardInterrupt):
-                self._end = program.end_of(error)
-            else:
-                self._crashed(error)
-            sys.excepthook = lambda *shown_already: None
-            raise
-        self._exited(SystemExit())
+            ending = error  # Seen to outside this block, or later errors would be chained to it.
+        if isinstance(ending, SystemExit):
+            self._exited(ending)
+        else:
+            self._failed(ending)
+        try:
+            raise ending
+        finally:
+            del ending  # In a cycle, the game's frames would lose what their open files hold.
+
+    def _failed(self, error: BaseException) -> None:
+        error.__traceback__ = _without_ours(error.__traceback__)
+        if self._will_hold():
+            self._station.lines.leave_to_the_crash(error)
+        sys.excepthook(type(error), error, error.__traceback__)
+        if isinstance(error, KeyboardInterrupt):
+            self._end = program.end_of(error)
+        else:
+            self._crashed(error)
+        sys.excepthook = lambda *shown_already: None
 
     def _exited(self, exit: SystemExit) -> None:
         self._end = program.end_of(exit)
         deck = self._recorder and self._recorder.deck
-        # A seek that ended the process would leave nothing to fix the code and seek again with.
-        if deck and deck.hurrying and deck.following and not program.other_threads():
+        # A seek or a replay that ended the process would leave nothing to ask, fix and seek with.
+        if deck and deck.following and self._will_hold() and not program.other_threads():
             self._finish()
             tick = self._core.gate.tick
             self._hold(exit, f"The game exited with status {self._end.status} at tick {tick}")
@@ -142,9 +153,11 @@ class _Runner:
         self._end = program.end_of(error)
         if not self._station.is_open() or not self._core.pump.is_for_caller():
             return
+        if advice := advice_for(error, self._life):
+            tell(advice)
         self._finish()
         if self._will_hold():
-            self._hold(error)
+            self._hold(error, advice=advice)
 
     def _will_hold(self) -> bool:
         """A game that never reached a frame has failed to start, which is reported."""
@@ -154,11 +167,13 @@ class _Runner:
         if self._recorder is not None:
             self._end = self._end._replace(status=self._recorder.finish(*self._end))
 
-    def _hold(self, error: BaseException, message: str | None = None) -> None:
+    def _hold(
+        self, error: BaseException, message: str | None = None, advice: str | None = None
+    ) -> None:
         core, driver = self._core, self._station.driver
         tell(f"holding the {'ended' if message else 'crashed'} game until `crafter-debug quit`.")
         core.pump.quit_requested = False
-        core.note_crash(error, message)
+        core.note_crash(error, message, advice)
         if driver.clock is not None:
             driver.clock.hold()
         try:

@@ -113,18 +113,20 @@ def speed_of(clock: GameClock) -> float | str:
 
 
 @contextlib.contextmanager
-def playing_along(core: Core, step: ops.Step) -> Iterator[None]:
-    """Holds a step's keys and forces its `dt`. Raises, if it must, before anything is done."""
-    held, tapped = _keys(step.hold), _keys(step.tap)
+def playing_along(
+    core: Core, hold: list[str], tap: list[str], dt: float | None = None
+) -> Iterator[None]:
+    """Holds keys, and forces the ticks' length. Raises, if it must, before anything is done."""
+    held, tapped = _keys(hold), _keys(tap)
     with contextlib.ExitStack() as undo:
-        if step.dt is not None:
+        if dt is not None:
             clock = _clock(core)
             if not core.gate.is_driven():
                 raise DebugError(
                     "unsupported", "A game that gates its own ticks sets their length."
                 )
             core.branch("a step with --dt")
-            clock.forced_dt = round(step.dt * SECOND / 1000)
+            clock.forced_dt = round(dt * SECOND / 1000)
             undo.callback(setattr, clock, "forced_dt", None)
         if held or tapped:
             script = Script.of([inputs.chord(held, math.inf), inputs.chord(tapped, 1)])

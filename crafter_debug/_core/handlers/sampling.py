@@ -14,6 +14,7 @@ from ..gate import Grant
 from ..request import Request
 from ..sampler import Sampler
 from ..tasks import Handoff, Until, Waiting
+from .playing import playing_along
 from .ticking import Progress, holding_gate, watching, why_no_ticks
 
 
@@ -37,7 +38,7 @@ def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
     progress = Progress(core, request, params.ticks, params.progress)
     stint, drives = core.gate.stint, params.step and core.gate.paused
 
-    with watching(core, sampler):
+    with playing_along(core, params.hold, params.tap), watching(core, sampler):
         while (left := sampler.wanted - sampler.taken) > 0:
             # Someone else's pause may only be the start of stepping, so that is waited out.
             if params.step and (

@@ -210,7 +210,7 @@ class Debugger:
             hit = self.breakpoints.with_ids(stop.get("hitBreakpointIds") or [])
             known |= {
                 "reason": stop.get("reason"),
-                "why": stop.get("description") or stop.get("text"),
+                "description": stop.get("description") or stop.get("text"),
             }
             known |= {"thread": stop.get("threadId"), "hit": [each.id for each in hit] or None}
             known["at"] = place_of(self._top[1]) if self._top and self._top[0] is stop else None

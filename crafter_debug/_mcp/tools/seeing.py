@@ -15,23 +15,19 @@ from ..results import (
     Outcome,
     fit_picture,
 )
-from ..tool import TIMEOUT, Server, fields_of, optional, tool
+from ..tool import TIMEOUT, Server, fields_of, optional, picked, tool
 
 
 @tool(
-    *fields_of(ops.Trace, "exprs", "ticks"),
-    *fields_of(ops.Step, "hold", "tap"),
+    *fields_of(ops.Trace, "exprs", "ticks", "hold", "tap"),
     ("plot", bool, False),
     TIMEOUT,
 )
 async def trace(server: Server, game: Visit, args: Any) -> Outcome:
     """Record expressions on each of the next `ticks`, stepping the game if it is paused, with
     keys to `hold` or `tap`. Returns each one's extremes and changes, and perhaps a `plot`."""
-    for keys, length in ((args.hold, args.ticks), (args.tap, 1)):
-        if keys:
-            await game.ask("pause")
-            await game.ask("press", keys=keys, ticks=length)
-    return await summarised(game.ask("trace", exprs=args.exprs, ticks=args.ticks), args.plot)
+    params = picked(args, "exprs", "ticks", "hold", "tap")
+    return await summarised(game.ask("trace", **params), args.plot)
 
 
 @tool(optional("scale", ops.Scale), *fields_of(ops.Screenshot, "region"), read_only=True)
