@@ -193,3 +193,23 @@ def test_javascript_can_read_and_recover_what_json_would_lose(start):
             Number(infinity.value) === -Infinity, BigInt(big.value) === 2n ** 60n + 1n]));
     """
     assert json.loads(subprocess.check_output(["node", "-e", recover, printed])) == [True] * 3
+
+
+SLEEPLESS = """
+import pygame, crafter_debug as debug
+screen, back = pygame.display.set_mode((800, 450)), pygame.Surface((800, 450))
+with debug.Session():
+    while True:
+        debug.pump()
+        pygame.event.get()
+        screen.blits([(back, (0, 0))] * 10)
+        pygame.display.flip()
+"""
+
+
+def test_a_loop_with_no_limiter_does_not_starve_our_threads(start, tmp_path):
+    """It lets go of the GIL on every frame, but too briefly for a thread that waits to wake."""
+    (script := tmp_path / "sleepless.py").write_text(SLEEPLESS)
+    start(script)
+    with debug.connect() as game:
+        assert [game.screenshot().width for _ in range(3)] == [800] * 3

@@ -15,6 +15,7 @@ from .._values.commands import Command
 from . import frames
 from .appcode import failure_of
 from .breaks import Breaks
+from .breath import Breath
 from .changes import Changes
 from .clock import GameClock
 from .diagnosis import Diagnosis
@@ -118,7 +119,8 @@ class Core:
         self.followers = Followers(self.timeline, self.ledger)
         self.worker = Worker(self.ledger.bell.ring)
         self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker)
-        self.pump = Pump(self.gate, self.ledger, self.tasks, self.names, self.run)
+        breath = Breath(self.worker.backlog)
+        self.pump = Pump(self.gate, self.ledger, self.tasks, self.names, self.run, breath)
         self.turnstile = Turnstile(self.gate, self.pump)
         self.breaks = Breaks(self.timeline, self.pump.watchers, self.stop, self.changes.notify)
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())

@@ -12,6 +12,7 @@ from time import perf_counter
 from .._discovery import vitals
 from .._discovery.vitals import FRAME, PAUSED, RING, SERVING_UNTIL, TICK
 from .._protocol.limits import MAX_STEPS_PER_FRAME
+from .breath import Breath
 from .expressions import Scope
 from .gate import Gate
 from .ledger import Ledger
@@ -38,6 +39,7 @@ class Pump:
         tasks: Tasks,
         names: Names,
         run: Callable[[Request], None],
+        breath: Breath,
     ) -> None:
         self._gate = gate
         self._lock = gate.lock
@@ -48,6 +50,8 @@ class Pump:
         self._standing = tasks.standing
         self._names = names
         self._run = run
+        self._breath = breath
+        self._breath_due = 0.0
 
         self.owner: threading.Thread | None = None
         # The owner's id while it is outside the library: one comparison then rules out a
@@ -90,6 +94,8 @@ class Pump:
             self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
         if self.chore is not None and frame % _IDLE_SAMPLE == 1:
             self.chore()
+        if began > self._breath_due:
+            self._breath_due = self._breath.take(began)
 
     def advance(self) -> bool:
         if self.watchers:

@@ -1,0 +1,31 @@
+"""Lets our threads have the GIL in a host that never sleeps.
+
+Python takes the GIL from a thread only once it has held it for 5 ms on end. A loop with no frame
+limiter lets go of it more often than that, in `flip` say, but has it back before a waiting thread
+has woken. That thread can wait for minutes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import sleep, thread_time
+
+_PERIOD = 0.02
+_NAP, _NAP_FOR_WORKER = 0.0001, 0.003
+_SLEEPLESS = 0.75  # of the time on the processor
+
+
+class Breath:
+    """Only the owning thread uses it."""
+
+    def __init__(self, backlog: Callable[[], int]) -> None:
+        self._backlog = backlog
+        self._then = self._busy = 0.0
+
+    def take(self, now: float) -> float:
+        """Returns when the next is due."""
+        busy = thread_time()
+        if busy - self._busy > _SLEEPLESS * (now - self._then):
+            sleep(_NAP_FOR_WORKER if self._backlog() else _NAP)
+        self._then, self._busy = now, busy
+        return now + _PERIOD
