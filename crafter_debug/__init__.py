@@ -3,19 +3,26 @@
 This file is the public surface, with `crafter_debug.testing`. The rest is private, and stands
 in floors, each of which imports only from those under it:
 
-    _cli, testing           front ends: thin, over the client; `_pytest_plugin` is over testing
-    _mcp                    the MCP server, a front end too
-    _dap                    the Debug Adapter Protocol: an adapter for editors, and a client
-    _launch, _views         runs an unmodified game under a session, and again; plots and sheets
-    _embedding              the session inside a C or C++ host; on one floor with those two
-    _replay                 records what reaches a game, and hands it back
-    _host                   Session and the module-level calls: puts the parts below together
-    _transport, _engines    the trio thread; what is particular to an engine
-    _source, _tape          line debugging; tapes as files: on one floor with those two
-    _core                   gate, mailbox, timeline, values, expressions: no sockets, no trio
-    _client                 Client and AsyncClient
-    _discovery              descriptors and liveness
-    _protocol               operations, messages, errors, framing, limits: no I/O, no threads
+    _cli, testing     front ends: thin, over the client; `_pytest_plugin` is over testing
+    _mcp              the MCP server, a front end too
+    _dap              the Debug Adapter Protocol: an adapter for editors, and a client
+    _runner           the process that runs an unmodified game, and runs it again
+      _embedding      the session inside a C or C++ host
+      _views          plots and sheets
+    _launch           starts and ends a runner, from outside
+      _replay         records what reaches a game, and hands it back
+    _host             Session and the module-level calls: puts the parts below together
+    _transport        the trio thread
+      _engines        what is particular to an engine
+      _source         line debugging
+    _core             gate, mailbox, timeline, expressions, handlers: no sockets, no trio
+      _client         Client and AsyncClient
+      _tape           tapes as files
+    _values           the app's values as plain data, and back
+      _discovery      descriptors and liveness
+    _protocol         operations, messages, errors, framing, limits: no I/O, no threads
+
+A package that is set in shares the floor of the one above it, and neither imports the other.
 
 Only the calls that a game's loop makes are loaded with this file. The other names are loaded
 when first used, so that a shipped game keeps its `pump()` calls for next to nothing.

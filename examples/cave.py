@@ -89,8 +89,8 @@ class Game:
 
 
 def main() -> None:
-    game, clock = Game(), pygame.time.Clock()
     with debug.Session("cave", start_paused="--paused" in sys.argv) as session:
+        game, clock = Game(), pygame.time.Clock()
         game.register(session)
         while not game.closed and not debug.quit_requested():
             game.frame(clock.tick(0 if debug.stepping() else 60) / 1000)

@@ -42,7 +42,7 @@ class Player:
     vel: Vector2 = field(default_factory=Vector2)
     hp: int = 5
     facing: int = 1
-    on_ground: bool = False
+    on_ground: bool = True
     safe_ticks: int = 0
 
 

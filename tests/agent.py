@@ -24,9 +24,9 @@ class Agent:
 
 
 @contextlib.asynccontextmanager
-async def serving(mode="auto"):
+async def serving(mode="auto", cwd=None):
     env = {name: os.environ[name] for name in ("CRAFTER_DEBUG_DIR", "CRAFTER_DEBUG_TAPES")}
     async with Client(
-        StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=env), mode=mode
+        StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=env, cwd=cwd), mode=mode
     ) as client:
         yield Agent(client)

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 from support import ROOT, Local, Process, Threaded, cli, compile_host, need, need_module
@@ -23,6 +24,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, since many tests wait on a game's real time."""
+    return min(2 * psutil.cpu_count(), 16)
 
 
 def pytest_runtest_setup(item):

@@ -1,39 +1,59 @@
-"""Keeps the manual true. Run as a script, it rewrites the table of operations."""
+"""Keeps the manual true. Run as a script, it rewrites the tables in protocol.md."""
 
+import contextlib
 import inspect
+import json
 import re
-import shlex
+import shutil
+import tomllib
 
 import msgspec
 import pytest
-from support import ROOT, cli, compile_host, python
+import surface
+from editor import Editor
+from manual import blocks, follow
+from support import ROOT, RULES, need
 
 from crafter_debug._cli.main import main
 from crafter_debug._protocol.operations import OPERATIONS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README, EDITORS = ROOT / "README.md", ROOT / "docs/editors.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 PROTOCOL = ROOT / "docs/protocol.md"
 
 
-def blocks(language, page):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())
+def parameter(name, default):
+    if default is surface.REQUIRED:
+        return f"**`{name}`**"
+    return f"`{name}`" if default in (None, msgspec.UNSET) else f"`{name}={default!r}`"
 
 
-def parameter(field):
-    default = field.default_factory() if callable(field.default_factory) else field.default
-    if field.required:
-        return f"**`{field.name}`**"
-    return f"`{field.name}`" if default in (None, msgspec.UNSET) else f"`{field.name}={default!r}`"
+def operations():
+    yield from [
+        "| Operation | Parameters (bold: required) | Answered | Does |",
+        "|---|---|---|---|",
+    ]
+    for name, kind in OPERATIONS.items():
+        parameters = ", ".join(parameter(*each) for each in surface.defaults_of(kind).items())
+        doc = " ".join(inspect.getdoc(kind).split())
+        yield f"| `{name}` | {parameters} | {kind.lane.value} | {doc} |"
+
+
+def results():
+    yield from ["| Operation | Keys |", "|---|---|"]
+    pinned = "\n".join(sorted(surface.pinned()))
+    for name in OPERATIONS:
+        if found := re.findall(rf"(?m)^result {name}(\[\])?\.(\w+)$", pinned):
+            keys = ", ".join(f"`{key}`" for _, key in found)
+            yield f"| `{name}` | {'a list, each with ' * bool(found[0][0])}{keys} |"
 
 
 def protocol_page():
-    rows = ["| Operation | Parameters (bold: required) | Answered | Does |", "|---|---|---|---|"]
-    for name, kind in OPERATIONS.items():
-        parameters = ", ".join(map(parameter, msgspec.structs.fields(kind)))
-        doc = " ".join(inspect.getdoc(kind).split())
-        rows.append(f"| `{name}` | {parameters} | {kind.lane.value} | {doc} |")
-    table = "\n".join(["<!-- operations -->", *rows, "<!-- end -->"])
-    return re.sub(r"(?s)<!-- operations -->.*<!-- end -->", lambda _: table, PROTOCOL.read_text())
+    page = PROTOCOL.read_text()
+    for table in (operations, results):
+        before, start, rest = page.partition(f"<!-- {table.__name__} -->")
+        page = "\n".join([before + start, *table(), rest[rest.index("<!-- end -->") :]])
+    return page
 
 
 def test_the_protocol_page_lists_the_table_of_operations():
@@ -45,32 +65,59 @@ def test_the_command_line_page_names_every_verb():
     assert [name for name in main.list_commands(None) if not re.search(rf"`{name}[` ]", page)] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_agents_page_names_every_tool():
+    page = (ROOT / "docs/agents.md").read_text()
+    assert [name for name in surface.TOOLS if f"`{name}`" not in page] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [
+        x.name for x in PAGES[1:] if f"| [{title(x)}](docs/{x.name})" not in README.read_text()
+    ] == []
+
+
+def title(page):
+    return page.read_text().partition("\n")[0].removeprefix("# ")
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        assert (target := page.parent / file if file else page).exists()
+        assert not anchor or anchor in anchors(target)
 
 
 @pytest.mark.parametrize(
-    "example",
-    blocks("python", "testing") + blocks("python", "time-travel") + blocks("python", "lines"),
-    ids=lambda example: "",
+    "page", [x for x in PAGES if blocks(x) and x != EDITORS], ids=lambda page: page.name
 )
-def test_the_client_examples_run(example, start, tmp_path):
-    if '"cave"' in example:
-        start(ROOT / "examples/cave.py", "--paused")
-    assert python(example, cwd=tmp_path).stderr == ""
+def test_the_examples_run(page, tmp_path):
+    for program in ("cc", "lldb-dap") if page.name == "native.md" else ():
+        need(shutil.which(program), f"{program} is not installed")
+    follow(page, tmp_path)
 
 
-@pytest.mark.parametrize("page", ["time-travel", "lines"])
-def test_the_commands_run(page, tmp_path):
-    for line in blocks("sh", page)[0].splitlines():
-        cli(*shlex.split(line)[1:], cwd=tmp_path)
+def launch_configuration(language, text):
+    if language == "json":
+        return json.loads(text)
+    if language == "toml":
+        [template] = tomllib.loads(text)["language"][0]["debugger"]["templates"]
+        return {"request": template["request"]} | template["args"]
+    return dict(re.findall(r'(\w+) = "(.*?)"', re.search(r'{.*"launch".*}', text)[0]))
 
 
-def test_the_c_example_compiles(library, tmp_path):
-    (source := tmp_path / "game.c").write_text(blocks("c", "native")[0])
-    assert compile_host(source, library, tmp_path).exists()
+@pytest.mark.parametrize("block", blocks(EDITORS), ids=lambda block: block[0])
+def test_the_editors_configurations_launch_a_game(block):
+    configuration = launch_configuration(*block)
+    configuration["program"] = re.sub(r"\$?{.*", str(RULES), configuration["program"])
+    with contextlib.closing(Editor()) as editor:
+        editor("initialize", adapterID="crafter-debug")
+        editor(configuration["request"], **configuration)
+        assert editor.event("process")["name"] == "rules"
 
 
 if __name__ == "__main__":

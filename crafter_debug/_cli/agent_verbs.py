@@ -16,7 +16,7 @@ def mcp() -> None:
     if importlib.util.find_spec("mcp") is None:
         raise click.ClickException(
             "The MCP server needs the extra `mcp`. Install it with: "
-            'pip install "crafter-debug[mcp]" (in a clone: pip install ".[mcp]")'
+            'pip install ".[mcp]", in a clone of crafter-debug.'
         )
     from .._mcp.server import serve
 

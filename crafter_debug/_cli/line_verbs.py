@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from .._protocol.rendering import place
 from .remote import Remote
+from .terminal import place
 from .value_verbs import frame_option, limit_option, offset_option, say_page
 from .verb import verb
 

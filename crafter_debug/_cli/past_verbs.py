@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from .._protocol.rendering import brief, count, one_line, place
+from .._protocol.rendering import brief, count, one_line
 from . import terminal
 from .remote import Remote
 from .series_verbs import ask_for_series, csv_option, plot_option
+from .terminal import place
 from .verb import side_effects_option, verb
 
 _TICK = click.IntRange(0)

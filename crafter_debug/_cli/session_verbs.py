@@ -11,10 +11,11 @@ from .._client.listing import listing
 from .._discovery.folder import descriptor_folder
 from .._discovery.search import survey
 from .._protocol.choices import SEVERITIES
-from .._protocol.rendering import count, place, timeline_line
+from .._protocol.rendering import count, timeline_line
 from . import terminal
 from .line_verbs import say_lines
 from .remote import Remote
+from .terminal import place
 from .verb import json_option, local_verb, verb
 
 _SEVERITY_COLOURS = {"warning": "yellow", "error": "red", "critical": "red"}

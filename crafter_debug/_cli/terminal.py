@@ -6,10 +6,12 @@ import contextlib
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
+from .._protocol import rendering
 from .._protocol.escapes import to_json
 from .._protocol.rendering import harmless, one_line
 
@@ -26,6 +28,14 @@ def note(text: str, colour: str | None = None) -> None:
 
 def say_json(value: Any) -> None:
     click.echo(json.dumps(to_json(value), allow_nan=False))
+
+
+def place(frame: dict[str, Any]) -> str:
+    """With the file as it would be typed here."""
+    file = frame["file"]
+    with contextlib.suppress(ValueError, OSError):
+        file = Path(file).relative_to(Path.cwd())
+    return rendering.place(frame | {"file": file})
 
 
 def width() -> int:
