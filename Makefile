@@ -10,10 +10,9 @@ TOO_OLD = $(PYTHON) is older than 3.11. Name a newer one, as in: make demo PYTHO
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
 
-# Compiled first: the tests start hundreds of processes, which may be barred from caching it.
+# With bytecode cached, since the tests start hundreds of processes.
 test: $(VENV)/.dev tests/dap_client/node_modules
-	$(BIN)/python -m compileall -q crafter_debug
-	$(BIN)/python -m pytest -n auto
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto
 
 # In an environment of its own: an editable install slows every start-up, which flatters ratios.
 bench:

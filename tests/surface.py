@@ -12,17 +12,19 @@ from unittest.mock import Mock
 
 import click
 import msgspec
-from support import PROBE, ROOT
+import trio
+from support import ROOT, Local, cli_json
 
 import crafter_debug as debug
 from crafter_debug import _pytest_plugin, testing
 from crafter_debug._cli.main import main
 from crafter_debug._dap.adapter.handlers.lifecycle import Attach, Launch
+from crafter_debug._mcp.games import Games
 from crafter_debug._mcp.tools import TOOLS
+from crafter_debug._protocol.choices import EntryKind, State
 from crafter_debug._protocol.errors import Code
 from crafter_debug._protocol.operations import OPERATIONS
 from crafter_debug._protocol.requests import Envelope
-from crafter_debug.testing._games import Game
 
 PINNED = ROOT / "tests/surface.txt"
 REQUIRED = inspect.Parameter.empty
@@ -67,7 +69,7 @@ def members(name, cls):
             yield f"{name}.{key}"
     if dataclasses.is_dataclass(cls):
         yield from (f"{name}.{x.name}" for x in dataclasses.fields(cls) if x.name[0] != "_")
-    elif cls not in (debug.Client, debug.Exchange, Game):  # Users are handed those.
+    elif cls not in (debug.Client, debug.Exchange, testing.Game):  # Users are handed those.
         yield from signature(name, cls)
 
 
@@ -87,7 +89,6 @@ def pytest_plugin():
     _pytest_plugin.pytest_addoption(parser := Mock())
     yield from (call.args[0] for call in parser.getgroup().addoption.call_args_list)
     yield _pytest_plugin.launch_game.__name__
-    yield from signature("expect_screenshot", Game.expect_screenshot)
 
 
 def verbs():
@@ -123,23 +124,23 @@ def structs(table):
 # One of each, in an order in which all succeed.
 _TOUR = {
     "step": {"count": 3},
-    "add_break": {"function": "never"},
+    "add_break": {"function": "World.tick", "hits": 5},
     **dict.fromkeys(["status", "describe", "metrics", "stack", "log", "changes", "modules"], None),
     **dict.fromkeys(["breaks", "locals", "screenshot", "speed", "pause"], None),
     "inspect": {"expr": "[1]"},
-    "find": {"type": "Surface"},
+    "find": {"type": "Enemy"},
     "wait": {"until": "1"},
-    "trace": {"exprs": ["turn"], "ticks": 1},
-    "history": {"exprs": ["turn"]},
-    "why": {"expr": "turn"},
+    "trace": {"exprs": ["world.age"], "ticks": 1},
+    "history": {"exprs": ["world.age"]},
+    "why": {"expr": "world.age"},
     "seek": {"tick": 2},
-    "set": {"target": "turn", "value": 1},
+    "set": {"target": "world.age", "value": 1},
     "exec": {"code": "1"},
     "press": {"keys": ["a"]},
-    "remove_break": {"id": "all"},
     "cancel": {"id": 0},
+    "resume": {"wait": True},
     "next": None,
-    "resume": None,
+    "remove_break": {"id": "all"},
     "quit": {"force": True},
 }
 
@@ -150,17 +151,27 @@ def keys_in(name, value, depth=3):
     elif type(value) is dict and depth:
         for key, part in value.items():
             yield f"{name}.{key}"
-            if key not in ("values", "schema", "fields"):  # Those keys are the app's.
+            if key not in ("value", "values", "schema", "fields"):  # Those keys are the app's.
                 yield from keys_in(f"{name}.{key}", part, depth - 1)
 
 
 def results():
-    with debug.launch(PROBE) as game:
+    with debug.launch(ROOT / "examples/cave.py") as game:
         yield from keys_in(
             "descriptor", json.loads(debug.instances()[0].descriptor_path.read_text())
         )
+        yield from keys_in("ls", cli_json("ls"))
+        yield from keys_in("mcp.game", trio.run(snapshot))
         for op, params in _TOUR.items():
             yield from keys_in(op, game.request(op, params, timeout=60))
+    with debug.Session(listen=False) as session:
+        yield from keys_in("reply", Local(session).send("pause").wait(), 1)
+        yield from keys_in("failure", Local(session).send("speed").wait(), 2)
+
+
+async def snapshot():
+    async with Games().visit(None) as game:
+        return await game.snapshot()
 
 
 def header():
@@ -186,6 +197,8 @@ def current():
         "variable": variables(),
         "wire": structs({"request": Envelope}),
         "error": typing.get_args(Code),
+        "state": typing.get_args(State),
+        "entry": typing.get_args(EntryKind),
         "op": structs(OPERATIONS),
         "result": results(),
         "mcp": structs({name: tool.arguments for name, tool in TOOLS.items()}),

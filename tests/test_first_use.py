@@ -1,5 +1,7 @@
 """A newcomer's mistakes: each gets the cause and the next step."""
 
+import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -41,12 +43,14 @@ def test_options_after_the_script_are_the_games_and_said_to_be(tmp_path):
 
 def test_a_game_that_cannot_start_is_told_what_may_be_missing(tmp_path):
     (tmp_path / "game").mkdir()
+    (tmp_path / "game/level.txt").touch()
+    write_game(tmp_path / "game/c.py", setup="open('nowhere.txt')")
     write_game(tmp_path / "game/a.py", setup="import its_own_package")
     write_game(tmp_path / "game/b.py", setup="open('level.txt')")
     assert f"ran under {sys.executable}" in cli("run", "--detach", "game/a.py", status=1).stderr
     said = cli("run", "game/b.py", status=1).stderr
-    assert f"run it from {tmp_path / 'game'}" in said and "--replay" not in said
-    assert "run it from" not in cli("run", "b.py", status=1, cwd="game").stderr
+    assert f"Run it from {tmp_path / 'game'}" in said and "--replay" not in said
+    assert "Run it from" not in cli("run", "game/c.py", status=1).stderr
 
 
 @pytest.mark.parametrize("need", ["pygame.mixer.init()", "pygame.mixer.stop()"])
@@ -74,13 +78,44 @@ def test_a_paused_game_whose_handler_asks_it_to_end_does_so(tmp_path, number):
         assert b"from another shell" in process.stderr.read()
 
 
+def test_a_signal_ends_a_game_that_heeds_it_after_a_seek_and_leaves_another_paused(
+    launch_game, tmp_path
+):
+    setup = """
+        import signal
+        signal.signal(signal.SIGINT, lambda *a: None)
+        signal.signal(signal.SIGTERM, lambda *a: sys.exit(4))
+    """
+    game = launch_game(write_game(tmp_path / "game.py", setup=setup))
+    game.step(30)
+    game.seek(5)
+    now = game.status()
+    eventually(lambda: game.status()["frame"] > now["frame"] + 3)
+    os.kill(now["pid"], signal.SIGINT)
+    game.wait("n == 7")
+    assert game.step(get="n").values == {"n": 8}
+    os.kill(now["pid"], signal.SIGTERM)
+    assert refusal("closed", game.wait, "False").data["exit_status"] == 4
+
+
+def test_the_command_that_a_crash_prints_replays_it(tmp_path):
+    script = write_game(tmp_path / "game.py", "1 / x", "x = 1")
+    command = [*CLI, "run", "--headless", script]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        with debug.connect(eventually(debug.instances)[0]) as game:
+            game.set("x", 0)
+        again = process.stderr.read().partition("To see it again: crafter-debug")[2]
+    assert "no difference" in cli(*shlex.split(again), status=1).stderr
+
+
 def test_a_run_that_has_ended_can_be_asked_about_through_its_tape(launch_game, tmp_path):
     script = write_game(tmp_path / "game.py", "if n == 4: score = 10", "score = 0", ticks=9)
     cli("run", "--headless", "--record", "run.tape", script)
     assert "crafter-debug run" in cli("why", "score", status=3).stderr
     assert "no difference" in replay("run.tape", script).stderr
     game = launch_game(script, replay="run.tape", paused=False)
-    eventually(lambda: "exited with status 0" in (game.status()["stop"] or {}).get("message", ""))
+    eventually(lambda: game.status()["state"] == "exited")
+    assert refusal("failed", game.step).data == {"crashed": False}
     assert game.why("score").tick == 4
     game.seek(3)
     assert game.get("score") == 0

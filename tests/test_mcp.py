@@ -24,6 +24,7 @@ from support import (
 )
 
 import crafter_debug as debug
+from crafter_debug._mcp.tools import TOOLS
 from crafter_debug._protocol.operations import OPERATIONS
 
 
@@ -50,6 +51,13 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
     assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 850 * len(
         tools
     )
+
+
+@pytest.mark.parametrize(
+    ("sent", "meant"), [("false", False), ("True", True), ("a.tape", "a.tape")]
+)
+def test_a_truth_sent_as_text_is_not_taken_for_a_path(sent, meant):
+    assert TOOLS["launch"].parse({"record": sent}).record == meant
 
 
 def test_the_tools_reach_every_operation():
@@ -192,7 +200,7 @@ async def test_crashes_exits_and_relaunches_are_explained():
         for tool in ("step", "status"):
             assert (await agent(tool, "closed"))["data"]["exit_status"] == 6
         await agent("launch", script=str(PROBE))
-        assert (await agent("quit"))["exit_status"] == 7 and agent.game["state"] == "ended"
+        assert (await agent("quit"))["exit_status"] == 7 and agent.game["state"] == "exited"
 
 
 def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environment(tmp_path):

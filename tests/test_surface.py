@@ -40,6 +40,7 @@ def test_every_public_name_is_documented():
     named = [getattr(x, name) for x in (debug, crafter_debug.testing) for name in x.__all__]
     members = [x for cls in named for name, x in vars(cls).items() if name[0] != "_"]
     assert [x for x in [*named, *filter(inspect.isfunction, members)] if not x.__doc__] == []
+    assert [x for x in named if x.__doc__.startswith(f"{x.__name__}(")] == []  # as generated
 
 
 def test_every_operation_has_a_method():
@@ -89,6 +90,26 @@ def test_a_parameter_has_its_operations_default(front_end):
     ]
     assert pairs
     assert [pair for pair in pairs if pair[1] != pair[2]] == []
+
+
+def test_an_option_is_spelled_as_its_parameter():
+    odd = {
+        max(each.opts, key=len)
+        for verb in VERBS.values()
+        for each in verb.params
+        if each.opts[0][0] == "-" and f"--{each.name.replace('_', '-')}" not in each.opts
+    }
+    verbs_own = {"--json", "--list", "--all", "--count"}
+    assert odd - verbs_own == {"--if", "--from", "--to"}
+
+
+def test_a_tools_argument_is_named_after_an_operation_or_a_parameter():
+    known = {*OPERATIONS, *(key for op in OPERATIONS for key in parameters_behind(op))}
+    given = {
+        key for name, keys in tools() if not name.startswith(("native", "launch")) for key in keys
+    }
+    own = {"instance", "timeout", "action", "show", "remove", "cursor", "plot", "sheet"}
+    assert given - known == own
 
 
 def test_the_ways_to_launch_agree():

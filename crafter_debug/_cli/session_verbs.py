@@ -58,7 +58,8 @@ def status(host: Remote) -> None:
         ["frame", now["frame"]],
         ["tick", now["tick"]],
         ["fps", now["fps"]],
-        *([key, now[key]] for key in ("breaks", "queued", "pending", "overrunning") if now[key]),
+        *([["breaks", now["break_count"]]] if now["break_count"] else []),
+        *([key, now[key]] for key in ("queued", "pending", "overrunning") if now[key]),
     ]
     host.say(terminal.table(rows))
     say_lines(host, now["stop"])

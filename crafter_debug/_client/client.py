@@ -331,8 +331,14 @@ class Client:
 
     def locals(self, stack_frame: int = 0, *, globals: bool = False) -> dict[str, Any]:
         """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more."""
-        page = self._ask("locals", stack_frame=stack_frame, globals=globals, limit=MAX_PAGE)
-        return {each["name"]: each["value"] for each in page["children"]}
+        variables: dict[str, Any] = {}
+        offset: int | None = 0
+        while offset is not None:
+            where = {"stack_frame": stack_frame, "globals": globals, "offset": offset}
+            page = self.request("locals", where | {"limit": MAX_PAGE})
+            variables |= {each["name"]: each["value"] for each in page["children"]}
+            offset = page["next"]
+        return variables
 
     def modules(self) -> list[dict[str, Any]]:
         """The loaded modules, each with its `name`, its `file`, and whether it is the `app`'s."""

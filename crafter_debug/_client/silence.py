@@ -37,7 +37,7 @@ def status_from_vitals(instance: Instance | None, request_id: int) -> Message | 
         "queued",
         "pending",
         "overrunning",
-        "breaks",
+        "break_count",
     ]
     result = {key: getattr(instance, key) for key in ("id", "name", "pid", "port", "protocol")}
     result |= dict.fromkeys([*unknown, "quit_requested"]) | vitals.as_status() | stamp

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping
 from types import FrameType
 from typing import Any, Protocol
 
-from .._discovery.vitals import CRASHED, PAUSED
+from .._discovery.vitals import CRASHED, ENDED, EXITED, PAUSED
 from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
 from .._values.commands import Command
@@ -109,7 +109,7 @@ class Core:
         self.engine: Engine | None = None
         self.tape: Tape | None = None
         self.lines: Lines
-        #: Set once an uncaught exception has ended the game, whose frames can still be looked at.
+        #: Set once the game has crashed or exited, and is held so that it can be looked at.
         self.crash: DebugError | None = None
         self.gate = Gate()
         self.timeline = Timeline(self.gate)
@@ -224,17 +224,23 @@ class Core:
         self.worker.drain()
         self.followers.feed()
 
-    def note_crash(self, error: BaseException, message: str | None, hint: str | None) -> None:
-        """From now on, expressions see the frames that `error` came through."""
-        failure = failure_of(error)
+    def note_end(self, error: BaseException, message: str | None, hint: str | None) -> None:
+        """`error` has ended the game. From now on, expressions see the frames that it left."""
+        failure, has_crashed = failure_of(error), not isinstance(error, SystemExit)
         message = message or f"The game crashed: {failure.message}"
         leave = "`rewind` or `quit`" if self.tape and self.tape.describe() else "`quit`"
-        advice = hint or f"Look at it with `status`, `get` and `screenshot`, then {leave}."
-        self.pump.page[CRASHED] = True
+        advice = f"Look at it with `status`, `get` and `screenshot`, then {leave}."
+        facts = failure.data if has_crashed else {}
+        self.pump.page[ENDED] = CRASHED if has_crashed else EXITED
         self.names.pinned = frames.of_traceback(error)
-        self.crash = DebugError("failed", f"{message}. {advice}", failure.data | {"crashed": True})
-        self.gate.pause("break", {"reason": "crash", "message": message, **failure.data}, EVERYONE)
-        self.timeline.add("crash", failure.data["traceback"].rstrip(), "critical")
+        text = " ".join(filter(None, [f"{message}.", hint, advice]))
+        self.crash = DebugError("failed", text, facts | {"crashed": has_crashed})
+        stop = {"reason": "crash" if has_crashed else "exit", "message": message, **facts}
+        self.gate.pause("break", stop, EVERYONE)
+        if has_crashed:
+            self.timeline.add("crash", facts["traceback"].rstrip(), "critical")
+        else:
+            self.timeline.add("quit", message)
         self.changes.notify()
         self.end_ticking(self.crash)
 

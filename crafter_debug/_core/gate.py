@@ -102,6 +102,10 @@ class Gate:
         """Whether a pause holds the loop in a frame hook. Otherwise the loop goes round."""
         return self.gated_by in ("hook", "hook to come")
 
+    def has_hook(self) -> bool:
+        """`is_driven`, and a frame has come."""
+        return self.gated_by == "hook"
+
     def sees_ticks(self) -> bool:
         return self.gated_by in ("hook", "host")
 

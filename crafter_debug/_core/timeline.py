@@ -9,7 +9,7 @@ from itertools import islice
 from time import time
 from typing import Any
 
-from .._protocol.choices import SEVERITIES
+from .._protocol.choices import SEVERITIES, EntryKind
 from .._protocol.limits import MAX_ENTRY_TEXT, TIMELINE_ENTRIES
 from .._values.snapshots import Limits, snapshot
 from .gate import Gate
@@ -37,7 +37,7 @@ class Timeline:
 
     def add(
         self,
-        kind: str,
+        kind: EntryKind,
         message: str,
         severity: str = "info",
         fields: Mapping[str, object] | None = None,

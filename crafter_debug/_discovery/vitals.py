@@ -13,12 +13,15 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from .._protocol.choices import State
 from .folder import private_folder
 
 #: First come the times at which the latest pumps began, frame N's at N % RING.
 RING = 512
-FRAME, TICK, PAUSED, CRASHED, GENERATION, OPENED_AT, SERVING_UNTIL = range(RING, RING + 7)
+FRAME, TICK, PAUSED, ENDED, GENERATION, OPENED_AT, SERVING_UNTIL = range(RING, RING + 7)
 _SIZE = 8 * (SERVING_UNTIL + 1)
+#: What `ENDED` holds, once it is not 0.
+CRASHED, EXITED = 1, 2
 
 STALLED_AFTER = 1.0
 
@@ -68,7 +71,7 @@ class Vitals(NamedTuple):
     frame: int
     tick: int
     paused: bool
-    crashed: bool
+    ended: int
     generation: int
     uptime: float
     #: Seconds since the pump last served requests, or since the session opened.
@@ -80,14 +83,14 @@ class Vitals(NamedTuple):
     @classmethod
     def of(cls, page: memoryview[float]) -> Vitals:
         now, since = perf_counter(), since_pump(page)
-        facts = int(page[FRAME]), int(page[TICK]), bool(page[PAUSED]), bool(page[CRASHED])
+        facts = int(page[FRAME]), int(page[TICK]), bool(page[PAUSED]), int(page[ENDED])
         fps = 0.0 if since > STALLED_AFTER else _fps(page)
         is_serving = bool(page[PAUSED]) and page[SERVING_UNTIL] > now - STALLED_AFTER
         return cls(*facts, int(page[GENERATION]), now - page[OPENED_AT], since, fps, is_serving)
 
-    def state(self) -> str:
-        if self.crashed:
-            return "crashed"
+    def state(self) -> State:
+        if self.ended:
+            return "crashed" if self.ended == CRASHED else "exited"
         if not self.frame and not self.is_serving:
             return "starting"
         if self.since_pump > STALLED_AFTER:

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from threading import get_ident
 from typing import Any
 
+from .._core import dispatch
 from .._core.clock import SECOND, GameClock, PlayTime
 from .._core.core import Core
+from .._core.inbox import Inbox
 from .._core.inputs import Device, Inputs
 from .._core.pictures import hold
 from .._core.pump import KEEP_ALIVE
@@ -25,6 +27,7 @@ ADAPTERS: dict[str, Callable[[Loop, Any], Adapter]] = {
     "pyglet": PygletAdapter,
 }
 
+_TICKS_TO_HEED = 2  # a signal, whose handler may post an event that sets a flag
 _MOST_PARTS = 8  # of one frame, shown with an update each
 # A loop that looks for events this often and draws nothing is a menu that waits for a key.
 _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
@@ -179,9 +182,21 @@ class Driver:
     def serve_until(self, done: Callable[[], bool]) -> None:
         """Serve requests and the window, while the game's own code stands still."""
         if self._serve_a_while(done):  # The next step often comes at once, and is spared this.
-            with after_handlers(lambda name: self._close_asked(f"{name} came")):
+            signals: list[str] = []
+            with after_handlers(signals.append):
                 while self._serve_a_while(done):
-                    pass
+                    if signals:
+                        self._let_heed(signals.pop())
+
+    def _let_heed(self, signal: str) -> None:
+        """By a step, so that a game which does not end stays paused."""
+        core = self._core
+        if core.crash is not None:
+            core.pump.quit_requested = True
+        else:
+            core.timeline.add("quit", f"{signal} came, and the game gets {_TICKS_TO_HEED} ticks")
+            step = {"token": core.token, "op": "step", "params": {"count": _TICKS_TO_HEED}}
+            dispatch.handle(core, step, Inbox(), None)
 
     def _serve_a_while(self, done: Callable[[], bool]) -> bool:
         """False once it is over."""
@@ -197,13 +212,13 @@ class Driver:
 
     def keep_alive(self) -> None:
         if self.adapter is not None and self.adapter.keep_alive():
-            self._close_asked("the window was asked to close")
+            self._close_asked()
 
-    def _close_asked(self, how: str) -> None:
+    def _close_asked(self) -> None:
         if self._core.crash is not None:
             self._core.pump.quit_requested = True
         elif not self._core.pump.quit_requested:
-            self._core.timeline.add("quit", how)
+            self._core.timeline.add("quit", "the window was asked to close")
             self._core.resume()
 
     # What the core asks

@@ -1,4 +1,4 @@
-"""Lets a signal reach a game that is held in its frame hook."""
+"""Notices the signals that reach a game that is held in its frame hook."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from types import FrameType
 def after_handlers(then: Callable[[str], None]) -> Iterator[None]:
     """Within it, `then` follows a handler of Ctrl-C or SIGTERM that returns.
 
-    Such a handler, as asyncio's is, only asks the loop to end, so the loop must go on to see it.
+    Such a handler, as asyncio's is, only asks the loop to end, so the loop must turn to see it.
     """
 
     def handle(number: int, frame: FrameType | None) -> None:

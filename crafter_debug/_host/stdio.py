@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TextIO
 
 from .._core.timeline import Timeline
+from .._protocol.choices import EntryKind
 from .._protocol.limits import MAX_ENTRY_TEXT
 
 if TYPE_CHECKING:
     from .descriptors import Redirect
 
-_STREAMS = {1: "stdout", 2: "stderr"}
+_STREAMS: dict[int, EntryKind] = {1: "stdout", 2: "stderr"}
 #: The third is for what comes through both descriptors at once, from outside Python's streams.
-OUTPUT_KINDS = ("stdout", "stderr", "output")
+OUTPUT_KINDS: tuple[EntryKind, ...] = ("stdout", "stderr", "output")
 
 
 class _Stream:
@@ -46,7 +47,7 @@ class OutputCapture:
         self._lock = threading.RLock()  # guards the three fields below
         self._unfinished = dict.fromkeys(OUTPUT_KINDS, "")
         self._redirects: list[Redirect] = []
-        self._writing: str | None = None  # the stream whose text is passing through the tee
+        self._writing: EntryKind | None = None  # the stream whose text is passing through the tee
         self._streams = {
             name: _Stream(stream, functools.partial(self._write, name, stream))
             for name in _STREAMS.values()
@@ -67,7 +68,7 @@ class OutputCapture:
             on_text = functools.partial(self._from_descriptor, kind)
             self._redirects.append(Redirect(group, on_text, self._note_gap, self._lock))
 
-    def _write(self, name: str, stream: TextIO, text: str) -> int:
+    def _write(self, name: EntryKind, stream: TextIO, text: str) -> int:
         if name not in self._streams:  # Whoever kept the stand-in still reaches the stream.
             return stream.write(text)
         if (redirect := self._redirect_under(stream)) is None:
@@ -93,7 +94,7 @@ class OutputCapture:
                     return redirect
         return None
 
-    def _from_descriptor(self, kind: str, text: str) -> None:
+    def _from_descriptor(self, kind: EntryKind, text: str) -> None:
         self._add(self._writing or kind, text)
 
     def _note_gap(self, size: int) -> None:
@@ -101,7 +102,7 @@ class OutputCapture:
         message = f"{size:,} bytes of output came too fast for the timeline"
         self._timeline.add("dropped", message, "warning")
 
-    def _add(self, kind: str, text: str) -> None:
+    def _add(self, kind: EntryKind, text: str) -> None:
         with self._lock:
             *lines, rest = (self._unfinished[kind] + text).split("\n")
             if len(rest) >= MAX_ENTRY_TEXT:
@@ -110,7 +111,7 @@ class OutputCapture:
             for line in lines:
                 self._enter(kind, line.removesuffix("\r"))
 
-    def _enter(self, kind: str, line: str) -> None:
+    def _enter(self, kind: EntryKind, line: str) -> None:
         self._timeline.add(kind, line, "warning" if kind == "stderr" else "info")
 
     def _finish_lines(self) -> None:

@@ -40,7 +40,7 @@ class Visit:
         try:
             status = await self.client.request("status", timeout=2)
         except DebugError:
-            return known | {"state": "ended"}
+            return known | {"state": "exited"}
         known |= {key: status[key] for key in ("state", "frame", "tick")}
         if status["notice"]:
             known["notice"] = status["notice"]

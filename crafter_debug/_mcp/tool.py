@@ -52,6 +52,8 @@ class Tool(NamedTuple):
                 text := given.get(name), str
             ):
                 given[name] = _unquoted(text, schema["type"])
+            if {"type": "boolean"} in schema.get("anyOf", []) and isinstance(given.get(name), str):
+                given[name] = {"true": True, "false": False}.get(given[name].lower(), given[name])
             if given.get(name, 0) is None and name != "value":
                 del given[name]
         return checked(given, self.arguments, f"`{self.name}`", strict=False)

@@ -1,4 +1,4 @@
-"""Words that a parameter may be. Apart from the table, which the command line need not load."""
+"""Words that a parameter or a result may be. The command line loads these, and not the table."""
 
 from __future__ import annotations
 
@@ -13,3 +13,12 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 #: Each is the parameter of `add_break` that makes a break of that kind.
 BREAK_KINDS = ("when", "on_change", "at", "function", "exception")
+
+State = Literal["starting", "running", "paused", "stalled", "crashed", "exited"]
+
+#: Of an entry on the timeline: the app's own words, what clients did, and what became of the host.
+EntryKind = Literal[
+    "log", "stdout", "stderr", "output", "logpoint",
+    "call", "set", "exec", "input", "speed", "pause", "resume", "seek", "quit",
+    "break", "crash", "tape", "overrun", "dropped", "debugger",
+]  # fmt: skip

@@ -196,6 +196,10 @@ class Deck:
         self.is_stopped = False
         self.listener.going_on()
 
+    def is_due_to_exit(self) -> bool:
+        """Whether the tape that is followed has the game exit before its next stop."""
+        return (taped := self._taped()) is not None and taped.ending == "exit"
+
     def _taped(self) -> Stretch | None:
         return self._reel.stretch if self._reel else None
 

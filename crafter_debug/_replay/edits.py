@@ -52,6 +52,7 @@ class Edits:
         self._at_hand: Edit | None = None
         self._is_playing = False
         self.is_editing = False
+        self.has_any = False
         #: What the author of the edit at hand should be told.
         self.notice: str | None = None
         #: Commands from the tape that span frames, by their number there.
@@ -128,7 +129,7 @@ class Edits:
             edit.times += edits.pop().times
         edits.append(edit)
         deck.around_edit("before")
-        self.is_editing = True
+        self.is_editing = self.has_any = True
 
     def play(self, taped: list[Edit] | None) -> None:
         """With None, the tape has been left, and its unfinished commands get a turn each."""

@@ -216,7 +216,7 @@ class Search(Question):
         if is_it:
             clues = {"stretch": self._stops, "codes": [code_key(x) for x in core.names.frames()]}
             self._found = {
-                "tick": core.gate.tick - (edit is not None and core.gate.gated_by == "hook"),
+                "tick": core.gate.tick - (edit is not None and core.gate.has_hook()),
                 "old": None if old is _UNSET else snapshot(old),
                 "new": snapshot(self._value),
                 "initial": old is _UNSET,

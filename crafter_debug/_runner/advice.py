@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
-from pathlib import Path
 
 from .._values.shapes import full_name
 from . import program
 from .life import Life
 
-_DEVICES = re.compile(r"mixer|audio|alsa|dsp|video (device|driver)|display", re.IGNORECASE)
+_DEVICES = re.compile(r"(?i)mixer not init|audio|alsa|dsp|video (device|driver)|NoSuchDisplay")
 
 
 def advice_for(error: BaseException, life: Life) -> str | None:
@@ -22,8 +22,10 @@ def advice_for(error: BaseException, life: Life) -> str | None:
         )
     if isinstance(error, FileNotFoundError) and options.script is not None:
         folder = program.folder_of(options._replace(script=str(life.cwd / options.script)))
-        if folder != Path.cwd():
-            return f"If the game loads its files by relative paths, run it from {folder}."
+        # pygame's own has the name only in its text.
+        name = re.search(r"'(.+?)'", str(error))
+        if name and os.path.exists(folder / name[1]):  # noqa: PTH110
+            return f"The game loads its files by relative paths. Run it from {folder}."
     is_engines = kind.startswith(("pygame.", "pyglet."))
     if is_engines and not options.headless and _DEVICES.search(f"{kind} {error}"):
         return "If this machine has no display or no sound card, add --headless."

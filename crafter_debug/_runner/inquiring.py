@@ -139,9 +139,7 @@ class Inquirer:
     def _present(self, exprs: list[str]) -> dict[str, Any]:
         """The live values, if the game is held between two ticks."""
         core, inbox = self._core, Inbox()
-        if not (
-            core.is_stopped() and core.gate.gated_by == "hook" and self._recorder.deck.is_stopped
-        ):
+        if not (core.is_stopped() and core.gate.has_hook() and self._recorder.deck.is_stopped):
             return {}
         # What the engine says of its devices is no part of the game's state.
         params = {"exprs": [text for text in exprs if "pygame." not in text]}

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +10,12 @@ from .._core.gate import EVERYONE
 from .._host.station import Station
 from .._launch.options import Options
 from .._protocol.errors import DebugError
-from .._protocol.rendering import harmless
 from .._replay.deck import Divergence, Listener
 from .._replay.rig import Rig
 from .._tape import consent
 from .._tape.records import Ending
 from .keeper import Keeper
-
-
-def tell(text: str) -> None:
-    with contextlib.suppress(OSError, ValueError, AttributeError):
-        sys.stderr.write(f"crafter-debug: {harmless(text)}\n")
-        sys.stderr.flush()
+from .telling import tell
 
 
 class Recorder(Listener):
@@ -147,8 +139,10 @@ class Recorder(Listener):
         if (tape := self.describe()) is not None and self._core.gate.frame:
             options = self._options
             program = ["-m", options.module] if options.module else [options.script or ""]
-            words = ["crafter-debug", "run", *["--headless"] * options.headless, "--replay"]
-            words += [tape["path"], *program, *options.args]
+            words = ["crafter-debug", "run", *["--headless"] * options.headless]
+            words += ["--allow-edits"] * self.deck.edits.has_any
+            words += ["--allow-side-effects"] * bool(self.rig.effects)
+            words += ["--replay", tape["path"], *program, *options.args]
             tell(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
 
     # Running it again

@@ -26,7 +26,8 @@ from .advice import advice_for
 from .inquiring import Inquirer
 from .keeper import Keeper
 from .life import Life
-from .recorder import Recorder, tell
+from .recorder import Recorder
+from .telling import tell
 from .travel import Handover, Traveller
 from .trial import Trial
 
@@ -144,10 +145,11 @@ class _Runner:
         self._end = program.end_of(exit)
         deck = self._recorder and self._recorder.deck
         # A seek or a replay that ended the process would leave nothing to ask, fix and seek with.
-        if deck and deck.following and self._will_hold() and not program.other_threads():
+        is_taped = deck and deck.following and (deck.hurrying or deck.is_due_to_exit())
+        if is_taped and self._will_hold() and not program.other_threads():
+            status, tick = self._end.status, self._core.gate.tick
             self._finish()
-            tick = self._core.gate.tick
-            self._hold(exit, f"The game exited with status {self._end.status} at tick {tick}")
+            self._hold(exit, f"The game exited with status {status} at tick {tick}")
 
     def _crashed(self, error: BaseException) -> None:
         self._end = program.end_of(error)
@@ -171,9 +173,9 @@ class _Runner:
         self, error: BaseException, message: str | None = None, advice: str | None = None
     ) -> None:
         core, driver = self._core, self._station.driver
-        tell(f"holding the {'ended' if message else 'crashed'} game until `crafter-debug quit`.")
+        tell(f"holding the {'exited' if message else 'crashed'} game until `crafter-debug quit`.")
         core.pump.quit_requested = False
-        core.note_crash(error, message, advice)
+        core.note_end(error, message, advice)
         if driver.clock is not None:
             driver.clock.hold()
         try:

@@ -31,7 +31,8 @@ from .._protocol.escapes import from_request, to_wire
 from .._protocol.rendering import count
 from . import leftovers
 from .life import Life
-from .recorder import Recorder, tell
+from .recorder import Recorder
+from .telling import tell
 
 #: What a game gets to load in, before that counts as a lack of progress.
 SECONDS_TO_LOAD = 60.0

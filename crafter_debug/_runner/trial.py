@@ -9,7 +9,8 @@ from .._protocol.errors import DebugError
 from .._protocol.rendering import count
 from .._replay.deck import Divergence
 from .._tape.records import Ending
-from .recorder import Recorder, tell
+from .recorder import Recorder
+from .telling import tell
 
 
 class Trial(Recorder):

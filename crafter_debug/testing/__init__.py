@@ -1,6 +1,7 @@
-"""Test a game in-process, with no socket and no files."""
+"""Test a game in-process with `Harness`, or in a process with the `launch_game` fixture."""
 
 from .._core.inbox import Inbox
+from ._games import Game
 from ._harness import Harness
 
-__all__ = ["Harness", "Inbox"]
+__all__ = ["Game", "Harness", "Inbox"]

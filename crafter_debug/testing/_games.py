@@ -44,6 +44,7 @@ class Game(Client):
         )
 
     def close(self) -> None:
+        """End the game before the test does."""
         self._gather()  # A `with` block closes it before pytest knows that the test failed.
         super().close()
 

@@ -52,14 +52,14 @@ def changes(core: Core, request: Request, params: ops.Changes) -> object:
         gate, owner = core.gate, core.diagnosis.owning_thread()
         found: dict[str, Any] = {"revision": revision()}  # First, so that no change is missed.
         with gate.lock:
-            found |= {"stop": gate.stop if core.is_stopped() else None, "stops": gate.stops}
+            found |= {"stop": gate.stop if core.is_stopped() else None, "stop_count": gate.stops}
         threads = [x for x in threading.enumerate() if not is_our_thread(x.name)]
         return found | {
             "generation": gate.generation,
             "frame": gate.frame,
             "seeking": core.ledger.on_hold,
             # Otherwise its loop goes round while it is paused.
-            "held": bool(gate.at or core.names.stopped or core.crash or gate.gated_by == "hook"),
+            "held": bool(gate.at or core.names.stopped or core.crash or gate.has_hook()),
             "tape": core.tape and core.tape.describe(),
             "breaks": [each.describe() for each in core.breaks.table.copy().values()],
             "threads": [

@@ -13,6 +13,7 @@ from typing import Any
 from msgspec import UNSET
 
 from ..._protocol import operations as ops
+from ..._protocol.choices import EntryKind
 from ..._protocol.errors import DebugError, shorten, unknown
 from ..._protocol.rendering import brief
 from ..._values.commands import Command
@@ -36,7 +37,7 @@ def _shown(value: object) -> str:
 
 
 @contextlib.contextmanager
-def _edit(core: Core, kind: str, text: str) -> Iterator[list[str]]:
+def _edit(core: Core, kind: EntryKind, text: str) -> Iterator[list[str]]:
     """Logs `text` and whatever the body appends, or else its error; then checks for changes."""
     words = [text]
     if core.tape is not None:

@@ -47,7 +47,7 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         "queued": len(core.ledger.mailbox) + len(core.ledger.set_aside),
         "pending": len(core.ledger.pending) - 1,
         "overrunning": len(core.tasks.overrunning()),
-        "breaks": len(core.breaks.table),
+        "break_count": len(core.breaks.table),
         "quit_requested": core.pump.quit_requested,
     }
 

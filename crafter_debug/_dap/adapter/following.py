@@ -30,7 +30,7 @@ _REASONS = {
 
 
 def stop_key(state: State) -> tuple[int, int] | None:
-    return (state["generation"], state["stops"]) if state["stop"] else None
+    return (state["generation"], state["stop_count"]) if state["stop"] else None
 
 
 class Follower:

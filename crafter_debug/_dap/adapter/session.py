@@ -60,7 +60,7 @@ class Session:
         try:
             difference = (await self.ask(op))["diverged"]
         except DebugError as error:
-            if error.code != "diverged" and not error.data.get("crashed"):
+            if error.code != "diverged" and "crashed" not in error.data:
                 raise
             return error.message
         return str(difference["message"]) if difference else None

@@ -50,7 +50,7 @@ async def get(server: Server, game: Visit, args: Any) -> Outcome:
     parts = page.get("children", page.get("instances"))
     lines = [f"{each['expr']}: {each['type']} = {brief(each['value'], 100)}" for each in parts]
     summary = {"total": page["total"], "parts": lines or brief(page.get("value", []), 400)}
-    extra = {"next_offset": page["next"], "properties": page.get("properties")}
+    extra = {"next": page["next"], "properties": page.get("properties")}
     extra["stack"] = [*map(frame_line, page.get("stack", []))]
     return Outcome(summary | {key: value for key, value in extra.items() if value})
 

@@ -25,8 +25,8 @@ async def pause(session: Session, args: OnThread) -> None:
 
 @handles("continue", moves=True)
 async def continue_(session: Session, args: Arguments) -> object:
-    has_crashed = session.stop is not None and session.stop.facts["reason"] == "crash"
-    await session.ask("quit" if has_crashed else "resume")
+    has_ended = session.stop is not None and session.stop.facts["reason"] in ("crash", "exit")
+    await session.ask("quit" if has_ended else "resume")
     session.went_on()
     return {"allThreadsContinued": True}
 
