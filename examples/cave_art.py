@@ -18,7 +18,7 @@ class Art:
         self.sparkle = glow(34, Color(10, 70, 84))
 
     def draw(self, screen: Surface, world: World, paused: bool) -> None:
-        screen.blit(self.backdrop)
+        screen.blit(self.backdrop, (0, 0))
         for gem in world.gems:
             at = gem + Vector2(0, 3 * math.sin(world.age / 15 + gem.x))
             shine(screen, self.sparkle, at)

@@ -90,7 +90,7 @@ def _shared_python() -> Path:
     raise DebugError(
         "unsupported",
         f"This Python has no shared library: {name} is not in {folders[0]}. Install it (on Debian, "
-        "python3-dev), or use a Python that was built with --enable-shared.",
+        "python3-dev; with conda, libpython), or use a Python built with --enable-shared.",
     )
 
 

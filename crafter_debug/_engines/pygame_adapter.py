@@ -44,9 +44,7 @@ class PygameAdapter:
             for name in ("set_cursor", "set_system_cursor"):
                 patches.wrap(pygame.mouse, name, self._without_a_screen)
         if hasattr(pygame, "Window"):
-            window = self._reporting(pygame.Window, "flip")
-            patches.set(pygame, "Window", window)
-            patches.set(pygame.window, "Window", window)
+            patches.wrap(pygame.Window, "flip", self._present_on)
         patches.after_import("pygame._sdl2.video", self._patch_renderer)
 
     def _open(self, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -58,19 +56,11 @@ class PygameAdapter:
             original(*args, **kwargs)
 
     def _patch_renderer(self, video: Any) -> None:
-        self._loop.patches.set(video, "Renderer", self._reporting(video.Renderer, "present"))
+        self._loop.patches.wrap(video.Renderer, "present", self._present_on)
 
-    def _reporting(self, cls: Any, method: str) -> type:
-        """These types cannot be changed, but they can be subclassed."""
-        show = getattr(cls, method)
-
-        def present(target: Any) -> None:
-            self._presenter = target
-            self._loop.present(self, lambda: show(target))
-
-        return type(
-            cls.__name__, (cls,), {method: present, "__module__": cls.__module__, "__slots__": ()}
-        )
+    def _present_on(self, show: Callable[[Any], None], target: Any) -> None:
+        self._presenter = target
+        self._loop.present(self, lambda: show(target))
 
     def _present_display(self, show: Callable[..., None], *args: Any, **kwargs: Any) -> None:
         self._presenter = None

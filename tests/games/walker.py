@@ -10,7 +10,7 @@ import time
 import pygame
 
 SPEED = 0.1
-BEAT, ECHO = pygame.USEREVENT, pygame.USEREVENT + 1
+BEAT, ECHO = 40_000, 40_001  # USEREVENT is another number in each version.
 
 
 class Walker:
