@@ -24,12 +24,12 @@ def test_picture(launch_game, n):
 @pytest.fixture
 def run_pytest(tmp_path, monkeypatch):
     (tmp_path / "test_game.py").write_text(TESTS)
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest")  # It can take seconds to load.
 
     def run(*flags, status, **variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, str(value))
         command = [sys.executable, "-m", "pytest", f"--basetemp={tmp_path}/base", *flags]
-        command += ["-p", "no:hypothesispytest"]  # It alone can take seconds to load.
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == status, done.stdout
         assert not any(psutil.pid_exists(int(file.read_text())) for file in tmp_path.glob("pid-*"))

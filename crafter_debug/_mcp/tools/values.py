@@ -33,10 +33,10 @@ async def call(server: Server, game: Visit, args: Any) -> Outcome:
 )
 async def get(server: Server, game: Visit, args: Any) -> Outcome:
     """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut
-    at `depth` and `size`; with nothing given, all watches. `inspect`: one value's children, each
-    with its expression. `find`: a class's live instances, with handles such as _3 to use in
-    expressions. `locals`: the variables of the `stack_frame` (0 is the innermost), which also says
-    where names are looked up. `offset` pages those three."""
+    at `depth` (2 suits a sprite) and `size`; with nothing given, all watches. `inspect`: one
+    value's children, each with its expression. `find`: a class's live instances, with handles such
+    as _3 to use in expressions. `locals`: the variables of the `stack_frame` (0 is the innermost),
+    which also says where names are looked up. `offset` pages those three."""
     frame = {"stack_frame": args.stack_frame}
     if args.locals:
         page = await game.ask("locals", offset=args.offset, **frame)
