@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from time import sleep, thread_time
 
-_PERIOD = 0.02
-_NAP, _NAP_FOR_WORKER = 0.0001, 0.003
+# Seconds: of a nap, and until the next.
+_USUAL, _FOR_THE_WORKER = (0.0001, 0.02), (0.0005, 0.005)
 _SLEEPLESS = 0.75  # of the time on the processor
 
 
@@ -24,8 +24,9 @@ class Breath:
 
     def take(self, now: float) -> float:
         """Returns when the next is due."""
+        nap, period = _FOR_THE_WORKER if self._backlog() else _USUAL
         busy = thread_time()
         if busy - self._busy > _SLEEPLESS * (now - self._then):
-            sleep(_NAP_FOR_WORKER if self._backlog() else _NAP)
+            sleep(nap)
         self._then, self._busy = now, busy
-        return now + _PERIOD
+        return now + period
