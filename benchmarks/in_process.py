@@ -85,7 +85,7 @@ def screenshot() -> Iterator[Row]:
     import pygame
 
     screen = pygame.display.set_mode((1920, 1080))
-    scene = pygame.image.load(os.path.join(os.path.dirname(__file__), "../docs/cave.png"))  # noqa: PTH118, PTH120
+    scene = pygame.image.load(os.path.join(os.path.dirname(__file__), "../docs/session.png"))  # noqa: PTH118, PTH120
     screen.blit(pygame.transform.smoothscale(scene, screen.get_size()), (0, 0))
 
     def longest_stall() -> float:
