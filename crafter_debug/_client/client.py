@@ -238,7 +238,7 @@ class Client:
         params = given({"count": count, "until": until, "dt": dt, "film": film or None})
         for name, words in (("get", get), ("hold", hold), ("tap", tap)):
             if words:
-                params[name] = [words] if isinstance(words, str) else words
+                params[name] = _listed(words)
         if isinstance(screenshot, str | os.PathLike):
             raise DebugError("bad_request", "Write step(screenshot=True).screenshot.save(path).")
         if screenshot:

@@ -2,7 +2,7 @@
 
 Python takes the GIL from a thread only once it has held it for 5 ms on end. A loop with no frame
 limiter lets go of it more often than that, in `flip` say, but has it back before a waiting thread
-has woken. That thread can wait for minutes.
+has woken. That thread can wait for 20 s and more.
 """
 
 from __future__ import annotations

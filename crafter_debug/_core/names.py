@@ -26,6 +26,13 @@ def _declares(code: CodeType, name: str) -> bool:
     return name in code.co_varnames or name in code.co_cellvars or name in code.co_freevars
 
 
+def _has_attribute(value: object, name: str) -> bool:
+    if type(value) is int:  # Most of an engine's constants.
+        return False
+    shape = shape_of(value)
+    return shape.kind in (Kind.OBJECT, Kind.RECORD) and name in dict(shape.parts(value))
+
+
 class Names:
     """The lookup order: registered names, stack locals, globals, then the debugger's own.
 
@@ -146,21 +153,29 @@ class Names:
 
     def known(self) -> set[str]:
         frames = self.frames()
-        names = {*self.registry.names, *vars(builtins)}
+        names = self._declared(frames).union(vars(builtins), *self._globals(frames))
+        return {name for name in names if type(name) is str}
+
+    def _declared(self, frames: list[FrameType]) -> set[str]:
+        """The registered names, and those of local variables."""
+        names = {*self.registry.names}
         for frame in frames:
             names.update(frame.f_code.co_varnames, frame.f_code.co_cellvars)
-        return {name for name in names.union(*self._globals(frames)) if type(name) is str}
+        return names
 
     def attributes_called(self, name: str) -> list[str]:
-        """Such as `game.score` for `score`. No watch is read."""
+        """Such as `game.score` for `score`. No watch is read.
+
+        A condition may lack a name on every tick, so globals are sifted before any is looked up.
+        """
         frames, found = self.frames(), []
-        for holder in sorted(self.known() - vars(builtins).keys()):
+        holders = self._declared(frames)
+        for home in self._globals(frames):
+            holders.update(x for x, value in home.copy().items() if _has_attribute(value, name))
+        for holder in sorted(x for x in holders - vars(builtins).keys() if type(x) is str):
             if not isinstance(self._registered(holder), Watch):
                 with contextlib.suppress(KeyError):
-                    shape = shape_of(value := self.read(holder, lambda: frames))
-                    if shape.kind in (Kind.OBJECT, Kind.RECORD) and name in dict(
-                        shape.parts(value)
-                    ):
+                    if _has_attribute(self.read(holder, lambda: frames), name):
                         found.append(f"{holder}.{name}")
         return found[:3]
 
