@@ -14,24 +14,24 @@ from crafter_debug import DebugError
 from crafter_debug._protocol import limits
 from crafter_debug._tape import shelf
 from crafter_debug._tape.reader import TapeReader
-from crafter_debug._tape.records import Start, Stretch
+from crafter_debug._tape.records import VERSION, Start, Stretch
 from crafter_debug._tape.writer import TapeWriter
 
 VERSION_1 = ROOT / "tests/tapes/version-1.tape"
 
 
-def records_in(path):
+def records_in(path, version=VERSION):
     """By docs/tapes.md alone."""
     head, *chunks = msgpack.Unpacker(io.BytesIO(path.read_bytes()))
-    assert head == {"format": "crafter-debug tape", "version": 1}
+    assert head == {"format": "crafter-debug tape", "version": version}
     data = zlib.decompressobj().decompress(b"".join(chunk for _, chunk in chunks))
     return list(msgpack.Unpacker(io.BytesIO(data)))
 
 
-def write_tape(path, records, version=1):
+def write_tape(path, records, version=VERSION):
     chunk = zlib.compress(b"".join(map(msgpack.packb, records)))
     head = {"format": "crafter-debug tape", "version": version}
-    path.write_bytes(msgpack.packb(head) + msgpack.packb([zlib.crc32(chunk), chunk]))
+    path.write_bytes(msgpack.packb(head) + msgpack.packb([zlib.crc32(chunk, version - 1), chunk]))
     return path
 
 
@@ -39,7 +39,7 @@ def test_a_version_1_tape_plays_for_good(tmp_path):
     done = replay(VERSION_1, "--allow-edits", WALKER, cwd=tmp_path)
     assert done.stdout == (ROOT / "tests/tapes/version-1.txt").read_text()
     assert "found no difference" in done.stderr
-    kinds = {record[0] for record in records_in(VERSION_1)}
+    kinds = {record[0] for record in records_in(VERSION_1, version=1)}
     assert kinds == {"start", "source", "engine", "original", "stretch"}
     assert not (tmp_path / "note").exists()
 
@@ -55,7 +55,7 @@ def test_a_truncated_tape_plays_what_it_has_and_says_so(tmp_path):
         (lambda data: b"", "is empty"),
         (lambda data: data[:60], "truncated"),
         (lambda data: data[:-30] + bytes(10) + data[-20:], "damaged after tick"),
-        (lambda data: data.replace(b"version\x01", b"version\x02"), "Upgrade crafter-debug"),
+        (lambda data: data.replace(b"version\x01", b"version\x7f"), "Upgrade crafter-debug"),
         (lambda data: WALKER.read_bytes(), "not a tape"),
     ],
 )
@@ -81,7 +81,7 @@ def test_no_damage_goes_unnoticed(tmp_path, data):
 def test_any_text_survives_a_tape(tmp_path):
     odd = "caf\xe9 \udc80"
     records = [Start("-1", 0, "", odd, [odd]), Stretch(0, 0, {odd: [[odd], 1]}, [], None)]
-    (writer := TapeWriter(pytest.fail)).begin(tmp_path / "odd.tape", None)
+    (writer := TapeWriter(VERSION, pytest.fail)).begin(tmp_path / "odd.tape", None)
     for record in records:
         writer.add(record)
     writer.close()
@@ -139,7 +139,7 @@ def test_the_folder_of_tapes_is_capped_and_spares_what_is_not_ours_or_in_use(tmp
 
 def test_a_full_tape_stops_and_says_so(tmp_path):
     causes = []
-    (writer := TapeWriter(causes.append)).begin(tmp_path / "full.tape", 2**20)
+    (writer := TapeWriter(VERSION, causes.append)).begin(tmp_path / "full.tape", 2**20)
     for _ in range(3):
         writer.add(Stretch(0, 0, {"noise": [os.urandom(2**20), 1]}, [], None))
         size = writer.flush()

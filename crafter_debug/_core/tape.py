@@ -15,6 +15,9 @@ MISSING: Any = object()
 class Tape(Protocol):
     """Readings are plain data that msgpack can carry. Lists and tuples both come back as lists."""
 
+    #: Of the format. A run that began by following a tape keeps that tape's version, and gives
+    #: the game what a run of that version gave it.
+    version: int
     #: Whether readings come from the tape, not from the world.
     following: bool
     #: Whether it is on its way to a tick, and nobody is watching.

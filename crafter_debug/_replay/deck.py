@@ -17,7 +17,7 @@ from .._core.tape import MISSING
 from .._engines.adapter import Adapter
 from .._host.driver import Driver
 from .._tape.reader import Survey
-from .._tape.records import Ending, Engine, Source, Stretch
+from .._tape.records import VERSION, Ending, Engine, Source, Stretch
 from .._tape.writer import TapeWriter
 from .checks import Chance, Checker
 from .edits import Edits
@@ -79,7 +79,8 @@ class Deck:
         self._reel = script[0] if script else None
         self.script = script[1] if script else None
         self.listener = Listener()
-        self.writer = TapeWriter(self.give_up)
+        self.version = self.script.version if self.script else VERSION
+        self.writer = TapeWriter(self.version, self.give_up)
         self.following = script is not None
         self.hurrying = False
         self.on_live: list[Callable[[], None]] = []

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from .._host.driver import ADAPTERS
+from .._host.station import name_of
 from .._launch.options import Options
 from .._replay.program_files import ProgramFiles
 from .._tape.records import Ending
@@ -39,6 +40,11 @@ def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> No
     vars(main)["__cached__"] = None
     source = files.load("__main__", str(path)) if files else path.read_bytes()
     exec(compile(source, str(path), "exec", dont_inherit=True), vars(main))
+
+
+def default_name(options: Options) -> str:
+    """What clients choose the program by, if the user gave it no name."""
+    return name_of(Path(options.script or (options.module or "").replace(".", "/")))
 
 
 def folder_of(options: Options) -> Path:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from .._core.frames import is_ours
 from .._core.request import Request
-from .._host.station import Station, name_of
+from .._host.station import Station
 from .._host.stdio import OUTPUT_KINDS
 from .._launch.options import Options
 from .._launch.process import LAST_LINES, describe_exit
@@ -52,9 +52,8 @@ class _Runner:
         self._life = life
         self._options = options = life.options
         handover = Handover.take(Path(options.handover)) if options.handover else None
-        default_name = name_of(Path(options.script or (options.module or "").replace(".", "/")))
         self._station = station = Station.launchers = Station(
-            options.name or default_name,
+            options.name or program.default_name(options),
             port=0,
             # Not the descriptors: what a dying process last writes to them would be lost.
             capture="streams",

@@ -21,6 +21,7 @@ from .records import (
     Record,
     Start,
     Stretch,
+    first_checksum,
 )
 
 _UNREADABLE = (ValueError, TypeError, zlib.error, msgpack.UnpackException, msgspec.ValidationError)
@@ -48,6 +49,7 @@ class TapeReader:
         self.path = path
         self._size = size
         self._tick: int | None = None
+        self._version = VERSION
         #: Set at the end, if the file stops in the middle of a chunk or a record.
         self.is_truncated = False
 
@@ -98,7 +100,7 @@ class TapeReader:
         size = self.path.stat().st_size if self._size is None else self._size
         items = msgpack.Unpacker(file, read_size=2**14, max_buffer_size=2 * MAX_CHUNK)
         self._check_head(items, size)
-        checksum, decompressor = 0, zlib.decompressobj()
+        checksum, decompressor = first_checksum(self._version), zlib.decompressobj()
         while items.tell() < size:
             try:
                 expected, chunk = items.unpack()
@@ -130,8 +132,9 @@ class TapeReader:
                 f"The tape {self.path} is of version {version}, which is newer than this "
                 f"crafter-debug reads ({VERSION}). Upgrade crafter-debug.",
             )
-        if version != VERSION:
+        if type(version) is not int or version < 1:
             raise ValueError
+        self._version = version
 
     def _holds_nothing(self) -> DebugError:
         message = f"The tape {self.path} is empty, or truncated before its first frame."
@@ -142,7 +145,7 @@ class TapeReader:
         found = None
         for record in self:
             if type(record) is Start:
-                found = Survey(record)
+                found = Survey(record, self._version)
             elif found is not None:
                 found.add(record)
         if found is None or not found.stretches:
@@ -154,8 +157,9 @@ class TapeReader:
 class Survey:
     """What must be known of a tape before any of it is played."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: Start, version: int) -> None:
         self.start = start
+        self.version = version
         self.engine = ""
         self.sources: dict[str, int] = {}
         self.effects: list[Effect] = []

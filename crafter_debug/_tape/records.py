@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 FORMAT = "crafter-debug tape"
-VERSION = 1
+VERSION = 2
 
 #: The most that one chunk holds, before compression.
 MAX_CHUNK = 2**20
@@ -16,6 +16,11 @@ MAX_RECORD = 96 * 2**20
 Anchor = Literal["program", "cwd", "home", "root"]
 Ending = Literal["exit", "crash", "cut", "paused"]
 _Natural = Annotated[int, Meta(ge=0)]
+
+
+def first_checksum(version: int) -> int:
+    """Where the chunks' running CRC starts, so that it covers the version in the head too."""
+    return version - 1
 
 
 class _Record(Struct, array_like=True):

@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from .._discovery.folder import create_private
-from .records import FORMAT, MAX_CHUNK, VERSION, Record
+from .records import FORMAT, MAX_CHUNK, Record, first_checksum
 
 _PERIOD = 0.25
 _encode = msgspec.msgpack.encode
@@ -42,14 +42,15 @@ def copy_private(source: Path, target: Path) -> None:
 class TapeWriter:
     """Any thread may call any method. Records wait in memory until `begin`."""
 
-    def __init__(self, on_failure: Callable[[str], None]) -> None:
+    def __init__(self, version: int, on_failure: Callable[[str], None]) -> None:
+        self._version = version
         self._on_failure = on_failure
         self._waiting: deque[bytes] = deque()
         self._closed = threading.Event()
         self._lock = threading.RLock()  # guards the fields below
         self._file: BinaryIO | None = None
         self._compressor = zlib.compressobj(2)
-        self._checksum = 0
+        self._checksum = first_checksum(version)
         self._limit: int | None = None
         self.path: Path | None = None
         self.size = 0
@@ -66,7 +67,7 @@ class TapeWriter:
         """Raises OSError."""
         with self._lock:
             self._file, self.path, self._limit = create_private(path), path, limit
-            self._write({"format": FORMAT, "version": VERSION})
+            self._write({"format": FORMAT, "version": self._version})
         threading.Thread(target=self._run, name="crafter-debug tape", daemon=True).start()
 
     def _run(self) -> None:
