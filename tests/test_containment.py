@@ -128,8 +128,8 @@ def test_what_cannot_be_contained_needs_a_flag(launch_game, home, tmp_path, effe
 
 
 def test_an_effect_that_is_not_on_the_tape_is_stopped(launch_game, home):
-    turn = "if n == 5: sqlite3.connect('db')\nif n == 7: io.FileIO('db', 'w')"
-    game = launch_game(write_game(home / "game.py", turn, "import io, sqlite3"), cwd=home)
+    turn = "if n == 5: sqlite3.connect('db')\nif n == 7: posix.open('db', os.O_CREAT)"
+    game = launch_game(write_game(home / "game.py", turn, "import posix, sqlite3"), cwd=home)
     game.step(2)
     game.restart()
     assert "--allow-side-effects" in refusal("failed", game.step, 9).message

@@ -183,7 +183,7 @@ def test_a_seek_shows_progress_holds_other_requests_and_can_be_cancelled(slow_ga
 def test_a_replay_on_the_side_ends_with_its_request(slow_game, tmp_path):
     refusal("overrun", slow_game.history, "n", timeout=1.5)
     eventually(lambda: not psutil.Process(slow_game.status()["pid"]).children())
-    eventually(lambda: not list(tmp_path.glob("tapes/*.scratch/*")))
+    eventually(lambda: [x.name for x in tmp_path.glob("tapes/*.scratch/*")] == ["claim.json"])
     assert slow_game.get("n") == 50
 
 

@@ -74,6 +74,8 @@ class Remote:
 
     def _take(self, reply: dict[str, Any]) -> Any:
         self.reply = from_wire(reply)
+        if "notice" in self.reply:
+            terminal.note(self.reply["notice"], "yellow")
         if not self.reply["ok"]:
             raise DebugError(**self.reply["error"])
         return self.reply["result"]

@@ -75,7 +75,7 @@ def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
     if tape["diverged"] and (now["stop"] or {}).get("reason") != "diverged":
         rows.append(["diverged", tape["diverged"]["message"]])
     if tape["overlaid"]:
-        rows.append(["to be discarded", ", ".join(tape["overlaid"])])
+        rows.append(["in the overlay", ", ".join(tape["overlaid"])])
     return rows + ([["generation", now["generation"]]] if now["generation"] else [])
 
 

@@ -105,8 +105,6 @@ def exec_(host: Remote, code: str, stack_frame: int | None) -> None:
         _say_output(host, error.data)
         raise
     _say_output(host, done)
-    if "notice" in done:
-        terminal.note(done["notice"], "yellow")
     if done["value"] is not None:
         host.say(render(done["value"], terminal.width()))
 

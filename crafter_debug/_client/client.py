@@ -420,4 +420,4 @@ def _listed(*exprs: str | Sequence[str]) -> list[str]:
 
 
 def _build(kind: type[R], fields: Mapping[str, Any]) -> R:
-    return kind(**{name: fields[name] for name in kind.__dataclass_fields__})
+    return kind(**{name: fields[name] for name in kind.__dataclass_fields__ if name in fields})

@@ -41,6 +41,8 @@ class Step:
     tick: int
     #: The pictures taken on the way, scaled down.
     film: list[Screenshot]
+    #: Set if its input made the run branch from its tape. It says where the old tape is.
+    notice: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

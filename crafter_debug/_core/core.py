@@ -12,6 +12,7 @@ from .._discovery.vitals import CRASHED, ENDED, EXITED, PAUSED
 from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
 from .._values.commands import Command
+from .._values.shapes import forget_classes
 from . import frames
 from .appcode import failure_of
 from .breaks import Breaks
@@ -20,6 +21,7 @@ from .changes import Changes
 from .clock import GameClock
 from .diagnosis import Diagnosis
 from .expressions import Expression, Scope, compile_expression
+from .faults import Faults
 from .followers import Followers
 from .gate import EVERYONE, Gate
 from .inputs import Inputs
@@ -113,6 +115,7 @@ class Core:
         self.crash: DebugError | None = None
         self.gate = Gate()
         self.timeline = Timeline(self.gate)
+        self.faults = Faults(self.timeline)
         self.names = Names(registry)
         self.ledger = Ledger(self.gate, lambda request: self.diagnosis.lateness(request))
         self.changes = Changes(self.ledger)
@@ -148,10 +151,10 @@ class Core:
             known = self._commands[name] = Command(name, fn)
         return known
 
-    def branch(self, cause: str, *, to_end: bool = False) -> None:
-        """Call before giving the game something that is not on its tape."""
+    def branch(self, request: Request, cause: str, *, to_end: bool = False) -> None:
+        """Call before `request` gives the game something that is not on its tape."""
         if self.tape is not None:
-            self.tape.branch(cause, to_end=to_end)
+            request.add_notice(self.tape.branch(cause, to_end=to_end))
 
     def note_edit(self) -> None:
         """Call after a request ran code that may have changed the app."""
@@ -215,8 +218,12 @@ class Core:
             self.ledger.abort(request, "cancelled", "The client disconnected.")
         self.breaks.remove_held_by(client)
         self.lines.forget(client)
-        if self.gate.release(client):
-            self.timeline.add("resume", "resumed: the client that owned the pause has left")
+        self.release_pause(client, "the client that owned the pause has left")
+
+    def release_pause(self, holder: Hashable, cause: str) -> None:
+        """Resume, if `holder` alone kept the host paused."""
+        if self.gate.release(holder):
+            self.timeline.add("resume", f"resumed: {cause}")
             self._gate_moved()
 
     def settle(self) -> None:
@@ -264,3 +271,9 @@ class Core:
                 self.ledger.abort(request, "closed", cause, **facts)
         if self.pump.owner is threading.current_thread():
             self.tasks.drop_all()
+
+    def release(self) -> None:
+        """Once closed, let go of all that is the app's, so that its finalizers can run."""
+        self.names.release()
+        self._commands.clear()
+        forget_classes()

@@ -96,10 +96,13 @@ class Inputs:
         self._down: Counter[Control] = Counter()
         self._playing: list[Script] | None = None  # those that the coming tick is part of
 
-    def play_next(self, script: Script) -> None:
-        """On the coming tick, whatever else is scheduled."""
+    def require_room(self) -> None:
+        """Call before playing a script."""
         if len(self._scripts) >= MAX_STANDING:
             raise DebugError("busy", f"{MAX_STANDING} inputs are scheduled. Step to play them.")
+
+    def play_next(self, script: Script) -> None:
+        """On the coming tick, whatever else is scheduled."""
         self._scripts.append(script)
         if self._after_tick not in self._pump.watchers:
             self._pump.watchers.append(self._after_tick)

@@ -9,8 +9,9 @@ from typing import Any
 
 from .._protocol import limits, messages
 from .._protocol.errors import Code, DebugError
+from .._protocol.escapes import to_wire
 from .._protocol.messages import Stamp
-from .._protocol.operations import Step
+from .._protocol.operations import Call, Step
 from .bell import Bell
 from .gate import Gate
 from .request import Request
@@ -109,6 +110,10 @@ class Ledger:
     ) -> bool:
         """False if another outcome came first."""
         message = messages.success(request.id, result, stamp or self._gate.stamp())
+        if request.notice is not None:
+            message["notice"] = to_wire(request.notice)
+            if type(request.params) is not Call:  # Its result is the app's own value.
+                message["result"]["notice"] = message["notice"]
         if not self._close(request, "ok"):
             return False
         if after_sent is None:
@@ -121,7 +126,7 @@ class Ledger:
         """False if another outcome came first."""
         if not self._close(request, error.code):
             return False
-        self.refuse(request.exchange, request.id, error, stamp or self._gate.stamp())
+        self._send_failure(request, error, stamp or self._gate.stamp())
         return True
 
     def expire(self, request: Request) -> None:
@@ -144,8 +149,15 @@ class Ledger:
         return True
 
     def _fail_closed(self, request: Request, error: DebugError) -> None:
-        self.refuse(request.exchange, request.id, error, self._gate.stamp())
+        self._send_failure(request, error, self._gate.stamp())
         self.bell.ring()
+
+    @staticmethod
+    def _send_failure(request: Request, error: DebugError, stamp: Stamp) -> None:
+        message = messages.failure(request.id, error, stamp)
+        if request.notice is not None:
+            message["notice"] = to_wire(request.notice)
+        _guarded(request.exchange.reply, message)
 
     @staticmethod
     def refuse(

@@ -54,6 +54,12 @@ class Names:
         self._pump_globals: dict[str, Any] = {}
         self._locals_read: dict[int, CodeType] = {}
 
+    def release(self) -> None:
+        """Let go of all that is the app's."""
+        self.registry.reset_to(Registry())
+        self.handles = Handles()
+        self.pinned, self.offered, self._own, self._pump_globals = {}, dict, {}, {}
+
     def frames(self) -> list[FrameType]:
         """Those whose locals are in sight, innermost first."""
         if self._focus:

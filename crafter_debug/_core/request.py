@@ -43,6 +43,9 @@ class Request:
     #: Whether its work goes on to its real end after an `overrun`.
     outlives_deadline: bool = False
 
+    #: What its client should be told beside the outcome, such as that the run has branched.
+    notice: str | None = None
+
     #: Gives its result, if running out of time is no failure.
     result_at_deadline: Callable[[], Any] | None = None
     #: Its result, if the session's closing is what it waits for.
@@ -53,6 +56,9 @@ class Request:
 
     def is_open(self) -> bool:
         return self.outcome is None
+
+    def add_notice(self, text: str | None) -> None:
+        self.notice = " ".join(filter(None, [self.notice, text])) or None
 
     def track(self, progress: Callable[[], object]) -> None:
         """From now on, each change in what `progress` returns renews the deadline."""

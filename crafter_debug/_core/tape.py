@@ -43,8 +43,11 @@ class Tape(Protocol):
     def depart(self) -> None:
         """It is about to go on."""
 
-    def branch(self, cause: str, *, to_end: bool = False) -> None:
-        """Stop following. A game that leaves only `to_end` its run keeps its tape as it is."""
+    def branch(self, cause: str, *, to_end: bool = False) -> str | None:
+        """Stop following. A game that leaves only `to_end` its run keeps its tape as it is.
+
+        Returns what to tell the user, if a branch has begun.
+        """
 
     def looking(self) -> AbstractContextManager[None]:
         """Within it, clients look at the game in the middle of a tick."""

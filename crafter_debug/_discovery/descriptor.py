@@ -63,6 +63,13 @@ def announce(*, id: str, name: str, port: int, token: str, page: Path) -> Path:
     return path
 
 
+def withdraw(path: Path) -> None:
+    """Remove what `announce` wrote, if it is still there."""
+    with contextlib.suppress(OSError):
+        path.unlink()
+        path.with_suffix(".vitals").unlink(missing_ok=True)
+
+
 @contextlib.contextmanager
 def explaining_failure() -> Iterator[None]:
     """Around whatever writes to the descriptor folder."""

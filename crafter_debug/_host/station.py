@@ -14,14 +14,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from .._core.core import Core
 from .._core.handlers import HANDLERS
+from .._core.registry import Registry
 from .._core.request import Request
-from .._discovery.descriptor import announce, explaining_failure
+from .._discovery.descriptor import announce, explaining_failure, withdraw
 from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
 from .._engines import pygame_capture
 from .._protocol.limits import MAX_NAME
 from .._source.debugger import LineDebugger
 from .._transport.bequest import Sockets
-from . import calls
+from . import calls, finalization
 from .driver import Driver
 from .heritage import Heritage
 from .stdio import OutputCapture
@@ -30,10 +31,15 @@ if TYPE_CHECKING:
     from .._transport.connection import Connection
     from .._transport.server import Server
 
-_NO_HOOK = (
-    "No frame hook was found: the program has presented no pygame, pyglet or arcade frame. On "
-    "another engine, call crafter_debug.pump() once a frame, and tick if crafter_debug.advance()."
+_ON_ANOTHER_ENGINE = (
+    "On another engine, call crafter_debug.pump() once a frame, and tick if "
+    "crafter_debug.advance()."
 )
+_NO_HOOK = (
+    "No frame hook was found so far: the program has not imported pygame, pyglet or arcade. If it "
+    f"is still starting, wait. {_ON_ANOTHER_ENGINE}"
+)
+_NO_FRAME_YET = f"The game has not shown its first frame yet. {_ON_ANOTHER_ENGINE}"
 
 
 def name_of(script: Path) -> str:
@@ -65,6 +71,8 @@ class Station:
         self.on_quit: Callable[[], object] | None = None
         #: Run however the process ends, on any thread.
         self.before_exit: list[Callable[[], object]] = []
+        #: Run before those, if it is not the game that ends the process.
+        self.before_forced_exit: Callable[[], object] = lambda: None
         self._pid = os.getpid()
         self._output: OutputCapture | None = None
         self._server: Server | None = None
@@ -72,6 +80,7 @@ class Station:
         with contextlib.ExitStack() as undo:
             token = heritage.token if heritage else secrets.token_hex(32)
             self.core = Core(token, calls.registry.copy(), self, HANDLERS)
+            undo.callback(self._release)
             undo.callback(self.core.close)
             if heritage is not None:
                 self._inherit(heritage)
@@ -91,6 +100,10 @@ class Station:
             calls.current = self.core
             atexit.register(self.close)
             self._undo = undo.pop_all()
+
+    def _release(self) -> None:
+        self.on_quit = self.driver.adapter = None
+        self.core.release()
 
     def _inherit(self, heritage: Heritage) -> None:
         core = self.core
@@ -159,9 +172,7 @@ class Station:
 
     def _withdraw(self) -> None:
         if self.descriptor_path is not None:
-            with contextlib.suppress(OSError):
-                self.descriptor_path.unlink()
-                self.descriptor_path.with_suffix(".vitals").unlink(missing_ok=True)
+            withdraw(self.descriptor_path)
 
     def is_open(self) -> bool:
         return calls.current is self.core
@@ -182,6 +193,14 @@ class Station:
             self.core.pump.afterwards.append(self._undo.close)
         else:
             self._undo.close()
+
+    def hang_up(self, **ending: Any) -> None:
+        """Like `close`, for a process that is about to vanish. It leaves the game's streams be."""
+        self._withdraw()
+        with self.core.faults.contained("answering the last requests"):
+            self.core.close(**ending)
+        if self._server is not None:
+            self._server.stop()
 
     def disown(self) -> None:
         """In a forked child, which has none of our threads. It must take no lock of theirs."""
@@ -212,14 +231,15 @@ class Station:
 
     def identity(self) -> dict[str, Any]:
         adapter, gate = self.driver.adapter, self.core.gate
-        lacks_hook = gate.is_driven() and not (gate.frame or gate.at)
+        lacks_frame = gate.is_driven() and not (gate.frame or gate.at or gate.generation)
+        notice = (_NO_FRAME_YET if adapter else _NO_HOOK) if lacks_frame else None
         return {
             "id": self.id,
             "name": self.name,
             "pid": self._pid,
             "port": self.port,
             "engine": adapter.name if adapter else None,
-            "notice": _NO_HOOK if lacks_hook else None,
+            "notice": notice,
         }
 
     def default_capture(self) -> Callable[[], object] | None:
@@ -234,9 +254,12 @@ class Station:
 
     def prepare_exit(self) -> None:
         while self.before_exit:
-            self.before_exit.pop(0)()
+            with self.core.faults.contained("cleaning up"):
+                self.before_exit.pop(0)()
 
     def exit_now(self, status: int = 0) -> None:
+        with self.core.faults.contained("finishing the game's files"):
+            self.before_forced_exit()
         self.prepare_exit()
         self._withdraw()
         self._flush_briefly(self._output.flush if self._output else None)
@@ -262,6 +285,9 @@ def _leave_to_parent() -> None:
         station.disown()
 
 
+# Before any session's own, so that it runs after them.
+atexit.register(finalization.await_collection)
+atexit.register(lambda: calls.registry.reset_to(Registry()))
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_leave_to_parent)
 

@@ -51,6 +51,7 @@ MAX_SHELF_BYTES = 512 * 2**20  # of all those
 MAX_SHELVED_TAPES = 100
 MAX_KEPT_FILE = 16 * 2**20
 MAX_KEPT_BYTES = 64 * 2**20
+MAX_EFFECTS = 20  # that a tape names
 MAX_INQUIRIES = 4
 MAX_WRITES = 1_000  # that `why` lists
 

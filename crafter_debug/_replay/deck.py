@@ -59,7 +59,9 @@ class Listener:
     def ran_out(self) -> None:
         """The tape has been followed to its end."""
 
-    def branched(self, cause: str, *, to_end: bool) -> None: ...
+    def branched(self, cause: str, *, to_end: bool) -> str | None:
+        """The game has left the tape. Returns what to tell whoever made it."""
+        return None
 
     def describe(self) -> dict[str, Any] | None:
         return None
@@ -249,10 +251,11 @@ class Deck:
 
     # Leaving the tape
 
-    def branch(self, cause: str, *, to_end: bool = False) -> None:
-        if self.following:
-            self._go_live()
-            self.listener.branched(cause, to_end=to_end)
+    def branch(self, cause: str, *, to_end: bool = False) -> str | None:
+        if not self.following:
+            return None
+        self._go_live()
+        return self.listener.branched(cause, to_end=to_end)
 
     def _run_out(self) -> None:
         self._go_live()
@@ -292,6 +295,12 @@ class Deck:
             had = _ENDINGS[taped.ending].format(taped.detail) if taped.ending else "gone on"
             if (taped.ending, taped.detail) != (ending, detail):
                 self.diverge(f"the game {_ENDINGS[ending].format(detail)}, where it had {had}")
+
+    def release(self) -> None:
+        """Once it has ended, let go of all that is the game's."""
+        self._checker = None
+        self.on_live.clear()
+        self.edits.unfinished.clear()
 
     def give_up(self, cause: str) -> None:
         if self.given_up is None:

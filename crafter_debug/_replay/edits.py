@@ -37,7 +37,7 @@ class Deck(Protocol):
 
     def note_played(self, text: str) -> None: ...
 
-    def branch(self, cause: str) -> None: ...
+    def branch(self, cause: str) -> str | None: ...
 
     def diverge(self, what: str) -> None: ...
 
@@ -50,11 +50,10 @@ class Edits:
         self._deck = deck
         self._numbers = itertools.count(1)
         self._at_hand: Edit | None = None
+        self._request: Request | None = None  # that of the edit at hand
         self._is_playing = False
         self.is_editing = False
         self.has_any = False
-        #: What the author of the edit at hand should be told.
-        self.notice: str | None = None
         #: Commands from the tape that span frames, by their number there.
         self.unfinished: dict[int, tuple[Waiting[Any], str]] = {}
         #: Edits from the tape that were made at a line stop, which has yet to come.
@@ -67,10 +66,8 @@ class Edits:
 
     def _at_once(self, handler: Handler) -> Handler:
         def run(core: Core, request: Request, params: ops.Params) -> Any:
-            self.notice = None
-            with self._turn(self._entry(params)):
-                result = handler(core, request, params)
-            return result | {"notice": self.notice} if self.notice else result
+            with self._turn(request, self._entry(params)):
+                return handler(core, request, params)
 
         return run
 
@@ -79,14 +76,14 @@ class Edits:
             steps, edit = handler(core, request, params), self._entry(params)
             try:
                 while True:
-                    with self._turn(edit):
+                    with self._turn(request, edit):
                         until = next(steps)
                     yield until
                     edit = Edit("resume", edit.number)
             except StopIteration as end:
                 return end.value
             except GeneratorExit:
-                with self._turn(Edit("drop", edit.number)):
+                with self._turn(request, Edit("drop", edit.number)):
                     steps.close()
                 raise
 
@@ -100,8 +97,8 @@ class Edits:
         return Edit(params.op, next(self._numbers), to_wire(given))
 
     @contextlib.contextmanager
-    def _turn(self, edit: Edit) -> Iterator[None]:
-        self._at_hand = edit
+    def _turn(self, request: Request, edit: Edit) -> Iterator[None]:
+        self._request, self._at_hand = request, edit
         if not edit.params:
             self.begin()
         try:
@@ -112,14 +109,19 @@ class Edits:
         finally:
             if self.is_editing:
                 self._deck.around_edit("after")
-            self._at_hand, self.is_editing = None, False
+            self._request, self._at_hand, self.is_editing = None, None, False
+
+    def add_notice(self, text: str | None) -> None:
+        """Tell the author of the edit at hand, if there is one."""
+        if (request := self._request) is not None:
+            request.add_notice(text)
 
     def begin(self) -> None:
         deck, edit = self._deck, self._at_hand
         if edit is None or deck.has_ended:
             return
         if not self._is_playing:
-            deck.branch(shorten(describe_edit(edit.op, edit.params)))
+            self.add_notice(deck.branch(shorten(describe_edit(edit.op, edit.params))))
         code = edit.params.get("target") or edit.params.get("code") or ""
         edit.handles = whereabouts.of_handles_in(code, self._core.names)
         if stopped := self._core.names.stopped:

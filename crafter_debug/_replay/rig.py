@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import errno
 import itertools
+import os
 import platform
 import sys
 import tempfile
@@ -12,16 +13,20 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .._engines.patches import Patches
 from .._host.station import Station
+from .._protocol.limits import MAX_EFFECTS
 from .._tape.reader import TapeReader, is_file_name
 from .._tape.records import Effect, Original, Record, Start
 from . import turnstile
 from .deck import Deck
 from .files import watch
+from .files.callers import unwatched
 from .files.listings import Listings
+from .files.open_writes import OpenWrites
 from .files.originals import Originals
 from .files.overlay import Overlay
-from .files.places import Anchors, unwatched
+from .files.places import Anchors
 from .files.redirect import Redirect
 from .program_files import ProgramFiles
 from .reel import Reel
@@ -30,7 +35,7 @@ UNKNOWN_CAUSE = (
     "The code is the same, so a data file has changed, or the game draws on something that is not "
     "on the tape, such as os.urandom, a thread or the order of a set of objects."
 )
-_MOST_EFFECTS = 20
+_MOST_OVERLAID = 20
 
 
 class Script(NamedTuple):
@@ -51,13 +56,13 @@ class Rig:
         self._core = core
         self.files = ProgramFiles(folder)
         self.effects: list[Effect] = []
-        self.has_changed_files = False
-        #: The first files that the game changed after leaving its tape, which will be discarded.
+        self.writes = OpenWrites(lambda: driver.thread)
+        #: The first files that the game changed after leaving its tape.
         self.overlaid: list[str] = []
         self._refusals: list[str] = []
         self._refuses_effects = script is not None and not script.allows_effects
         self._anchors = Anchors(folder)
-        self._overlay: Overlay | None = None
+        self.overlay: Overlay | None = None
         followed = None
         if script is not None:
             survey = script.tape.survey()
@@ -76,21 +81,26 @@ class Rig:
                 self._keep(effect)
         patches = driver.patches
         self.files.watch(patches, from_source=script is not None)
-        watch.watch(patches, self._on_change, self._on_effect)
-        if self._overlay is not None:
-            Redirect(self._overlay, patches)
-        Listings(deck, patches, self._anchors, self.files.is_own, self._overlay)
+        # These outlast the session, since the game's threads and finalizers do.
+        on_files = Patches()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=on_files.undo)
+        self.stop_watching = watch.watch(on_files, self._on_change, self._on_effect)
+        if self.overlay is not None:
+            Redirect(self.overlay, on_files)
+        for_listings = patches if self.overlay is None else on_files
+        Listings(deck, for_listings, self._anchors, self.files.is_own, self.overlay)
         patches.wrap(builtins, "input", self._input)
         patches.wrap(vars(tempfile)["_RandomNameSequence"], "__next__", self._temporary_name)
         patches.after_import("uuid", lambda uuid: patches.wrap(uuid, "uuid4", self._uuid))
 
     def _contain(self, script: Script, originals: int) -> None:
-        self._overlay = Overlay(script.scratch, self._on_overlaid)
+        self.overlay = Overlay(script.scratch, self._on_overlaid)
         kept = (record for record in script.tape if type(record) is Original)
         for original in itertools.islice(kept, originals):
             self.deck.writer.add(original)
             with unwatched():
-                self._overlay.restore(self._anchors.join(original.anchor, original.parts), original)
+                self.overlay.restore(self._anchors.join(original.anchor, original.parts), original)
 
     def edited(self) -> list[str]:
         return [self.start.program if name == "__main__" else name for name in self.deck.edited]
@@ -124,23 +134,26 @@ class Rig:
         made = real()
         return type(made)(bytes=self.deck.read("uuid4", lambda: made.bytes))
 
-    def _on_change(self, path: Path, **how: bool) -> None:
-        if self._overlay is None:
-            self.has_changed_files = True
-            if self.deck.given_up is None:
-                self._originals.keep(path, **how)
-        elif self._overlay.as_seen(path) == path:
+    def _on_change(self, change: watch.FileChange) -> None:
+        path = change.path
+        if self.overlay is not None and not self.overlay.holds(path):
             message = "crafter-debug cannot lead this write into the replay's overlay; use open()"
-            self._refusals.append(f"A write to {path} could not be contained, and was refused.")
+            self._refusals[1:] = [f"A write to {path} could not be contained, and was refused."]
             raise PermissionError(errno.EACCES, message, str(path))
+        if change.is_content:
+            with self._core.faults.contained("noting a change to a file"):
+                self.writes.note(path, self._core.gate.tick, change.flags)
+                if self.overlay is None and self.deck.given_up is None:
+                    self._originals.keep(path, by_cwd=change.by_cwd, folders=change.folders)
 
     def _on_overlaid(self, path: Path) -> None:
-        is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_EFFECTS
+        is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_OVERLAID
         if is_news and not self.deck.following:
             self.overlaid.append(str(path))
             message = f"{path} was changed only in the overlay, since the game has been run again."
-            self._warn(f"{message} The change is discarded when the game ends.")
-            self.deck.edits.notice = message
+            message += " It is kept beside the tape when the game ends or goes back."
+            self._warn(message)
+            self.deck.edits.add_notice(message)
 
     def _on_effect(self, what: str) -> None:
         if self._refuses_effects:
@@ -150,9 +163,9 @@ class Rig:
                 f"The game {what}, or tried to, while crafter-debug ran it again. That cannot be "
                 "contained. If it is harmless, add --allow-side-effects",
             )
-        if len(self.effects) < _MOST_EFFECTS and all(what != x.what for x in self.effects):
+        if len(self.effects) < MAX_EFFECTS and all(what != x.what for x in self.effects):
             self._keep(Effect(self._core.gate.tick, what))
-            if not self.deck.has_ended and self._overlay is None:
+            if not self.deck.has_ended and self.overlay is None:
                 self._warn(f"The game {what}. Running it again needs --allow-side-effects.")
 
     def _keep(self, effect: Effect) -> None:

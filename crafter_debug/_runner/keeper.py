@@ -1,8 +1,10 @@
-"""Where a run's tape lies, and which tape is its past."""
+"""Where a run's tape lies, which tape is its past, and where its saves after a rewind go."""
 
 from __future__ import annotations
 
 import contextlib
+import itertools
+import os
 import shutil
 from pathlib import Path
 
@@ -33,7 +35,7 @@ class Keeper:
         """The run's own folder, for as long as it lives."""
         if self._scratch is None:
             try:
-                self._scratch = shelf.scratch_folder(shelf.shelf(), self._run_id)
+                self._scratch = shelf.scratch_folder(shelf.shelf(), self._run_id, self.script)
             except OSError as error:
                 raise DebugError(
                     "failed",
@@ -43,32 +45,63 @@ class Keeper:
         return self._scratch
 
     def overlay(self) -> Path:
-        shutil.rmtree(folder := self.scratch() / "overlay", ignore_errors=True)
+        shutil.rmtree(folder := self.scratch() / shelf.OVERLAY, ignore_errors=True)
         return folder
 
     def begin(self, deck: Deck) -> None:
         """Raises DebugError or OSError."""
         if self.home is None:
-            shelf.make_room(folder := self.scratch().parent)
-            self.home = folder / shelf.tape_name(self._name, self._run_id)
+            self.home = self._new_shelf_tape()
         is_draft = self.script is not None and (self._generation or not self.is_named)
         path = self.scratch() / "draft.tape" if is_draft else self.home
         deck.writer.begin(path, None if self.is_named else MAX_TAPE_BYTES)
+
+    def _new_shelf_tape(self, generation: int = 0) -> Path:
+        shelf.make_room(folder := self.scratch().parent)
+        return folder / shelf.tape_name(self._name, self._run_id, generation)
 
     def past(self) -> Path | None:
         return self.script or self.home
 
     def leave_script(self, deck: Deck, *, keep_old: bool) -> Path | None:
-        """Returns where the tape that was replaced is kept. Raises OSError."""
-        self.script, kept = None, None
+        """Returns where the tape that was followed is now, if it is kept. Raises OSError."""
+        followed, self.script = self.script, None
         if self.home is None or deck.writer.path in (None, self.home):
-            return None
+            return followed
+        kept = None if followed == self.home else followed
         if keep_old and self.home.exists():
-            shelf.make_room(folder := self.scratch().parent)
-            kept = folder / shelf.tape_name(self._name, self._run_id, self._generation)
-            copy_private(self.home, kept)
+            copy_private(self.home, kept := self._name_for_old_tape(self.home))
         deck.writer.move_to(self.home)
         return kept
+
+    def _name_for_old_tape(self, home: Path) -> Path:
+        """A tape that the user named stays beside its name, where nothing is pruned."""
+        if not self.is_named:
+            return self._new_shelf_tape(self._generation)
+        names = (home.with_stem(f"{home.stem}.old-{number}") for number in itertools.count(1))
+        return next(name for name in names if not os.path.lexists(name))
+
+    def _saves_beside(self, tape: Path | None) -> Path:
+        tape = tape or self.scratch().parent / shelf.tape_name(self._name, self._run_id)
+        return tape.with_name(f"{tape.name}.saves")
+
+    def expect_saves(self) -> None:
+        """From now on the overlay is kept even if this process is killed. Raises OSError."""
+        shelf.write_claim(self.scratch(), tape=self.script, saves=self._saves_beside(self.home))
+
+    def keep_saves(self) -> Path:
+        """Move the overlay beside the tape, or failing that among the unnamed tapes.
+
+        Raises OSError, and then the scratch folder is left as it is.
+        """
+        overlay, scratch = self.scratch() / shelf.OVERLAY, self.scratch()
+        try:
+            return shelf.keep_saves(overlay, self._saves_beside(self.home))
+        except OSError:
+            elsewhere, self._scratch = self._saves_beside(None), None
+            kept = shelf.keep_saves(overlay, elsewhere)
+            self._scratch = scratch
+            return kept
 
     def clean_up(self) -> None:
         if self._scratch is not None:

@@ -9,6 +9,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 # These write their index or their end on closing. Those that wrap others come first.
 _CLOSED_FIRST = (
@@ -32,12 +33,24 @@ def finish_open_files() -> None:
         *((_loaded(*name), "close") for name in _CLOSED_NEXT),
         (_BUFFERED, "flush"),
     ]
-    threading.excepthook = lambda failure: None  # Most of those files are closed already.
     for kinds, method in steps:
         for each in [x for x in everything if issubclass(type(x), kinds)] if kinds else ():
-            # A stuck game may hold its lock. And with no frame of ours, it counts as the game's.
-            (thread := threading.Thread(target=getattr(each, method), daemon=True)).start()
-            thread.join(max(deadline - time.monotonic(), 0))
+            _call_until(deadline, getattr(each, method))
+
+
+def _call_until(deadline: float, finish: Callable[[], object]) -> None:
+    """On a thread, since a stuck game may hold the file's lock."""
+
+    def attempt() -> None:
+        with contextlib.suppress(Exception):  # Most of those files are closed already.
+            finish()
+
+    try:
+        (thread := threading.Thread(target=attempt, daemon=True)).start()
+    except RuntimeError:  # Python 3.12 starts none at exit, where the game is not stuck.
+        attempt()
+    else:
+        thread.join(max(deadline - time.monotonic(), 0))
 
 
 def _loaded(module: str, name: str) -> tuple[type, ...]:

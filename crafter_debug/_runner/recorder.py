@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
 from pathlib import Path
 from typing import Any
@@ -108,19 +109,33 @@ class Recorder(Listener):
 
     def going_on(self) -> None:
         if self._has_run_out and not self.has_left and not self._core.pump.quit_requested:
-            self.leave(keep_old=self.deck.divergence is not None)
+            if self.deck.divergence is None:
+                self.leave(keep_old=False)
+            else:
+                self.branched("it ends here, and the run has differed from it", to_end=False)
 
-    def branched(self, cause: str, *, to_end: bool) -> None:
-        self.has_left = True
-        kept = None if to_end else self.leave(keep_old=True)
+    def branched(self, cause: str, *, to_end: bool) -> str | None:
         message = f"Left the tape at tick {self._core.gate.tick}: {cause}."
-        self._note_branch(message + f" What came after it is kept in {kept}." * bool(kept))
+        if to_end:
+            self._expect_saves()
+        elif kept := self.leave(keep_old=True):
+            message += f" A new branch begins here. The old tape is kept in {kept}."
+        self._note_branch(message, to_end=to_end)
+        return None if to_end else message
 
-    def _note_branch(self, message: str) -> None:
+    def _note_branch(self, message: str, *, to_end: bool) -> None:
         self._core.timeline.add("tape", message)
+        if not to_end:
+            tell(message)
+
+    def _expect_saves(self) -> None:
+        self.has_left = True
+        with contextlib.suppress(OSError):
+            self.keeper.expect_saves()
 
     def leave(self, *, keep_old: bool) -> Path | None:
-        self.has_left = True
+        """Make the draft the run's tape. Returns where the old one is, if it is kept."""
+        self._expect_saves()
         try:
             return self.keeper.leave_script(self.deck, keep_old=keep_old)
         except OSError as error:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import shlex
+import shutil
 import sys
 import threading
 from pathlib import Path
@@ -13,6 +15,7 @@ from typing import Any, NoReturn
 
 from .._core.frames import is_ours
 from .._core.request import Request
+from .._host import finalization
 from .._host.station import Station
 from .._host.stdio import OUTPUT_KINDS
 from .._launch.options import Options
@@ -27,6 +30,7 @@ from .inquiring import Inquirer
 from .keeper import Keeper
 from .life import Life
 from .recorder import Recorder
+from .saves import Saves
 from .telling import tell
 from .travel import Handover, Traveller
 from .trial import Trial
@@ -74,6 +78,9 @@ class _Runner:
         else:
             for kind in (ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why):
                 self._core.handlers[kind] = _refuse_without_tape
+        station.driver.patches.wrap(os, "_exit", self._exit_at_once)
+        for name in ("execv", "execve"):
+            station.driver.patches.wrap(os, name, self._exec)
         hooks.install(station, options, self._recorder.rig if self._recorder else None)
         station.open_doors()
         if self._holds:
@@ -98,14 +105,17 @@ class _Runner:
         kind = Trial if options.replay is not None and handover is None else Recorder
         self._recorder = recorder = kind(station, options, life.rig(station, script), keeper)
         inquirer = Inquirer(self._core, life, recorder)
-        traveller = Traveller(station, life, recorder, inquirer.end_all)
+        kept = [Path(os.fsdecode(folder)) for folder in handover.saves] if handover else []
+        saves = Saves(self._core, recorder, kept)
+        traveller = Traveller(station, life, recorder, saves, inquirer.end_all)
+        station.before_forced_exit = saves.finish_before_exit
         station.before_exit += [
             inquirer.end_all,
             lambda: recorder.deck.finish("cut"),
             recorder.deck.writer.close,
+            saves.keep_at_end,
             keeper.clean_up,
         ]
-        station.driver.patches.wrap(os, "_exit", self._exit_at_once)
         if handover is not None:
             traveller.arrive(handover)
 
@@ -200,23 +210,52 @@ class _Runner:
             self._finish()
             status = self._end.status
             self._station.prepare_exit()
+            self._station.hang_up(**self._ending())
         exit(status)
         raise AssertionError
 
-    def _see_out(self) -> None:
-        station = self._station
-        if not station.is_open():  # This is a forked child.
-            return
-        own_status = self._end.status
-        self._finish()
-        station.flush_output()
+    def _exec(self, exec: Any, path: Any, argv: Any, *environment: Any, **named: Any) -> Any:
+        """`os.execvp` tries one path after another, so only one that can be run is the end."""
+        is_games = self._station.is_open() and not is_ours(sys._getframe(1))
+        if is_games and (isinstance(path, int) or shutil.which(os.path.abspath(path))):  # noqa: PTH100
+            sys.audit("os.exec", path, argv, None)  # A replay refuses it here.
+            cause = f"The game replaced itself with {shlex.join(map(os.fsdecode, argv))}."
+            tell(f"{cause} That runs without the debugger.")
+            self._station.prepare_exit()
+            self._station.hang_up(cause=cause)
+            if self._recorder is not None:
+                self._recorder.rig.stop_watching()
+        return exec(path, argv, *environment, **named)
+
+    def _ending(self) -> dict[str, Any]:
+        """How the game has ended, for those who wait."""
         entries, _ = self._core.timeline.after(0)
         lines = [entry["message"] for entry in entries if entry["kind"] in OUTPUT_KINDS]
         cause, facts = describe_exit(self._end.status, "\n".join(lines[-LAST_LINES:]))
-        station.close(cause=cause, **facts)
-        if self._end.status != own_status:
-            station.exit_now(self._end.status)
+        return {"cause": cause, **facts}
+
+    def _see_out(self) -> None:
+        station, recorder = self._station, self._recorder
+        if not station.is_open():  # This is a forked child.
+            return
+        self._finish()
+        if recorder is not None:
+            recorder.deck.release()
+        # What the finalizers of a game that is run again write must be kept too, so they run now.
+        is_run_again = recorder is not None and recorder.rig.overlay is not None
+        if is_run_again:
+            self._core.release()
+            finalization.finalize_now()
+            station.before_forced_exit()
+            station.before_forced_exit = lambda: None
         station.prepare_exit()
+        station.flush_output()
+        station.close(**self._ending())
+        if is_run_again:
+            station.exit_now(self._end.status)
+        elif recorder is not None:
+            last_steps = [recorder.rig.stop_watching, recorder.deck.writer.append_late]
+            finalization.after_finalizers += last_steps
 
 
 def _refuse_without_tape(core: object, request: Request, params: ops.Params) -> NoReturn:

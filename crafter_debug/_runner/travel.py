@@ -10,6 +10,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Hashable
+from os import execve  # The real one, since `os.execve` is wrapped for the game.
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,11 @@ from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_request, to_wire
 from .._protocol.rendering import count
+from .._replay.files.open_writes import SECONDS_FOR_A_WRITE
 from . import leftovers
 from .life import Life
 from .recorder import Recorder
+from .saves import Saves
 from .telling import tell
 
 #: What a game gets to load in, before that counts as a lack of progress.
@@ -55,6 +58,8 @@ class Handover(Struct):
     allows_effects: bool
     speed: float
     breaks: list[_Break]
+    #: The folders that hold what earlier generations saved.
+    saves: list[bytes]
     # The request
     client: int | None
     id: int | str | None
@@ -77,12 +82,18 @@ class _Arrival(ops.Params):
 
 class Traveller:
     def __init__(
-        self, station: Station, life: Life, recorder: Recorder, before_exec: Callable[[], None]
+        self,
+        station: Station,
+        life: Life,
+        recorder: Recorder,
+        saves: Saves,
+        before_exec: Callable[[], None],
     ) -> None:
         self._station = station
         self._core = station.core
         self._life = life
         self._recorder = recorder
+        self._saves = saves
         self._before_exec = before_exec
         self._leaving = threading.Lock()
         #: Those of the last generation, which are set once the game is where it should be.
@@ -116,22 +127,41 @@ class Traveller:
             raise DebugError("bad_request", message, {"last_tick": last})
         return now - params.count if isinstance(params, ops.Rewind) else getattr(params, "tick", 0)
 
+    def _stop_game(self, request: Request, params: ops.Rerun) -> int | None:
+        """Returns the tick to go to. With None the seek has failed, and the game is as it was."""
+        core, deck, was_on_hold = self._core, self._recorder.deck, self._core.ledger.on_hold
+        core.ledger.on_hold = True
+        core.pause("seeking", f"stopped for `{params.op}`", request)
+        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.names.stopped)
+        while deck.last_tick != core.gate.tick and time.monotonic() < patience:
+            time.sleep(0.002)
+        try:
+            tick = self._target(params)
+            time_left = request.deadline - time.monotonic() - _SECONDS_FOR_A_TICK
+            self._saves.await_writes(min(SECONDS_FOR_A_WRITE, time_left))
+        except Exception as error:
+            core.ledger.on_hold = was_on_hold
+            core.release_pause(request, f"`{params.op}` was refused")
+            if (stop := core.gate.stop) is not None and stop["reason"] == "seeking":
+                core.gate.stop = stop | {"reason": "pause"}
+            core.changes.notify()
+            self._leaving.release()
+            core.ledger.fail(request, core.faults.as_error(error, "stopping the game for a seek"))
+            return None
+        return tick
+
     def _leave(self, request: Request, params: ops.Rerun, folder: Path) -> None:
         core, recorder = self._core, self._recorder
-        core.ledger.on_hold = True
+        if (tick := self._stop_game(request, params)) is None:
+            return
         cause = f"The game was started again, for `{params.op}`."
         self._station.cancel_all_but(request, cause)
-        core.pause("seeking", f"stopped for `{params.op}`")
-        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.names.stopped)
-        while recorder.deck.last_tick != core.gate.tick and time.monotonic() < patience:
-            time.sleep(0.002)
-        tick = self._target(params)
         recorder.deck.finish("cut")
-        if recorder.rig.has_changed_files:
-            leftovers.finish_open_files()
+        self._saves.finish_open_files()
         recorder.deck.writer.close()
-        if recorder.has_left:
-            recorder.leave(keep_old=True)
+        if recorder.has_left and recorder.keeper.script and (old := recorder.leave(keep_old=True)):
+            tell(f"the tape that the game had left is kept in {old}")
+        self._saves.keep()
         breaks = self._breaks or [
             (_Break(x.id, to_wire(msgspec.structs.asdict(x.params)), x.hits, None), x.holder)
             for x in core.breaks.table.copy().values()
@@ -153,6 +183,7 @@ class Traveller:
                 for each, holder in breaks
                 if holder is EVERYONE or holder in numbers
             ],
+            saves=[*map(os.fsencode, self._saves.kept)],
             client=numbers.get(request.client) if request.is_open() else None,
             id=request.id,
             deadline=request.deadline,
@@ -170,7 +201,7 @@ class Traveller:
             )
             os.chdir(self._life.cwd)
             command = self._life.command(handover=str(path), id=self._station.id)
-            os.execve(command[0], command, self._life.environment)
+            execve(command[0], command, self._life.environment)
         except OSError as error:
             tell(f"cannot start the game again: {error}. Its tape is {os.fsdecode(handover.tape)}")
             self._station.exit_now(1)

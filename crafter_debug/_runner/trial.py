@@ -57,10 +57,10 @@ class Trial(Recorder):
             message = "the tape ends here; further ticks are live"
             self._core.stop({"reason": "tape", "message": message}, EVERYONE)
 
-    def _note_branch(self, message: str) -> None:
+    def _note_branch(self, message: str, *, to_end: bool) -> None:
         self._slow_down()
         self._is_unfinished = self._ends_by_itself()
-        tell(f"{message} The rest is unchecked.")
+        tell(message + " The rest is unchecked." * (not self._has_run_out))
 
     def _ends_by_itself(self) -> bool:
         """It does, unless a client is stepping it or it is meant to stay up."""

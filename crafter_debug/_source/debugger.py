@@ -104,7 +104,7 @@ class LineDebugger:
         return self._halting.is_lasting(frame)
 
     def close(self) -> None:
-        self._is_closed = True
+        self._is_closed, self._step = True, None
         if self._core.diagnosis.owning_thread() == get_ident():
             self.sync()
         else:

@@ -11,6 +11,7 @@ import msgpack
 import msgspec
 
 from .._protocol.errors import DebugError
+from .._protocol.limits import MAX_EFFECTS, MAX_KEPT_BYTES, MAX_KEPT_FILE
 from .records import (
     FORMAT,
     MAX_CHUNK,
@@ -25,6 +26,7 @@ from .records import (
 )
 
 _UNREADABLE = (ValueError, TypeError, zlib.error, msgpack.UnpackException, msgspec.ValidationError)
+_START: bytes = msgpack.packb({"format": FORMAT, "version": 0}).partition(b"\xa7version")[0]
 
 
 def is_file_name(name: object) -> bool:
@@ -35,9 +37,10 @@ def is_file_name(name: object) -> bool:
 
 
 def is_tape(path: Path) -> bool:
+    """Whether it begins as a tape of any version does."""
     try:
         with path.open("rb") as file:
-            return FORMAT.encode() in file.read(64)
+            return file.read(len(_START)) == _START
     except OSError:
         return False
 
@@ -75,7 +78,7 @@ class TapeReader:
             strict_map_key=False,
             unicode_errors="surrogatepass",
         )
-        fed = whole = 0
+        fed = whole = kept = 0
         for data in self._chunks(file):
             items.feed(data)
             fed += len(data)
@@ -85,6 +88,10 @@ class TapeReader:
                     raise ValueError
                 whole = items.tell()
                 self._check(record)
+                if type(record) is Original:
+                    kept += len(record.content)
+                    if len(record.content) > MAX_KEPT_FILE or kept > MAX_KEPT_BYTES:
+                        raise self._holds_too_much()
                 yield record
         self.is_truncated |= whole < fed
 
@@ -136,6 +143,14 @@ class TapeReader:
             raise ValueError
         self._version = version
 
+    def _holds_too_much(self) -> DebugError:
+        return DebugError(
+            "too_large",
+            f"The tape {self.path} holds more of the game's files than a recording does: the limit "
+            f"is {MAX_KEPT_FILE >> 20} MiB each and {MAX_KEPT_BYTES >> 20} MiB in all. "
+            "Get another copy, or record again.",
+        )
+
     def _holds_nothing(self) -> DebugError:
         message = f"The tape {self.path} is empty, or truncated before its first frame."
         return DebugError("bad_request", f"{message} Get another copy, or record again.")
@@ -182,7 +197,7 @@ class Survey:
                 self.engine = record.version
             case "source":
                 self.sources.setdefault(record.module, record.digest)
-            case "effect":
+            case "effect" if len(self.effects) < MAX_EFFECTS:
                 self.effects.append(record)
             case "original":
                 self.originals += 1

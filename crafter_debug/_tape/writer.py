@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from .._discovery.folder import create_private
-from .records import FORMAT, MAX_CHUNK, Record, first_checksum
+from .records import FORMAT, MAX_CHUNK, Original, Record, first_checksum
 
 _PERIOD = 0.25
 _encode = msgspec.msgpack.encode
@@ -52,12 +52,13 @@ class TapeWriter:
         self._compressor = zlib.compressobj(2)
         self._checksum = first_checksum(version)
         self._limit: int | None = None
+        self._is_whole = False  # Whether it was closed, and not abandoned.
         self.path: Path | None = None
         self.size = 0
 
     def add(self, record: Record) -> None:
         try:
-            if not self._closed.is_set():
+            if not self._closed.is_set() or (self._is_whole and type(record) is Original):
                 self._waiting.append(pack(record))
         except (TypeError, OverflowError, RecursionError) as error:
             self.flush()
@@ -122,7 +123,15 @@ class TapeWriter:
     def close(self) -> None:
         with self._lock:
             self.flush()
+            self._is_whole |= self._file is not None
             self.abandon()
+
+    def append_late(self) -> None:
+        """Write the originals of the files that were changed after `close`, as by a finalizer."""
+        if self._waiting and self.path is not None:
+            with contextlib.suppress(OSError):
+                self._file = self.path.open("ab")
+                self.close()
 
     def abandon(self) -> None:
         with self._lock:

@@ -75,6 +75,11 @@ def shape_of(value: object) -> Shape:
     return known[1]
 
 
+def forget_classes() -> None:
+    """Empty the cache, which keeps each class alive, and with it its module's globals."""
+    _shapes.clear()
+
+
 def is_vector(cls: type) -> bool:
     return any(full_name(base) in _VECTORS for base in ancestry(cls))
 

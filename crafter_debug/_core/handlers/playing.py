@@ -59,7 +59,8 @@ def _play(core: Core, request: Request, text: str, actions: list[Action]) -> Pla
     """A running host answers when it is over. A paused one keeps it for its next ticks."""
     schedule, script = _inputs(core), Script.of(actions)
     ticks = int(script.ticks_left())
-    core.branch(text)
+    schedule.require_room()
+    core.branch(request, text)
     schedule.play_in_turn(script)
     core.timeline.add("input", text)
     request.track(lambda: script.age)
@@ -114,10 +115,12 @@ def speed_of(clock: GameClock) -> float | str:
 
 @contextlib.contextmanager
 def playing_along(
-    core: Core, hold: list[str], tap: list[str], dt: float | None = None
+    core: Core, request: Request, hold: list[str], tap: list[str], dt: float | None = None
 ) -> Iterator[None]:
     """Holds keys, and forces the ticks' length. Raises, if it must, before anything is done."""
     held, tapped = _keys(hold), _keys(tap)
+    if held or tapped:
+        _inputs(core).require_room()
     with contextlib.ExitStack() as undo:
         if dt is not None:
             clock = _clock(core)
@@ -125,7 +128,7 @@ def playing_along(
                 raise DebugError(
                     "unsupported", "A game that gates its own ticks sets their length."
                 )
-            core.branch("a step with --dt")
+            core.branch(request, "a step with --dt")
             clock.forced_dt = round(dt * SECOND / 1000)
             undo.callback(setattr, clock, "forced_dt", None)
         if held or tapped:
@@ -136,7 +139,7 @@ def playing_along(
                 if keys
             ]
             schedule = _inputs(core)
-            core.branch(text := ", ".join(words))
+            core.branch(request, text := ", ".join(words))
             schedule.play_next(script)
             undo.callback(schedule.stop, script)
             core.timeline.add("input", text)

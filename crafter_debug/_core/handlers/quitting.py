@@ -28,7 +28,7 @@ def quit_now(core: Core, request: Request, params: ops.ForcedQuit) -> Farewell:
 
 def quit_loop(core: Core, request: Request, params: ops.Quit) -> Waiting[Any]:
     if not core.pump.quit_requested:
-        core.branch("quit", to_end=True)
+        core.branch(request, "quit", to_end=True)
         core.pump.quit_requested = True
         core.timeline.add("quit", "asked to quit")
         # After the reply, since the callback may well close the session.

@@ -38,7 +38,7 @@ def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
     progress = Progress(core, request, params.ticks, params.progress)
     stint, drives = core.gate.stint, params.step and core.gate.paused
 
-    with playing_along(core, params.hold, params.tap), watching(core, sampler):
+    with playing_along(core, request, params.hold, params.tap), watching(core, sampler):
         while (left := sampler.wanted - sampler.taken) > 0:
             # Someone else's pause may only be the start of stepping, so that is waited out.
             if params.step and (

@@ -60,7 +60,9 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
 
     plays = params.hold or params.tap or params.dt is not None
     with (
-        playing_along(core, params.hold, params.tap, params.dt) if plays else nullcontext(),
+        playing_along(core, request, params.hold, params.tap, params.dt)
+        if plays
+        else nullcontext(),
         holding_gate(core, request, grant),
     ):
         try:

@@ -10,8 +10,9 @@ from typing import Any, Self
 from ..._core.tape import MISSING, Tape
 from ..._engines.patches import Patches
 from ..._tape.reader import is_file_name
+from .callers import caller, is_games_call, unwatched
 from .overlay import Overlay
-from .places import Anchors, caller, is_games_call, locate, unwatched
+from .places import Anchors, locate
 from .redirect import rebind
 
 
@@ -28,8 +29,8 @@ class Listings:
         self._anchors = anchors
         self._is_own = is_own
         self._overlay = overlay
-        rebind(patches, os, "listdir", self._listdir)
-        rebind(patches, os, "scandir", self._scandir)
+        rebind(patches, "listdir", self._listdir)
+        rebind(patches, "scandir", self._scandir)
 
     def _listdir(self, real: Any, path: Any = None) -> Any:
         if not is_games_call():

@@ -45,7 +45,8 @@ class Originals:
                 self._warn(f"{path} is too large for the tape. A replay reads it as it is then.")
             elif stat.S_ISREG(status.st_mode):
                 self._kept += status.st_size
-                self._record(Original(anchor, parts, "file", path.read_bytes(), modified))
+                content = path.read_bytes()[: status.st_size]  # It may have grown since.
+                self._record(Original(anchor, parts, "file", content, modified))
         except FileNotFoundError:
             self._record(Original(anchor, parts, "absent"))
         except OSError as error:

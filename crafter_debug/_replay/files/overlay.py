@@ -6,6 +6,7 @@ Paths here are as `places.locate` gives them. Call it only while `unwatched`.
 from __future__ import annotations
 
 import errno
+import filecmp
 import os
 import shutil
 from collections.abc import Callable
@@ -25,13 +26,19 @@ class Overlay:
         self._folder = folder.resolve()
         #: Where the real disk no longer shows through, nor anywhere below.
         self._covered: set[Path] = set()
+        #: The files that came from the tape, each with the time that it was given.
+        self._restored: dict[Path, int] = {}
 
     def _mirror(self, path: Path) -> Path:
         return self._folder.joinpath(path.drive.strip(":\\") or "_", *path.parts[1:])
 
+    def holds(self, path: Path) -> bool:
+        """Whether a real path lies in the overlay's folder."""
+        return path.is_relative_to(self._folder)
+
     def as_seen(self, path: Path) -> Path:
         """A descriptor or the working folder may lead into the mirror."""
-        if not path.is_relative_to(self._folder) or path == self._folder:
+        if not self.holds(path) or path == self._folder:
             return path
         drive, *parts = path.relative_to(self._folder).parts
         return Path("/" if drive == "_" else f"{drive}:/", *parts)
@@ -48,6 +55,29 @@ class Overlay:
             else:
                 mirror.write_bytes(original.content)
             os.utime(mirror, (original.modified, original.modified))
+            self._restored[mirror] = mirror.stat().st_mtime_ns
+
+    def drop_all_but_saves(self) -> list[Path]:
+        """Leaves only the files that the game wrote and that differ from the real ones.
+
+        Returns their paths as the game knew them. The overlay is of no more use afterwards.
+        """
+        saves = []
+        for folder, _, names in os.walk(self._folder, topdown=False):
+            for mirror in map(Path(folder).joinpath, names):
+                if self._is_save(mirror):
+                    saves.append(self.as_seen(mirror))
+                else:
+                    mirror.unlink()
+            if not os.listdir(folder):  # noqa: PTH208
+                Path(folder).rmdir()
+        return sorted(saves)
+
+    def _is_save(self, mirror: Path) -> bool:
+        if not mirror.is_file() or self._restored.get(mirror) == mirror.stat().st_mtime_ns:
+            return False
+        real = self.as_seen(mirror)
+        return not (real.is_file() and filecmp.cmp(real, mirror, shallow=False))
 
     def to_read(self, path: Path) -> Path:
         """Where what the game sees there really is. Nothing may be."""

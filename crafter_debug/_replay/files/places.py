@@ -1,50 +1,15 @@
-"""Paths as a tape holds them, and whose call a file operation is."""
+"""The one name of a file, and paths as a tape holds them."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
-import threading
-from collections.abc import Iterator
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
-from ..._core.frames import EXPRESSION_FILE, is_ours, is_plumbing, outward
 from ..._tape.records import Anchor
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-
-_WRAPPERS = (__name__.rpartition(".")[0], "crafter_debug._engines")
-_here = threading.local()
-
-
-@contextlib.contextmanager
-def unwatched(state: bool = True) -> Iterator[None]:
-    """Within it, this thread's file operations are the real ones."""
-    earlier, _here.unwatched = getattr(_here, "unwatched", False), state
-    try:
-        yield
-    finally:
-        _here.unwatched = earlier
-
-
-def caller() -> FrameType | None:
-    """The nearest frame that is neither the standard library's nor one of our stand-ins."""
-    for frame in outward(sys._getframe(1)):
-        if not is_plumbing(frame) or frame.f_code.co_filename == EXPRESSION_FILE:
-            return frame
-        if is_ours(frame) and not frame.f_globals["__name__"].startswith(_WRAPPERS):
-            return frame
-    return None
-
-
-def is_games_call() -> bool:
-    if getattr(_here, "unwatched", False):
-        return False
-    frame = caller()
-    return frame is None or not is_ours(frame) or frame.f_code.co_filename == EXPRESSION_FILE
 
 
 def _path_of(descriptor: int) -> Path:
@@ -61,6 +26,8 @@ def locate(path: Any, dir_fd: int | None = None, *, follow: bool = True) -> Path
     """The one name of what `path` leads to. None for a device, and for what is no path."""
     try:
         named = _path_of(path) if isinstance(path, int) else Path(os.fsdecode(path))
+        if isinstance(path, int) and not named.is_absolute():  # a pipe or a socket
+            return None
         if dir_fd is not None and dir_fd >= 0:
             named = _path_of(dir_fd) / named
         if path in ("", b"") or _is_device(named := named.absolute()):
