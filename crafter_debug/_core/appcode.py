@@ -34,6 +34,11 @@ def is_from_signal(error: BaseException) -> bool:
     """Whether it is Ctrl-C, or the exit of one of the host's signal handlers."""
     if not issubclass(type(error), SystemExit):
         return issubclass(type(error), KeyboardInterrupt)
+    return is_from_handler(error)
+
+
+def is_from_handler(error: BaseException) -> bool:
+    """Whether one of the host's signal handlers has raised it."""
     handlers = [
         getattr(signal.getsignal(each), "__code__", None) for each in signal.valid_signals()
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from .._protocol.errors import DebugError
@@ -11,7 +11,9 @@ from .._protocol.limits import MAX_BREAKS
 from .._protocol.operations import AddBreak
 from .._protocol.rendering import brief
 from .._values.snapshots import comparable, same, snapshot
+from .bindings import Bindings
 from .expressions import Expression, Scope
+from .faults import Faults
 from .gate import EVERYONE
 from .pump import Watcher
 from .timeline import Timeline
@@ -42,6 +44,7 @@ class Condition:
     #: Why it could not be evaluated last time, if so.
     error: str | None = None
     last: Any = _UNSEEN
+    bindings: Bindings = field(default_factory=dict)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -55,6 +58,7 @@ class Condition:
         }
 
     def read(self, scope: Scope) -> Any:
+        scope = scope.bound_by(self.bindings)
         if self.kind == "when":
             return scope.holds(self.expression)
         return comparable(scope.run(self.expression.code))
@@ -64,12 +68,14 @@ class Breaks:
     def __init__(
         self,
         timeline: Timeline,
+        faults: Faults,
         watchers: list[Watcher],
         stop: Callable[[dict[str, Any], Hashable, str], None],
         notify: Callable[[], None],
     ) -> None:
         self._watchers = watchers
         self._timeline = timeline
+        self._faults = faults
         self._stop = stop
         self._notify = notify
         self.on_removal: Callable[[], None] = lambda: None
@@ -147,12 +153,15 @@ class Breaks:
 
     def _check(self, each: Condition, scope: Scope, cause: str = "") -> None:
         try:
-            new = each.read(scope)
-        except DebugError as error:
-            each.errors, each.error = each.errors + 1, error.message
+            self._test(each, scope, cause)
+        except Exception as error:
+            each.error = self._faults.as_error(error, f"testing break {each.id}").message
+            each.errors += 1
             if each.errors == 1:
-                self._hit(each, _raised(each), "error", error=error.message)
-            return
+                self._hit(each, _raised(each), "error", error=each.error)
+
+    def _test(self, each: Condition, scope: Scope, cause: str) -> None:
+        new = each.read(scope)
         old, each.last, each.error = each.last, new, None
         text = f"break {each.id}: {each.expression.text}"
         if each.kind == "when" and new and old is not True:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_STANDING
+from .faults import Faults
 from .ledger import Ledger
 from .request import Request
 
@@ -14,7 +15,8 @@ from .request import Request
 class Changes:
     """Any thread may call any method. Each use of `_waiting` is one dict operation."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, faults: Faults) -> None:
+        self._faults = faults
         self._ledger = ledger
         self._waiting: dict[Request, Callable[[], bool]] = {}
         self.count = 0
@@ -39,7 +41,10 @@ class Changes:
 
     def _answer(self) -> None:
         for request, is_due in self._waiting.copy().items():
-            if request.is_open() and request.result_at_deadline is not None and is_due():
-                self._ledger.succeed(request, request.result_at_deadline())
+            try:
+                if request.is_open() and request.result_at_deadline is not None and is_due():
+                    self._ledger.succeed(request, request.result_at_deadline())
+            except Exception as error:
+                self._ledger.fail(request, self._faults.report(error, "reporting a stop"))
             if not request.is_open():
                 self._waiting.pop(request, None)

@@ -15,6 +15,7 @@ from .._values.commands import Command
 from .._values.shapes import forget_classes
 from . import frames
 from .appcode import failure_of
+from .bindings import Bindings
 from .breaks import Breaks
 from .breath import Breath
 from .changes import Changes
@@ -23,6 +24,7 @@ from .diagnosis import Diagnosis
 from .expressions import Expression, Scope, compile_expression
 from .faults import Faults
 from .followers import Followers
+from .frame_times import FrameTimes
 from .gate import EVERYONE, Gate
 from .inputs import Inputs
 from .ledger import Ledger
@@ -117,17 +119,24 @@ class Core:
         self.timeline = Timeline(self.gate)
         self.faults = Faults(self.timeline)
         self.names = Names(registry)
-        self.ledger = Ledger(self.gate, lambda request: self.diagnosis.lateness(request))
-        self.changes = Changes(self.ledger)
+        self.ledger = Ledger(
+            self.gate, lambda request: self.diagnosis.lateness(request), self.faults
+        )
+        self.changes = Changes(self.ledger, self.faults)
         self.followers = Followers(self.timeline, self.ledger)
-        self.worker = Worker(self.ledger.bell.ring)
-        self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker)
+        self.worker = Worker(self.ledger.bell.ring, self.faults)
+        self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker, self.faults)
         breath = Breath(self.worker.backlog)
-        self.pump = Pump(self.gate, self.ledger, self.tasks, self.names, self.run, breath)
+        self.pump = Pump(
+            self.gate, self.ledger, self.tasks, self.names, self.run, breath, self.faults
+        )
+        self.frame_times = FrameTimes(self.gate, lambda: self.pump.page)
         self.turnstile = Turnstile(self.gate, self.pump)
-        self.breaks = Breaks(self.timeline, self.pump.watchers, self.stop, self.changes.notify)
+        self.breaks = Breaks(
+            self.timeline, self.faults, self.pump.watchers, self.stop, self.changes.notify
+        )
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
-        self.sweeper = Sweeper(self.ledger, self.followers.feed)
+        self.sweeper = Sweeper(self.ledger, self.followers.feed, self.faults)
         self._commands: dict[str, Command] = {}
 
     def run(self, request: Request) -> None:
@@ -139,8 +148,8 @@ class Core:
         may_wait = bool(handler.__code__.co_flags & inspect.CO_GENERATOR)
         self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
 
-    def scope(self) -> Scope:
-        return Scope(self.names)
+    def scope(self, bindings: Bindings | None = None) -> Scope:
+        return Scope(self.names, bindings)
 
     def compile(self, text: str) -> Expression:
         return compile_expression(text, self.names)
@@ -210,6 +219,10 @@ class Core:
 
     def _gate_moved(self) -> None:
         self.pump.page[PAUSED] = self.gate.paused
+        if self.gate.paused:
+            self.frame_times.end_run()
+        else:
+            self.frame_times.begin_run(self.gate.frame + 1)
         self.changes.notify()
         self.ledger.bell.ring()
 
@@ -244,6 +257,7 @@ class Core:
         self.crash = DebugError("failed", text, facts | {"crashed": has_crashed})
         stop = {"reason": "crash" if has_crashed else "exit", "message": message, **facts}
         self.gate.pause("break", stop, EVERYONE)
+        self.frame_times.end_run()
         if has_crashed:
             self.timeline.add("crash", facts["traceback"].rstrip(), "critical")
         else:

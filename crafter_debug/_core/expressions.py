@@ -15,6 +15,7 @@ from .._protocol.errors import DebugError, did_you_mean, near_names, shorten
 from .._values.shapes import Kind, class_attributes, shape_of
 from .._values.snapshots import DEFAULT, Limits, error_value, snapshot
 from .appcode import Failure, failure_of, is_from_signal, run_app
+from .bindings import Bindings
 from .frames import EXPRESSION_FILE
 from .names import Names
 
@@ -97,11 +98,19 @@ class Scope(dict[str, Any]):
     It serves as the globals, not the locals, or a generator expression could not see it.
     """
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, bindings: Bindings | None = None) -> None:
         dict.__setitem__(self, "__builtins__", builtins)
         self._names = names
+        self._bindings = bindings
+        self._bound_before = len(bindings) if bindings else 0
         self._frames: list[FrameType] | None = None
         self._missing: str | None = None
+
+    def bound_by(self, bindings: Bindings) -> Scope:
+        """The same moment, for an expression whose names keep their meaning between ticks."""
+        scope = Scope(self._names, bindings)
+        scope._frames = self._stack()
+        return scope
 
     def __missing__(self, name: str) -> Any:
         value = self[name] = self._look_up(name)
@@ -115,7 +124,7 @@ class Scope(dict[str, Any]):
 
     def _look_up(self, name: str) -> Any:
         try:
-            return self._names.read(name, self._stack)
+            return self._names.read(name, self._stack, self._bindings)
         except KeyError:
             self._missing = name
             raise
@@ -129,9 +138,17 @@ class Scope(dict[str, Any]):
         try:
             return eval(code, self)
         except BaseException as error:
+            self._unbind(code)
             if type(error) is Failure or is_from_signal(error):
                 raise
             raise self._explain(error) from None
+
+    def _unbind(self, code: CodeType) -> None:
+        """A name is bound once its expression has worked: `self.hp` may be for a later scene."""
+        if self._bindings:
+            for name in [*self._bindings][self._bound_before :]:
+                if name in code.co_names:
+                    del self._bindings[name]
 
     def holds(self, condition: Expression) -> bool:
         return run_app(bool, self.run(condition.code))
@@ -160,6 +177,11 @@ class Scope(dict[str, Any]):
             near = near_names(error.name, _attributes(error.obj))
             return failure_of(error, "." + did_you_mean(near) if near else "")
         return failure_of(error)
+
+
+def is_missing_name(error: DebugError) -> bool:
+    """Whether an expression failed for want of a variable, which a later tick may bring."""
+    return error.code == "not_found" and "name" in error.data
 
 
 def about(expression: Expression, error: DebugError, **data: Any) -> DebugError:

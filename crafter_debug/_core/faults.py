@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from .._protocol.errors import DebugError, shorten
 from .._values.shapes import class_name
+from .appcode import is_from_handler
 from .timeline import Timeline
 
 
@@ -19,7 +20,12 @@ class Faults:
         self._reported: set[tuple[str, str]] = set()
 
     def report(self, error: Exception, doing: str) -> DebugError:
-        """Returns the error for a request that it has spoilt. One that repeats is logged once."""
+        """Returns the error for a request that it has spoilt. One that repeats is logged once.
+
+        What a signal handler of the game's has raised on top of our code is raised on.
+        """
+        if is_from_handler(error):
+            raise error
         kind, trace = class_name(type(error)), "".join(traceback.format_exception(error))
         last_line = shorten(trace.rstrip().rpartition("\n")[2], 200)
         message = f"crafter-debug itself failed while {doing} ({last_line}). Please report it."

@@ -13,6 +13,7 @@ from .._protocol.escapes import to_wire
 from .._protocol.messages import Stamp
 from .._protocol.operations import Call, Step
 from .bell import Bell
+from .faults import Faults
 from .gate import Gate
 from .request import Request
 
@@ -20,7 +21,10 @@ from .request import Request
 class Ledger:
     """Any thread may call any method. The gate's lock guards every field."""
 
-    def __init__(self, gate: Gate, explain_lateness: Callable[[Request], DebugError]) -> None:
+    def __init__(
+        self, gate: Gate, explain_lateness: Callable[[Request], DebugError], faults: Faults
+    ) -> None:
+        self._faults = faults
         self._gate = gate
         self._lock = gate.lock
         self._explain_lateness = explain_lateness
@@ -134,9 +138,13 @@ class Ledger:
             self.succeed(request, request.result_at_deadline())
             return
         with self._lock:  # held, so that the pump cannot start it between test and claim
-            if not self._close(request, "timeout" if request.started_at is None else "overrun"):
+            code: Code = "timeout" if request.started_at is None else "overrun"
+            if not self._close(request, code):
                 return
-        self._fail_closed(request, self._explain_lateness(request))
+        error = DebugError(code, "The request ran out of time.")
+        with self._faults.contained("explaining a deadline"):
+            error = self._explain_lateness(request)
+        self._fail_closed(request, error)
 
     def abort(self, request: Request, code: Code, cause: str, **facts: Any) -> bool:
         """End `request` from outside, saying how far it had got."""
@@ -144,7 +152,9 @@ class Ledger:
             return False
         started = request.started_at is not None
         message = f"{cause} The request {'had' if started else 'had not'} started."
-        data = {**request.so_far(), **facts, "started": started}
+        data = {**facts, "started": started}
+        with self._faults.contained("saying how far a request had got"):
+            data = request.so_far() | data
         self._fail_closed(request, DebugError(code, message, data))
         return True
 

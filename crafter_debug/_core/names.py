@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from .._values.shapes import Kind, shape_of
+from .._values.shapes import Kind, class_name, shape_of
 from .appcode import Failure, run_app
+from .bindings import Binding, Bindings, from_loop_outward, place_of
 from .constants import bindings_of
 from .frames import Stack, app_frames, is_apps
 from .handles import Handles
@@ -20,6 +21,23 @@ from .registry import Registry, Root, Watch
 
 # Before 3.13, `f_locals` is a copy that the frame keeps, and that must be written back.
 _LOCALS_ARE_COPIED = sys.version_info < (3, 13)
+
+#: In an expression, a map of the watches and roots, for one whose name is no identifier.
+REGISTERED = "__registered__"
+
+_Home = FrameType | dict[str, Any]
+
+
+class _Registered:
+    def __init__(self, read: Callable[[str], Any]) -> None:
+        self._read = read
+
+    def __getitem__(self, name: str) -> Any:
+        return self._read(name)
+
+
+def _variables(home: _Home) -> dict[str, Any]:
+    return home.f_locals if isinstance(home, FrameType) else home
 
 
 def _declares(code: CodeType, name: str) -> bool:
@@ -46,6 +64,8 @@ class Names:
         self.pinned: Stack = {}
         #: At a line stop, the app's stack. `pinned` is then the part of it that is the loop.
         self.stopped: Stack = {}
+        #: Set while a tick ends in a look for events, which the loop may leave to a helper.
+        self.is_polling = False
         self._focus: list[FrameType] = []  # a chosen frame and its callers
         #: What the engine offers, such as its `window`.
         self.offered: Callable[[], dict[str, Any]] = dict
@@ -64,7 +84,13 @@ class Names:
         """Those whose locals are in sight, innermost first."""
         if self._focus:
             return self._focus
-        return list(filter(is_apps, self.pinned)) if self.pinned else app_frames(sys._getframe(1))
+        if self.pinned:
+            return list(filter(is_apps, self.pinned))
+        return self.in_sight(app_frames(sys._getframe(1)))
+
+    def in_sight(self, frames: list[FrameType]) -> list[FrameType]:
+        """Those of the app's frames on the live stack that count as its loop."""
+        return from_loop_outward(frames) if self.is_polling else frames
 
     def stack(self) -> list[FrameType]:
         """What a `stack_frame` counts in."""
@@ -120,13 +146,65 @@ class Names:
         if not self.stopped and (frames := self.frames()):
             self._pump_globals = frames[0].f_globals
 
-    def read(self, name: str, frames: Callable[[], list[FrameType]]) -> Any:
-        """Raises KeyError, so that Python goes on to the built-ins."""
+    def read(
+        self, name: str, frames: Callable[[], list[FrameType]], bindings: Bindings | None = None
+    ) -> Any:
+        """Raises KeyError, so that Python goes on to the built-ins.
+
+        With `bindings`, a name stays where it was found before, and a new one is added to them.
+        """
         if (entry := self._registered(name)) is not None:
             return run_app(entry.read) if isinstance(entry, Watch) else entry.value
-        if (home := self._home(name, frames())) is None:
+        home = self._home(name, frames())
+        if bindings is not None and (bound := bindings.get(name)) is not None:
+            if home is None or place_of(home) != bound[:2]:
+                home = self._bound_home(name, bound, frames(), home)
+        elif home is None:
+            return self._of_debugger(name, frames)
+        elif bindings is not None:
+            bindings[name] = Binding(*place_of(home), class_name(type(_variables(home)[name])))
+        return _variables(home)[name]
+
+    def _bound_home(
+        self, name: str, bound: Binding, frames: list[FrameType], nearest: _Home | None
+    ) -> _Home:
+        homes: list[_Home] = [frame for frame in frames if place_of(frame) == bound[:2]]
+        for frame in frames if homes else ():
+            self.note_locals_read(frame)
+        if not bound.file and (module := sys.modules.get(bound.owner)) is not None:
+            homes.append(vars(module))
+        for home in homes:
+            if name in _variables(home):
+                return home
+        if nearest is not None and class_name(type(_variables(nearest)[name])) == bound.type:
+            return nearest
+        raise Failure(
+            "not_found",
+            f"{name!r} means the variable in {bound.owner}, and there is none at the end of this "
+            "tick. Reach the value from a variable of the loop or from a global.",
+            {"name": name, "near": []},
+        )
+
+    def _of_debugger(self, name: str, frames: Callable[[], list[FrameType]]) -> Any:
+        """A handle, or a built-in that would otherwise show the names of the expression alone."""
+        if name == REGISTERED:
+            return _Registered(lambda each: self.read(each, frames))
+        if name not in ("globals", "locals", "vars", "dir"):
             return self.handles.read(name)
-        return (home.f_locals if isinstance(home, FrameType) else home)[name]
+
+        def of_game(*values: object) -> Any:
+            if values:
+                return getattr(builtins, name)(*values)
+            if not (stack := frames()):
+                variables = self._pump_globals or vars(sys.modules["__main__"])
+            elif name == "globals":
+                variables = stack[0].f_globals
+            else:
+                self.note_locals_read(stack[0])
+                variables = dict(stack[0].f_locals)
+            return sorted(variables) if name == "dir" else variables
+
+        return of_game
 
     def write(self, name: str, value: Any) -> None:
         entry = self._registered(name)

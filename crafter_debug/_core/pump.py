@@ -14,13 +14,14 @@ from .._discovery.vitals import FRAME, PAUSED, RING, SERVING_UNTIL, TICK
 from .._protocol.limits import MAX_STEPS_PER_FRAME
 from .breath import Breath
 from .expressions import Scope
+from .faults import Faults
 from .gate import Gate
 from .ledger import Ledger
 from .names import Names
 from .request import Request
 from .tasks import Tasks
 
-#: Looks at the app after a tick. It must not raise.
+#: Looks at the app after a tick.
 Watcher = Callable[[Scope], None]
 
 KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
@@ -40,6 +41,7 @@ class Pump:
         names: Names,
         run: Callable[[Request], None],
         breath: Breath,
+        faults: Faults,
     ) -> None:
         self._gate = gate
         self._lock = gate.lock
@@ -51,6 +53,7 @@ class Pump:
         self._names = names
         self._run = run
         self._breath = breath
+        self._faults = faults
         self._breath_due = 0.0
 
         self.owner: threading.Thread | None = None
@@ -75,6 +78,8 @@ class Pump:
         self.afterwards: list[Callable[[], object]] = []
         #: Goes up whenever a client's code may have run.
         self.errands = 0
+        #: Whether the pump that is at work has waited for requests.
+        self.has_slept = False
         self.page = vitals.new_page()
         self.costs: deque[float] = deque(maxlen=RING)
 
@@ -93,7 +98,8 @@ class Pump:
         elif frame % _IDLE_SAMPLE == 1:
             self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
         if self.chore is not None and frame % _IDLE_SAMPLE == 1:
-            self.chore()
+            with self._faults.contained("keeping the breakpoints current"):
+                self.chore()
         if began > self._breath_due:
             self._breath_due = self._breath.take(began)
 
@@ -185,7 +191,10 @@ class Pump:
     def _prepare_tick(self) -> None:
         if self.before_tick and not self._gate.shut():
             for prepare in self.before_tick.copy():
-                prepare()
+                try:
+                    prepare()
+                except Exception as error:
+                    self._faults.report(error, "preparing a tick")
 
     def _watch(self, *, anyway: bool = False) -> None:
         """Show the tick that has just finished to the watchers, once."""
@@ -196,7 +205,10 @@ class Pump:
             if self.watchers:
                 scope = Scope(self._names)
                 for watcher in self.watchers.copy():
-                    watcher(scope)
+                    try:
+                        watcher(scope)
+                    except Exception as error:
+                        self._faults.report(error, "watching a tick")
 
     def _work(self, began: float, wait: float) -> float:
         """Returns the time spent asleep."""
@@ -211,7 +223,7 @@ class Pump:
                 self._prepare_tick()
             return slept
         finally:
-            self.free_owner = owner
+            self.free_owner, self.has_slept = owner, False
             self.page[PAUSED] = gate.paused
             if self.afterwards:
                 self._do_afterwards()
@@ -244,7 +256,7 @@ class Pump:
                         self._ledger.bell.wait(until - now)
                 finally:
                     self.page[SERVING_UNTIL] = woke_at = perf_counter()
-                slept += woke_at - now
+                slept, self.has_slept = slept + woke_at - now, True
             if self._gate.paused:
                 self._serve(new_frame=False)
         return slept

@@ -11,6 +11,7 @@ from .._protocol.errors import DebugError
 from .._protocol.escapes import Escape
 from .._protocol.limits import MAX_TRACE_VALUES
 from .._values.snapshots import Copier, Limits, error_value
+from .bindings import Bindings
 from .expressions import Batch, Expression, Scope, about
 from .gate import Gate
 
@@ -24,7 +25,10 @@ _Row = tuple[int, int, tuple[Any, ...], int]  # frame, tick, values, cost
 class Sampler:
     """Keeps the values of the latest ticks, as many as the ring has room for."""
 
-    def __init__(self, gate: Gate, expressions: list[Expression], wanted: int) -> None:
+    def __init__(
+        self, gate: Gate, expressions: list[Expression], wanted: int, bindings: Bindings | None
+    ) -> None:
+        self._bindings = bindings
         self._gate = gate
         self._expressions = expressions
         # One evaluation for all, until one of them raises.
@@ -38,7 +42,7 @@ class Sampler:
     def __call__(self, scope: Scope) -> None:
         if self.taken >= self.wanted:
             return
-        values = self._read(scope)
+        values = self._read(scope if self._bindings is None else scope.bound_by(self._bindings))
         cost = _ROW_COST + len(values)
         if not self._are_numbers(values):
             copiers = [Copier(_SAMPLE) for _ in values]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from .bell import Bell
+from .faults import Faults
 from .ledger import Ledger
 
 _PERIOD = 0.05
@@ -17,7 +18,8 @@ _SHORTEST_NAP = 0.002  # Thousands of deadlines in a row must not mean a sweep f
 class Sweeper:
     """Ends overdue requests, and does `chore` while any is pending. Asleep otherwise."""
 
-    def __init__(self, ledger: Ledger, chore: Callable[[], None]) -> None:
+    def __init__(self, ledger: Ledger, chore: Callable[[], None], faults: Faults) -> None:
+        self._faults = faults
         self._ledger = ledger
         self._chore = chore
         self._bell = Bell()
@@ -44,7 +46,8 @@ class Sweeper:
             # Even if that request is answered by now, nap rather than sleep: the next is
             # likely to follow, and waking for each one would slow them all.
             self._wakes_at = self._sweep()
-            self._chore()
+            with self._faults.contained("feeding the followers of the log"):
+                self._chore()
             if not self._ledger.closed:
                 self._bell.wait(max(self._wakes_at - monotonic(), _SHORTEST_NAP))
 
@@ -52,8 +55,11 @@ class Sweeper:
         now = monotonic()
         soonest = now + _PERIOD
         for request in self._ledger.everything():
-            if request.is_overdue(now):
-                self._ledger.expire(request)
-            else:
-                soonest = min(soonest, request.deadline)
+            try:
+                if request.is_overdue(now):
+                    self._ledger.expire(request)
+                else:
+                    soonest = min(soonest, request.deadline)
+            except Exception as error:
+                self._ledger.fail(request, self._faults.report(error, "keeping a deadline"))
         return soonest

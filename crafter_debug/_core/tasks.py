@@ -16,6 +16,7 @@ from .._protocol.messages import Stamp
 from .._protocol.rendering import brief
 from .._values.snapshots import PREVIEW, snapshot
 from .appcode import failure_of, is_from_signal
+from .faults import Faults
 from .frames import is_plumbing, of_traceback, outward
 from .gate import Gate
 from .ledger import Ledger
@@ -64,7 +65,10 @@ class _Task:
 
 
 class Tasks:
-    def __init__(self, gate: Gate, ledger: Ledger, timeline: Timeline, worker: Worker) -> None:
+    def __init__(
+        self, gate: Gate, ledger: Ledger, timeline: Timeline, worker: Worker, faults: Faults
+    ) -> None:
+        self._faults = faults
         self._gate = gate
         self._ledger = ledger
         self._timeline = timeline
@@ -133,6 +137,8 @@ class Tasks:
             task.steps.close()
         except DebugError as error:
             self._note_late(task.request, f"raised as it was stopped: {error.message}")
+        except Exception as error:
+            self._faults.report(error, f"stopping `{task.request.params.op}`")
 
     def _resume(self, task: _Task) -> None:
         try:

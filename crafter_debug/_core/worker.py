@@ -6,9 +6,12 @@ import queue
 import threading
 from collections.abc import Callable
 
+from .faults import Faults
+
 
 class Worker:
-    def __init__(self, after_job: Callable[[], None]) -> None:
+    def __init__(self, after_job: Callable[[], None], faults: Faults) -> None:
+        self._faults = faults
         self._after_job = after_job
         self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._thread = threading.Thread(target=self._run, name="crafter-debug worker", daemon=True)
@@ -37,6 +40,8 @@ class Worker:
                 if job is None:
                     return
                 job()
+            except Exception as error:
+                self._faults.report(error, "encoding a result")
             finally:
                 del job  # It may hold a frame's worth of pixels.
                 self._jobs.task_done()

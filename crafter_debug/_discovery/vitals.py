@@ -24,6 +24,8 @@ _SIZE = 8 * (SERVING_UNTIL + 1)
 CRASHED, EXITED = 1, 2
 
 STALLED_AFTER = 1.0
+#: Of the ring that is read, which leaves a margin for the pumps that come meanwhile.
+MOST_FRAMES = 500
 
 
 def new_page(memory: Any = None) -> memoryview[float]:
@@ -76,6 +78,7 @@ class Vitals(NamedTuple):
     uptime: float
     #: Seconds since the pump last served requests, or since the session opened.
     since_pump: float
+    #: Of its pumps, which go on while it is paused.
     fps: float
     #: Whether it waits for requests, as it may at a line stop before its first frame.
     is_serving: bool
@@ -84,7 +87,7 @@ class Vitals(NamedTuple):
     def of(cls, page: memoryview[float]) -> Vitals:
         now, since = perf_counter(), since_pump(page)
         facts = int(page[FRAME]), int(page[TICK]), bool(page[PAUSED]), int(page[ENDED])
-        fps = 0.0 if since > STALLED_AFTER else _fps(page)
+        fps = 0.0 if since > STALLED_AFTER else fps_of(page, frames_in(page))
         is_serving = bool(page[PAUSED]) and page[SERVING_UNTIL] > now - STALLED_AFTER
         return cls(*facts, int(page[GENERATION]), now - page[OPENED_AT], since, fps, is_serving)
 
@@ -103,7 +106,7 @@ class Vitals(NamedTuple):
             "frame": self.frame,
             "tick": self.tick,
             "paused": self.paused,
-            "fps": self.fps,
+            "fps": 0.0 if self.paused else self.fps,
             "since_pump": round(self.since_pump, 4),
             "uptime": round(self.uptime, 3),
         }
@@ -115,14 +118,14 @@ def since_pump(page: memoryview[float]) -> float:
 
 
 def frames_in(page: memoryview[float]) -> range:
-    """Those whose times are in the ring, with a margin for the pumps that come meanwhile."""
+    """Those whose times are in the ring."""
     last = int(page[FRAME])
-    return range(max(last - 500, 1), last + 1)
+    return range(max(last - MOST_FRAMES, 1), last + 1)
 
 
-def _fps(page: memoryview[float]) -> float:
-    """Over the last second, or the last two frames if they took longer."""
-    if len(frames := frames_in(page)) < 2:
+def fps_of(page: memoryview[float], frames: range) -> float:
+    """Over those of `frames` that began in the last second, and at least the last two."""
+    if len(frames) < 2:
         return 0.0
     start = bisect.bisect(frames, perf_counter() - 1, key=lambda frame: page[frame % RING])
     first, last = frames[min(start, len(frames) - 2)], frames[-1]

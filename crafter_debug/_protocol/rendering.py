@@ -127,7 +127,7 @@ def _leaf(value: Any) -> str:
     match value["$"]:
         case "cut" if "head" in value:
             return f"{value['head']!r}... {value['omitted']:,} more"
-        case "cut":
+        case "cut" if "text" not in value:
             return f"<{value['type']} of {value['omitted']:,}>"
         case "cycle":
             return f"<cycle to {value['type']}>"

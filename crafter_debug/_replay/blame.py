@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
+from .._core.bindings import Bindings
 from .._core.core import Core
 from .._core.expressions import Scope
 from .._core.frames import describe, outward
@@ -31,11 +32,13 @@ class Blame:
         self,
         core: Core,
         asked: dict[str, Any],
+        bindings: Bindings | None,
         is_own: Callable[[str], bool],
         report: Callable[[], None],
         edits: Edits,
     ) -> None:
         self._core = core
+        self._bindings = bindings
         self._is_own = is_own
         self._report = report
         self._edits = edits
@@ -85,6 +88,7 @@ class Blame:
             return None
         self._look()
         self._enter(frame)
+        self._at = frame, frame.f_lineno  # A generator goes on in the middle of a line.
         return self._trace
 
     def _trace(self, frame: FrameType, event: str, arg: object) -> Any:
@@ -106,7 +110,7 @@ class Blame:
         earlier = names.pinned, pump.free_owner
         names.pinned, pump.free_owner = self._pinned, None
         try:  # Not through `Scope.run`: explaining an error on each of a million lines is slow.
-            scope = Scope(names)
+            scope = Scope(names, self._bindings and self._bindings.copy())
             old, self._value = self._value, comparable(eval(self._expression.code, scope))
             decides = self._condition and not self._decisive and eval(self._condition.code, scope)
         except Exception:

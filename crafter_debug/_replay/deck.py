@@ -17,9 +17,10 @@ from .._core.tape import MISSING
 from .._engines.adapter import Adapter
 from .._host.driver import Driver
 from .._tape.reader import Survey
-from .._tape.records import VERSION, Ending, Engine, Source, Stretch
+from .._tape.records import VERSION, Check, Ending, Engine, Source, Stretch
 from .._tape.writer import TapeWriter
-from .checks import Chance, Checker
+from .checks.chance import Chance
+from .checks.checker import Checker
 from .edits import Edits
 from .program_files import ProgramFiles
 from .reel import Reel, note_in
@@ -102,6 +103,7 @@ class Deck:
         self._sealing = RLock()  # held while a stretch goes to the writer
         self._lasting: dict[str, Any] = {}
         self._checker: Checker | None = None
+        self._last_check: Check | None = None
         self._time: Timekeeper | None = None
         self._chance = Chance()
         self._errands = 0
@@ -111,7 +113,7 @@ class Deck:
     def attach(self, adapter: Adapter) -> None:
         clock, play_time = self._driver.clock, self._driver.play_time
         if adapter.recording and clock and play_time and self.given_up is None:
-            self._checker = Checker(adapter.recording, self._files)
+            self._checker = Checker(adapter.recording, self._files, self.version)
             self._time = Timekeeper(self, clock, play_time)
             self.engine = adapter.recording.version
             self.writer.add(Engine(self.engine))
@@ -172,7 +174,11 @@ class Deck:
         stretch.duration = self._time.stop(
             taped.duration if taped and is_whole else None, paced=bool(tick)
         )
-        stretch.check = self._checker.check(tick, self._chance.keep(), may_see_picture=picture)
+        try:
+            stretch.check = self._checker.check(tick, self._chance.keep(), may_see_picture=picture)
+        except Exception as error:
+            self.give_up(self._core.faults.report(error, "checking the game").message.rstrip("."))
+            return
         with self._sealing:
             self.writer.add(stretch)
             self.stretch, self.last_tick = Stretch(tick, 0, {}, [], None), tick
@@ -224,10 +230,17 @@ class Deck:
         if taped.ending in _ENDINGS:
             had = _ENDINGS[taped.ending].format(taped.detail)
             self.diverge(f"the game went on, where it had {had}")
-        elif ours.check and taped.check and self._checker:
-            same = self.same_arguments and not self.edited
-            if what := self._checker.difference(ours.check, taped.check, same_program=same):
-                self.diverge(what)
+        else:
+            self._compare_checks(ours.check, taped.check)
+
+    def _compare_checks(self, ours: Check | None, taped: Check | None) -> None:
+        same_program = self.same_arguments and not self.edited
+        if self._checker and (what := self._checker.difference(ours, taped, same_program)):
+            self.diverge(what)
+
+    def is_on_tape(self, path: str, value: object) -> bool:
+        """Whether the tape that is followed shows, at this stop, that a variable was `value`."""
+        return self._checker is not None and self._checker.variables.is_on_tape(path, value)
 
     def diverge(self, what: str) -> None:
         if self.divergence is None:
@@ -267,10 +280,11 @@ class Deck:
         for notify in self.on_live:
             notify()
 
-    def so_far(self) -> tuple[Stretch | None, int]:
-        """The edits since the last stop, and the size of the recording. Any thread may ask."""
+    def so_far(self) -> tuple[int, int, Stretch | None]:
+        """The recording's last tick, its size, and the edits since. Any thread may ask."""
         with self._sealing:
-            return None if self.has_ended else self._open_stretch("paused"), self.writer.flush()
+            tail = None if self.has_ended else self._open_stretch("paused")
+            return self.last_tick, self.writer.flush(), tail
 
     def _open_stretch(self, ending: Ending, detail: str = "") -> Stretch:
         stretch = self.stretch
@@ -278,6 +292,12 @@ class Deck:
         tick = stretch.tick if ending == "paused" else self._gate.tick
         edits = [edit for edit in stretch.edits.copy() if ending != "paused" or edit.at is None]
         return Stretch(tick, 0, readings, edits, None, ending, detail)
+
+    def check_at_end(self) -> None:
+        """Call on the game's thread as its program ends, before any of its exit handlers run."""
+        if self._checker and self.version > 1 and not self.has_ended and self.is_games():
+            with self._core.faults.contained("checking the game"):
+                self._last_check = self._checker.check_at_end(self._chance.keep())
 
     def finish(self, ending: Ending, detail: str = "") -> None:
         """The run is over. A `cut` may come from any thread."""
@@ -288,6 +308,7 @@ class Deck:
             self.has_ended = True
             is_held = ending == "cut" and self.is_stopped
             tail = self._open_stretch("paused" if is_held else ending, detail)
+            tail.check = None if ending == "cut" else self._last_check
             self.last_tick = tail.tick
             self.writer.add(tail)
             self.writer.flush()  # It stays open: a file may yet be changed on the way out.
@@ -295,6 +316,8 @@ class Deck:
             had = _ENDINGS[taped.ending].format(taped.detail) if taped.ending else "gone on"
             if (taped.ending, taped.detail) != (ending, detail):
                 self.diverge(f"the game {_ENDINGS[ending].format(detail)}, where it had {had}")
+            elif self.divergence is None:
+                self._compare_checks(tail.check, taped.check)
 
     def release(self) -> None:
         """Once it has ended, let go of all that is the game's."""

@@ -12,9 +12,11 @@ from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 import msgpack
 import msgspec
+from xxhash import xxh3_64
 
+from .._core.bindings import Binding, Bindings, place_of
 from .._core.core import Core
-from .._core.expressions import Scope, about
+from .._core.expressions import Expression, Scope, about, is_missing_name
 from .._core.sampler import Sampler
 from .._protocol.errors import DebugError, shorten
 from .._protocol.escapes import from_wire, to_wire
@@ -24,10 +26,11 @@ from .._protocol.messages import error_map
 from .._protocol.rendering import brief, count
 from .._tape import writer
 from .._tape.records import Stretch
-from .._values.snapshots import comparable, same, snapshot
+from .._values.snapshots import comparable, error_value, same, snapshot
 from .blame import Blame, code_key
 from .deck import Divergence, Listener
 from .rig import UNKNOWN_CAUSE, Rig
+from .taped_values import TapedValues
 
 _UNSET: Any = object()
 
@@ -43,16 +46,20 @@ class Inquiry(NamedTuple):
     ticks: int
     #: Expressions with the values that the live game has at the tape's end, in the wire's form.
     present: dict[str, Any] = {}  # noqa: RUF012
+    #: What their names mean in the live game, if that is known.
+    bindings: Bindings | None = None
     kind: str = ""
     question: dict[str, Any] = {}  # noqa: RUF012
 
     def pack(self) -> bytes:
-        return writer.pack(tuple(self))
+        bindings: Any = self.bindings and {name: [*x] for name, x in self.bindings.items()}
+        return writer.pack(tuple(self._replace(bindings=bindings)))
 
     @classmethod
     def unpack(cls, data: bytes) -> Inquiry:
         made = cls(*msgpack.unpackb(data, strict_map_key=False, unicode_errors="surrogatepass"))
-        return made._replace(tail=msgspec.convert(made.tail, Stretch | None))
+        bindings = made.bindings and {name: Binding(*x) for name, x in made.bindings.items()}
+        return made._replace(tail=msgspec.convert(made.tail, Stretch | None), bindings=bindings)
 
 
 def condition_of(expr: str, became: str) -> str:
@@ -66,15 +73,31 @@ def condition_of(expr: str, became: str) -> str:
     return became
 
 
+def value_to_compare(value: object) -> Any:
+    """As much of it as can be compared between the live game and a replay."""
+    try:
+        return comparable(value)
+    except DebugError:
+        return snapshot(value)
+
+
 class Question(Listener):
-    """Looks at the game at each stop, sends its answer down `pipe`, and ends the process."""
+    """Looks at the game at each stop, sends its answer down `pipe`, and ends the process.
+
+    What is asked about may lie where the tape's checks do not look, and differ unnoticed. So unless
+    the tape holds each value that was taken, the replay goes on to the present and is compared with
+    the live game, and its answer says that a second replay must agree with it.
+    """
 
     def __init__(self, core: Core, rig: Rig, inquiry: Inquiry, pipe: BinaryIO) -> None:
         self._core = core
         self._rig = rig
         self._asked = inquiry.question
         self._ticks = inquiry.ticks
-        self._witnesses = from_wire(inquiry.present) if inquiry.kind != "blame" else {}
+        self._witnesses = from_wire(inquiry.present) if inquiry.present else {}
+        self._bindings = inquiry.bindings
+        self._taped = TapedValues(rig.deck, inquiry.bindings or {})
+        self._is_on_tape = True
         self._pipe = pipe
         self._due = 0.0
         #: How many stretches have run.
@@ -105,10 +128,19 @@ class Question(Listener):
         with self._core.pump.inside():
             self._core.names.note_pumping_module()
             try:
-                self.look(self._core.scope(), edit)
+                self.look(self._core.scope(self._bindings), edit)
             except DebugError as error:
                 self._fail(error)
         self._core.pump.errands += 1
+
+    def _check_against_tape(self, scope: Scope, expressions: list[Expression]) -> None:
+        if self._is_on_tape:
+            self._is_on_tape = all(self._taped.holds(scope, each) for each in expressions)
+
+    def _answer_if_sure(self) -> None:
+        if self._is_on_tape or not self._witnesses:
+            self._witnesses = {}
+            self.answer()
 
     def report(self) -> None:
         if (now := monotonic()) >= self._due:
@@ -135,20 +167,22 @@ class Question(Listener):
         try:
             result = self.conclude()
             self._compare_with_the_present()
-            self._send_last(result=result)
+            self._send_last(result=result | {"is_on_tape": self._is_on_tape})
         except DebugError as error:
             self._fail(error)
 
     def _compare_with_the_present(self) -> None:
-        """What was asked about may lie where the checks do not look."""
         core = self._core
-        with core.pump.inside():
-            values, _ = core.scope().look([*map(core.compile, self._witnesses)])
         for text, live in self._witnesses.items():
-            if not same(values[text], live):
-                what = (
-                    f"{text} is {brief(values[text])} in the replay, and {brief(live)} in the game"
-                )
+            try:
+                with core.pump.inside():
+                    value = value_to_compare(
+                        core.scope(self._bindings).run(core.compile(text).code)
+                    )
+            except DebugError as error:
+                value = error_value(error)
+            if not same(from_wire(to_wire(value)), live):
+                what = f"{text} is {brief(value)} in the replay, and {brief(live)} in the game"
                 message = f"The replay differs by tick {core.gate.tick}: {what}. {UNKNOWN_CAUSE}"
                 raise DebugError("diverged", message, {"tick": core.gate.tick, "what": what})
 
@@ -165,20 +199,24 @@ class Question(Listener):
 
 
 class History(Question):
+    """Takes the values of some expressions over a span of ticks."""
+
     _sampler: Sampler | None = None
     _sampled = -1
 
     def look(self, scope: Scope, edit: str | None) -> None:
         core, asked = self._core, self._asked
-        if edit is not None or (tick := core.gate.tick) == self._sampled or tick < asked["start"]:
+        tick = core.gate.tick
+        if edit is not None or tick == self._sampled or not asked["start"] <= tick <= asked["end"]:
             return
+        expressions = [*map(core.compile, dict.fromkeys(asked["exprs"]))]
         if self._sampler is None:
-            expressions = [*map(core.compile, dict.fromkeys(asked["exprs"]))]
-            self._sampler = Sampler(core.gate, expressions, asked["end"] - tick + 1)
+            self._sampler = Sampler(core.gate, expressions, asked["end"] - tick + 1, self._bindings)
         self._sampler(scope)
         self._sampled = tick
-        if tick >= asked["end"] and not self._witnesses:
-            self.answer()
+        self._check_against_tape(scope, expressions)
+        if tick == asked["end"]:
+            self._answer_if_sure()
 
     def so_far(self) -> dict[str, Any]:
         return self._sampler.result("diverged") if self._sampler else {}
@@ -195,67 +233,127 @@ class Search(Question):
 
     _value = _UNSET
     _found: dict[str, Any] | None = None
+    #: Why it could not be evaluated at the latest look, if so.
     _error: DebugError | None = None
+    _last_seen: int | None = None
+
+    def __init__(self, core: Core, rig: Rig, inquiry: Inquiry, pipe: BinaryIO) -> None:
+        super().__init__(core, rig, inquiry, pipe)
+        self._course = xxh3_64()  # of every value that it has had, and when
 
     def look(self, scope: Scope, edit: str | None) -> None:
         core, became = self._core, self._asked["became"]
         if became and self._found is not None:
             return
-        expression = core.compile(self._asked["expr"])
+        expressions = [*map(core.compile, filter(None, [self._asked["expr"], became]))]
+        expression = expressions[0]
         try:
             old, self._value = self._value, comparable(scope.run(expression.code))
-            expression = core.compile(became) if became else expression
-            is_it = scope.holds(expression) if became else not same(old, self._value)
+            has_changed = not same(old, self._value)
+            is_it = scope.holds(expression := expressions[1]) if became else has_changed
         except DebugError as error:
-            # What it names may not exist yet, or be out of sight on another screen.
-            self._error = about(expression, error)
-            if error.code == "too_large":
-                raise self._error from None
+            self._note_error(expression, error)
             return
-        self._error = None
+        self._error, self._last_seen = None, core.gate.tick
+        if has_changed or is_it:
+            self._course.update(ascii((self._stops, self._value)).encode())
+        if edit is None:
+            self._check_against_tape(scope, expressions)
         if is_it:
-            clues = {"stretch": self._stops, "codes": [code_key(x) for x in core.names.frames()]}
-            self._found = {
-                "tick": core.gate.tick - (edit is not None and core.gate.has_hook()),
-                "old": None if old is _UNSET else snapshot(old),
-                "new": snapshot(self._value),
-                "initial": old is _UNSET,
-                "edit": edit,
-                **Blame.nothing(),
-                "clues": clues,
-            }
-            if became and not self._witnesses:
-                self.answer()
+            self._note_change(old, edit)
+            if became:
+                self._answer_if_sure()
+
+    def _note_error(self, expression: Expression, error: DebugError) -> None:
+        self._error = about(expression, error)
+        if error.code == "too_large":
+            raise self._error from None
+        # A variable may be out of sight on another screen. Any other error means that the value
+        # is gone, and one that comes later is a new one.
+        if expression.text == self._asked["expr"] and not is_missing_name(error):
+            self._value = _UNSET
+            self._is_on_tape &= self._last_seen is None
+
+    def _note_change(self, old: Any, edit: str | None) -> None:
+        core = self._core
+        clues = {"stretch": self._stops, "codes": [code_key(x) for x in core.names.frames()]}
+        self._found = {
+            "tick": core.gate.tick - (edit is not None and core.gate.has_hook()),
+            "old": None if old is _UNSET else snapshot(old),
+            "new": snapshot(self._value),
+            "initial": old is _UNSET,
+            "edit": edit,
+            **Blame.nothing(),
+            "clues": clues,
+        }
+
+    def game_ended(self) -> NoReturn:
+        was_seen = self._last_seen is not None
+        self._look(None)
+        if self._found is not None and not was_seen and (name := self._passing_argument()):
+            message = (
+                f"{name!r} is an argument of a call that the game ended in, so it has no past "
+                "under that name. Reach the object from a variable of the loop or from a global."
+            )
+            self._fail(DebugError("unsupported", message))
+        # Its function may have returned with the program, and what that last did cannot be seen.
+        has_just_gone = self._last_seen == self._core.gate.tick - 1
+        if self._found and self._error and is_missing_name(self._error) and has_just_gone:
+            self._error, self._found["unfinished"] = None, self._core.gate.tick
+        self.answer()
+
+    def _passing_argument(self) -> str | None:
+        for frame in self._core.names.frames():
+            code = frame.f_code
+            for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+                if (bound := (self._bindings or {}).get(name)) and bound[:2] == place_of(frame):
+                    return name
+        return None
 
     def conclude(self) -> dict[str, Any]:
-        if self._found is not None:
-            return self._found
-        if self._error is not None:
-            raise self._error
-        condition, ticks = shorten(self._asked["became"]), count(self._core.gate.tick, "tick")
-        raise DebugError("unmet", f"{condition} has not held in {ticks}. See `history`.")
+        became, error = self._asked["became"], self._error
+        if self._found is not None and (became or error is None):
+            return self._found | {"course": self._course.hexdigest()}
+        if error is None:
+            ticks = count(self._core.gate.tick, "tick")
+            raise DebugError("unmet", f"{shorten(became)} has not held in {ticks}. See `history`.")
+        if self._last_seen is None:
+            raise error
+        advice = f"It last had a value at tick {self._last_seen}: `seek` there, and ask again."
+        message = f"{error.message.rstrip('.')}. {advice}"
+        raise DebugError(error.code, message, error.data | {"last_seen": self._last_seen})
 
 
-class Lines(Question):
-    """Follows that stretch line by line."""
+class Lines(Search):
+    """Follows that stretch line by line.
+
+    It also searches again, so that two replays can be compared where the tape cannot tell.
+    """
 
     _blame: Blame | None = None
+    _lines: dict[str, Any] | None = None
 
     def going_on(self) -> None:
-        if self._stops == self._asked["stretch"]:
+        if self._stops == self._asked["stretch"] and not self._asked["is_edit"]:
             edits = self._rig.deck.edits
+            self._probe = edits.probe
             edits.probe({})  # There is one tracer, so it serves both.
             edits.probe = lambda probes: None
             is_own = self._rig.files.is_own
-            self._blame = Blame(self._core, self._asked, is_own, self.report, edits)
+            self._blame = Blame(self._core, self._asked, self._bindings, is_own, self.report, edits)
             self._blame.start(sys._getframe())
 
     def look(self, scope: Scope, edit: str | None) -> None:
         if self._blame is not None:
-            self.answer()
+            self._lines, self._blame = self._blame.stop(), None
+            self._rig.deck.edits.probe = self._probe
+            if self._asked["is_on_tape"]:
+                self._send_last(result=self._lines)
+        if not self._asked["is_on_tape"]:
+            super().look(scope, edit)
 
     def conclude(self) -> dict[str, Any]:
-        return self._blame.stop() if self._blame else Blame.nothing()
+        return (self._lines or {}) | {"course": self._course.hexdigest()}
 
 
 QUESTIONS: dict[str, type[Question]] = {"history": History, "search": Search, "blame": Lines}

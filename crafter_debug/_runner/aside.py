@@ -40,6 +40,8 @@ def answer(life: Life, path: Path, preloaded: set[str]) -> NoReturn:
         ending, detail, _ = program.end_of(error)
         if ending == "crash":
             traceback.print_exception(error)
+        if not program.other_threads():
+            rig.deck.check_at_end()
         rig.deck.finish(ending, detail)
         question.game_ended()
 

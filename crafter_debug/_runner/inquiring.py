@@ -13,9 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from .._core import dispatch
 from .._core.core import Core
-from .._core.inbox import Inbox
 from .._core.request import Request
 from .._core.tasks import LATER
 from .._discovery.folder import create_private
@@ -29,11 +27,15 @@ from .._protocol.escapes import from_wire
 from .._protocol.framing import FrameReader, unpack
 from .._protocol.limits import MAX_INQUIRIES
 from .._replay.questions import Inquiry, condition_of
+from .._replay.rig import UNKNOWN_CAUSE
+from .._values.snapshots import same
 from .life import Life
+from .present import PresentReader
 from .recorder import Recorder
 from .travel import SECONDS_TO_LOAD
 
-Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
+#: Puts a question of some kind to a new replay. With True, that is held to the live game's values.
+Ask = Callable[[str, dict[str, Any], bool], dict[str, Any]]
 
 
 class Inquirer:
@@ -41,6 +43,7 @@ class Inquirer:
         self._core = core
         self._life = life
         self._recorder = recorder
+        self._present = PresentReader(core, recorder.deck)
         self._room = threading.Semaphore(MAX_INQUIRIES)
         self._processes: set[subprocess.Popen[bytes]] = set()
         core.handlers[ops.History] = self._history
@@ -69,7 +72,14 @@ class Inquirer:
         for text in params.exprs:
             core.compile(text)
         question = {"exprs": params.exprs, "start": start, "end": end}
-        return self._begin(request, params, end, params.exprs, lambda ask: ask("history", question))
+
+        def sample(ask: Ask) -> dict[str, Any]:
+            found = ask("history", question, True)
+            if not found.pop("is_on_tape"):
+                _require_same_values(found, ask("history", question, False))
+            return found
+
+        return self._begin(request, params, end, params.exprs, sample)
 
     def _why(self, core: Core, request: Request, params: ops.Why) -> object:
         self._recorder.require_tape(params.op)
@@ -79,15 +89,21 @@ class Inquirer:
         question = {"expr": params.expr, "became": became}
         last, tick = self._recorder.deck.last_tick, core.gate.tick
         is_stuck = core.names.stopped or core.diagnosis.since_pump() > STALLED_AFTER
-        left_out = {"unfinished": tick if is_stuck and tick > last else None}
+        left_out: dict[str, Any] = {"unfinished": tick if is_stuck and tick > last else None}
 
         def find(ask: Ask) -> dict[str, Any]:
-            change = ask("search", question)
-            clues = change.pop("clues")
-            change |= left_out
-            return question | change | ({} if change["edit"] else ask("blame", question | clues))
+            change = left_out | ask("search", question, True)
+            clues = change.pop("clues") | {"is_edit": bool(change["edit"])}
+            clues["is_on_tape"], course = change.pop("is_on_tape"), change.pop("course")
+            if clues["is_edit"] and clues["is_on_tape"]:
+                return question | change
+            lines = ask("blame", question | clues, False)
+            lines.pop("is_on_tape", None)
+            if lines.pop("course", course) != course and not clues["is_on_tape"]:
+                raise _replays_differ(params.expr, last)
+            return question | change | lines
 
-        return self._begin(request, params, last, [params.expr], find)
+        return self._begin(request, params, last, [*filter(None, [params.expr, became])], find)
 
     def _begin(
         self,
@@ -111,10 +127,10 @@ class Inquirer:
                 inquiry = self._as_of_now(ticks, exprs, allows_effects)
                 answer = work(lambda *what: self._ask(request, params, scratch, inquiry, *what))
                 ledger.succeed(request, answer)
-            except DebugError as error:
-                ledger.fail(request, error)
             except OSError as error:
                 ledger.fail(request, DebugError("failed", f"Cannot start a replay: {error}."))
+            except Exception as error:
+                ledger.fail(request, self._core.faults.as_error(error, "asking about the past"))
             finally:
                 self._room.release()
 
@@ -126,27 +142,14 @@ class Inquirer:
 
     def _as_of_now(self, ticks: int, exprs: list[str], allows_effects: bool) -> Inquiry:
         deck, script = self._recorder.deck, self._recorder.keeper.script
+        now = self._present.read(exprs)
         sources = self._recorder.rig.files.loaded.copy()
-        if ticks > deck.last_tick and script is not None:
-            return Inquiry(str(script), None, None, sources, allows_effects, ticks)
-        stretch, edits = deck.stretch, len(deck.stretch.edits)
-        present = self._present(exprs) if ticks == deck.last_tick else {}
-        tail, size = deck.so_far()
-        if not (deck.is_stopped and deck.stretch is stretch and len(stretch.edits) == edits):
-            present = {}  # It has moved on meanwhile.
-        return Inquiry(str(deck.writer.path), size, tail, sources, allows_effects, ticks, present)
-
-    def _present(self, exprs: list[str]) -> dict[str, Any]:
-        """The live values, if the game is held between two ticks."""
-        core, inbox = self._core, Inbox()
-        if not (core.is_stopped() and core.gate.has_hook() and self._recorder.deck.is_stopped):
-            return {}
-        # What the engine says of its devices is no part of the game's state.
-        params = {"exprs": [text for text in exprs if "pygame." not in text]}
-        dispatch.handle(
-            core, {"token": core.token, "op": "get", "params": params, "timeout": 2}, inbox, None
-        )
-        return dict(inbox.wait().get("result", {}))
+        if ticks > now.tick and script is not None:
+            return Inquiry(
+                str(script), None, None, sources, allows_effects, ticks, {}, now.bindings
+            )
+        tape = str(deck.writer.path), now.size, now.tail
+        return Inquiry(*tape, sources, allows_effects, now.tick, now.values, now.bindings)
 
     def _ask(
         self,
@@ -156,7 +159,9 @@ class Inquirer:
         inquiry: Inquiry,
         kind: str,
         question: dict[str, Any],
+        against_live: bool,
     ) -> dict[str, Any]:
+        inquiry = inquiry if against_live else inquiry._replace(present={})
         with contextlib.ExitStack() as stack:
             folder = Path(tempfile.mkdtemp(dir=scratch))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
@@ -196,6 +201,19 @@ class Inquirer:
                 if params.progress:
                     self._core.ledger.stream(request, message["item"])
         return None
+
+
+def _require_same_values(first: dict[str, Any], second: dict[str, Any]) -> None:
+    for row, tick in enumerate(first["ticks"]):
+        for text, values in first["values"].items():
+            if not same(values[row : row + 1], second["values"][text][row : row + 1]):
+                raise _replays_differ(text, tick)
+
+
+def _replays_differ(text: str, tick: int) -> DebugError:
+    what = f"{text} is not the same in two replays"
+    message = f"The past cannot be had: by tick {tick}, {what}. {UNKNOWN_CAUSE}"
+    return DebugError("diverged", message, {"tick": tick, "what": what})
 
 
 def _start(work: Callable[[], None]) -> None:

@@ -130,6 +130,7 @@ class _Runner:
             program.run(self._options, preloaded, files)
         except BaseException as error:
             ending = error  # Seen to outside this block, or later errors would be chained to it.
+        self._check_at_end()
         if isinstance(ending, SystemExit):
             self._exited(ending)
         else:
@@ -138,6 +139,10 @@ class _Runner:
             raise ending
         finally:
             del ending  # In a cycle, the game's frames would lose what their open files hold.
+
+    def _check_at_end(self) -> None:
+        if self._recorder is not None and not program.other_threads():
+            self._recorder.deck.check_at_end()
 
     def _failed(self, error: BaseException) -> None:
         error.__traceback__ = _without_ours(error.__traceback__)
@@ -207,6 +212,7 @@ class _Runner:
     def _exit_at_once(self, exit: Any, status: int) -> NoReturn:
         if self._station.is_open() and not is_ours(sys._getframe(1)):
             self._end = program.end_of(SystemExit(status))
+            self._check_at_end()
             self._finish()
             status = self._end.status
             self._station.prepare_exit()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from threading import get_ident
 from types import FrameType
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 from .._core import frames
 from .._core.appcode import failure_of
@@ -27,6 +27,22 @@ from .hook import NOTHING, Hook, Wishes, real_file
 from .monitoring import Monitoring
 from .stepping import LineStep, Stride
 from .tracing import Tracing
+
+P = ParamSpec("P")
+
+
+def _contained(
+    method: Callable[Concatenate[LineDebugger, P], None],
+) -> Callable[Concatenate[LineDebugger, P], None]:
+    """Python would raise an exception of ours at the game's own line."""
+
+    def call(self: LineDebugger, /, *args: P.args, **named: P.kwargs) -> None:
+        try:
+            method(self, *args, **named)
+        except Exception as error:
+            self._core.faults.report(error, "following the game's lines")
+
+    return call
 
 
 class LineDebugger:
@@ -182,6 +198,7 @@ class LineDebugger:
 
     # What the hook reports
 
+    @_contained
     def on_line(self, frame: FrameType) -> None:
         if not self._halting.is_possible() or is_our_doing(frame):
             return
@@ -197,12 +214,14 @@ class LineDebugger:
             stop = step.stop or {"reason": step.reason, "message": verb}
             self._stop(stack_from(frame), step.holder, stop)
 
+    @_contained
     def on_call(self, frame: FrameType) -> None:
         if self._halting.is_possible() and not is_our_doing(frame):
             named = [x for x in self._others if x.kind == "function" and x.names_function(frame)]
             if named:
                 self._test(named, stack_from(frame))
 
+    @_contained
     def on_return(self, frame: FrameType, value: object) -> None:
         if (
             (step := self._step) is None
@@ -218,6 +237,7 @@ class LineDebugger:
         elif step.everywhere:
             self.sync()
 
+    @_contained
     def on_exception(self, frame: FrameType, error: BaseException) -> None:
         if not (self._halting.is_possible() and is_apps_own(frame)):
             return
@@ -227,6 +247,7 @@ class LineDebugger:
         if named := [x for x in self._others if x.kind == "exception" and x.names_exception(error)]:
             self._test(named, stack_from(frame), error)
 
+    @_contained
     def uncaught(self, error: BaseException) -> None:
         """`error` is about to end the program."""
         named = [x for x in self._others if x.kind == "exception" and x.text == "uncaught"]

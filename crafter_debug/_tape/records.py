@@ -86,11 +86,13 @@ class Check(_Record):
     #: A digest of the pixel format, and one of the pixels.
     picture: tuple[int, int] | None = None
     chance: int | None = None
-    #: Variables seen for the first time, and those that have changed since the last check.
+    #: The variables that have come into the sample, and those that have changed in it.
     first: dict[str, Any] = {}
     changed: dict[str, Any] = {}
-    #: Whether `changed` had no room for all.
+    #: In version 1: whether `changed` had no room for all.
     partial: bool = False
+    #: From version 2 on: the variables that have left the sample.
+    gone: list[str] = []
 
 
 class Stretch(_Record, tag="stretch"):

@@ -16,6 +16,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from .._protocol.rendering import count
+
 
 class Kind(enum.Enum):
     LEAF = enum.auto()  # stands for one plain value
@@ -193,6 +195,15 @@ def _time_text(base: Any) -> Callable[[Any], Any]:
     return text
 
 
+def _group_text(group: Any) -> str | None:
+    """`GroupSingle` keeps its sprite apart from the others' table."""
+    fields = _attribute_reader(type(group))(group)
+    if "_GroupSingle__sprite" in fields:
+        return f"of {count(fields['_GroupSingle__sprite'] is not None, 'sprite')}"
+    sprites = fields.get("spritedict")
+    return f"of {count(len(sprites), 'sprite')}" if type(sprites) is dict else None
+
+
 # Objects that keep their value out of sight, and whose own text runs nothing of the app's.
 _TEXTS: dict[str, Callable[[Any], Callable[[Any], Any]]] = {
     "builtins.complex": lambda base: str,
@@ -202,6 +213,7 @@ _TEXTS: dict[str, Callable[[Any], Callable[[Any], Any]]] = {
     "datetime.timedelta": lambda base: str,
     "decimal.Decimal": lambda base: str,
     "uuid.UUID": lambda base: str,
+    "pygame.sprite.AbstractGroup": lambda base: _group_text,
     "pygame.surface.Surface": lambda base: lambda value: "{}x{}".format(*base.get_size(value)),
 }
 

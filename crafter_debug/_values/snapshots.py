@@ -9,6 +9,7 @@ from typing import Any
 from .._protocol import limits
 from .._protocol.errors import DebugError
 from .._protocol.escapes import Escape, escape, map_of
+from .._protocol.rendering import count
 from .shapes import Kind, Shape, class_name, shape_of
 
 
@@ -33,6 +34,7 @@ _COMPARED = Limits(depth=16, items=50_000, text=800_000, total=50_000)
 _WHOLE = Limits(
     limits.MAX_NESTING, limits.MAX_RESULT_VALUES, limits.MAX_MESSAGE, limits.MAX_RESULT_VALUES
 )
+_PAIRS = Shape(Kind.MAP, len, iter)  # the items of a `map` escape
 
 
 def snapshot(value: object, within: Limits = DEFAULT) -> Any:
@@ -89,23 +91,43 @@ class Copier:
             return self._text(value)
         if cls is Escape:  # A snapshot is being cut down further.
             return self._escape(value)
-        shape = shape_of(value)
         if id(value) in self._path:
             return self._cycle(value)
         self._path.add(id(value))
         try:
-            return self._composite(value, shape)
-        # Another thread changed it under us, or it is a dead view of something in C.
-        except (RuntimeError, TypeError, ValueError, BufferError) as error:
+            return self._composite(value, shape_of(value))
+        except DebugError:
+            raise
+        # Another thread changed it under us, it is a dead view of something in C, or it is odd.
+        except Exception as error:
             return escape("error", code="failed", message=f"unreadable {class_name(cls)}: {error}")
         finally:
             self._path.discard(id(value))
 
-    def _escape(self, value: Escape) -> Escape:
-        copied = Escape(value)
-        for key in value.keys() & {"fields", "head", "items"}:
-            copied[key] = self.copy(value[key])
-        return copied
+    def _escape(self, value: Escape) -> Any:
+        """Like the value that it stands for, it is cut only between whole fields and pairs."""
+        match value["$"]:
+            case "map":
+                return self._copy_as(value["items"], _PAIRS, "dict")
+            case "object":
+                fields = self.copy(value["fields"])
+                if _is_cut(fields) and "head" not in fields:
+                    text = _object_text(value.get("text"), fields["omitted"])
+                    return Escape(fields, type=value["type"], text=text)
+                return Escape(value, fields=fields)
+            case "cut" if "head" in value:
+                if _is_cut(head := self.copy(value["head"])):
+                    return Escape(
+                        head, type=value["type"], omitted=head["omitted"] + value["omitted"]
+                    )
+                return Escape(value, head=head)
+        return Escape(value)
+
+    def _copy_as(self, value: object, shape: Shape, type_name: str) -> Any:
+        self._path.add(id(value))
+        copied = self._composite(value, shape)
+        self._path.discard(id(value))
+        return Escape(copied, type=type_name) if _is_cut(copied) else copied
 
     def _text(self, text: str | bytes) -> Any:
         room = min(self._limits.text, max(64, 16 * (self._limits.total - self.spent)))
@@ -121,6 +143,8 @@ class Copier:
         self.spent += 4
         length = 0 if kind is Kind.NAMESPACE else shape.length(value)
         if length and (len(self._path) > self._limits.depth or self.spent >= self._limits.total):
+            if kind is Kind.OBJECT or kind is Kind.RECORD:
+                return self._cut(value, length, text=_object_text(shape.plain(value), length))
             return self._cut(value, length)
         parts = list(islice(shape.parts(value), self._room(value, length)))
         self.spent += len(parts)
@@ -179,6 +203,15 @@ class _WholeCopier(Copier):
             f"{limits.MAX_RESULT_VALUES:,} values or {limits.MAX_MESSAGE >> 20} MiB). "
             "Return less, or look at it with `get` or `inspect`.",
         )
+
+
+def _is_cut(copied: object) -> bool:
+    return type(copied) is Escape and copied["$"] == "cut"
+
+
+def _object_text(text: str | None, fields: int) -> str:
+    """For an object that is cut whole. A bare count would pass for that of its items."""
+    return text or f"with {count(fields, 'field')}"
 
 
 def _in_order(items: list[Any]) -> list[Any]:

@@ -10,19 +10,24 @@ from ..._protocol.errors import DebugError, shorten
 from ..._protocol.rendering import brief, count
 from ..._values.snapshots import snapshot
 from ..appcode import run_app
+from ..bindings import Bindings
 from ..core import Core
-from ..expressions import Expression, Scope, about
+from ..expressions import Expression, Scope, about, is_missing_name
 from ..request import Request
-from ..tasks import Until, Waiting
+from ..tasks import LATER, Until, Waiting
 from .control import holder_of
 from .ticking import watching
 
 
-def add_break(core: Core, request: Request, params: ops.AddBreak) -> dict[str, Any]:
-    added = core.add_break(params, holder_of(request, params.owned))
-    if params.owned and request.outcome == "cancelled":  # Its client left in the meantime.
-        core.breaks.remove(added["id"])
-    return added
+def add_break(core: Core, request: Request, params: ops.AddBreak) -> object:
+    made, is_kept = core.breaks.made, False
+    try:
+        added = core.add_break(params, holder_of(request, params.owned))
+        is_kept = core.ledger.succeed(request, added)  # Its client may have left, or given up.
+    finally:
+        if not is_kept and core.breaks.made != made:
+            core.breaks.remove(core.breaks.made)
+    return LATER
 
 
 def remove_break(core: Core, request: Request, params: ops.RemoveBreak) -> dict[str, Any]:
@@ -48,6 +53,7 @@ class _Vigil:
     def __init__(self, core: Core, condition: Expression) -> None:
         self._gate = core.gate
         self._first_tick = core.gate.tick
+        self._bindings: Bindings = {}
         self.condition = condition
         self.last: dict[str, Any] = {"value": None, "tick": core.gate.tick, "ticks": 0}
         self.over = False
@@ -57,18 +63,19 @@ class _Vigil:
         if self.over:
             return
         try:
-            value, tick = scope.run(self.condition.code), self._gate.tick
-            self.over = run_app(bool, value)
+            value, tick = scope.bound_by(self._bindings).run(self.condition.code), self._gate.tick
+            self.over, self.error = run_app(bool, value), None
             self.last = {"value": snapshot(value), "tick": tick, "ticks": tick - self._first_tick}
         except DebugError as error:
-            self.over, self.error = True, about(self.condition, error, **self.last)
+            self.error = about(self.condition, error, **self.last)
+            self.over = not is_missing_name(error)
 
 
 def wait(core: Core, request: Request, params: ops.Wait) -> Waiting[dict[str, Any]]:
     vigil = _Vigil(core, core.compile(params.until))
     request.so_far = lambda: vigil.last
-    request.when_overdue = lambda: _unmet(core, vigil)
-    with watching(core, vigil):
+    request.when_overdue = lambda: vigil.error or _unmet(core, vigil)
+    with watching(core, request, vigil):
         vigil(core.scope())
         while not vigil.over:
             yield Until.NEWS

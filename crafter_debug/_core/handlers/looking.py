@@ -16,6 +16,7 @@ from ..._values.shapes import Kind, class_attributes, class_name, shape_of
 from ..._values.snapshots import PREVIEW, Limits, snapshot
 from ..core import Core
 from ..expressions import Expression
+from ..names import REGISTERED
 from ..registry import Watch
 from ..request import Request
 
@@ -75,7 +76,7 @@ def summary(expr: str, value: object) -> dict[str, Any]:
 def _as_operand(expression: Expression) -> str:
     tree = expression.tree
     if isinstance(tree, ast.Name) and not _is_name(tree.id):
-        return f"globals()[{tree.id!r}]"
+        return f"{REGISTERED}[{tree.id!r}]"
     primary = isinstance(tree, ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.List)
     return ast.unparse(tree) if primary else f"({ast.unparse(tree)})"
 

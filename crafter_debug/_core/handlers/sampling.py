@@ -8,6 +8,7 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.rendering import count
 from ..._values.snapshots import same
+from ..bindings import Bindings
 from ..core import Core
 from ..expressions import Expression, about
 from ..gate import Grant
@@ -18,12 +19,12 @@ from .playing import playing_along
 from .ticking import Progress, holding_gate, watching, why_no_ticks
 
 
-def _compile_known(core: Core, texts: list[str]) -> list[Expression]:
+def _compile_known(core: Core, texts: list[str], bindings: Bindings) -> list[Expression]:
     """Refuses a name that does not exist, which would only fill the result with errors."""
-    expressions, scope = [core.compile(text) for text in dict.fromkeys(texts)], core.scope()
+    expressions = [core.compile(text) for text in dict.fromkeys(texts)]
     for expression in expressions:
         try:
-            scope.run(expression.code)
+            core.scope(bindings).run(expression.code)
         except DebugError as error:
             if error.code == "not_found":
                 raise about(expression, error) from None
@@ -31,14 +32,17 @@ def _compile_known(core: Core, texts: list[str]) -> list[Expression]:
 
 
 def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
-    sampler = Sampler(core.gate, _compile_known(core, params.exprs), params.ticks)
+    bindings: Bindings = {}
+    sampler = Sampler(
+        core.gate, _compile_known(core, params.exprs, bindings), params.ticks, bindings
+    )
     request.track(lambda: sampler.taken)
     request.so_far = sampler.result
     request.when_overdue = lambda: _overdue(core, request, sampler)
     progress = Progress(core, request, params.ticks, params.progress)
     stint, drives = core.gate.stint, params.step and core.gate.paused
 
-    with playing_along(core, request, params.hold, params.tap), watching(core, sampler):
+    with playing_along(core, request, params.hold, params.tap), watching(core, request, sampler):
         while (left := sampler.wanted - sampler.taken) > 0:
             # Someone else's pause may only be the start of stepping, so that is waited out.
             if params.step and (
@@ -66,13 +70,14 @@ def _overdue(core: Core, request: Request, sampler: Sampler) -> DebugError:
 
 
 def observe(core: Core, request: Request, params: ops.Observe) -> Waiting[None]:
-    expressions = _compile_known(core, params.exprs)
+    bindings: Bindings = {}
+    expressions = _compile_known(core, params.exprs, bindings)
     request.track(lambda: core.gate.frame if core.diagnosis.since_pump() else object())
     request.when_overdue = lambda: core.diagnosis.overrun(request, "The stream has ended.")
     sent, due = None, 0.0
     while True:
         if (now := monotonic()) >= due:
-            values, _ = core.scope().look(expressions)
+            values, _ = core.scope(bindings).look(expressions)
             news = {"values": values, "frame": core.gate.frame, "tick": core.gate.tick}
             # What a slow reader has no room for is not kept: the next sample replaces it.
             if not same(sent, values) and core.ledger.stream(request, news):

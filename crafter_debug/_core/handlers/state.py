@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import psutil
 
-from ..._discovery.vitals import RING, Vitals, frames_in
+from ..._discovery.vitals import STALLED_AFTER, Vitals
 from ..._protocol import operations as ops
 from ..._protocol.limits import MAX_MESSAGE, PROTOCOL
 from .. import frames
@@ -39,6 +39,7 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         "protocol": PROTOCOL,
         "responding": True,
         **vitals,
+        "fps": _fps(core),
         **stamp,
         "stop": stop,
         "speed": speed_of(clock) if clock else None,
@@ -50,6 +51,10 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         "break_count": len(core.breaks.table),
         "quit_requested": core.pump.quit_requested,
     }
+
+
+def _fps(core: Core) -> float:
+    return 0.0 if core.diagnosis.since_pump() > STALLED_AFTER else core.frame_times.fps()
 
 
 def describe(core: Core, request: Request, params: ops.Describe) -> dict[str, Any]:
@@ -79,11 +84,9 @@ def _describe_operation(kind: type[ops.Params]) -> dict[str, Any]:
 
 
 def metrics(core: Core, request: Request, params: ops.Metrics) -> dict[str, Any]:
-    page = memoryview(core.pump.page.tobytes()).cast("d")  # A copy, which stands still.
-    starts = [page[frame % RING] for frame in frames_in(page)]
-    frame_times = [end - start for start, end in itertools.pairwise(starts)]
+    frame_times = core.frame_times.seconds()
     return {
-        "fps": Vitals.of(page).fps,
+        "fps": _fps(core),
         "frames": len(frame_times),
         "frame_ms": _percentiles(frame_times),
         "pump_ms": _percentiles(list(core.pump.costs)),
@@ -108,7 +111,8 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
     for ident, innermost in sys._current_frames().items():
         pinned = (core.names.stopped or core.names.pinned) if ident == owner else {}
         chain = list(pinned or frames.outward(innermost))
-        is_seen = chain if core.names.stopped else filter(frames.is_apps, chain)
+        of_app = [*filter(frames.is_apps, chain)]
+        is_seen = chain if core.names.stopped else of_app if pinned else core.names.in_sight(of_app)
         numbers = {frame: number for number, frame in enumerate(is_seen) if ident == owner}
         name = names.get(ident, f"thread {ident}")
         threads.append(

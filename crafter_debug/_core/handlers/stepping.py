@@ -9,8 +9,9 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.limits import DEFAULT_UNTIL_TICKS
 from ..._protocol.rendering import count
+from ..bindings import Bindings
 from ..core import Core
-from ..expressions import Expression, Scope, about
+from ..expressions import Expression, Scope, about, is_missing_name
 from ..gate import Grant
 from ..request import Request
 from ..tasks import Handoff, Until, Waiting
@@ -27,6 +28,7 @@ class _Goal:
         self.condition = condition
         self._grant = grant
         self._tested = 0
+        self._bindings: Bindings = {}
         self.met = False
         self.error: DebugError | None = None
 
@@ -35,10 +37,10 @@ class _Goal:
             return
         self._tested = self._grant.given
         try:
-            self.met = scope.holds(self.condition)
+            self.met, self.error = scope.bound_by(self._bindings).holds(self.condition), None
         except DebugError as error:
             self.error = about(self.condition, error)
-        if self.met or self.error:
+        if self.met or (self.error and not is_missing_name(self.error)):
             self._grant.left = self._grant.withheld = 0
 
 
@@ -66,7 +68,7 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
         holding_gate(core, request, grant),
     ):
         try:
-            with nullcontext() if goal is None else watching(core, goal):
+            with nullcontext() if goal is None else watching(core, request, goal):
                 yield from _run(grant, film, progress)
         except DebugError as error:
             trouble = error
@@ -115,10 +117,12 @@ def _reason(grant: Grant, goal: _Goal | None) -> str:
 
 
 def _shortfall(goal: _Goal | None, result: dict[str, Any]) -> DebugError | None:
-    if goal is None or goal.error is not None:
-        return goal.error if goal else None
-    if result["reason"] != "count":
+    if goal is None:
         return None
+    if result["reason"] != "count":
+        return None if goal.error is None or is_missing_name(goal.error) else goal.error
+    if goal.error is not None:
+        return goal.error
     condition, ticks = shorten(goal.condition.text), count(result["ticks"], "tick")
     return DebugError("unmet", f"{condition} did not hold in {ticks}. Step on, or give a count.")
 

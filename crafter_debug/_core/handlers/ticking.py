@@ -8,19 +8,27 @@ from time import monotonic
 
 from ..._protocol.limits import PROGRESS_PERIOD
 from ..core import Core
+from ..expressions import Scope
 from ..gate import Grant
 from ..pump import Watcher
 from ..request import Request
 
 
 @contextlib.contextmanager
-def watching(core: Core, watcher: Watcher) -> Iterator[None]:
-    """Shows every tick to `watcher`."""
-    core.pump.watchers.append(watcher)
+def watching(core: Core, request: Request, watcher: Watcher) -> Iterator[None]:
+    """Shows every tick to `watcher`. If that raises, it has missed one, and `request` fails."""
+
+    def watch(scope: Scope) -> None:
+        try:
+            watcher(scope)
+        except Exception as error:
+            core.ledger.fail(request, core.faults.report(error, f"running `{request.params.op}`"))
+
+    core.pump.watchers.append(watch)
     try:
         yield
     finally:
-        core.pump.watchers.remove(watcher)
+        core.pump.watchers.remove(watch)
 
 
 @contextlib.contextmanager
@@ -29,10 +37,16 @@ def holding_gate(core: Core, request: Request, grant: Grant) -> Iterator[None]:
     try:
         if core.gate.install(grant, request.client):
             core.timeline.add("pause", "paused to step")
+        if grant.live():
+            core.frame_times.begin_run(
+                core.gate.frame + (core.pump.has_slept or bool(core.gate.at))
+            )
         core.changes.notify()
         yield
     finally:
         core.gate.grant = None
+        if core.gate.paused:
+            core.frame_times.end_run()
         core.changes.notify()
 
 

@@ -1,8 +1,7 @@
-"""Reads a bounded sample of the game's variables, quickly, and without running any of its code."""
+"""The sample of the game's variables that a tape of version 1 holds."""
 
 from __future__ import annotations
 
-import dis
 import functools
 import inspect
 import os
@@ -11,13 +10,22 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from itertools import islice
-from types import CodeType, FrameType, GetSetDescriptorType, NoneType, SimpleNamespace
+from types import FrameType, GetSetDescriptorType, NoneType, SimpleNamespace
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from .._values.shapes import Kind, Shape, ancestry, class_attributes, full_name, is_vector, shape_of
-from .program_files import ProgramFiles
+from ..._values.shapes import (
+    Kind,
+    Shape,
+    ancestry,
+    class_attributes,
+    full_name,
+    is_vector,
+    shape_of,
+)
+from ..program_files import ProgramFiles
+from .frame_variables import for_variables, locals_of
 
 _MOST_VISITS = 80  # of values inside objects and containers
 _OWN_FRAMES = 5  # at least, between here and the game
@@ -58,7 +66,6 @@ class StateReader:
         self._readers |= {int: (_int, None), str: (_text, None), bytes: (_text, None)}
         # By module: how many globals it had, and the name and label of those worth reading.
         self._globals: dict[str, tuple[int, list[tuple[str, str]]]] = {}
-        self._left_over: dict[tuple[str, int, str], set[str]] = {}
         self._labels: dict[str, tuple[str, object]] = {}  # the module that has each bare name
 
     def sample(self) -> Sample:
@@ -91,8 +98,8 @@ class StateReader:
         while frame is not None:
             code = frame.f_code
             if self._files.is_own(code.co_filename):
-                variables = _locals_of(frame, code) if code.co_flags & _FUNCTION else {}
-                for name in self._loop_variables(code):
+                variables = locals_of(frame) if code.co_flags & _FUNCTION else {}
+                for name in sorted(for_variables(code)):
                     variables[name] = _LEFT_OVER
                 for name in sorted(variables.keys() & roots.keys()):
                     variables[f"{name} in {code.co_name}"] = variables.pop(name)
@@ -107,20 +114,6 @@ class StateReader:
                     if label not in roots:
                         roots[label] = namespace.get(name)
         return roots.items()
-
-    def _loop_variables(self, code: CodeType) -> set[str]:
-        """What a `for` leaves in them follows the order of a set, even where nothing else does."""
-        key = code.co_filename, code.co_firstlineno, code.co_name
-        if (names := self._left_over.get(key)) is None:
-            names, is_target = self._left_over.setdefault(key, set()), False
-            for each in dis.get_instructions(code):
-                if is_target and each.opname.startswith("STORE_"):
-                    stored = each.argval if type(each.argval) is tuple else (each.argval,)
-                    names.update(stored[:1] if "LOAD" in each.opname else stored)
-                    is_target = "LOAD" not in each.opname
-                elif not each.opname.startswith(("UNPACK_", "EXTENDED_")):
-                    is_target = each.opname == "FOR_ITER"
-        return names
 
     def _worth_reading(self, module: str, namespace: dict[str, Any]) -> list[tuple[str, str]]:
         size, names = self._globals.get(module, (-1, []))
@@ -223,15 +216,3 @@ def _contents(shape: Shape, value: Any) -> _Parts:
             else:  # In a group of sprites, it is the keys that matter.
                 contents.append((f"[#{n}]", part if type(key) in (int, str, tuple) else key))
     return contents
-
-
-def _locals_of(frame: FrameType, code: CodeType) -> dict[str, Any]:
-    held = frame.f_locals
-    variables = dict(held)
-    # Before 3.13 this is a copy that the frame keeps, in which dropped objects would live on
-    # until the next tick. Emptying it is safe if nobody else has it, and no tracer may write
-    # it back. The references are the frame's, ours, and the call's.
-    if type(held) is dict and sys.getrefcount(held) <= 3 and frame.f_trace is None:
-        for name in code.co_varnames:
-            held.pop(name, None)
-    return variables
