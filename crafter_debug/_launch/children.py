@@ -1,19 +1,38 @@
-"""What starting and ending any child process takes."""
+"""What starting and ending any child process takes.
+
+A process group's number is its leader's pid, which the system may give to a stranger once the
+leader has been reaped. So a child that leads a group is watched with `exit_status` or `await_exit`,
+which leave it unreaped, and `end_group` reaps it last. Its own `poll` and `wait` reap it.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import signal
+import subprocess
 import sys
+import threading
+import time
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Any, Protocol
+
+from .._discovery.liveness import start_time
+
+# Keeps one thread from reaping a child between another's look at it and its signal.
+_reaping = threading.RLock()
+_LONGEST_NAP = 0.05
 
 
 class _Process(Protocol):
+    """A `subprocess.Popen`, or a `trio.Process`, whose `returncode` reaps it too."""
+
     pid: int
 
     def kill(self) -> None: ...
+
+    def poll(self) -> int | None: ...
 
 
 def changed(environment: Mapping[str, str], by: Mapping[str, str | None] | None) -> dict[str, str]:
@@ -21,9 +40,72 @@ def changed(environment: Mapping[str, str], by: Mapping[str, str | None] | None)
     return {name: x for name, x in {**environment, **(by or {})}.items() if x is not None}
 
 
+def exit_status(process: _Process) -> int | None:
+    """A child's status as `poll` gives it, or None while it runs. It is left unreaped."""
+    with _reaping:
+        if not _leads_its_group(process):
+            return process.poll()
+        if hasattr(os, "waitid"):
+            try:
+                return _peek(process.pid)
+            except ChildProcessError:  # The program that we are a part of has just reaped it.
+                return process.poll()
+        # On macOS before Python 3.13, only reaping gives the status. The group has to go first.
+        if start_time(process.pid) is not None:
+            return None
+        kill_group(process)
+        return process.poll()
+
+
+def await_exit(process: _Process, timeout: float = math.inf) -> int | None:
+    """`exit_status`, once there is one or the seconds are over."""
+    deadline, nap = time.monotonic() + timeout, 0.0005
+    while (status := exit_status(process)) is None and time.monotonic() < deadline:
+        time.sleep(nap := min(2 * nap, _LONGEST_NAP))
+    return status
+
+
 def kill_group(process: _Process) -> None:
-    """A process that was given a session of its own, with whatever it has started."""
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
+    """Kills a child that was given a session of its own, with whatever it has started.
+
+    Any thread may call it. Once the child has been reaped, it does nothing.
+    """
+    with _reaping:
+        if sys.platform != "win32" and _leads_its_group(process):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+
+
+def end_group(process: subprocess.Popen[Any]) -> None:
+    """Kills its group, and reaps it. Any thread may call it, any number of times."""
+    kill_group(process)
+    await_exit(process)
+    with _reaping:
+        process.wait()
+
+
+def _leads_its_group(process: _Process) -> bool:
+    """Whether its pid still names its group, as it does until it is reaped."""
+    is_known_reaped = isinstance(process, subprocess.Popen) and process.returncode is not None
+    if sys.platform == "win32" or is_known_reaped:
+        return False
+    if hasattr(os, "waitid"):
+        try:
+            _peek(process.pid)
+        except ChildProcessError:
+            return False
+        return True
+    import psutil
+
+    try:
+        return psutil.Process(process.pid).ppid() == os.getpid()
+    except psutil.Error:
+        return False
+
+
+def _peek(pid: int) -> int | None:
+    found = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    if found is None:
+        return None
+    return found.si_status if found.si_code == os.CLD_EXITED else -found.si_status

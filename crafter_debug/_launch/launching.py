@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import subprocess
 from collections.abc import Mapping, Sequence
 
 from .._client.channel import Channel
@@ -77,9 +75,9 @@ def launch(
 
 
 def _exit_of(process: GameProcess) -> DebugError | None:
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        return DebugError("closed", *describe_exit(process.popen.wait(5), process.last_output()))
-    return None
+    if (status := process.exit_status(5)) is None:
+        return None
+    return DebugError("closed", *describe_exit(status, process.last_output()))
 
 
 class _OwningLink:

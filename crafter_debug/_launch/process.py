@@ -17,7 +17,7 @@ from .._discovery import descriptor
 from .._discovery.descriptor import Instance
 from .._discovery.folder import descriptor_folder
 from .._protocol.errors import DebugError
-from .children import changed, kill_group
+from .children import await_exit, changed, end_group, kill_group
 from .options import Options
 
 LAST_LINES = 30
@@ -62,7 +62,7 @@ class GameProcess:
             prefix="crafter-debug-", suffix=".log", delete=False
         ) as log:
             self.log = Path(log.name)
-            self.popen = subprocess.Popen(
+            self._popen = subprocess.Popen(
                 options.command("-u"),
                 cwd=cwd,
                 env=environment,
@@ -76,7 +76,7 @@ class GameProcess:
         """The instance and its status. If this raises, the game has been ended."""
         began = time.monotonic()
         try:
-            while self.popen.poll() is None:
+            while (ended_with := self.exit_status()) is None:
                 waited = time.monotonic() - began
                 with contextlib.suppress(OSError, ValueError, DebugError):
                     with connect(instance := descriptor.read(self._descriptor)) as game:
@@ -89,7 +89,7 @@ class GameProcess:
                     message = f"The game did not answer in {waited:.0f} s, and was ended."
                     raise DebugError("no_reply", message, {"output": self.last_output()})
                 time.sleep(0.02)
-            cause, facts = describe_exit(self.popen.returncode, self.last_output())
+            cause, facts = describe_exit(ended_with, self.last_output())
             message = f"{cause} It had not reached its first frame. Its last output:\n"
             raise DebugError("closed", message + (facts["output"] or "(none)"), facts)
         except BaseException:
@@ -104,8 +104,12 @@ class GameProcess:
             waiting = trio.to_thread.run_sync(self.await_first_frame, abandon_on_cancel=True)
             return (await waiting)[0]
         except trio.Cancelled:
-            self.popen.kill()  # The abandoned thread sees that, and cleans up.
+            kill_group(self._popen)  # The abandoned thread sees that, and cleans up.
             raise
+
+    def exit_status(self, timeout: float = 0) -> int | None:
+        """None if it still runs after that many seconds."""
+        return await_exit(self._popen, timeout)
 
     def last_output(self) -> str:
         return last_lines(self.log)
@@ -115,11 +119,10 @@ class GameProcess:
         if os.getpid() != self._owner:
             return
         # Asked first, so that the last ticks reach its tape.
-        with contextlib.suppress(OSError, ValueError, DebugError, subprocess.TimeoutExpired):
+        with contextlib.suppress(OSError, ValueError, DebugError):
             with connect(descriptor.read(self._descriptor), timeout=_SECONDS_TO_END) as game:
                 game.quit(force=True)
-            self.popen.wait(_SECONDS_TO_END)
-        kill_group(self.popen)
-        self.popen.wait()
+            self.exit_status(_SECONDS_TO_END)
+        end_group(self._popen)
         self._descriptor.unlink(missing_ok=True)
         self.log.unlink(missing_ok=True)

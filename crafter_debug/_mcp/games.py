@@ -95,7 +95,7 @@ class Games:
     def ending(self, instance: Instance) -> DebugError | None:
         """How a game that we launched has ended, if it has."""
         process = self._launched[instance.id][1] if self.is_launched(instance) else None
-        if process is None or (status := process.popen.poll()) is None:
+        if process is None or (status := process.exit_status()) is None:
             return None
         cause, facts = describe_exit(status, process.last_output())
         return DebugError("closed", f"{cause} `launch` starts it again.", facts)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -72,9 +71,8 @@ class Game:
     async def exit_status(self, told: int | None) -> int | None:
         if self._process is None:
             return told
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            return await trio.to_thread.run_sync(self._process.popen.wait, 5)
-        return told
+        status = await trio.to_thread.run_sync(self._process.exit_status, 5)
+        return told if status is None else status
 
     def relay_output(self) -> None:
         for tail in self.tails:

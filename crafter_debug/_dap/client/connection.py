@@ -11,17 +11,24 @@ from typing import Any
 
 import trio
 
-from ..._launch.children import kill_group
+from ..._launch.children import exit_status, kill_group
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT
 from ..framing import Message, MessageReader, pack
 
 _LAST_WORDS = 2_000
+_POLL = 0.05
 
 
 async def spawn(command: list[str], **options: Any) -> trio.Process:
     """In a session of its own, so that all that it starts can be ended with it."""
     return await trio.lowlevel.open_process(command, start_new_session=True, **options)
+
+
+async def exited(process: trio.Process) -> None:
+    """Waits for its exit. Unlike its own `wait`, this leaves it for `end` to reap."""
+    while exit_status(process) is None:
+        await trio.sleep(_POLL)
 
 
 async def end(process: trio.Process) -> None:
@@ -73,13 +80,12 @@ class Connection:
                 for task in (self._write, self._keep_last_words):
                     nursery.start_soon(task, process)
                 nursery.start_soon(self._read, process, nursery)
-                await process.wait()  # A child of its own may keep its pipes open.
+                await exited(process)  # A child of its own may keep its pipes open.
                 nursery.cancel_scope.deadline = trio.current_time() + 0.1
         finally:
             said = self._last_words.decode(errors="replace").strip()
-            how = (
-                "was stopped" if process.returncode is None else f"exited with {process.returncode}"
-            )
+            status = exit_status(process)
+            how = "was stopped" if status is None else f"exited with {status}"
             self.death = DebugError("closed", f"The adapter {how}. {said}".strip())
             while self._pending:
                 _, pending = self._pending.popitem()

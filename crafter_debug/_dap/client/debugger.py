@@ -17,7 +17,7 @@ from ..._protocol.limits import DEFAULT_TIMEOUT, MAX_DEBUGGEE_OUTPUT
 from ..._protocol.messages import given
 from ..framing import Message
 from .breakpoints import Breakpoint, Breakpoints
-from .connection import PIPES, Connection, end, spawn
+from .connection import PIPES, Connection, end, exited, spawn
 from .presets import Adapter
 
 Move = Literal["resume", "pause", "next", "into", "out"]
@@ -261,7 +261,7 @@ class Debugger:
         try:
             async for data in process.stdout:
                 self._keep(bytes(data))
-            await process.wait()
+            await exited(process)
         finally:
             await end(process)
 
