@@ -6,7 +6,6 @@ import contextlib
 import os
 import secrets
 import subprocess
-import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,8 +14,9 @@ from typing import IO, Any
 from .._client.client import connect
 from .._discovery import descriptor
 from .._discovery.descriptor import Instance
-from .._discovery.folder import descriptor_folder
+from .._discovery.folder import create_private, descriptor_folder
 from .._protocol.errors import DebugError
+from . import logs
 from .children import await_exit, changed, end_group, kill_group
 from .options import Options
 
@@ -52,25 +52,34 @@ class GameProcess:
     ) -> None:
         """`env` changes its environment. With `errors`, its standard error goes there."""
         options.check(Path(cwd or "."))
-        options = options._replace(id=secrets.token_hex(4)).with_tapes(Path(cwd or "."))
+        run_id = secrets.token_hex(4)
+        options = options._replace(id=run_id).with_tapes(Path(cwd or "."))
         self._owner = os.getpid()
         self._descriptor = descriptor_folder() / f"{options.id}.json"
         environment = changed(options.environment(), env)
         if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
             environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
-        with tempfile.NamedTemporaryFile(
-            prefix="crafter-debug-", suffix=".log", delete=False
-        ) as log:
-            self.log = Path(log.name)
-            self._popen = subprocess.Popen(
-                options.command("-u"),
-                cwd=cwd,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=errors or log,
-                start_new_session=True,
-            )
+        self.log = logs.path_for(run_id, self._owner)
+        with create_private(self.log) as log:
+            try:
+                self._popen = subprocess.Popen(
+                    options.command("-u"),
+                    cwd=cwd,
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=errors or log,
+                    start_new_session=True,
+                )
+            except BaseException:
+                log.close()
+                self.log.unlink()
+                raise
+        if options.owner is None:  # It outlives us.
+            # Windows refuses to rename a file that is open, but also to remove it.
+            with contextlib.suppress(OSError):
+                self.log = self.log.rename(logs.path_for(run_id, self._popen.pid))
+        logs.prune()
 
     def await_first_frame(self) -> tuple[Instance, dict[str, Any]]:
         """The instance and its status. If this raises, the game has been ended."""
