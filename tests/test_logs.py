@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import PROBE, cli, cli_json
+from support import PROBE, cli, strict_json
 
 from crafter_debug._launch import logs
 
@@ -31,7 +31,8 @@ def old_log(tmp_path, monkeypatch):
 
 def test_detach_removes_the_oldest_logs_and_never_a_live_games(old_log):
     made = [old_log(number) for number in range(1, logs.MAX_LOGS + 3)]
-    live = Path(cli_json("run", "--detach", "--headless", "--paused", PROBE)["result"]["log"])
+    started = cli("run", "--json", "--detach", "--headless", "--paused", PROBE)
+    live = Path(strict_json(started.stdout)["result"]["log"])
     try:
         assert [path for path in made if not path.exists()] == made[:2]
         os.utime(live, (0, 0))
