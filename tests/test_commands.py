@@ -232,3 +232,38 @@ def test_a_constructor_that_exits_does_not_end_the_host(host, takes):
 
     takes(Strict)
     assert "bad n" in host.refused("failed", "call", name="take", words=["1"]).message
+
+
+def passing_through(fn):
+    return functools.wraps(fn)(lambda *args, **kwargs: fn(*args, **kwargs))
+
+
+@pytest.mark.parametrize(
+    "decorator", [lambda fn: fn, classmethod, passing_through, functools.cache]
+)
+@pytest.mark.parametrize(
+    "register", [debug.command, debug.set_capture, functools.partial(debug.watch, "w")]
+)
+def test_a_method_with_no_object_is_refused_with_advice(register, decorator):
+    with pytest.raises(TypeError, match=r"World\.spawn is a method.* self\.spawn in __init__"):
+
+        class World:
+            @register
+            @decorator
+            def spawn(self): ...
+
+
+def test_bound_and_static_methods_are_commands(host):
+    class World:
+        @staticmethod
+        @debug.command
+        def double(n: int):
+            return 2 * n
+
+        @passing_through
+        def grow(self, by: int):
+            return self.double(by) + 1
+
+    debug.command(World().grow)
+    debug.command(functools.partial(World.grow, World()), name="partial")
+    assert [host.ask("call", name=x, args=[2]) for x in ("double", "grow", "partial")] == [4, 5, 5]

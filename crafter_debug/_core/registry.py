@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+_TAKES_ANY = 0x04  # inspect.CO_VARARGS
+
 
 class Watch:
     """A named value that is computed each time it is read."""
@@ -73,5 +75,31 @@ class Registry:
 
 
 def _need_function(fn: object, example: str) -> None:
+    if (method := _unbound_method(fn)) is not None:
+        owner, name = method.split(".")[-2:]
+        call = example.partition("(")[0]
+        raise TypeError(
+            f"{owner}.{name} is a method, and there is no object to call it on. Give {call}() "
+            f"the bound method instead, once the object exists: self.{name} in __init__, or "
+            f"{owner}.{name} after the class if it is a class method."
+        )
     if not callable(fn):
         raise TypeError(f"Expected a function but got a {type(fn).__name__}. Write {example}.")
+
+
+def _unbound_method(fn: Any) -> str | None:
+    """The qualified name of `fn`, if it is defined in a class and still needs `self` or `cls`."""
+    for _ in range(20):  # Through decorators, which may go round in a circle.
+        if hasattr(fn, "__self__") or hasattr(fn, "func"):  # Bound, or a partial.
+            return None
+        if (code := getattr(fn, "__code__", None)) is not None and code.co_argcount:
+            *outer, _name = code.co_qualname.split(".")
+            if code.co_varnames[0] not in ("self", "cls"):
+                return None
+            if outer and outer[-1] != "<locals>":
+                return str(code.co_qualname)
+        elif code is not None and not code.co_flags & _TAKES_ANY:
+            return None
+        if (fn := getattr(fn, "__wrapped__", None)) is None:
+            return None
+    return None
