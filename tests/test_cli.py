@@ -1,6 +1,7 @@
 """The command line as a real process, against real hosts."""
 
 import csv
+import io
 import os
 import pty
 import shlex
@@ -212,6 +213,18 @@ def test_text_in_a_csv_stays_text():
         *["'-x", "'=1+1", "'+1", "'-x", "'@a", "'\t'=1", "' =1", "'007", "'TRUE", "a;'=1"],
         *["plain, é", "-3", f"'{2**60}"],
     ]
+
+
+def test_text_that_begins_with_a_letter_stays_text_too():
+    def cell(text):
+        return list(csv.reader(io.StringIO(as_csv([1], [1], [Series("v", [text])]).decode())))[1][2]
+
+    dates = ["March 5", "MAR1", "Sept-2", "jan/2020", "Monday, March 5, 2001", "März 5", "март 5"]
+    for text in [*dates, "TRUE ", "wahr", "USD 5", "R$ 1,50", "kr 5", "PM 3:00", "5%", "1:30"]:
+        assert cell(text) == f"'{text}"
+    for text in ["March", "marker 5", "level 2", "p1.x", "pos[0]", "[1, 2]", "a; b", "март", ""]:
+        assert cell(text) == text
+    assert cell("a;007\tMay 1\n=1") == "a;'007\t'May 1\n'=1"
 
 
 def test_a_sparkline_shows_a_one_tick_spike():
