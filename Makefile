@@ -5,7 +5,7 @@ BENCH = $(VENV)/bench-$(shell $(PYTHON) -c "import sys; print(sys.implementation
 PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
 TOO_OLD = $(PYTHON) is older than 3.11. Name a newer one, as in: make demo PYTHON=python3.13
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench vsix
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
@@ -19,6 +19,10 @@ bench:
 	$(PYTHON) -m venv $(BENCH)
 	$(BENCH)/bin/python -m pip install --quiet ".[pygame]" rpyc debugpy
 	$(BENCH)/bin/python benchmarks/run.py $(ROWS)
+
+# The extension for VS Code. It needs no environment.
+vsix:
+	$(PYTHON) editors/build_vsix.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

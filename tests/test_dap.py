@@ -6,7 +6,9 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import psutil
 import pytest
@@ -434,3 +436,20 @@ def test_the_extension_offers_what_the_adapter_takes(request_, arguments):
     ]
     offered = debugger["configurationAttributes"][request_]["properties"].keys() - {"python"}
     assert offered == set(arguments.__struct_encode_fields__) - {"noDebug", "processId"}
+
+
+def test_the_extension_is_packed_with_a_manifest_that_describes_it(tmp_path):
+    command = [sys.executable, "-I", "-S", ROOT / "editors/build_vsix.py", tmp_path]
+    with zipfile.ZipFile(subprocess.check_output(command, text=True).strip()) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    for source in (ROOT / "editors/vscode").iterdir():
+        assert files[f"extension/{source.name}"] == source.read_bytes()
+    types = ElementTree.fromstring(files.pop("[Content_Types].xml"))
+    assert {each.get("Extension") for each in types} == {Path(name).suffix for name in files}
+    manifest = ElementTree.fromstring(files["extension.vsixmanifest"])
+    assets = {each.get("Type"): files[each.get("Path")] for each in manifest.find("{*}Assets")}
+    package = json.loads(assets["Microsoft.VisualStudio.Code.Manifest"])
+    identity = manifest.find("{*}Metadata/{*}Identity")
+    assert [identity.get(key) for key in ("Publisher", "Id", "Version")] == [
+        package[key] for key in ("publisher", "name", "version")
+    ]
