@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING
 
@@ -37,9 +38,30 @@ def launch_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., Game]]
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(
-    item: pytest.Item,
+    item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.failed and report.when != "teardown" and _LAUNCHER in item.stash:
-        report.sections.append(("crafter-debug", item.stash[_LAUNCHER].save_evidence()))
+    if report.failed:
+        launcher = item.stash.get(_LAUNCHER, None) if report.when != "teardown" else None
+        _show_tracebacks(report, call.excinfo.value if call.excinfo else None, launcher)
+        if launcher is not None:
+            report.sections.append(("crafter-debug", launcher.save_evidence()))
     return report
+
+
+def _show_tracebacks(
+    report: pytest.TestReport, error: BaseException | None, launcher: Launcher | None
+) -> None:
+    if f"{__package__}._protocol.errors" not in sys.modules:  # The test has used no client.
+        return
+    from ._protocol.rendering import harmless
+    from .testing._tracebacks import tracebacks_in
+
+    for text in dict.fromkeys(
+        [*tracebacks_in(error), *(launcher.tracebacks() if launcher else ())]
+    ):
+        # As a part of the failure it is also in JUnit's file, and shown without captured output.
+        if add_section := getattr(report.longrepr, "addsection", None):
+            add_section("in the game", harmless(text))
+        else:
+            report.sections.append(("in the game", harmless(text)))

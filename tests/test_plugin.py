@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import PROBE, picture, python, replay
+from support import PROBE, picture, python, replay, write_game
 
 TESTS = f"""
 import os, pytest
@@ -56,6 +56,40 @@ def test_a_picture_is_stored_compared_and_explained(run_pytest, tmp_path):
     assert "replayed 29 ticks" in replay(named("tape", report), PROBE).stderr
     run_pytest(TOLERANCE=0.001, status=0)
     assert list(tmp_path.rglob("*.tape")) == []
+
+
+CRASHES = """
+import contextlib, crafter_debug
+
+def test_step(launch_game):
+    launch_game("game.py", args=["step"]).step(3)
+
+def test_unnoticed(launch_game):
+    with launch_game("game.py", args=["unnoticed"]) as game:
+        with contextlib.suppress(crafter_debug.DebugError):
+            game.step(3)
+        assert game.get("n") == 3
+
+def test_expression():
+    with crafter_debug.launch("game.py") as game:
+        try:
+            game.get("fail('expression')")
+        except crafter_debug.DebugError as error:
+            raise AssertionError from error
+
+def test_death(launch_game):
+    launch_game("game.py").exec("os.write(2, b'last ' + b'words'); os.kill(os.getpid(), 9)")
+"""
+
+
+def test_a_failing_test_shows_the_games_traceback(run_pytest, tmp_path):
+    write_game(tmp_path / "game.py", "if n == 2: fail(sys.argv[1])", "def fail(key): {}[key]")
+    (tmp_path / "test_game.py").write_text(CRASHES)
+    report = run_pytest("-n", "1", "--show-capture=no", status=1)
+    *crashes, death = [x.partition("\n___")[0] for x in re.split(r"-+ in the game -+", report)[1:]]
+    for shown, key in zip(crashes, ["step", "unnoticed", "expression"], strict=True):
+        assert 'game.py", line 4, in fail' in shown and f"KeyError: '{key}'" in shown
+    assert "last words" in death
 
 
 @pytest.mark.parametrize("name", ["../out", "", "a/b", "a\0"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._client.client import Client
 from .._client.results import Screenshot
@@ -12,8 +12,16 @@ from .._launch.launching import launch
 from .._protocol.errors import DebugError
 from .._protocol.rendering import harmless, timeline_line
 from ._pictures import expect_picture
+from ._tracebacks import traceback_of
 
 _EVIDENCE_TIMEOUT = 3.0
+
+
+class _Evidence(NamedTuple):
+    screenshot: Screenshot | None
+    log: str
+    #: The traceback of a game that has crashed, or the last output of one that has died.
+    traceback: str
 
 
 class Game(Client):
@@ -22,7 +30,7 @@ class Game(Client):
     def __init__(self, client: Client, launcher: Launcher) -> None:
         super().__init__(client._channel)
         self._launcher = launcher
-        self._evidence: tuple[Screenshot | None, str] | None = None
+        self._evidence: _Evidence | None = None
 
     def expect_screenshot(
         self,
@@ -48,16 +56,19 @@ class Game(Client):
         self._gather()  # A `with` block closes it before pytest knows that the test failed.
         super().close()
 
-    def _gather(self) -> tuple[Screenshot | None, str]:
+    def _gather(self) -> _Evidence:
         if self._evidence is None:
-            shot, lines = None, []
+            shot, lines, traceback = None, [], ""
             try:
+                traceback = (self.status()["stop"] or {}).get("traceback", "").rstrip()
                 lines = [timeline_line(entry) for entry in self.log()["entries"]]
                 picture: dict[str, Any] = self.request("screenshot", timeout=_EVIDENCE_TIMEOUT)
                 shot = Screenshot(**picture)
             except DebugError as error:
                 lines += [error.data.get("output", ""), f"No screenshot: {error}"]
-            self._evidence = shot, harmless("\n".join(lines)) + "\n"
+                if error.data.get("exit_status"):
+                    traceback = traceback or traceback_of(error)
+            self._evidence = _Evidence(shot, harmless("\n".join(lines)) + "\n", traceback)
         return self._evidence
 
 
@@ -85,11 +96,15 @@ class Launcher:
         if not self._has_failed:
             tape.unlink(missing_ok=True)
 
+    def tracebacks(self) -> list[str]:
+        """Of the games that have crashed, whether or not the test has noticed."""
+        return [text for game in self._games if (text := game._gather().traceback)]
+
     def save_evidence(self) -> str:
         """Returns the lines for the test's report."""
         report, self._has_failed = [], True
         for number, game in enumerate(self._games, 1):
-            shot, log = game._gather()
+            shot, log, _ = game._gather()
             if shot is not None:
                 saved = shot.save(self.scratch / f"game-{number}.png")
                 report.append(f"last screenshot (tick {shot.tick}): {saved}")
