@@ -15,7 +15,7 @@ import pytest
 from editor import Editor, framed, messages_in
 from hypothesis import given
 from hypothesis import strategies as st
-from support import GAMES, ROOT, RULES, edit, eventually, line, need, write_game
+from support import GAMES, PROBE, ROOT, RULES, edit, eventually, line, need, write_game
 
 import crafter_debug as debug
 from crafter_debug._dap.adapter.handlers.lifecycle import Attach, Launch
@@ -118,6 +118,7 @@ def test_variables_are_paged_and_can_be_set(editor):
     popped = editor("evaluate", expression="[self.trail.pop()]", frameId=editor.frames[0]["id"])
     assert editor.variables(popped)["0"]["value"] == editor.value("len(self.trail)") == "2499"
     assert "Did you mean fall" in editor.refused("evaluate", expression="fal", context="hover")
+    assert "no call" in editor.refused("evaluate", expression="self.trail.pop()", context="hover")
     editor("stepOut", **THREAD)
     editor.stopped("breakpoint")
     assert editor.value("first.y, n", frame=1) == "[21, 7]"
@@ -173,9 +174,14 @@ def test_a_data_breakpoint_follows_an_attribute_of_a_passing_frame(editor):
         "dataBreakpointInfo", variablesReference=scope["variablesReference"], name="fall"
     )
     assert passing["dataId"] is None and "attribute" in passing["description"]
+    in_frame = {"frameId": editor.frames[0]["id"]}
+    assert editor("dataBreakpointInfo", name="self.y", **in_frame)["dataId"] is None
+    assert editor("dataBreakpointInfo", name="GRAVITY", **in_frame)["dataId"] == "GRAVITY"
     owner = editor.variables(scope)["self"]["variablesReference"]
     info = editor("dataBreakpointInfo", variablesReference=owner, name="y")
-    [made] = editor("setDataBreakpoints", breakpoints=[{"dataId": info["dataId"]}])["breakpoints"]
+    wanted = [{"dataId": "n", "condition": "n > 1"}, {"dataId": info["dataId"]}]
+    refused, made = editor("setDataBreakpoints", breakpoints=wanted)["breakpoints"]
+    assert not refused["verified"] and "no condition" in refused["message"]
     set_lines(editor)
     editor("continue", **THREAD)
     editor.stopped("data breakpoint")
@@ -251,7 +257,81 @@ def test_console_verbs_step_back_and_restart(editor, tmp_path):
     editor("continue", **THREAD)
     editor.stopped("breakpoint")
     assert editor.value("x") == "12"
-    assert ":why" in editor.refused("reverseContinue", **THREAD)
+    editor("reverseContinue", **THREAD)
+    editor.stopped("entry")
+    assert editor.value("n") == "0" and "back at its start" in editor.output("console")
+    assert "tick 0" in editor.refused("stepBack", **THREAD)
+    editor.stopped("entry")  # Again, or nvim-dap would take the game to be running.
+
+
+def go_back(editor, reason, expr, frame=0):
+    editor("reverseContinue", **THREAD)
+    return editor.stopped(reason)["line"], editor.value(expr, frame)
+
+
+def test_reverse_continue_visits_each_earlier_stop(editor):
+    stop_at(editor, "move", condition="self.name == 'second' and self.y == 4")
+    wanted = [{"line": line("call")}, {"line": line("tick"), "logMessage": "again"}]
+    editor("setBreakpoints", source=SOURCE, breakpoints=[*wanted, {"line": line("balls")}])
+    for expected in ("['second', 4]", "['first', 4]", "['second', 2]"):
+        assert go_back(editor, "breakpoint", "self.name, self.y") == (line("call"), expected)
+    assert "again" not in editor.output("console") and not editor.output("important")
+
+    set_lines(editor, "balls")
+    editor("setFunctionBreakpoints", breakpoints=[{"name": "drop"}])
+    assert go_back(editor, "function breakpoint", "self.name, self.y", 1)[1] == "['first', 2]"
+    assert go_back(editor, "function breakpoint", "self.name, self.y", 1)[1] == "['second', 0]"
+    editor("stepOut", **THREAD)
+    editor.stopped("step")
+    assert go_back(editor, "breakpoint", "n") == (line("balls"), "0")
+    assert "tick 1 cannot be found again" in editor.output("important")
+    assert go_back(editor, "breakpoint", "n") == (line("balls"), "0")
+    assert "stays where it was" in editor.output("console")
+    with debug.connect() as other:
+        assert len(other.breaks()) == 2
+
+
+def test_reverse_continue_from_a_crash_through_passes_that_look_alike(editor, tmp_path):
+    setup = "deep = [[[[[[0]]]]]]\ndef bump():\n    deep[0][0][0][0][0][0] += 1  # bump"
+    game = write_game(tmp_path / "game.py", "bump(); bump(); bump(); 1 / (n - 3)", setup)
+    editor("launch", program=str(game), headless=True)
+    editor("setExceptionBreakpoints", filters=["uncaught"])
+    editor("configurationDone")
+    editor.stopped("exception")
+    source = {"path": str(game)}
+    editor("setBreakpoints", source=source, lines=[line("bump", game)])
+    for count in ("8", "7", "6"):
+        assert go_back(editor, "breakpoint", "deep[0][0][0][0][0][0]")[1] == count
+    editor("setBreakpoints", source=source, lines=[])
+    editor("setDataBreakpoints", breakpoints=[{"dataId": "n"}])
+    for n in ("2", "1"):
+        assert go_back(editor, "data breakpoint", "n")[1] == n
+
+
+def test_restart_takes_the_latest_configuration(editor, tmp_path):
+    game = write_game(tmp_path / "game.py")
+    first = {"request": "launch", "program": str(game), "headless": True, "args": ["old"]}
+    editor("launch", **first)
+    editor("configurationDone")
+    pid = editor.event("process")["systemProcessId"]
+    with debug.connect() as other:
+        eventually(lambda: other.status()["tick"])
+    editor("restart", arguments=first | {"stopOnEntry": True})
+    editor.stopped("entry")
+    assert "nope.py" in editor.refused("restart", arguments=first | {"program": "nope.py"})
+    assert editor.value("os.getpid(), n") == f"[{pid}, 0]"
+    editor("restart", arguments=first | {"args": ["new"], "stopOnEntry": True})
+    editor.stopped("entry")
+    assert editor.value("__import__('sys').argv[1]") == "'new'" and not psutil.pid_exists(pid)
+
+
+def test_a_game_may_decline_to_terminate(editor):
+    editor("launch", program=str(PROBE), args=["stubborn"], headless=True)
+    editor("configurationDone")
+    with debug.connect() as other:
+        eventually(lambda: other.status()["frame"])
+        editor("terminate")
+        assert "did not close" in editor.output("important") and other.step().ticks == 1
 
 
 def test_without_a_tape_restart_launches_anew_and_step_back_is_withdrawn(editor):
@@ -260,7 +340,9 @@ def test_without_a_tape_restart_launches_anew_and_step_back_is_withdrawn(editor)
     editor("configurationDone")
     editor.stopped("breakpoint")
     assert editor.event("capabilities") == {"capabilities": {"supportsStepBack": False}}
-    assert "--no-record" in editor.refused("stepBack", **THREAD)
+    for back in ("stepBack", "reverseContinue"):
+        assert "--no-record" in editor.refused(back, **THREAD)
+        editor.stopped("breakpoint")
     first = editor.event("process")["systemProcessId"]
     editor("restart")
     editor.stopped("breakpoint")
@@ -286,6 +368,7 @@ def test_it_follows_other_clients_and_tells_the_truth_about_threads(editor, laun
     [frame, *_] = editor("stackTrace", threadId=2)["stackFrames"]
     assert frame["name"] == "Condition.wait"
     assert "frame loop" in editor.refused("next", threadId=2)
+    editor.stopped("step")
     game.exec("end.set(); print('hello', file=sys.stderr)")
     editor.event("thread", reason="exited", threadId=other["threadId"])
     editor.event("output", category="stderr", output="hello\n")

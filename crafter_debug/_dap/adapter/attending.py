@@ -21,6 +21,7 @@ async def attend(session: Session, game: Game, task_status: Any) -> None:
     finally:
         session.game, session.threads = None, {}
         session.went_on()
+        session.passes.begin(0, 0, [])
         game.close()
     if not game.attended.cancel_called:
         async with session.moving:
@@ -34,7 +35,7 @@ async def _follow(session: Session, game: Game, task_status: Any) -> int | None:
     async with game.client as client, trio.open_nursery() as nursery:
         since = 0 if game.plan else (await client.request("log", {"last": 0}))["last_seq"]
         timeline = TimelineRelay(session.editor, client, since, streams=game.plan is None)
-        session.game = game
+        session.game, game.timeline = game, timeline
         nursery.start_soon(timeline.follow)
         for tail in game.tails:
             nursery.start_soon(tail.follow)

@@ -11,7 +11,8 @@ from ..._protocol.errors import DebugError
 from ..._protocol.rendering import harmless
 from .game import Game
 from .output import TimelineRelay
-from .session import GAME_THREAD, Session, Stop
+from .passes import place_of
+from .session import GAME_THREAD, Session, Stop, stop_key
 
 State = dict[str, Any]
 
@@ -27,10 +28,6 @@ _REASONS = {
     "step": "step",
     "seek": "step",
 }
-
-
-def stop_key(state: State) -> tuple[int, int] | None:
-    return (state["generation"], state["stop_count"]) if state["stop"] else None
 
 
 class Follower:
@@ -127,13 +124,15 @@ class Follower:
             reason = "entry"
         if not stack and "at" in facts:  # A syntax error has a place, but no frame.
             stack = [facts["at"] | {"stack_frame": None}]
-        session.stop, session.expected = Stop(facts, stack), None
-        session.editor.event(
-            "stopped",
-            reason=reason,
-            description=harmless(facts["message"]),
-            threadId=GAME_THREAD,
-            allThreadsStopped=state["held"] and len(state["threads"]) == 1,
+        if "at" in facts and "returned" not in facts:
+            session.passes.note(state["generation"], facts["tick"], place_of(stack, facts))
+        event = {
+            "reason": reason,
+            "description": harmless(facts["message"]),
+            "threadId": GAME_THREAD,
+            "allThreadsStopped": state["held"] and len(state["threads"]) == 1,
             **({"hitBreakpointIds": hit} if hit else {}),
             **({"text": facts["type"]} if reason == "exception" else {}),
-        )
+        }
+        session.stop, session.expected = Stop(facts, stack, self._told, event), None
+        session.editor.event("stopped", **event)

@@ -16,7 +16,7 @@ from ..._launch.options import Options
 from ..._launch.process import GameProcess, last_lines
 from ..._protocol.errors import DebugError
 from .editor import Editor
-from .output import Tail
+from .output import Tail, TimelineRelay
 
 
 class Plan(NamedTuple):
@@ -28,6 +28,10 @@ class Plan(NamedTuple):
     stops_on_entry: bool
     debugs: bool
 
+    def runs_the_same(self, other: Plan | None) -> bool:
+        """Whether a game that was launched by `other` can serve for this one."""
+        return other is not None and self._replace(stops_on_entry=other.stops_on_entry) == other
+
 
 class Game:
     def __init__(self, instance: Instance, plan: Plan | None) -> None:
@@ -36,6 +40,7 @@ class Game:
         self.client = AsyncClient(instance)
         self._process: GameProcess | None = None
         self.tails: list[Tail] = []
+        self.timeline: TimelineRelay | None = None
         self._cleanup = contextlib.ExitStack()
         #: Cancelled once the editor leaves it.
         self.attended = trio.CancelScope()

@@ -54,6 +54,7 @@ class TimelineRelay:
         self._client = client
         self._since = since
         self._categories = dict.fromkeys(_NEWS, "console") | (_STREAMS if streams else {})
+        self.shows_log_points = True
         self.ended = trio.Event()
 
     async def follow(self) -> None:
@@ -71,6 +72,11 @@ class TimelineRelay:
             self._relay(entry)
 
     def _relay(self, entry: dict[str, Any]) -> None:
-        if entry["seq"] > self._since and (category := self._categories.get(entry["kind"])):
+        is_shown = self.shows_log_points or entry["kind"] != "logpoint"
+        if (
+            is_shown
+            and entry["seq"] > self._since
+            and (category := self._categories.get(entry["kind"]))
+        ):
             self._editor.say(f"{entry_text(entry)}\n", category)
         self._since = max(self._since, entry["seq"])

@@ -23,6 +23,9 @@ from .session import Session
 from .table import HANDLERS, Aside, Handler, Then
 
 _CANCELLED = DebugError("cancelled", "The request was cancelled.", {"by_editor": True})
+# nvim-dap takes the game to be running once it has sent one of these, whatever the response. It
+# steps no more until it hears of a stop.
+_RESUMING = ("continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue")
 
 
 def serve() -> None:
@@ -127,6 +130,7 @@ class _Server:
 
     async def _answer(self, request: Message, aside: Aside | None = None) -> None:
         session, (_, scope) = self._session, self._scopes[id(request)]
+        has_succeeded = False
         try:
             with scope:
                 handler = self._handler(request["command"])
@@ -139,6 +143,7 @@ class _Server:
                         session.nursery.start_soon(self._answer, request, outcome)
                         return
                     self._respond(request, outcome)
+                    has_succeeded = True
             if scope.cancelled_caught:
                 session.editor.refuse(request, _CANCELLED)
         except DebugError as error:
@@ -146,6 +151,8 @@ class _Server:
         except Exception as error:  # A fault of ours fails one request, and the game is not left.
             traceback.print_exc()
             session.editor.refuse(request, DebugError("failed", f"The adapter failed: {error!r}"))
+        if not has_succeeded and request["command"] in _RESUMING:
+            await session.repeat_stop()
         del self._scopes[id(request)]
         self._answered.set()
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
 
 import trio
@@ -11,6 +13,7 @@ from ..._protocol.messages import given
 from .breakpoints import Breakpoints
 from .editor import Editor
 from .game import Game
+from .passes import Passes
 from .references import References
 
 #: The id of the thread that owns the app.
@@ -22,6 +25,14 @@ class Stop(NamedTuple):
 
     facts: dict[str, Any]
     stack: list[dict[str, Any]]
+    #: Its `stop_key`, and the body of its `stopped` event.
+    key: tuple[int, int] | None
+    event: dict[str, Any]
+
+
+def stop_key(state: dict[str, Any]) -> tuple[int, int] | None:
+    """What tells one stop from another, in an answer to `changes`."""
+    return (state["generation"], state["stop_count"]) if state["stop"] else None
 
 
 class Session:
@@ -34,6 +45,7 @@ class Session:
         self.breakpoints = Breakpoints(editor, lambda: self.game is not None)
         self.references = References()
         self.stop: Stop | None = None
+        self.passes = Passes()
         #: Held by a request that moves the game, until it is answered, and to tell of a move.
         self.moving = trio.StrictFIFOLock()
         #: What the editor has asked for, which the next stop is put down to.
@@ -64,6 +76,27 @@ class Session:
                 raise
             return error.message
         return str(difference["message"]) if difference else None
+
+    @contextlib.asynccontextmanager
+    async def replaying(self) -> AsyncIterator[None]:
+        """Within it, what log points say again is kept from the editor."""
+        timeline = self.require_game().timeline
+        assert timeline is not None
+        await timeline.catch_up()
+        timeline.shows_log_points = False
+        try:
+            yield
+        finally:
+            with trio.move_on_after(1, shield=True), contextlib.suppress(DebugError):
+                await timeline.catch_up()
+            timeline.shows_log_points = True
+
+    async def repeat_stop(self) -> None:
+        """Tells the editor again of the stop that the game has not left."""
+        async with self.moving:
+            with contextlib.suppress(DebugError):
+                if (stop := self.stop) and stop_key(await self.ask("changes")) == stop.key:
+                    self.editor.event("stopped", **stop.event)
 
     async def own_the_pause(self) -> None:
         """So that it does not outlast the editor, whoever made it."""

@@ -10,7 +10,6 @@ __all__ = ["breaking", "evaluating", "lifecycle", "moving", "refusal_of", "stack
 
 _NATIVE = "Use a native debugger, such as lldb-dap."
 _INSTEAD = {
-    "reverseContinue": "Step back, or type `:why EXPR` and then `:seek TICK` in the debug console.",
     "restartFrame": "Step back to the start of the tick.",
     "goto": "Set a variable, or step back.",
     "gotoTargets": "Set a variable, or step back.",

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from pathlib import Path
 from typing import Any
 
 from ...._protocol.errors import DebugError, unknown
-from ..references import Report, Value, Variables
+from ...._protocol.limits import MAX_PAGE
+from ..references import Frame, Report, Value, Variables
 from ..session import Session
 from ..table import Arguments, handles
 from .variables import child_of
@@ -94,6 +96,7 @@ async def set_exception_breakpoints(session: Session, args: SetExceptionBreakpoi
 class DataBreakpointInfo(Arguments):
     name: str
     variables_reference: int = 0
+    frame_id: int | None = None
 
 
 @handles("dataBreakpointInfo")
@@ -111,6 +114,8 @@ async def data_breakpoint_info(session: Session, args: DataBreakpointInfo) -> ob
             expr = await _lasting_path(session, owner, args.name)
         elif owner != Report("Watches"):
             return {"dataId": None, "description": "This is no value of the game's."}
+    elif await _names_a_passing_local(session, args.name, session.references.frame(args.frame_id)):
+        expr = None
     if expr is None:
         advice = "Watch an object's attribute, or set a breakpoint with a condition."
         return {"dataId": None, "description": f"It does not last until the tick's end. {advice}"}
@@ -124,6 +129,18 @@ async def data_breakpoint_info(session: Session, args: DataBreakpointInfo) -> ob
     }
 
 
+async def _names_a_passing_local(session: Session, expr: str, frame: Frame) -> bool:
+    if frame.lasting is not False:
+        return False
+    try:
+        tree = ast.parse(expr.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    page = await session.ask("locals", stack_frame=frame.stack_frame, limit=MAX_PAGE)
+    return any(child["name"] in names for child in page["children"])
+
+
 async def _lasting_path(session: Session, owner: Value, name: str) -> str:
     if not owner.frame.lasting:
         where: dict[str, Any] = {"expr": owner.expr, "stack_frame": owner.frame.stack_frame}
@@ -135,6 +152,14 @@ class OnData(Options, kw_only=True):
     data_id: str
     access_type: str | None = None
 
+    def problem(self) -> str | None:
+        if self.access_type not in (None, "write"):
+            return "Only changes can be watched. Use the access type `write`."
+        if self.params():
+            advice = "Type `:break --when CONDITION` in the debug console."
+            return f"A data breakpoint takes no condition. {advice}"
+        return None
+
 
 class SetDataBreakpoints(Arguments):
     breakpoints: list[OnData] = []
@@ -142,11 +167,8 @@ class SetDataBreakpoints(Arguments):
 
 @handles("setDataBreakpoints")
 async def set_data_breakpoints(session: Session, args: SetDataBreakpoints) -> object:
-    if any(each.access_type not in (None, "write") for each in args.breakpoints):
-        raise DebugError("unsupported", "Only changes can be watched. Use the access type `write`.")
-    if any(each.params() for each in args.breakpoints):
-        advice = "Type `:break --when CONDITION` in the debug console."
-        raise DebugError("unsupported", f"A data breakpoint takes no condition. {advice}")
-    return await _replace(
-        session, "data", [x.params(on_change=x.data_id) for x in args.breakpoints]
-    )
+    problems = [each.problem() for each in args.breakpoints]
+    wishes = [{"on_change": each.data_id} for each in args.breakpoints if not each.problem()]
+    made = iter((await _replace(session, "data", wishes))["breakpoints"])
+    failed = {"verified": False, "reason": "failed"}
+    return {"breakpoints": [failed | {"message": x} if x else next(made) for x in problems]}

@@ -13,8 +13,7 @@ import trio
 
 from ...._protocol.errors import DebugError
 from ...._protocol.rendering import brief, harmless
-from ..following import stop_key
-from ..session import Session
+from ..session import Session, stop_key
 from ..table import Arguments, Aside, handles
 from .variables import assign, describe
 
@@ -46,6 +45,10 @@ async def evaluate(session: Session, args: Evaluate) -> object:
         return {"result": harmless(result.removesuffix("\n")), "variablesReference": 0}
     # Opening the result must not make its calls again.
     calls = tree is not None and any(isinstance(node, ast.Call) for node in ast.walk(tree))
+    assigns = tree is not None and any(isinstance(node, ast.NamedExpr) for node in ast.walk(tree))
+    if args.context == "hover" and (calls or assigns):
+        message = "A hover makes no call and no assignment, which could change the game."
+        raise DebugError("unsupported", f"{message} Evaluate it in the debug console.")
     found = await session.ask(
         "inspect", expr=text, limit=1, handle=calls, stack_frame=frame.stack_frame
     )

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import shlex
+from pathlib import Path
 from typing import Any
 
+from ...._discovery.descriptor import Instance
 from ...._discovery.search import locate
 from ...._launch.options import Options
 from ...._protocol.errors import DebugError
 from ..attending import attend
 from ..game import Game, Plan
 from ..session import GAME_THREAD, Session
-from ..table import Arguments, Then, handles
+from ..table import HANDLERS, Arguments, Then, handles
 
 _CAN = """
     CancelRequest ConditionalBreakpoints ConfigurationDoneRequest DataBreakpoints
@@ -108,11 +110,17 @@ class Attach(Arguments):
     instance: str | int | None = None
     process_id: str | int | None = None
 
+    def selector(self) -> str | int | None:
+        return self.instance or self.process_id or None
+
 
 @handles("attach", moves=True)
 async def attach(session: Session, args: Attach) -> Then:
     _require_no_game(session)
-    instance = locate(args.instance or args.process_id or None)
+    return await _attach(session, locate(args.selector()))
+
+
+async def _attach(session: Session, instance: Instance) -> Then:
     await _begin(session, game := Game(instance, None))
     if ((await session.ask("status"))["stop"] or {}).get("reason") == "start":
         await session.own_the_pause()  # It was waiting for someone like us.
@@ -153,17 +161,30 @@ async def _let_go(session: Session) -> None:
             await session.ask("resume")
 
 
+class Restart(Arguments):
+    #: The editor's latest configuration, as for `launch` or `attach`.
+    arguments: dict[str, Any] | None = None
+
+
 @handles("restart", moves=True)
-async def restart(session: Session, args: Arguments) -> Then:
+async def restart(session: Session, args: Restart) -> Then:
     """On the tape if it can be, so that the same input is played on the edited code."""
     game = session.require_game()
+    wanted = _wanted(game, args.arguments)
+    if isinstance(wanted, Instance) and wanted.id != game.instance.id:
+        return await _replace(session, game, wanted)
+    if isinstance(wanted, Plan) and not wanted.runs_the_same(game.plan):
+        return await _replace(session, game, wanted)
     try:
-        await session.go_back("restart")
+        warning = await session.go_back("restart")
     except DebugError as error:
-        if error.code != "unsupported" or game.plan is None:
+        if error.code != "unsupported" or not isinstance(wanted, Plan):
             raise
-        await game.leave()
-        return await _launch(session, game.plan)
+        return await _replace(session, game, wanted)
+    if warning:
+        session.editor.say(f"{warning}\n", "important")
+    if isinstance(wanted, Plan):
+        game.plan = wanted
     stop = (await session.ask("status"))["stop"] or {}
     session.went_on("entry")
     if stop.get("reason") != "seek" or (game.plan is not None and game.plan.stops_on_entry):
@@ -174,21 +195,61 @@ async def restart(session: Session, args: Arguments) -> Then:
     return Then(None, lambda: session.editor.event("continued", threadId=GAME_THREAD))
 
 
+def _wanted(game: Game, configuration: dict[str, Any] | None) -> Plan | Instance:
+    """How to launch the game, or the one to attach to."""
+    if not configuration:
+        return game.plan or game.instance
+    if configuration.get("request", "launch" if game.plan else "attach") == "launch":
+        launching: Launch = HANDLERS["launch"].parse(configuration)
+        return launching.plan()
+    selector = HANDLERS["attach"].parse(configuration).selector()
+    return game.instance if selector is None else locate(selector)
+
+
+async def _replace(session: Session, game: Game, wanted: Plan | Instance) -> Then:
+    if isinstance(wanted, Plan):  # A mistake in the configuration does not cost the running game.
+        wanted.options.check(cwd := Path(wanted.cwd or "."))
+        wanted.options.with_tapes(cwd)
+    was_stopped = session.stop is not None
+    await game.leave()
+    if was_stopped:
+        session.editor.event("continued", threadId=GAME_THREAD)
+    try:
+        return await (
+            _launch(session, wanted) if isinstance(wanted, Plan) else _attach(session, wanted)
+        )
+    except DebugError:
+        if session.game is None:
+            session.nursery.start_soon(_tell_of_the_end, session)
+        raise
+
+
+async def _tell_of_the_end(session: Session) -> None:
+    async with session.moving:
+        session.editor.event("terminated")
+
+
 @handles("terminate", urgent=True)
 async def terminate(session: Session, args: Arguments) -> None:
     session.require_game()
-    await _quit(session)
+    await _quit(session, may_decline=True)
 
 
-async def _quit(session: Session) -> None:
-    """As closing its window would; and by force if it does not heed that."""
+async def _quit(session: Session, *, may_decline: bool = False) -> None:
+    """As closing its window would; and by force if it does not heed that.
+
+    With `may_decline`, a game that runs on, perhaps to ask whether to save, is left to.
+    """
     try:
         await session.ask("quit", 4)
         for _ in range(20):  # Until the connection ends.
             state = await session.ask("changes")
             await session.ask("changes", 0.1, since=state["revision"])
-    except DebugError:
-        pass
+    except DebugError as error:
+        if may_decline and error.code == "unmet":
+            message = "The game did not close when it was asked to. Disconnect to end it."
+            session.editor.say(f"{message}\n", "important")
+            return
     with contextlib.suppress(DebugError):
         await session.ask("quit", 2, force=True)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...._protocol.errors import DebugError
+from ..reversing import reverse
 from ..session import GAME_THREAD, Session
 from ..table import Arguments, handles
 
@@ -61,3 +62,9 @@ async def step_back(session: Session, args: OnThread) -> None:
         session.editor.say(f"{warning}\n", "important")
     await session.own_the_pause()
     session.went_on()
+
+
+@handles("reverseContinue", moves=True)
+async def reverse_continue(session: Session, args: OnThread) -> None:
+    args.require_the_games(session)
+    await reverse(session, session.require_stop())
