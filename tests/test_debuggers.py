@@ -164,6 +164,8 @@ async def test_our_own_adapter_and_edits_at_once():
         assert agent.debugger["reason"] == "data breakpoint"
         assert str(RULES) in await agent("native_get", show="sources")
         await agent("native_break", "not_found", remove=99)
+        await agent("native_break", "bad_request", remove="all", condition="1")
+        assert len(await agent("native_break")) == 1
     await until(lambda: not debug.instances())
 
 

@@ -21,6 +21,7 @@ from support import (
     eventually,
     line,
     python,
+    write_game,
 )
 
 import crafter_debug as debug
@@ -201,6 +202,38 @@ async def test_crashes_exits_and_relaunches_are_explained():
             assert (await agent(tool, "closed"))["data"]["exit_status"] == 6
         await agent("launch", script=str(PROBE))
         assert (await agent("quit"))["exit_status"] == 7 and agent.game["state"] == "exited"
+
+
+async def test_an_end_is_not_explained_by_an_old_traceback(tmp_path):
+    game = write_game(tmp_path / "game.py", "1 / (n - 3)")
+    game.write_text(game.read_text() + "print('saved')\n")
+    async with serving() as agent:
+        for ending in ("quit", "set"):
+            await agent("launch", script=str(game))
+            await agent("step", "failed", count=5)
+            await agent("seek", tick=1)
+            if ending == "quit":
+                assert await agent("quit") == {"exit_status": 0, "output": "saved"}
+            else:
+                error = await agent(
+                    "set", "closed", code="os.write(1, b'why'); os.kill(os.getpid(), 9)"
+                )
+                assert "why" in (output := error["data"]["output"]) and "Traceback" not in output
+
+
+async def test_a_refused_call_leaves_breaks_and_speed_as_they_were():
+    async with serving() as agent:
+        await agent("launch", script=str(PROBE))
+        before = await agent("break", when="turn < 0")
+        await agent("break", "bad_request", remove="all", when="turn >")
+        await agent("break", "not_found", remove=2, when="turn < -1")
+        assert await agent("break") == before
+        assert [x["id"] for x in await agent("break", remove="all", when="turn < -1")] == [2]
+        await agent("control", speed=2)
+        await agent("control", "not_found", speed=3, press=["nokey"])
+        assert (await agent("status"))["speed"] == 2
+        error = await agent("control", "not_found", action="resume", press=["nokey"])
+        assert "`resume` was done" in error["message"] and agent.game["state"] == "running"
 
 
 def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environment(tmp_path):

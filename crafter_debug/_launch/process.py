@@ -33,9 +33,10 @@ def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
     return f"The game {ending}.", {"exit_status": status, "output": output}
 
 
-def last_lines(path: Path) -> str:
+def last_lines(path: Path, start: int = 0) -> str:
+    """Of what the file holds from byte `start` on."""
     with path.open("rb") as log:
-        log.seek(max(0, log.seek(0, os.SEEK_END) - 8_000))
+        log.seek(max(start, log.seek(0, os.SEEK_END) - 8_000))
         return "\n".join(log.read().decode(errors="replace").splitlines()[-LAST_LINES:])
 
 
@@ -60,6 +61,8 @@ class GameProcess:
         if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
             environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
         self.log = logs.path_for(run_id, self._owner)
+        #: The byte of the log before which nothing counts as its last output.
+        self.output_start = 0
         with create_private(self.log) as log:
             try:
                 self._popen = subprocess.Popen(
@@ -121,7 +124,7 @@ class GameProcess:
         return await_exit(self._popen, timeout)
 
     def last_output(self) -> str:
-        return last_lines(self.log)
+        return last_lines(self.log, self.output_start)
 
     def end(self) -> None:
         """With whatever it started. A forked copy of its owner has no say."""

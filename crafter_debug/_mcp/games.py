@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 import trio
@@ -17,6 +17,9 @@ from .._launch.process import GameProcess, describe_exit
 from .._protocol.errors import DebugError, shorten
 from .._protocol.messages import given
 from .._protocol.rendering import place
+
+# The codes after which a game has neither ended nor been started again.
+_REFUSALS = ("bad_request", "unsupported", "busy", "timeout", "unmet")
 
 
 class Visit:
@@ -99,6 +102,23 @@ class Games:
             return None
         cause, facts = describe_exit(status, process.last_output())
         return DebugError("closed", f"{cause} `launch` starts it again.", facts)
+
+    @contextlib.contextmanager
+    def leaving_old_output(self, instance: Instance) -> Iterator[None]:
+        """Around a quit or a seek. What the game wrote before that does not explain its end."""
+        if not self.is_launched(instance):
+            yield
+            return
+        process = self._launched[instance.id][1]
+        earlier = process.output_start
+        with contextlib.suppress(OSError):
+            process.output_start = process.log.stat().st_size
+        try:
+            yield
+        except DebugError as error:
+            if error.code in _REFUSALS:
+                process.output_start = earlier
+            raise
 
     async def launch(
         self, options: Options, cwd: str | None, env: dict[str, str | None] | None

@@ -49,13 +49,18 @@ class Breakpoints:
         self._early: dict[object, dict[str, Any]] = {}  # events that overtook their response
         self.all: list[Breakpoint] = []
 
-    async def add(self, new: Breakpoint) -> Breakpoint:
+    def check(self, new: Breakpoint, without: int | Literal["all"] | None = None) -> None:
+        """Raises if `new` could not be added, once those that `without` names are removed."""
         needed = [_REQUESTS[new.kind][1], *(_OPTIONS.get(option) for option in new.wish)]
         for capability in filter(None, needed):
             self._require(capability)
+        staying = [each for each in self.all if without not in (each.id, "all")]
+        if any((x.kind, x.file, x.wish) == (new.kind, new.file, new.wish) for x in staying):
+            raise DebugError("bad_request", f"There is a breakpoint at {new.place} already.")
+
+    async def add(self, new: Breakpoint) -> Breakpoint:
         async with self._editing:
-            if any((x.kind, x.file, x.wish) == (new.kind, new.file, new.wish) for x in self.all):
-                raise DebugError("bad_request", f"There is a breakpoint at {new.place} already.")
+            self.check(new)
             await self._send(new, [*self.all, new])
             new.id = next(self._ids)
         return new

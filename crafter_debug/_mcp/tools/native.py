@@ -114,9 +114,7 @@ async def native_break(debugger: Debugger, args: Any) -> Any:
     writes to the variable `data`, such as "ball.x". Or `remove` one. Returns those that are set."""
     view, hits = _view(debugger, args), None if args.hits is None else str(args.hits)
     options = given({"condition": args.condition, "hitCondition": hits})
-    if args.remove is not None:
-        await debugger.breakpoints.remove(args.remove)
-    kinds = ("at", "function", "instruction", "data")
+    kinds, new = ("at", "function", "instruction", "data"), None
     if any(getattr(args, kind) for kind in kinds) or options:
         match exactly_one(args, *kinds):
             case "at":
@@ -128,6 +126,10 @@ async def native_break(debugger: Debugger, args: Any) -> Any:
                 new = Breakpoint("instruction", args.instruction, wish | options)
             case _:
                 new = await view.on_write(args.data, options)
+        debugger.breakpoints.check(new, without=args.remove)
+    if args.remove is not None:
+        await debugger.breakpoints.remove(args.remove)
+    if new is not None:
         await debugger.breakpoints.add(new)
     return _listed(debugger)
 

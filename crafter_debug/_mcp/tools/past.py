@@ -35,7 +35,8 @@ async def seek(server: Server, game: Visit, args: Any) -> Outcome:
         "count": args.rewind,
         "allow_side_effects": args.allow_side_effects,
     }
-    done = await game.ask(ops_wished[0], **params)
+    with server.games.leaving_old_output(game.instance):
+        done = await game.ask(ops_wished[0], **params)
     return Outcome({"edited": done["edited"]} if done["edited"] else None)
 
 

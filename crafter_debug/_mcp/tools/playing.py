@@ -96,18 +96,30 @@ async def control(server: Server, game: Visit, args: Any) -> Outcome:
     """Pause the game (`at_line`: even inside an endless loop); resume it, and `wait` for the next
     stop; or step by lines: next, into, out. Or set the `speed` at which it runs, or `press` keys
     for `ticks` without pausing it."""
+    if args.action is None and args.speed is None and not args.press:
+        raise DebugError("bad_request", "Give an `action`, a `speed` or keys to `press`.")
     done: dict[str, Any] = {}
+    old_speed = None if args.speed is None else (await game.ask("speed"))["speed"]
     if args.speed is not None:
         done |= await game.ask("speed", factor=args.speed)
-    if args.action is not None:
-        how = {"resume": {"wait": args.wait}, "pause": {"at_line": args.at_line}}
-        done |= await game.ask(args.action, **how.get(args.action, {}))
-        if "stop" in done:
-            done["stop"] = stop_digest(done["stop"]) or "none: it is still running"
-    if args.press:
-        done |= await game.ask("press", keys=args.press, ticks=args.ticks)
-    if not done:
-        raise DebugError("bad_request", "Give an `action`, a `speed` or keys to `press`.")
+    has_acted = False
+    try:
+        if args.action is not None:
+            how = {"resume": {"wait": args.wait}, "pause": {"at_line": args.at_line}}
+            done |= await game.ask(args.action, **how.get(args.action, {}))
+            if "stop" in done:
+                done["stop"] = stop_digest(done["stop"]) or "none: it is still running"
+            has_acted = True
+        if args.press:
+            done |= await game.ask("press", keys=args.press, ticks=args.ticks)
+    except DebugError as error:
+        if has_acted:  # Ticks cannot be taken back.
+            message = f"`{args.action}` was done, but `press` failed: {error.message}"
+            return Outcome(done, error=DebugError(error.code, message, error.data))
+        if old_speed is not None:
+            with contextlib.suppress(DebugError):
+                await game.ask("speed", factor=old_speed)
+        raise
     return Outcome(done)
 
 
@@ -147,8 +159,16 @@ async def break_(server: Server, game: Visit, args: Any) -> Outcome:
     whether running or stepping. Or stop `at` "file.py:42", in a `function`, or on an `exception`
     (a class, "any" or "uncaught"): if a `condition` holds, from so many `hits` on, or only to `log`
     a text with {expressions}. Or `remove` a break. Returns the breaks that are set."""
-    if args.remove is not None:
-        await game.ask("remove_break", id=args.remove)
-    if params := given(picked(args, *_BREAK_FIELDS)):
+    params = given(picked(args, *_BREAK_FIELDS))
+    unwanted = [] if args.remove is None else [args.remove]
+    if params and unwanted:  # The old ones go only once the new one has been accepted.
+        known = [each["id"] for each in await game.ask("breaks")]
+        if args.remove == "all":
+            unwanted = known
+        elif args.remove not in known:
+            params = {}  # The host refuses that id, and says which there are.
+    if params:
         await game.ask("add_break", **params)
+    for each in unwanted:
+        await game.ask("remove_break", id=each)
     return Outcome([{k: v for k, v in each.items() if v} for each in await game.ask("breaks")])

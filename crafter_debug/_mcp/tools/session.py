@@ -120,7 +120,8 @@ async def log(server: Server, game: Visit, args: Any) -> Outcome:
 @tool(*fields_of(ops.Quit, "force"))
 async def quit_(server: Server, game: Visit, args: Any) -> Outcome:
     """Ask the game to close; with `force`, end its process even if it is stuck."""
-    await game.ask("quit", force=args.force)
+    with server.games.leaving_old_output(game.instance):
+        await game.ask("quit", force=args.force)
     await server.games.await_exit(game.instance, 3)
     ending = server.games.ending(game.instance)
     return Outcome(ending.data if ending else None)
