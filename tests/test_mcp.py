@@ -221,6 +221,19 @@ async def test_an_end_is_not_explained_by_an_old_traceback(tmp_path):
                 assert "why" in (output := error["data"]["output"]) and "Traceback" not in output
 
 
+async def test_a_refused_step_leaves_no_input_behind():
+    async with serving() as agent:
+        await agent("launch", script=str(PROBE))
+        inputs = {"move": [5, 5], "click": [10, 20], "type": "hi"}
+        await agent("step", "bad_request", **inputs, until="1 +")
+        await agent("step", "not_found", **inputs, hold=["nokey"])
+        await agent("step", "bad_request", **inputs, drag=[0, 0, 9_999, 0])
+        await agent("step", "bad_request", **inputs | {"type": "\0"})
+        step = await agent("step", count=6, get=["typed", "polls"])
+        assert step["values"] == {"typed": "", "polls": []}
+        assert not [x for x in (await agent("log"))["lines"] if "click" in x]
+
+
 async def test_a_refused_call_leaves_breaks_and_speed_as_they_were():
     async with serving() as agent:
         await agent("launch", script=str(PROBE))

@@ -96,9 +96,9 @@ class Inputs:
         self._down: Counter[Control] = Counter()
         self._playing: list[Script] | None = None  # those that the coming tick is part of
 
-    def require_room(self) -> None:
-        """Call before playing a script."""
-        if len(self._scripts) >= MAX_STANDING:
+    def require_room(self, scripts: int) -> None:
+        """Call before playing that many more."""
+        if len(self._scripts) + scripts > MAX_STANDING:
             raise DebugError("busy", f"{MAX_STANDING} inputs are scheduled. Step to play them.")
 
     def play_next(self, script: Script) -> None:

@@ -295,6 +295,9 @@ class Step(Params):
 
     Keys in `hold` are down throughout and those in `tap` on the first tick. With `dt`, each
     tick lasts that many milliseconds. `film` is the most pictures to take on the way.
+
+    `move`, `click`, `drag` and `type` are scheduled in that order, as by those operations, unless
+    the step is refused. With no `count` and no `until`, it lasts until they have been played.
     """
 
     count: Count | None = None
@@ -306,6 +309,23 @@ class Step(Params):
     dt: Annotated[float, Meta(gt=0, le=3_600_000)] | None = None
     film: Annotated[int, Meta(ge=0, le=limits.MAX_FILM)] = 0
     progress: bool = False
+    move: tuple[Pixel, Pixel] | None = None
+    click: tuple[Pixel, Pixel] | None = None
+    drag: tuple[Pixel, Pixel, Pixel, Pixel] | None = None
+    button: Button = "left"
+    type: Annotated[str, Meta(max_length=limits.MAX_INPUT_TICKS)] | None = None
+
+    def __post_init__(self) -> None:
+        self.inputs()  # Each checks itself.
+
+    def inputs(self) -> list[Move | Click | Drag | Type]:
+        found = (
+            self.move and Move(*self.move),
+            self.click and Click(*self.click, button=self.button),
+            self.drag and Drag(*self.drag, button=self.button),
+            Type(self.type) if self.type else None,
+        )
+        return [each for each in found if each is not None]
 
 
 class _LineStep(Params):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
@@ -55,14 +55,48 @@ def _inside(core: Core, x: float, y: float) -> Point:
     return int(x), int(y)
 
 
-def _play(core: Core, request: Request, text: str, actions: list[Action]) -> Played:
+class Input(NamedTuple):
+    """Input that has been checked, and is yet to be scheduled."""
+
+    text: str
+    script: Script
+
+
+def prepare(core: Core, params: ops.Press | ops.Type | ops.Move | ops.Click | ops.Drag) -> Input:
+    """Raises if it cannot be played, and changes nothing."""
+    match params:
+        case ops.Press():
+            keys = _keys(params.keys)
+            text, actions = f"press {'+'.join(keys)}", [inputs.chord(keys, params.ticks)]
+        case ops.Type():
+            text, actions = f"type {shorten(params.text)!r}", inputs.typing(params.text)
+        case ops.Move():
+            x, y = _inside(core, params.x, params.y)
+            text, actions = f"move {x},{y}", [Action(0, move=(x, y))]
+        case ops.Click():
+            x, y = _inside(core, params.x, params.y)
+            text = f"click {params.button} at {x},{y}"
+            actions = [Action(0, (Control(params.button, True),), params.ticks, (x, y))]
+        case ops.Drag():
+            start, end = _inside(core, params.x1, params.y1), _inside(core, params.x2, params.y2)
+            text = "drag {},{} to {},{}".format(*start, *end)
+            actions = inputs.dragging(start, end, params.ticks, params.button)
+    _inputs(core).require_room(1)
+    return Input(text, Script.of(actions))
+
+
+def _schedule(core: Core, request: Request, given: Input) -> None:
+    core.branch(request, given.text)
+    _inputs(core).play_in_turn(given.script)
+    core.timeline.add("input", given.text)
+
+
+def play(core: Core, request: Request, params: Any) -> Played:
     """A running host answers when it is over. A paused one keeps it for its next ticks."""
-    schedule, script = _inputs(core), Script.of(actions)
+    given = prepare(core, params)
+    schedule, script = _inputs(core), given.script
     ticks = int(script.ticks_left())
-    schedule.require_room()
-    core.branch(request, text)
-    schedule.play_in_turn(script)
-    core.timeline.add("input", text)
+    _schedule(core, request, given)
     request.track(lambda: script.age)
     try:
         while not script.is_over() and not core.gate.paused:
@@ -71,34 +105,6 @@ def _play(core: Core, request: Request, text: str, actions: list[Action]) -> Pla
         schedule.stop(script)
         raise
     return {"ticks": ticks, "played": script.is_over()}
-
-
-def press(core: Core, request: Request, params: ops.Press) -> Played:
-    keys = _keys(params.keys)
-    action = inputs.chord(keys, params.ticks)
-    return (yield from _play(core, request, f"press {'+'.join(keys)}", [action]))
-
-
-def type_text(core: Core, request: Request, params: ops.Type) -> Played:
-    text = f"type {shorten(params.text)!r}"
-    return (yield from _play(core, request, text, inputs.typing(params.text)))
-
-
-def move(core: Core, request: Request, params: ops.Move) -> Played:
-    x, y = _inside(core, params.x, params.y)
-    return (yield from _play(core, request, f"move {x},{y}", [Action(0, move=(x, y))]))
-
-
-def click(core: Core, request: Request, params: ops.Click) -> Played:
-    x, y = _inside(core, params.x, params.y)
-    action = Action(0, (Control(params.button, True),), params.ticks, (x, y))
-    return (yield from _play(core, request, f"click {params.button} at {x},{y}", [action]))
-
-
-def drag(core: Core, request: Request, params: ops.Drag) -> Played:
-    start, end = _inside(core, params.x1, params.y1), _inside(core, params.x2, params.y2)
-    actions = inputs.dragging(start, end, params.ticks, params.button)
-    return (yield from _play(core, request, "drag {},{} to {},{}".format(*start, *end), actions))
 
 
 def speed(core: Core, request: Request, params: ops.Speed) -> dict[str, Any]:
@@ -115,12 +121,20 @@ def speed_of(clock: GameClock) -> float | str:
 
 @contextlib.contextmanager
 def playing_along(
-    core: Core, request: Request, hold: list[str], tap: list[str], dt: float | None = None
+    core: Core,
+    request: Request,
+    hold: list[str],
+    tap: list[str],
+    dt: float | None = None,
+    others: Sequence[Input] = (),
 ) -> Iterator[None]:
-    """Holds keys, and forces the ticks' length. Raises, if it must, before anything is done."""
+    """Holds keys, and forces the ticks' length. Raises, if it must, before anything is done.
+
+    `others` are scheduled too, and what is left of them plays on later ticks.
+    """
     held, tapped = _keys(hold), _keys(tap)
-    if held or tapped:
-        _inputs(core).require_room()
+    if scripts := len(others) + bool(held or tapped):
+        _inputs(core).require_room(scripts)
     with contextlib.ExitStack() as undo:
         if dt is not None:
             clock = _clock(core)
@@ -131,6 +145,8 @@ def playing_along(
             core.branch(request, "a step with --dt")
             clock.forced_dt = round(dt * SECOND / 1000)
             undo.callback(setattr, clock, "forced_dt", None)
+        for each in others:
+            _schedule(core, request, each)
         if held or tapped:
             script = Script.of([inputs.chord(held, math.inf), inputs.chord(tapped, 1)])
             words = [

@@ -16,7 +16,7 @@ from ..gate import Grant
 from ..request import Request
 from ..tasks import Handoff, Until, Waiting
 from .filming import Film
-from .playing import playing_along
+from .playing import playing_along, prepare
 from .seeing import capture, capture_function
 from .ticking import Progress, holding_gate, watching, why_no_ticks
 
@@ -47,7 +47,9 @@ class _Goal:
 def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
     # Whatever can be refused is refused before the first tick.
     wanted = [core.compile(text) for text in params.get]
-    total = params.count or (1 if params.until is None else DEFAULT_UNTIL_TICKS)
+    inputs = [prepare(core, each) for each in params.inputs()]
+    to_play = sum(int(each.script.ticks_left()) + 1 for each in inputs)  # One shows the release.
+    total = params.count or (max(to_play, 1) if params.until is None else DEFAULT_UNTIL_TICKS)
     grant = Grant(total, request.stint, request)
     goal = None if params.until is None else _Goal(core.compile(params.until), grant)
     film = Film(core, params.film, None if goal else total) if params.film else None
@@ -60,9 +62,9 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
     progress = Progress(core, request, total, params.progress)
     picture, trouble = None, None
 
-    plays = params.hold or params.tap or params.dt is not None
+    plays = inputs or params.hold or params.tap or params.dt is not None
     with (
-        playing_along(core, request, params.hold, params.tap, params.dt)
+        playing_along(core, request, params.hold, params.tap, params.dt, inputs)
         if plays
         else nullcontext(),
         holding_gate(core, request, grant),

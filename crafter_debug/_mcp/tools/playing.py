@@ -44,25 +44,12 @@ async def step(server: Server, game: Visit, args: Any) -> Outcome:
     Input: keys to `hold` throughout or `tap` at the start ("right", "space", "ctrl+s"); text to
     `type`; `move` or `click` at [x, y] and `drag` [x1, y1, x2, y2], in the game's pixels from the
     top left. `dt` makes each tick last that many milliseconds."""
-    inputs: list[tuple[str, dict[str, Any]]] = []
-    if args.move:
-        inputs.append(("move", {"x": args.move[0], "y": args.move[1]}))
-    if args.click:
-        inputs.append(("click", {"x": args.click[0], "y": args.click[1], "button": args.button}))
-    if args.drag:
-        points = dict(zip(("x1", "y1", "x2", "y2"), args.drag, strict=True))
-        inputs.append(("drag", points | {"button": args.button}))
-    if args.type:
-        inputs.append(("type", {"text": args.type}))
-    needed = 0
-    for op, params in inputs:
-        await game.ask("pause")
-        needed += (await game.ask(op, **params))["ticks"] + 1  # One more shows the release.
-    params = picked(args, "until", "get", "screenshot", "hold", "tap", "dt")
-    count = args.count or (needed if needed and args.until is None else None)
+    params = picked(args, "count", "until", "get", "screenshot", "hold", "tap", "dt")
+    params |= picked(args, "move", "click", "drag", "type")
+    params |= {"button": args.button} if args.click or args.drag else {}
     film, error = SHEET_PICTURES * args.sheet, None
     try:
-        done = await game.ask("step", count=count, film=film, **params)
+        done = await game.ask("step", film=film, **params)
     except DebugError as failure:
         if "reason" not in failure.data:
             raise
