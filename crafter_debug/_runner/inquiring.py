@@ -18,7 +18,7 @@ from .._core.request import Request
 from .._core.tasks import LATER
 from .._discovery.folder import create_private
 from .._discovery.vitals import STALLED_AFTER
-from .._launch.children import kill_group
+from .._launch.children import await_exit, end_group, kill_group
 from .._launch.options import HEADLESS
 from .._launch.process import describe_exit, last_lines
 from .._protocol import operations as ops
@@ -51,8 +51,7 @@ class Inquirer:
 
     def end_all(self) -> None:
         for process in self._processes.copy():
-            kill_group(process)
-            process.wait()
+            end_group(process)
 
     def _history(self, core: Core, request: Request, params: ops.History) -> object:
         recorder = self._recorder
@@ -178,11 +177,11 @@ class Inquirer:
             )
             self._processes.add(stack.enter_context(process))
             stack.callback(self._processes.discard, process)
-            stack.callback(kill_group, process)
+            stack.callback(end_group, process)
             _start(lambda: _end_with(request, process))
             assert process.stdout is not None
             if (answer := self._listen(request, params, process.stdout)) is None:
-                cause, facts = describe_exit(process.wait(), last_lines(folder / "log"))
+                cause, facts = describe_exit(await_exit(process) or 0, last_lines(folder / "log"))
                 raise DebugError("failed", f"The replay gave no answer. {cause}", facts)
             return dict(answer)
 
