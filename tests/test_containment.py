@@ -256,3 +256,68 @@ def test_running_again_leaves_no_subprocess_behind(launch_game, home):
     eventually(
         lambda: sum(nap in (x.info["cmdline"] or ()) for x in psutil.process_iter(["cmdline"])) == 1
     )
+
+
+def test_no_way_of_writing_gets_past_the_overlay(launch_game, home):
+    setup = """
+        import crafter_debug, gc, io, pathlib, py_compile, weakref
+        from pygame.imageext import save_extended
+        crafter_debug.command(pathlib.Path("by_command").write_text, name="write")
+        def cycle():
+            ring = type("Ring", (), {})(); ring.me = ring
+            weakref.finalize(ring, pathlib.Path("by_collector").write_text, "x")
+        def write_all():
+            with io.FileIO("by_fileio", "w") as file: file.write(b"x")
+            assert type(file) is io.FileIO and file.name == "by_fileio"
+            py_compile.compile("game.py", "by_compiler", doraise=True)
+            save_extended(screen, "by_imageext.png")
+            os.mkfifo("by_mkfifo")
+            with open("kept") as file:
+                os.fchmod(file.fileno(), 0o400), os.utime(file.fileno(), (1, 1))
+            return sorted(x for x in os.listdir() if x.startswith("by_")), os.stat("kept")[::8]
+        gc.disable()
+        held = type("Held", (), {})()
+        weakref.finalize(held, pathlib.Path("by_set").write_text, "x").atexit = False
+    """
+    (kept := home / "kept").touch(0o644)
+    game = launch_game(write_game(home / "game.py", setup=setup), cwd=home)
+    game.restart()
+    before = contents(home)
+    game.call("write", "x")
+    game.exec("cycle(); held = None")
+    game.find("Ring")  # It collects garbage, under our own frames.
+    names, (mode, modified) = game.exec("write_all()")["value"]
+    ways = ["collector", "command", "compiler", "fileio", "imageext.png", "mkfifo", "set"]
+    assert (names, mode & 0o777, modified) == ([f"by_{way}" for way in ways], 0o400, 1)
+    game.close()
+    assert (contents(home), kept.stat().st_mode & 0o777) == (before, 0o644)
+
+
+@pytest.mark.parametrize(
+    "statement", ["\"attach 'db' as save\"", "'attach ? as save', ['db']", "\"vacuum into 'db'\""]
+)
+def test_a_database_that_a_statement_opens_needs_the_flag(launch_game, home, statement):
+    setup = "import sqlite3\ndb = sqlite3.connect(':memory:')\ndb.set_authorizer(lambda *what: 0)"
+    script = write_game(home / "game.py", f"if n == 2: db.execute({statement})", setup)
+    game = launch_game(script, cwd=home)
+    game.restart()
+    assert "authoriz" in refusal("failed", game.step, 3).message
+    assert not (home / "db").exists()
+    (game := launch_game(script, cwd=home)).step(3)
+    assert "opened the sqlite database" in refusal("unsupported", game.history, "n").message
+
+
+def test_the_classes_that_load_files_are_the_same_classes_in_a_replay(launch_game, home):
+    setup = """
+        import abc
+        class Label(pygame.font.Font, abc.ABC): pass
+        facts = type(pygame.font.SysFont(None, 9)) is pygame.font.Font, Label(None, 9).size("")[0]
+    """
+    game = launch_game(
+        write_game(
+            home / "game.py",
+            setup="import warnings; warnings.simplefilter('ignore')\n" + textwrap.dedent(setup),
+        )
+    )
+    game.restart()
+    assert game.get("facts") == [True, 0]

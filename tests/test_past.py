@@ -114,3 +114,85 @@ def test_the_past_is_that_of_the_code_that_ran(launch_game, tmp_path):
     assert game.history("x").values == {"x": [2, 4, 6, 8, -1]}
     change = game.why("x")
     assert (change.tick, change.source) == (5, "if n == 5: x = -1; 1 / 0")
+
+
+def test_why_names_the_line_at_which_a_generator_goes_on(launch_game, tmp_path):
+    setup = """
+        hp = 100
+        def script():
+            global hp
+            while True:
+                hp -= yield
+        next(actor := script())
+    """
+    game = launch_game(write_game(tmp_path / "game.py", "actor.send(1)", setup))
+    game.step(3)
+    assert game.why("hp").source == "hp -= yield"
+
+
+def test_why_reports_no_change_of_a_value_that_is_gone(launch_game, tmp_path):
+    setup = "from types import SimpleNamespace as Boss\nboss = Boss(hp=9)"
+    turn = "if n == 2: boss.hp = 5\nif n == 4: boss = None\nif n == 6: boss = Boss(hp=5)"
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup))
+    game.step(5)
+    error = refusal("failed", game.why, "boss.hp")
+    assert "NoneType" in error.message and error.data["last_seen"] == 3
+    game.step(3)
+    change = game.why("boss.hp")
+    assert (change.tick, change.initial, "n == 6" in change.source) == (6, True, True)
+
+
+def test_an_unchecked_value_is_right_or_diverged_for_any_span(launch_game, tmp_path):
+    setup = "deep = [0] * 999\ndeep[500] = int(open('data').read())"
+    turn = "deep[600] = int.from_bytes(os.urandom(4)) * (n < 4); deep[700] = n % 5"
+    (data := tmp_path / "data").write_text("1")
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path)
+    game.step(9)
+    data.write_text("2")
+    assert game.history("deep[700]", to_tick=3).values == {"deep[700]": [1, 2, 3]}
+    assert refusal("diverged", game.history, "deep[600]").data["tick"] == 1  # It agrees by now.
+    refusal("diverged", game.why, "deep[600]")
+    game.resume()
+    assert "in the game" in refusal("diverged", game.history, "deep[500]", to_tick=3).message
+
+
+def test_a_checked_value_can_be_had_up_to_a_divergence(launch_game, tmp_path):
+    turn = "box.x = n\nif n > 5: box.y = int.from_bytes(os.urandom(3))"
+    game = launch_game(write_game(tmp_path / "game.py", turn, "box = pygame.Rect(0, 0, 1, 1)"))
+    game.step(9)
+    assert game.history(["box.x", "n > 1"], to_tick=2).values == {"box.x": [1, 2], "n > 1": [0, 1]}
+    assert refusal("diverged", game.history, "box.x").data["tick"] == 6
+
+
+SCENES = """
+import pygame, sys
+class World:
+    age = 0
+    def update(self):
+        if pygame.event.get(pygame.QUIT): sys.exit()
+        self.age += 1
+        assert self.age < 99
+        return self.age < 4
+class Flash:
+    def show(self): pygame.display.flip()
+class Game:
+    def main(self):
+        self.world, clock = World(), pygame.time.Clock()
+        while True:
+            clock.tick(50)
+            if self.world.update(): Flash().show() if self.world.age == 2 else pygame.display.flip()
+pygame.init(); pygame.display.set_mode((64, 64)); Game().main()
+"""
+
+
+def test_self_keeps_its_meaning_whichever_function_ends_the_tick(launch_game, tmp_path):
+    (script := tmp_path / "game.py").write_text(SCENES)
+    game, age = launch_game(script), "self.world.age"
+    watching = game.add_break(f"{age} < 0")
+    trace = game.trace(age, ticks=6)
+    assert trace.values[age][:2] == [2, 3] and trace.values[age][-1] == game.get(age)
+    assert game.history(age).values == trace.values
+    assert game.why(age).new == game.get(age)
+    assert game.breaks() == [{key: watching[key] for key in watching if key != "value"}]
+    refusal("failed", game.step, 200)
+    assert "argument" in refusal("unsupported", game.why, "self.age").message

@@ -138,7 +138,7 @@ def test_an_edit_that_changes_nothing_passes(launch_game, tmp_path, tape):
     ("setup", "turn", "tick"),
     [
         ("x = 0", "if n >= 9: x = os.urandom(16).hex()", 9),
-        ("x = os.urandom(8)[0] + time.clock_gettime(1) % 1", "pass", 0),
+        ("x = int.from_bytes(os.urandom(4))", "pass", 0),
     ],
 )
 def test_chance_that_is_not_on_the_tape_is_never_passed_off(
@@ -377,7 +377,7 @@ def test_what_differs_between_runs_to_no_effect_is_no_difference(launch_game, tm
 
 def test_a_value_that_the_checks_miss_is_compared_with_the_live_game(launch_game, tmp_path):
     turn = "deep[50] += int.from_bytes(os.urandom(4))"
-    game = launch_game(write_game(tmp_path / "game.py", turn, "deep = [0] * 99"))
+    game = launch_game(write_game(tmp_path / "game.py", turn, "deep = [0] * 999"))
     game.step(5)
     assert game.history("deep[49]").values == {"deep[49]": [0] * 5}
     for verb in (game.history, game.why):

@@ -74,6 +74,8 @@ def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
     rows = [["tape", f"{tape['path']} ({doing})"]]
     if tape["diverged"] and (now["stop"] or {}).get("reason") != "diverged":
         rows.append(["diverged", tape["diverged"]["message"]])
+    if tape.get("old_tape"):
+        rows.append(["branched from", tape["old_tape"]])
     if tape["overlaid"]:
         rows.append(["in the overlay", ", ".join(tape["overlaid"])])
     return rows + ([["generation", now["generation"]]] if now["generation"] else [])
@@ -103,6 +105,8 @@ def metrics(host: Remote) -> None:
     for name in ("frame", "pump"):
         if spread := figures[f"{name}_ms"]:
             rows.append([name, "  ".join(f"{key} {ms:.3f} ms" for key, ms in spread.items())])
+        elif name == "frame":
+            rows.append([name, "none has run outside a pause"])
     rows.append(["memory", f"{figures['memory_bytes'] / 2**20:.1f} MiB"])
     rows.append(["over", count(figures["frames"], "frame")])
     host.say(terminal.table(rows))

@@ -20,6 +20,7 @@ from .._protocol.rendering import place
 
 # The codes after which a game has neither ended nor been started again.
 _REFUSALS = ("bad_request", "unsupported", "busy", "timeout", "unmet")
+_SECONDS_TO_EXIT = 2.0  # for a game's process, once its session has closed
 
 
 class Visit:
@@ -53,6 +54,8 @@ class Visit:
             known["generation"] = status["generation"]
         if diverged := status["tape"] and status["tape"]["diverged"]:
             known["diverged"] = shorten(f"at tick {diverged['tick']}: {diverged['what']}", 300)
+        if old_tape := status["tape"] and status["tape"].get("old_tape"):
+            known["branched_from"] = old_tape
         if at := status["at"]:
             known["at"] = place(at)
         return known
@@ -69,7 +72,7 @@ class Games:
 
     @contextlib.asynccontextmanager
     async def visit(self, selector: str | int | None) -> AsyncIterator[Visit]:
-        instance = self._find(None if selector is None else str(selector))
+        instance = await self._find(None if selector is None else str(selector))
         self._names |= dict.fromkeys((instance.id, str(instance.pid)), instance.name)
         earlier = self._last_life.get(instance.name, instance)
         self._last_life[instance.name] = instance
@@ -78,19 +81,19 @@ class Games:
                 instance, client, earlier.id != instance.id and not earlier.descriptor_path.exists()
             )
 
-    def _find(self, selector: str | None) -> Instance:
+    async def _find(self, selector: str | None) -> Instance:
         try:
             return locate(selector)
         except NoHost as error:
             if selector in self._names:
                 with contextlib.suppress(NoHost):
                     return locate(self._names[selector])
-            for instance, _ in reversed(self._launched.values()):
+            for instance, _ in reversed([*self._launched.values()]):
                 meant = selector in (instance.id, instance.name, str(instance.pid))
-                if (meant or not (selector or error.data["instances"])) and (
-                    end := self.ending(instance)
-                ):
-                    raise end from None
+                if meant or not (selector or error.data["instances"]):
+                    await self.await_exit(instance, _SECONDS_TO_EXIT)
+                    if end := self.ending(instance):
+                        raise end from None
             advice = "Give it as `instance`. " * bool(error.data["instances"])
             message = f"{error.message}\n{advice}`launch` starts a game."
             raise DebugError(error.code, message, error.data) from None

@@ -30,6 +30,7 @@ class Recorder(Listener):
         self._has_begun = False
         self._is_difference_untold = False
         self._has_run_out = False
+        self._old_tape: Path | None = None  # that this generation has branched from
         #: Whether the game has gone on from the tape on its own.
         self.has_left = False
         self.deck.listener = self
@@ -64,6 +65,7 @@ class Recorder(Listener):
             "following": deck.following,
             "last_tick": self.last_tick(),
             "diverged": self.difference(),
+            "old_tape": self._old_tape and str(self._old_tape),
             "overlaid": self.rig.overlaid.copy(),
         }
 
@@ -119,6 +121,7 @@ class Recorder(Listener):
         if to_end:
             self._expect_saves()
         elif kept := self.leave(keep_old=True):
+            self._old_tape = kept
             message += f" A new branch begins here. The old tape is kept in {kept}."
         self._note_branch(message, to_end=to_end)
         return None if to_end else message

@@ -59,6 +59,7 @@ async def step(server: Server, game: Visit, args: Any) -> Outcome:
         key: done[key] for key in ("ticks", "reason", "values") if done[key] not in (None, {})
     }
     result |= {"stop": stop_digest(done["stop"])} if done["stop"] else {}
+    result |= {"notice": done["notice"]} if "notice" in done else {}
     pictures = []
     if done["film"]:
         pictures.append(await trio.to_thread.run_sync(motion.contact_sheet, done["film"]))
