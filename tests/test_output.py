@@ -110,6 +110,21 @@ def test_without_the_extension_pythons_streams_are_captured():
     assert python(source).stdout == "seen\nunseen"
 
 
+def test_buffered_text_and_bytes_each_reach_the_timeline_once(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    source = "import sys; sys.modules['crafter_debug._host._tee'] = None" + PRELUDE
+    source += """
+import io
+print("text"); sys.stdout.flush()
+sys.stdout.buffer.write(b"\\xc3"); sys.stdout.buffer.write(b"\\xa9\\n")
+sys.stdout = io.TextIOWrapper(sys.stdout.buffer)
+print("again")
+assert (lines := close()) == [("stdout", x) for x in ("text", "é", "again")], lines
+assert "write" not in vars(sys.stdout.buffer) and "write" not in vars(sys.__stdout__)
+"""
+    assert python(source).stdout == "text\né\nagain\n"
+
+
 @pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
 def test_the_c_holds_under_the_sanitizers(tmp_path, sanitizer):
     need(shutil.which("cc"), "there is no C compiler")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import functools
+import io
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import IO, TYPE_CHECKING, Any, TextIO
 
 from .._core.timeline import Timeline
 from .._protocol.choices import EntryKind
@@ -22,25 +24,32 @@ OUTPUT_KINDS: tuple[EntryKind, ...] = ("stdout", "stderr", "output")
 
 
 class _Stream:
-    """Stands in for `sys.stdout` or `sys.stderr`."""
+    """Stands in for a `sys.stdout` or `sys.stderr` that is not one of Python's own."""
 
     def __init__(self, original: TextIO, write: Callable[[str], int]) -> None:
         self._original = original
-        self._write = write
-
-    def write(self, text: str) -> int:
-        return self._write(text)
+        self.write = write
 
     def writelines(self, texts: Iterable[str]) -> None:
         for text in texts:
-            self._write(text)
+            self.write(text)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._original, name)
 
 
+class _Passing(threading.local):
+    """Whether this thread is in a call to a text stream, whose bytes have been seen as text."""
+
+    is_text = False
+
+
 class OutputCapture:
-    """Captures Python's two streams from the start, and the descriptors under them on request."""
+    """Captures Python's two streams from the start, and the descriptors under them on request.
+
+    The streams stay the very objects that they were. Their `write`, and that of their `buffer`,
+    is overridden by an attribute of the instance, which `print` and the C code of `io` respect.
+    """
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
@@ -48,13 +57,47 @@ class OutputCapture:
         self._unfinished = dict.fromkeys(OUTPUT_KINDS, "")
         self._redirects: list[Redirect] = []
         self._writing: EntryKind | None = None  # the stream whose text is passing through the tee
-        self._streams = {
-            name: _Stream(stream, functools.partial(self._write, name, stream))
-            for name in _STREAMS.values()
-            if (stream := getattr(sys, name)) is not None
-        }
-        for name, stream in self._streams.items():
-            setattr(sys, name, stream)
+        self._passing = _Passing()
+        self._undo = contextlib.ExitStack()
+        self._streams: dict[EntryKind, TextIO] = {}
+        for name in _STREAMS.values():
+            stream = getattr(sys, name)
+            if stream is not None and not any(stream is x for x in self._streams.values()):
+                self._streams[name] = stream
+                self._capture(name, stream)
+
+    def _capture(self, name: EntryKind, stream: TextIO) -> None:
+        write = functools.partial(self._write, name, stream)
+        if not isinstance(stream, io.TextIOWrapper):
+            self._replace(sys, name, _Stream(stream, functools.partial(write, stream.write)))
+            return
+        for method in ("write", "flush", "tell"):  # All that hand text on to the buffer.
+            self._override(stream, method, self._pass_text)
+        self._override(stream, "write", write)
+        if hasattr(buffer := stream.buffer, "__dict__"):
+            decode = codecs.getincrementaldecoder(stream.encoding)("replace").decode
+            self._override(
+                buffer, "write", functools.partial(self._write_bytes, name, buffer, decode)
+            )
+
+    def _override(self, owner: object, method: str, wrapper: Callable[..., Any]) -> None:
+        original = getattr(owner, method)
+        call = functools.update_wrapper(functools.partial(wrapper, original), original)
+        self._replace(owner, method, call)
+
+    def _replace(self, owner: object, name: str, ours: object) -> None:
+        """Until the capture ends. What the app puts there meanwhile stays."""
+        attributes = vars(owner)
+        earlier = attributes.get(name)
+
+        def restore() -> None:
+            if attributes.get(name) is ours and earlier is None:
+                del attributes[name]
+            elif attributes.get(name) is ours:
+                attributes[name] = earlier
+
+        attributes[name] = ours
+        self._undo.callback(restore)
 
     def add_descriptors(self) -> None:
         """Does nothing where the native tee is not built."""
@@ -68,11 +111,31 @@ class OutputCapture:
             on_text = functools.partial(self._from_descriptor, kind)
             self._redirects.append(Redirect(group, on_text, self._note_gap, self._lock))
 
-    def _write(self, name: EntryKind, stream: TextIO, text: str) -> int:
-        if name not in self._streams:  # Whoever kept the stand-in still reaches the stream.
-            return stream.write(text)
+    def _pass_text(self, call: Callable[..., Any], /, *args: Any) -> Any:
+        passing = self._passing
+        was_text, passing.is_text = passing.is_text, True
+        try:
+            return call(*args)
+        finally:
+            passing.is_text = was_text
+
+    def _write_bytes(
+        self, name: EntryKind, buffer: IO[Any], decode: Any, write: Any, data: Any, /
+    ) -> Any:
+        written = write(data)
+        is_new = written and name in self._streams and not self._passing.is_text
+        if is_new and self._redirect_under(buffer) is None:
+            with self._lock:
+                self._add(name, decode(bytes(data)[:written]))
+        return written
+
+    def _write(
+        self, name: EntryKind, stream: TextIO, write: Callable[[str], int], text: str, /
+    ) -> int:
+        if name not in self._streams:  # Whoever kept this function still reaches the stream.
+            return write(text)
         if (redirect := self._redirect_under(stream)) is None:
-            written = stream.write(text)
+            written = write(text)
             self._add(name, text)
             return written
         # Seen through to the end, so that the line gets its own tick and survives a crash.
@@ -80,14 +143,14 @@ class OutputCapture:
             redirect.sync()
             try:
                 self._writing = name
-                written = stream.write(text)
+                written = write(text)
                 stream.flush()
                 redirect.sync()
             finally:
                 self._writing = None
         return written
 
-    def _redirect_under(self, stream: TextIO) -> Redirect | None:
+    def _redirect_under(self, stream: IO[Any]) -> Redirect | None:
         with contextlib.suppress(OSError, ValueError, AttributeError):
             for redirect in self._redirects:
                 if stream.fileno() in redirect.descriptors:
@@ -121,7 +184,9 @@ class OutputCapture:
                     self._add(kind, "\n")
 
     def flush(self) -> None:
-        for stream in self._streams.values():
+        # The app may have put a text stream of its own around a buffer.
+        newer = (x for x in (sys.stdout, sys.stderr) if type(x) is io.TextIOWrapper)
+        for stream in [*self._streams.values(), *newer] if self._streams else ():
             with contextlib.suppress(OSError, ValueError):
                 stream.flush()
         for redirect in self._redirects:
@@ -142,7 +207,5 @@ class OutputCapture:
             redirect.disown()
 
     def _give_back_streams(self) -> None:
-        streams, self._streams = self._streams, {}
-        for name, stream in streams.items():
-            if getattr(sys, name) is stream:
-                setattr(sys, name, stream._original)
+        self._streams = {}
+        self._undo.close()
