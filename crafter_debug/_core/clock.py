@@ -82,6 +82,11 @@ class GameClock:
     def set(self, now: int) -> None:
         self._course = (now, 0.0, 0.0)
 
+    def note_real_wait(self, duration: int) -> None:
+        """The game has waited that long without this clock, which a virtual one has missed."""
+        if not self.held and not self._course[2]:
+            self._steer(duration)
+
     def keep_pace(self, duration: int) -> None:
         """Let as much real time pass as a frame of that length is due."""
         self._sleep_virtually(duration, _doze)

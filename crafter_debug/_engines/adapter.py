@@ -13,6 +13,11 @@ from .patches import Patches
 Picture = Callable[[], object]
 
 
+def is_version_1(tape: Tape | None) -> bool:
+    """Whether the game must be given what it got when a tape of version 1 was recorded."""
+    return tape is not None and tape.version == 1
+
+
 class Recording(Protocol):
     """What a tape needs of an engine, whose adapter passes all its input through that tape."""
 

@@ -7,6 +7,7 @@ import ctypes
 import functools
 import gc
 import importlib.util
+import pkgutil
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
@@ -17,13 +18,31 @@ _IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 
 
 class StandIn(functools.partial[Any]):
-    """Takes a built-in function's place. Like one, it does not bind when put in a class."""
+    """Takes a built-in function's place, and passes for it. It does not bind in a class."""
+
+    __wrapped__: Any
+    #: Where it was put, as `module:name`.
+    _place = ""
 
     def __get__(self, instance: object, owner: type | None = None) -> StandIn:
         return self
 
-    def __reduce__(self) -> str:
-        return str(vars(self)["__name__"])
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return vars(self).get("__wrapped__", self.func).__class__  # type: ignore[no-any-return]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("__wrapped__"), name)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        name = str(vars(self)["__name__"])
+        # pickle refuses a name that leads to another object, as it does once this is undone.
+        if getattr(sys.modules.get(self.__module__), name, None) is self or not self._place:
+            return name
+        return pkgutil.resolve_name, (self._place,)
 
 
 def _assign(owner: Any, name: str, value: object) -> None:
@@ -50,11 +69,16 @@ class Patches:
         """Calls go to `wrapper`, with the original as first argument. Skips what is not there."""
         if (original := getattr(owner, name, None)) is None:
             return
-        call = functools.update_wrapper(StandIn(wrapper, original), original)
+        functools.update_wrapper(call := StandIn(wrapper, original), original)
         if isinstance(owner, type):
             self.set(owner, name, functools.wraps(original)(lambda *a, **k: call(*a, **k)))
         else:
+            call._place = f"{owner.__name__}:{name}" if isinstance(owner, ModuleType) else ""
             self.set(owner, name, call)
+
+    def on_undo(self, action: Callable[[], object]) -> None:
+        """For letting go of the game's objects, which must be finalized as under `python`."""
+        self._undo.callback(action)
 
     def after_import(self, name: str, patch: Callable[[Any], object]) -> None:
         """Now, or once the game imports it. Importing it first would change what the game gets."""

@@ -47,13 +47,13 @@ def reader(pygame: Any, target: Any) -> Picture | None:
     is_surface = isinstance(target, pygame.Surface)
     if is_fleeting(pygame, target):
         size = pygame.display.get_window_size() if is_surface else size_of(target)
-        find = _sdl(pygame, "SDL_GL_GetProcAddress", ctypes.c_char_p)
+        find = sdl_function(pygame, "SDL_GL_GetProcAddress", ctypes.c_char_p)
         return lambda: opengl.read_pixels(lambda name: find(name.encode()), size)
     return lambda: as_picture(target if is_surface else target.get_surface())
 
 
 @functools.cache
-def _sdl(pygame: Any, name: str, *takes: Any) -> Any:
+def sdl_function(pygame: Any, name: str, *takes: Any) -> Any:
     """One of SDL's functions that return a pointer."""
     # Through a module that links it, to get the very SDL that pygame uses.
     library = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
@@ -62,8 +62,8 @@ def _sdl(pygame: Any, name: str, *takes: Any) -> Any:
 
 def _game_draws_with_opengl(pygame: Any) -> bool:
     """SDL also sets the OPENGL flag where it shows a plain surface through its own renderer."""
-    window = _sdl(pygame, "SDL_GL_GetCurrentWindow")()
-    return bool(window) and not _sdl(pygame, "SDL_GetRenderer", ctypes.c_void_p)(window)
+    window = sdl_function(pygame, "SDL_GL_GetCurrentWindow")()
+    return bool(window) and not sdl_function(pygame, "SDL_GetRenderer", ctypes.c_void_p)(window)
 
 
 def as_picture(captured: object) -> object:

@@ -13,6 +13,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .._core.tape import MISSING, Tape
+from . import pygame_windows
+from .adapter import is_version_1
 from .patches import Patches
 
 _MOST_POSTED = 10_000  # Events that were posted and then cleared are never seen again.
@@ -54,6 +56,8 @@ class TapedEvents:
         patches.wrap(pygame.event, "poll", self._poll)
         patches.wrap(pygame.event, "peek", self._peek)
         tape.on_live.append(self._let_go)
+        for table in (self._posted, self._of_threads, self._releases):
+            patches.on_undo(table.clear)
 
     def _note_post(self, post: Callable[[Any], Any], event: Any) -> Any:
         outcome, attributes = post(event), event.__dict__
@@ -76,13 +80,26 @@ class TapedEvents:
         return True
 
     def _encode(self, event: Any) -> list[Any]:
-        # Of SDL's own attributes, only a Window is not plain.
-        attributes: Any = {k: v if _is_plain(v) else {} for k, v in event.__dict__.items()}
-        return [event.type, attributes]
+        attributes = event.__dict__.items()
+        return [event.type, {k: v if _is_plain(v) else self._mark(v) for k, v in attributes}]
+
+    def _mark(self, value: Any) -> dict[str, int]:
+        """What stands for a value that is not plain. Of SDL's own, only a Window is such."""
+        if is_version_1(self._tape) or not hasattr(value, "set_windowed"):
+            return {}
+        return {"window": pygame_windows.position_of(self._pygame, value)}
+
+    def _restore(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: self._marked(value) if type(value) is dict else as_tuples(value)
+            for name, value in attributes.items()
+        }
+
+    def _marked(self, mark: dict[str, int]) -> Any:
+        return pygame_windows.window_at(self._pygame, mark["window"]) if mark else self._shown()
 
     def _decode(self, taped: Any) -> Any:
-        kind, attributes = taped
-        attributes = {k: self._shown() if v == {} else as_tuples(v) for k, v in attributes.items()}
+        kind, attributes = taped[0], self._restore(taped[1])
         which = attributes.get("key", attributes.get("button"))
         self._releases.pop((kind, which), None)
         if (release := self._release_of.get(kind)) is not None:
@@ -137,10 +154,19 @@ class TapedEvents:
         look = functools.partial(peek, *args, **kwargs)
         if not self._tape.is_games():
             return look()
-        seen = self._tape.read(
-            "event.peek", lambda: x if type(x := look()) is bool else self._encode(x)
-        )
-        return seen if type(seen) is bool else self._pygame.event.Event(seen[0], dict(seen[1]))
+        if is_version_1(self._tape):
+            seen = self._tape.read(
+                "event.peek", lambda: x if type(x := look()) is bool else self._encode(x)
+            )
+            return seen if type(seen) is bool else self._pygame.event.Event(seen[0], dict(seen[1]))
+        real = plain = look()
+        if type(real) is not bool:  # Plain pygame gives the next event if no type is named.
+            plain = None if id(real.__dict__) in self._posted else self._encode(real)
+        if (seen := self._tape.read("event.peek", lambda: plain)) is None or seen is plain:
+            return real
+        if type(seen) is bool:
+            return seen
+        return self._pygame.event.Event(seen[0], self._restore(seen[1]))
 
     def _takes_over(self, real: list[Any]) -> bool:
         """Whether a person at the window has pressed something, and so left the tape."""
@@ -148,7 +174,7 @@ class TapedEvents:
         for event in real:
             if id(event.__dict__) in self._of_threads:
                 continue
-            if event.type == pygame.QUIT:
+            if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self._tape.branch("the window was asked to close", to_end=True)
             elif self._tape.hurrying or getattr(event, "scancode", 0) in MODIFIER_SCANCODES:
                 continue

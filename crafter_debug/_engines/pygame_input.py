@@ -45,8 +45,10 @@ class _Switches:
 
 
 class PygameInput:
-    def __init__(self, patches: Patches, pygame: Any) -> None:
+    def __init__(self, patches: Patches, pygame: Any, window: Callable[[], Any]) -> None:
+        """`window` gives the `Window` that input goes to, or None."""
         self._pygame = pygame
+        self._window = window
         self._keys, self._buttons = _Switches(), _Switches()
         self._mods = 0
         self.repeating: dict[str, Any] | None = None
@@ -69,7 +71,7 @@ class PygameInput:
         patches.wrap(pygame.key, "get_mods", lambda real: real() | self._mods)
         patches.wrap(pygame.key, "get_focused", lambda real: real() or bool(self._keys.down))
         patches.wrap(pygame.mouse, "get_focused", lambda real: real() or bool(self._position))
-        patches.wrap(pygame.mouse, "get_pos", lambda real, *a, **k: self._where(real(*a, **k)))
+        patches.wrap(pygame.mouse, "get_pos", self._get_position)
         patches.wrap(pygame.mouse, "get_rel", self._get_rel)
         patches.wrap(pygame.mouse, "set_pos", self._set_pos)
 
@@ -80,9 +82,13 @@ class PygameInput:
     def _is_up(self) -> bool:
         return bool(self._pygame.display.get_init())
 
+    def post(self, kind: int, **attributes: Any) -> None:
+        """An event that counts as coming from outside the game."""
+        self._post_event(self._pygame.event.Event(kind, **attributes))
+
     def _post(self, kind: int, **attributes: Any) -> None:
         if self._is_up():
-            self._post_event(self._pygame.event.Event(kind, window=None, **attributes))
+            self.post(kind, window=self._window(), **attributes)
 
     def key(self, name: str, down: bool, modifiers: set[str], text: str) -> None:
         pygame = self._pygame
@@ -146,6 +152,11 @@ class PygameInput:
             self._position = None
         return self._position or real
 
+    def _get_position(self, real: Callable[..., Point], /, *args: Any, **kwargs: Any) -> Point:
+        position = real(*args, **kwargs)
+        is_on_desktop = args[0] if args else kwargs.get("desktop")
+        return position if is_on_desktop else self._where(position)
+
     def _get_rel(self, real: Callable[[], Point]) -> Point:
         (x, y), (dx, dy), self._motion = real(), self._motion, (0, 0)
         return x + dx, y + dy
@@ -153,7 +164,9 @@ class PygameInput:
     def _set_pos(self, real: Callable[..., None], *where: Any) -> None:
         real(*where)
         if self._position is not None:
-            x, y = where if len(where) == 2 else where[0]
+            while len(where) == 1:
+                where = where[0]
+            x, y = where
             self.place((int(x), int(y)))
 
     def place(self, at: Point) -> None:

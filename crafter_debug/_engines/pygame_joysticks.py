@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import abc
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from .._core.tape import Tape
+from .adapter import is_version_1
 from .patches import Patches
 from .pygame_events import as_tuples
 
 
 def tape_joysticks(tape: Tape, patches: Patches, pygame: Any) -> None:
-    real_type, open_real = pygame.joystick.JoystickType, pygame.joystick.Joystick
+    real_type = pygame.joystick.JoystickType
     get_id = real_type.get_id
 
     def ask(name: str, method: Any, stick: Any, /, *args: Any, **named: Any) -> Any:
@@ -25,30 +27,48 @@ def tape_joysticks(tape: Tape, patches: Patches, pygame: Any) -> None:
         source = f"Joystick({number}).{name}{args if name.startswith('get') else ''}"
         return as_tuples(tape.read(source, live, lasts=True))
 
-    class Joystick(abc.ABC):
-        """Gives the real one if it is there, and otherwise stands in for it."""
+    class Absent:
+        """Stands in for a joystick that is on the tape but not plugged in."""
 
-        number: int
+        def __init__(self, number: int) -> None:
+            self.number = number
 
-        def __new__(cls, id: int) -> Any:
-            try:
-                real = open_real(id)
-            except pygame.error:
-                real = None
-            if not tape.read("Joystick", lambda: real is not None):
-                raise pygame.error("Invalid joystick device number")
-            if real is not None:
-                return real
-            (absent := super().__new__(cls)).number = id
-            return absent
+        @property  # type: ignore[misc]
+        def __class__(self) -> Any:
+            return real_type
+
+    absent = functools.cache(Absent)  # pygame gives one object for each device.
+
+    def open_stick(open_real: Any, number: int, /) -> Any:
+        try:
+            real, failure = open_real(number), "Invalid joystick device number"
+        except pygame.error as error:
+            real, failure = None, str(error)
+        if not tape.read("Joystick", lambda: real is not None):
+            raise pygame.error(failure)
+        return absent(number) if real is None else real
 
     def stand_in(name: str) -> Any:
         return lambda stick, *args, **named: ask(name, None, stick, *args, **named)
 
     for name in [name for name in vars(real_type) if not name.startswith("_")]:
-        setattr(Joystick, name, stand_in(name))
+        setattr(Absent, name, stand_in(name))
         patches.wrap(real_type, name, functools.partial(ask, name))
+    # `Joystick` is a function in most versions of pygame.
+    if pygame.joystick.Joystick is real_type or is_version_1(tape):
+        opener = functools.partial(open_stick, pygame.joystick.Joystick)
+        patches.set(pygame.joystick, "Joystick", _as_class(opener, real_type))
+    else:
+        patches.wrap(pygame.joystick, "Joystick", open_stick)
+    if hasattr(pygame, "Joystick"):
+        patches.set(pygame, "Joystick", pygame.joystick.Joystick)
+
+
+def _as_class(open_stick: Callable[[int], Any], real_type: type) -> type:
+    class Joystick(abc.ABC):  # noqa: B024
+        def __new__(cls, id: int) -> Any:
+            return open_stick(id)
+
+    Joystick.__module__, Joystick.__qualname__ = real_type.__module__, real_type.__qualname__
     Joystick.register(real_type)
-    for owner in (pygame.joystick, pygame):
-        if hasattr(owner, "Joystick"):
-            patches.set(owner, "Joystick", Joystick)
+    return Joystick

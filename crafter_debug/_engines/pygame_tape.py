@@ -13,7 +13,7 @@ from typing import Any
 from xxhash import xxh3_64
 
 from . import pygame_capture
-from .adapter import Loop
+from .adapter import Loop, is_version_1
 from .pygame_events import MODIFIER_SCANCODES, TapedEvents, as_tuples
 from .pygame_input import PygameInput
 from .pygame_joysticks import tape_joysticks
@@ -75,7 +75,18 @@ class PygameTape:
     def _plain(self, source: str, lasts: bool, ask: Any, *args: Any, **kwargs: Any) -> Any:
         if args or kwargs:
             source += f"{args}{kwargs or ''}"
-        answer = as_tuples(self._tape.read(source, lambda: ask(*args, **kwargs), lasts=lasts))
+
+        def live() -> Any:
+            try:
+                return ask(*args, **kwargs)
+            except self._pygame.error as error:
+                if is_version_1(self._tape):
+                    raise
+                return {"error": str(error)}  # Or a replay would give the answer before it.
+
+        answer = as_tuples(self._tape.read(source, live, lasts=lasts))
+        if type(answer) is dict:
+            raise self._pygame.error(answer["error"])
         if source == "mouse.get_pos":
             self._events.mouse = answer
         return answer
@@ -163,5 +174,11 @@ def _bands(height: int, pitch: int) -> list[list[slice]]:
 
 
 class _Info(SimpleNamespace):
+    """A `VidInfo` with the desktop's size on the tape."""
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self.real)
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self.real, name)

@@ -4,42 +4,51 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from dataclasses import dataclass
 from threading import get_ident
-from typing import Any
+from typing import Any, NoReturn
 
 from .._core.clock import SECOND, GameClock
-from .adapter import Loop
+from .adapter import Loop, is_version_1
+from .pygame_timers import Timers
 
 _MS = SECOND // 1000
-_MOST_AT_ONCE = 1_000  # events of one timer, after a long hitch
-
-
-@dataclass
-class _Timer:
-    event: Any
-    period: int
-    due: int
-    left: float
 
 
 class PygameTime:
+    """Replaces `get_ticks`, `wait`, `delay`, `set_timer` and `Clock`.
+
+    As in SDL, `get_ticks` counts from the start of any part of pygame, and gives 0 until
+    `pygame.init` or a use of time has started SDL's timer. `pygame.quit` undoes both.
+    """
+
     def __init__(self, loop: Loop, pygame: Any) -> None:
         assert loop.clock is not None and loop.play_time is not None
         self._pygame = pygame
         self._clock = loop.clock
         self._play_time = loop.play_time
         self._loop = loop
+        self._is_version_1 = is_version_1(loop.tape)
         self.real_clock = pygame.time.Clock
-        self._timers: dict[int, _Timer] = {}
+        self.timers = Timers(pygame, loop.tape)
+        self.is_counting = self._is_version_1
+        self._began = 0 if self._is_version_1 else None
         patches = loop.patches
+        patches.on_undo(self.timers.pending.clear)
         patches.wrap(pygame.time, "get_ticks", self._get_ticks)
         patches.wrap(pygame.time, "wait", self._wait)
         patches.wrap(pygame.time, "delay", self._wait)
         patches.wrap(pygame.time, "set_timer", self._set_timer)
         patches.set(pygame.sprite, "get_ticks", pygame.time.get_ticks)  # It was bound at import.
         # Clock can be neither changed nor subclassed.
-        clock_type = type("Clock", (_Clock,), {"_time": self, "__module__": "pygame.time"})
+        attributes = {
+            "_time": self,
+            "__module__": "pygame.time",
+            "__doc__": self.real_clock.__doc__,
+        }
+        if self._is_version_1:
+            clock_type = type("Clock", (_Clock,), attributes)
+        else:
+            clock_type = type("Clock", (_StrictClock,), attributes | {"__slots__": ()})
         patches.set(pygame.time, "Clock", clock_type)
         if hasattr(pygame, "Clock"):
             patches.set(pygame, "Clock", clock_type)
@@ -51,52 +60,68 @@ class PygameTime:
         """None on another thread, whose waits are real and move nothing."""
         return self._clock if get_ident() == self._loop.thread else None
 
+    def note_init(self, *, counts: bool) -> None:
+        """A part of pygame is starting, which `counts` if SDL's timer is in it."""
+        if self._began is None:
+            self._began = self._play_time.of(self._clock.show("init time"))
+        self.is_counting |= counts
+
+    def note_quit(self) -> None:
+        """`pygame.quit` is about to run. It stops SDL only if `pygame.init` started it."""
+        self.timers.pending.clear()
+        if self._pygame.get_init() and not self._is_version_1:
+            self.is_counting, self._began = False, None
+
     def _get_ticks(self, original: object) -> int:
+        if not self.is_counting or (began := self._began) is None:
+            return 0
         clock = self.games_clock()
-        return self._play_time.of(clock.read("get_ticks") if clock else self._clock.now()) // _MS
+        now = self._play_time.of(clock.read("get_ticks") if clock else self._clock.now())
+        return (now - began) // _MS
 
     def _wait(self, original: Any, milliseconds: int) -> Any:
-        if (clock := self.games_clock()) is None or type(milliseconds) is not int:
+        if not self.is_counting:
+            self.note_init(counts=milliseconds > 0 or original.__name__ == "wait")
+        clock = self.games_clock()
+        if clock is None or (self._is_version_1 and type(milliseconds) is not int):
             return original(milliseconds)
-        clock.sleep(max(milliseconds, 0) * _MS)
-        return max(milliseconds, 0)
+        clock.sleep((waited := int(max(milliseconds, 0))) * _MS)
+        return waited
 
     def _set_timer(self, original: Any, event: Any, millis: int, loops: int = 0) -> None:
         original(event, 0)  # For its checks of the event.
-        if isinstance(event, int):
-            event = self._pygame.event.Event(event)
-        self._timers.pop(event.type, None)
-        if (period := int(millis) * _MS) > 0:
-            due = self._play_time.of(self._clock.show("set_timer")) + period
-            self._timers[event.type] = _Timer(event, period, due, loops if loops > 0 else math.inf)
-
-    def forget_timers(self) -> None:
-        self._timers.clear()
+        self.catch_up("set_timer")
+        self.timers.cancel(event)
+        if int(millis) > 0:
+            self.note_init(counts=True)
+            now = self._play_time.of(self._clock.show("set_timer"))
+            self.timers.start(event, int(millis), loops, now)
 
     def is_idle(self) -> bool:
-        return not self._timers and not self._loop.gates_itself()
+        return not self.timers.pending and not self._loop.gates_itself()
 
     def fire_timers(self) -> int:
-        """Post the events that are due. Returns the time, in milliseconds."""
-        now = self._play_time.of(self._clock.show("timers") if self._timers else self._clock.now())
-        for kind, timer in list(self._timers.items()):
-            times = int(min((now - timer.due) // timer.period + 1, timer.left))
-            if times > 0:
-                for _ in range(min(times, _MOST_AT_ONCE)):
-                    self._pygame.event.post(timer.event)
-                timer.due += times * timer.period
-                timer.left -= times
-            if not timer.left:
-                del self._timers[kind]
+        """Post the events that are due, before a look for events. Returns the time in ms."""
+        if self.timers.pending:
+            self.timers.fire(now := self._play_time.of(self._clock.show("timers")))
+        else:
+            now = self._play_time.of(self._clock.now())
         return now // _MS
+
+    def catch_up(self, call: str) -> None:
+        """Post the events that are due, before another call that bears on the queue."""
+        if self.timers.pending and not self._is_version_1 and (clock := self.games_clock()):
+            self.timers.fire(self._play_time.of(clock.show(f"timers at {call}")))
 
 
 class _Clock:
     """Stands in for `pygame.time.Clock`."""
 
+    __slots__ = ("_elapsed", "_frames", "_last", "_own_thread", "_turn")
     _time: PygameTime
 
     def __init__(self) -> None:
+        self._time.note_init(counts=True)
         self._last = self._time.now()
         self._elapsed = 0
         self._turn = 0, 0  # when the last frame began, and when its work was done
@@ -132,3 +157,27 @@ class _Clock:
 
     def __repr__(self) -> str:
         return f"<Clock(fps={self.get_fps():.2f})>"
+
+
+class _StrictClock(_Clock):
+    """A `_Clock` that refuses what pygame's refuses."""
+
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None:
+        if _StrictClock not in cls.__bases__:
+            raise TypeError("type 'pygame.time.Clock' is not an acceptable base type")
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("cannot pickle 'pygame.time.Clock' object")
+
+    def tick(self, framerate: Any = 0, /) -> int:
+        if (kind := type(framerate)) is not int and kind is not float:
+            if not hasattr(kind, "__float__") and not hasattr(kind, "__index__"):
+                raise TypeError(f"must be real number, not {kind.__name__}")
+            framerate = float(framerate)
+        if framerate and not self._time.is_counting:
+            self._time.note_init(counts=True)
+        return _Clock.tick(self, framerate)
+
+    tick_busy_loop = tick  # type: ignore[assignment]

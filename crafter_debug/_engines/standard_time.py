@@ -6,7 +6,7 @@ only on the game's thread, and only from outside the standard library.
 
 from __future__ import annotations
 
-import datetime
+import functools
 import math
 import sys
 import threading
@@ -17,11 +17,25 @@ from typing import Any
 from .._core.clock import NOMINAL_FRAME, SECOND, GameClock
 from .._core.frames import EXPRESSION_FILE, is_plumbing
 from .._core.tape import Tape
+from .adapter import is_version_1
+from .dates import patch_dates
 from .patches import Patches
 
 _LONGEST_FRAME = 0.25
 _CLOCKS = ("time", "monotonic", "perf_counter")
 _CPU_CLOCKS = ("process_time", "thread_time")  # These stay real, but a tape records them.
+_LONGEST_SLEEP = 2**63 / SECOND  # that `time.sleep` accepts
+# The clocks of `clock_gettime` that count as one of those above. Python names neither of Linux's
+# two coarse ones.
+_NUMBERED_CLOCKS = {
+    getattr(time, f"CLOCK_{kind}"): name
+    for name, kinds in [
+        ("time", "REALTIME TAI"),
+        ("monotonic", "MONOTONIC MONOTONIC_RAW BOOTTIME UPTIME UPTIME_RAW HIGHRES"),
+    ]
+    for kind in kinds.split()
+    if hasattr(time, f"CLOCK_{kind}")
+} | ({5: "time", 6: "monotonic"} if sys.platform == "linux" else {})
 # Where a seeded run's clocks start, since even the rounding of their differences must repeat.
 _SEEDED_ORIGINS = {"time": 1_700_000_000 * SECOND, "monotonic": SECOND, "perf_counter": SECOND}
 
@@ -36,13 +50,18 @@ class StandardTime:
         self._games_thread = games_thread
         self._tape = tape
         self._clock: GameClock
+        #: The one that an engine is on from its import, which may be long before `start`.
+        self.engines_clock: GameClock | None = None
         self._origins: dict[str, int] = {}
         self._real = {name: getattr(time, f"{name}_ns") for name in _CLOCKS + _CPU_CLOCKS}
         for name in self._real if tape else _CLOCKS:
-            patches.set(time, name, _Reader(self, name, getattr(time, name), SECOND))
-            patches.set(time, f"{name}_ns", _Reader(self, name, self._real[name], None))
+            patches.wrap(time, name, functools.partial(self._seconds, name))
+            patches.wrap(time, f"{name}_ns", functools.partial(self._nanoseconds, name))
         patches.wrap(time, "sleep", self._sleep)
-        self._patch_calendar()
+        if not is_version_1(tape):
+            patches.wrap(time, "clock_gettime", functools.partial(self._by_number, SECOND))
+            patches.wrap(time, "clock_gettime_ns", functools.partial(self._by_number, None))
+        patch_dates(patches, self._date, all_ways=not is_version_1(tape))
 
     def start(self, clock: GameClock, *, seeded: bool) -> None:
         if self._origins:
@@ -60,7 +79,10 @@ class StandardTime:
         """Whether the call `depth` frames above the caller is the game's, or a client's."""
         if not (self._origins or self._tape) or threading.get_ident() != self._games_thread():
             return False
-        frame = sys._getframe(depth + 1)
+        try:
+            frame = sys._getframe(depth + 1)
+        except ValueError:  # Python itself has called, as it does for `atexit`.
+            return False
         return not is_plumbing(frame) or frame.f_code.co_filename == EXPRESSION_FILE
 
     def read(self, name: str) -> int:
@@ -70,34 +92,35 @@ class StandardTime:
         now: int = self._tape.read(f"real {name}", self._real[name], lasts=True)
         return now
 
-    def _sleep(self, sleep: Callable[[float], None], seconds: float) -> None:
-        is_finite = isinstance(seconds, int | float) and 0 < seconds < math.inf
+    def _date(self) -> float | None:
+        """`time.time()`, if the caller's caller is the game."""
+        return self.read("time") / SECOND if self.is_games(2) else None
+
+    def _seconds(self, name: str, real: Callable[[], float]) -> float:
+        return self.read(name) / SECOND if self.is_games(1) else real()
+
+    def _nanoseconds(self, name: str, real: Callable[[], int]) -> int:
+        return self.read(name) if self.is_games(1) else real()
+
+    def _by_number(self, per_unit: int | None, real: Any, number: int, /) -> Any:
+        """`clock_gettime` and `clock_gettime_ns`."""
+        reading = real(number)
+        if not self.is_games(1):
+            return reading
+        if (name := _NUMBERED_CLOCKS.get(number)) is not None:
+            return self.read(name) / per_unit if per_unit else self.read(name)
+        source = f"real {real.__name__}({number})"
+        return self._tape.read(source, lambda: reading, lasts=True) if self._tape else reading
+
+    def _sleep(self, sleep: Callable[[float], None], seconds: float, /) -> None:
+        is_finite = isinstance(seconds, int | float) and 0 < seconds < _LONGEST_SLEEP
         if is_finite and self._origins and self.is_games(1):
             self._clock.sleep(math.ceil(seconds * SECOND))
-        else:
-            sleep(seconds)
-
-    def _patch_calendar(self) -> None:
-        real_now, localtime = datetime.datetime.__dict__["now"], time.localtime
-
-        def now(cls: Any, tz: datetime.tzinfo | None = None) -> Any:
-            if self.is_games(1):
-                return cls.fromtimestamp(self.read("time") / SECOND, tz)
-            return real_now(cls, tz)
-
-        def of_seconds(original: Any, seconds: float | None = None) -> Any:
-            is_now = seconds is None and self.is_games(1)
-            return original(self.read("time") / SECOND if is_now else seconds)
-
-        def strftime(original: Any, format: str, *moment: Any) -> Any:
-            if not moment and self.is_games(1):
-                moment = (localtime(self.read("time") / SECOND),)
-            return original(format, *moment)
-
-        self._patches.set(datetime.datetime, "now", classmethod(now))
-        for name in ("localtime", "gmtime", "ctime"):
-            self._patches.wrap(time, name, of_seconds)
-        self._patches.wrap(time, "strftime", strftime)
+            return
+        sleep(seconds)
+        is_games = is_finite and threading.get_ident() == self._games_thread()
+        if is_games and self.engines_clock and not self._origins and not is_version_1(self._tape):
+            self.engines_clock.note_real_wait(math.ceil(seconds * SECOND))
 
     def _patch_asyncio(self, asyncio: Any) -> None:
         """The game's loop lives in game time, and its waits are the game's."""
@@ -108,25 +131,6 @@ class StandardTime:
             original(loop)
 
         self._patches.wrap(asyncio.BaseEventLoop, "_run_once", run_once)
-
-
-class _Reader:
-    def __init__(self, owner: StandardTime, name: str, real: Any, per_unit: int | None) -> None:
-        self._owner = owner
-        self._name = name
-        self._real = real
-        self._per_unit = per_unit
-        self.__name__ = self.__qualname__ = real.__name__
-        self.__module__ = "time"
-
-    def __reduce__(self) -> str:
-        return str(self.__name__)
-
-    def __call__(self) -> Any:
-        if not self._owner.is_games(1):
-            return self._real()
-        now = self._owner.read(self._name)
-        return now / self._per_unit if self._per_unit else now
 
 
 class _GameLoop:

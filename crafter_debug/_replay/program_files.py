@@ -35,11 +35,22 @@ class ProgramFiles:
         self.frozen: dict[str, bytes] = {}
         #: The names of the loaded modules, as they come.
         self.modules = {"__main__": None}
+        #: Whether a launcher runs the main script, and with which globals.
+        self.is_launched = False
+        self.launched_globals: dict[str, Any] | None = None
         self.on_load: Callable[[str, int], None] = lambda module, digest: None
+
+    def globals_of(self, module: str) -> dict[str, Any] | None:
+        """Of one of `modules`."""
+        if self.is_launched and module == "__main__":
+            return self.launched_globals
+        return getattr(sys.modules.get(module), "__dict__", None)
 
     def _is_own(self, file: str) -> bool:
         if file.startswith("<") or (path := Path(file)).is_relative_to(_OURS):
             return False
+        if path.parent.name == "pgzero" and path.parent != self.folder:
+            return False  # It is an engine, wherever it is installed.
         if (home := next(filter(path.is_relative_to, self._installed), None)) is None:
             return True
         # An installed game. A virtual environment may also lie inside a game's folder.

@@ -8,11 +8,14 @@ import time
 
 from .._core.clock import GameClock, PlayTime
 from .._discovery.liveness import start_time
+from .._engines.adapter import is_version_1
+from .._engines.patches import Patches
 from .._engines.standard_time import StandardTime
 from .._host.driver import ADAPTERS
 from .._host.station import Station
 from .._launch.options import Options
 from .._replay.rig import Rig
+from . import launchers, threads
 from .chance import seed_everything
 
 
@@ -26,18 +29,30 @@ def install(station: Station, options: Options, rig: Rig | None) -> None:
         if driver.clock is None:
             seeded = options.seed is not None
             driver.clock = GameClock(gate, always_virtual=options.headless or seeded)
+            standard_time.engines_clock = driver.clock
             driver.play_time = PlayTime(driver.clock, gate)
             # Only then: without frames, nothing would make virtual time pass.
             driver.expect_frames = functools.partial(
                 standard_time.start, driver.clock, seeded=seeded
             )
 
+    threads.hide_ours(driver.patches)
     for package in ADAPTERS:
         driver.watch_for(package, start_clock)
     if (seed := int(rig.start.seed) if rig else options.seed) is not None:
         seed_everything(seed, driver.patches)
+    _follow_launcher(options, rig, driver.patches)
     if options.owner is not None:
         _end_with(options.owner, station)
+
+
+def _follow_launcher(options: Options, rig: Rig | None, patches: Patches) -> None:
+    if rig is not None and is_version_1(rig.deck):
+        return
+    if rig is not None:
+        launchers.check_pgzero_state(rig.files, patches)
+    if (game := launchers.as_script(options)) is not options and game.script is not None:
+        launchers.LaunchedScript(game.script, rig.files if rig else None, patches)
 
 
 def _end_with(owner: int, station: Station) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from .._host.station import Station
 from .._launch.options import Options
 from .._replay.rig import Rig, Script, start_of
-from . import program
+from . import launchers, program
 
 
 class Life:
@@ -28,8 +28,13 @@ class Life:
         return [sys.executable, *sys.orig_argv[1:-1], json.dumps(options)]
 
     def rig(self, station: Station, script: Script | None) -> Rig:
-        options = self.options
+        options = launchers.as_script(self.options)
+        # On a tape of version 1, the launcher was the game.
+        if options is not self.options and script and script.tape.survey().version == 1:
+            options = self.options
         seed = secrets.randbits(64) if options.seed is None else options.seed
         name = options.module or Path(options.script or "").name
         start = start_of(name, options.args, seed, self._hash_seed)
-        return Rig(station, program.folder_of(options), start, script)
+        rig = Rig(station, program.folder_of(options), start, script)
+        rig.files.is_launched = options is not self.options
+        return rig

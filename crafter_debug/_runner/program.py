@@ -19,6 +19,7 @@ from .._launch.options import Options
 from .._replay.program_files import ProgramFiles
 from .._tape.records import Ending
 from .._values.shapes import class_name
+from . import launchers
 
 
 def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> None:
@@ -38,12 +39,16 @@ def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> No
     _put_first(str(path.resolve().parent), preloaded)
     main.__file__, main.__loader__ = str(path), SourceFileLoader("__main__", str(path))
     vars(main)["__cached__"] = None
-    source = files.load("__main__", str(path)) if files else path.read_bytes()
+    if files is None or files.is_launched:
+        source = path.read_bytes()
+    else:
+        source = files.load("__main__", str(path))
     exec(compile(source, str(path), "exec", dont_inherit=True), vars(main))
 
 
 def default_name(options: Options) -> str:
     """What clients choose the program by, if the user gave it no name."""
+    options = launchers.as_script(options)
     return name_of(Path(options.script or (options.module or "").replace(".", "/")))
 
 
