@@ -255,7 +255,8 @@ def test_a_joystick_need_not_be_there_for_the_replay(launch_game, tmp_path, monk
             sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
             sdl.SDL_JoystickSetVirtualAxis(ctypes.c_void_p(sdl.SDL_JoystickOpen(0)), 0, 3000 * n)
         seen.append((sticks[0].get_axis(0), sticks[0].get_hat(0)))
-        assert isinstance(sticks[0], pygame.joystick.Joystick) and not hasattr(sticks[0], "nope")
+        assert isinstance(sticks[0], pygame.joystick.JoystickType)
+        assert not hasattr(sticks[0], "nope")
         sticks[0].rumble(0.5, 0.5, duration=1)
     """
     (tmp_path / "plugged").touch()

@@ -56,6 +56,8 @@ def locals_(host: Remote, **params: Any) -> None:
     found = host.ask("locals", **params)
     if not found["stack"]:
         host.say("None of the game's code is on the stack.")
+        if found["children"]:  # the globals of a script whose launcher has the loop
+            say_page(host, found["children"], found)
         return
     frame = found["stack"][params["stack_frame"] or 0]
     host.say(f"#{frame['stack_frame']} {place(frame)}", "cyan")

@@ -8,13 +8,15 @@ import re
 import sys
 from typing import Any
 
+from .frames import main_script
+
 
 def bindings_of(name: str, home: dict[str, Any]) -> list[dict[str, Any]]:
     """The globals of `home`, and of each of the game's modules that has the same `name` by import.
 
     Setting only one would leave the rest of the game on the old value.
     """
-    file = vars(sys.modules["__main__"]).get("__file__") or home.get("__file__")
+    file = main_script.file() or home.get("__file__")
     if not name.isupper() or name not in home or type(file) is not str:
         return [home]
     folders = tuple({os.path.dirname(x) + os.sep for x in (file, home.get("__file__") or file)})  # noqa: PTH120

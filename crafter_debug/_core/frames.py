@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import linecache
+import os
 import sys
 import sysconfig
 import traceback
@@ -22,6 +23,29 @@ _PACKAGES_FOLDER = sysconfig.get_path("purelib")
 _SCAFFOLDING = {"trio", "outcome", "_pytest", "pytest", "pluggy"}
 _SCAFFOLDING |= {"xdist", "execnet", "__channelexec__"}
 _ENGINES = {"pygame", "pyglet", "arcade"}
+
+
+class MainScript:
+    """The game's main script, where `sys.modules["__main__"]` does not say or says wrong."""
+
+    launched_globals: dict[str, Any] | None = None
+    known_file: str | None = None
+    is_launched = False
+
+    def is_launchers(self, file: str) -> bool:
+        """Whether code in `file` that calls itself `__main__` only runs the game's script."""
+        return self.is_launched and file != self.known_file and not file.startswith("<")
+
+    def globals(self) -> dict[str, Any]:
+        if self.launched_globals is not None:
+            return self.launched_globals
+        return getattr(sys.modules.get("__main__"), "__dict__", {})
+
+    def file(self) -> Any:
+        return self.known_file or self.globals().get("__file__")
+
+
+main_script = MainScript()
 
 
 def _module(frame: FrameType) -> str:
@@ -59,6 +83,10 @@ def _role_of(module: str, file: str) -> _Role:
     if standard or package == _LIBRARY or package in _SCAFFOLDING:
         role = _Role.PLUMBING
     elif package in _ENGINES and not rest.startswith("examples."):
+        role = _Role.ENGINE
+    elif module == "pgzrun" or (package == "pgzero" and f"pgzero{os.sep}{rest}.py" in file):
+        role = _Role.ENGINE  # By file, since it gives a game the `__name__` of one of its modules.
+    elif module == "__main__" and main_script.is_launchers(file):
         role = _Role.ENGINE
     else:
         role = _Role.APP

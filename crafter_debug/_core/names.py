@@ -15,7 +15,7 @@ from .._values.shapes import Kind, class_name, shape_of
 from .appcode import Failure, run_app
 from .bindings import Binding, Bindings, from_loop_outward, place_of
 from .constants import bindings_of
-from .frames import Stack, app_frames, is_apps
+from .frames import Stack, app_frames, is_apps, main_script
 from .handles import Handles
 from .registry import Registry, Root, Watch
 
@@ -196,7 +196,7 @@ class Names:
             if values:
                 return getattr(builtins, name)(*values)
             if not (stack := frames()):
-                variables = self._pump_globals or vars(sys.modules["__main__"])
+                variables = self._pump_globals or main_script.globals()
             elif name == "globals":
                 variables = stack[0].f_globals
             else:
@@ -292,8 +292,7 @@ class Names:
 
     def _globals(self, frames: list[FrameType]) -> Iterator[dict[str, Any]]:
         yield self._pump_globals
-        if main := sys.modules.get("__main__"):
-            yield vars(main)
+        yield main_script.globals()
         for frame in frames:
             yield frame.f_globals
         yield self._own

@@ -276,7 +276,8 @@ class Station:
                 finish()
 
         with contextlib.suppress(RuntimeError):
-            (flusher := threading.Thread(target=flush, daemon=True)).start()
+            flusher = threading.Thread(target=flush, name="crafter-debug flush", daemon=True)
+            flusher.start()
             flusher.join(0.2)
 
 

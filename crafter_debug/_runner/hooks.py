@@ -5,8 +5,10 @@ from __future__ import annotations
 import functools
 import threading
 import time
+from pathlib import Path
 
 from .._core.clock import GameClock, PlayTime
+from .._core.frames import main_script
 from .._discovery.liveness import start_time
 from .._engines.adapter import is_version_1
 from .._engines.patches import Patches
@@ -47,6 +49,9 @@ def install(station: Station, options: Options, rig: Rig | None) -> None:
 
 
 def _follow_launcher(options: Options, rig: Rig | None, patches: Patches) -> None:
+    script = launchers.as_script(options).script
+    if script is not None and Path(script).is_file():  # Pygame Zero overwrites `__file__`.
+        main_script.known_file = str(Path(script).absolute())
     if rig is not None and is_version_1(rig.deck):
         return
     if rig is not None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from .._core.frames import main_script
 from .._engines.patches import Patches
 from .._launch.options import Options
 from .._replay.program_files import ProgramFiles
@@ -48,6 +49,7 @@ class LaunchedScript:
     def __init__(self, script: str, files: ProgramFiles | None, patches: Patches) -> None:
         self._names = {script, os.path.basename(script)}  # noqa: PTH119
         self._file = str(Path(script).absolute())
+        main_script.is_launched = True
         self._files = files
         self._code: CodeType | None = None
         self._patches = patches
@@ -77,5 +79,6 @@ class LaunchedScript:
         return original(code, *scopes, **kwargs)
 
     def _note_globals(self, namespace: dict[str, Any] | None) -> None:
+        main_script.launched_globals = namespace
         if self._files is not None:
             self._files.launched_globals = namespace

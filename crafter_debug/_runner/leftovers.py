@@ -46,7 +46,8 @@ def _call_until(deadline: float, finish: Callable[[], object]) -> None:
             finish()
 
     try:
-        (thread := threading.Thread(target=attempt, daemon=True)).start()
+        thread = threading.Thread(target=attempt, name="crafter-debug closer", daemon=True)
+        thread.start()
     except RuntimeError:  # Python 3.12 starts none at exit, where the game is not stuck.
         attempt()
     else:

@@ -112,7 +112,12 @@ class Traveller:
         if not self._leaving.acquire(blocking=False):
             raise DebugError("busy", "Another seek has just begun. Try again when it is done.")
         # Not on the owning thread, which may be stuck, nor on the socket's, which must be stopped.
-        leave = threading.Thread(target=self._leave, args=(request, params, folder), daemon=True)
+        leave = threading.Thread(
+            target=self._leave,
+            args=(request, params, folder),
+            name="crafter-debug seek",
+            daemon=True,
+        )
         leave.name = "crafter-debug travel"
         leave.start()
         return LATER

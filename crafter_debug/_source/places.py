@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType
 
-from .._core.frames import loaded_files
+from .._core.frames import loaded_files, main_script
 from .._protocol.errors import DebugError, shorten, unknown
 from .hook import real_file
 
@@ -65,7 +65,7 @@ def _file(name: str) -> Path:
         tiers = [[named]]
     else:
         loaded = [Path(file) for file in loaded_files().values()]
-        main = Path(getattr(sys.modules["__main__"], "__file__", None) or "-").absolute().parent
+        main = Path(main_script.file() or "-").absolute().parent
         ending = [file for file in loaded if file.parts[-len(named.parts) :] == named.parts]
         installed = (sys.prefix, sys.base_prefix)
         tiers = [

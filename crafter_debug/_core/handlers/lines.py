@@ -41,6 +41,9 @@ def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[st
         variables = [(name, value) for name, value in variables if _is_shown(name)]
         if params.globals or frame.f_locals is frame.f_globals:
             variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
+    elif launched := frames.main_script.launched_globals:  # Its launcher has the loop.
+        variables = [(name, value) for name, value in launched.items() if _is_shown(name)]
+        variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
     return {
         "stack": stack,
         "module": module,

@@ -148,7 +148,7 @@ class Sampler:
     def _variables(self, sample: Sample) -> dict[str, Any]:
         """The locals and the changing globals. The steady ones go straight into `sample`."""
         variables: dict[str, Any] = {}
-        of_main = getattr(sys.modules.get("__main__"), "__dict__", {})
+        of_main = self._files.globals_of("__main__") or {}
         frame: FrameType | None = sys._getframe(2)
         while frame is not None:
             code = frame.f_code
@@ -161,12 +161,15 @@ class Sampler:
                         is_taken = name in variables or name in of_main
                         variables[f"{name} in {code.co_name}" if is_taken else name] = value
             elif code.co_name == "<module>":
-                known = self._globals_of(frame.f_globals.get("__name__", ""))
+                home = frame.f_globals
+                known = self._globals_of(
+                    "__main__" if home is of_main else home.get("__name__", "")
+                )
                 if not (left_out := for_variables(code)) <= known.left_out:
                     known.left_out, known.size = known.left_out | left_out, -1
             frame = frame.f_back
         for module in list(self._files.modules):
-            if (namespace := getattr(sys.modules.get(module), "__dict__", None)) is not None:
+            if (namespace := self._files.globals_of(module)) is not None:
                 if not (known := self._globals_of(module)).is_current(namespace):
                     self._sort(module, namespace.copy(), known)
                 sample[f"#{module}"] = known.figures
