@@ -1,6 +1,7 @@
 """Waits, breaks, traces and live values."""
 
 import math
+from types import SimpleNamespace
 
 import pytest
 from support import error, result
@@ -180,3 +181,32 @@ def test_trace_takes_comprehensions_built_ins_and_oddly_named_watches(host):
         [16, 16],
         [1, 2],
     ]
+
+
+def test_until_and_wait_give_a_name_time_to_come(host):
+    waiting, step = host.send("wait", until="later == 1"), host.send("step", until="later == 1")
+    run(host, 5)
+    host.session.expose(later=1)
+    assert (result(host.finish(step))["reason"], result(waiting)["value"]) == ("until", True)
+    never = host.refused("not_found", "step", count=3, until="latr == 1")
+    assert (never.data["ticks"], never.data["near"][0]) == (3, "later")
+    error(host.finish(host.send("wait", until="latr", envelope={"timeout": 0.05})), "not_found")
+
+
+def test_a_condition_follows_its_variable_into_the_next_level_and_no_further(host):
+    class Menu:
+        hp = 0
+
+    def first(player):
+        host.frame()
+
+    def second(player):
+        host.frame()
+
+    host.send("add_break", when="player.hp == 0")
+    first(SimpleNamespace(hp=3))
+    second(SimpleNamespace(hp=2))
+    assert not debug.paused()
+    second(Menu())
+    stop = result(host.send("status"))["stop"]
+    assert "cannot evaluate" in stop["message"] and "first" in stop["error"]

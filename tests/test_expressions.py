@@ -12,6 +12,7 @@ import pytest
 from support import refusal, result
 
 import crafter_debug as debug
+from crafter_debug._protocol.rendering import render
 from crafter_debug.testing import Harness
 
 level = shadowed = "global"
@@ -246,3 +247,30 @@ def test_a_class_body_in_exec_sees_the_names(game):
         2,
         "global",
     ]
+
+
+def test_globals_and_its_kin_are_the_games(host, monkeypatch):
+    def loop(mine=5):
+        asked = host.send("get", expr="[globals()['level'], locals()['mine'], dir(), vars(world)]")
+        made = host.send("exec", code="globals()['made'] = 1")
+        debug.pump()
+        return result(asked), result(made)
+
+    monkeypatch.setitem(globals(), "made", 0)
+    [level, mine, names, fields], _ = loop()
+    assert (level, mine, "mine" in names, fields) == ("global", 5, True, {"ticks": 0})
+    assert globals()["made"] == 1
+
+
+def test_a_watch_with_an_odd_name_can_be_inspected(game):
+    debug.watch("frame times", lambda: [4, 5])
+    assert game.get(game.inspect("frame times")["children"][1]["expr"]) == 5
+
+
+def test_an_object_that_is_cut_does_not_pass_its_fields_off_as_items(game):
+    debug.expose(group=pygame.sprite.Group(*(pygame.sprite.Sprite() for _ in range(552))))
+    assert render(game.get("[group, type('Mob', (), {})()]", depth=1)) == (
+        "[<Group of 552 sprites>, <Mob>]"
+    )
+    debug.expose(mob=SimpleNamespace(hp=1, x=2))
+    assert render(game.get("[mob]", depth=1)) == "[<SimpleNamespace with 2 fields>]"

@@ -407,3 +407,20 @@ def test_odd_state_does_not_trouble_the_recording(launch_game, tmp_path):
     game = launch_game(write_game(tmp_path / "game.py", turn, setup))
     game.step(5)
     assert game.rewind(1)["diverged"] is None
+
+
+def test_an_expression_leaves_all_of_random_as_it_was(launch_game, tmp_path):
+    turn = "x, own = random.gauss(0, 1), random.Random().random()"
+    game = launch_game(write_game(tmp_path / "game.py", turn))
+    for _ in range(2):  # `gauss` keeps a number back on every other call.
+        game.step()
+        game.get("random.gauss(0, 1), random.Random()")
+    seen = game.step(2, get=["x", "own"]).values
+    game.rewind(0)
+    assert game.get(list(seen)) == seen
+
+
+def test_the_names_of_the_drivers_are_on_the_tape(launch_game, tmp_path):
+    script = write_game(tmp_path / "game.py", setup="driver = pygame.display.get_driver()")
+    game = launch_game(script, headless=False)
+    assert game.why("driver").new == "dummy"  # A replay on the side uses another.

@@ -19,6 +19,7 @@ from support import (
     python,
     refusal,
     strict_json,
+    write_game,
 )
 
 import crafter_debug as debug
@@ -280,3 +281,25 @@ def test_a_crash_while_quitting_is_no_success():
     with debug.launch(PROBE) as game:
         game.exec("sys.exit = lambda status: 1 / 0")
         assert "ZeroDivisionError" in refusal("failed", game.quit).message
+
+
+def test_a_slow_start_and_a_seek_are_not_taken_for_another_engine(launch_game, tmp_path):
+    def notice():
+        return debug.instances() and cli_json("status")["result"]
+
+    script = write_game(
+        tmp_path / "game.py", setup="while not os.path.exists('go'): time.sleep(0.01)"
+    )
+    with subprocess.Popen([*CLI, "run", "--headless", "--paused", script], cwd=tmp_path) as game:
+        try:
+            eventually(lambda: (notice() or {}).get("engine"))
+            assert "not shown its first frame yet" in notice()["notice"]
+            (tmp_path / "go").touch()
+            cli("step")
+            (tmp_path / "go").unlink()
+            with subprocess.Popen([*CLI, "restart"]) as restart:
+                status = eventually(lambda: (x := notice())["generation"] and x)
+                (tmp_path / "go").touch()
+            assert (status["frame"], status["notice"], restart.returncode) == (0, None, 0)
+        finally:
+            game.kill()

@@ -14,7 +14,7 @@ from crafter_debug import DebugError
 from crafter_debug._protocol import limits
 from crafter_debug._tape import shelf
 from crafter_debug._tape.reader import TapeReader
-from crafter_debug._tape.records import VERSION, Start, Stretch
+from crafter_debug._tape.records import VERSION, Original, Start, Stretch
 from crafter_debug._tape.writer import TapeWriter
 
 VERSION_1 = ROOT / "tests/tapes/version-1.tape"
@@ -113,6 +113,7 @@ def test_a_tape_that_unpacks_to_too_much_is_refused(tmp_path):
 def test_record_replaces_only_a_tape(tmp_path):
     game = write_game(tmp_path / "game.py", ticks=1)
     source = game.read_text()
+    game.write_text(source := f"# Notes on the crafter-debug tape of the boss bug\n{source}")
     assert "is not a tape" in cli("run", "--record", game, game, status=1).stderr
     assert "no folder" in cli("run", "--record", tmp_path / "no/x", game, status=1).stderr
     for _ in range(2):
@@ -151,3 +152,13 @@ def test_a_game_runs_where_no_tape_can_be_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("CRAFTER_DEBUG_TAPES", str(game / "tapes"))
     done = cli("run", "--headless", game)
     assert (done.stdout, "CRAFTER_DEBUG_TAPES" in done.stderr) == ("1\n2\n", True)
+
+
+@pytest.mark.parametrize("sizes", [[limits.MAX_KEPT_FILE + 1], [limits.MAX_KEPT_FILE] * 5])
+def test_a_tape_with_more_of_the_games_files_than_a_recording_holds_is_refused(tmp_path, sizes):
+    (writer := TapeWriter(VERSION, pytest.fail)).begin(tape := tmp_path / "big.tape", None)
+    writer.add(Start("1", 0, "", "", []))
+    for size in sizes:
+        writer.add(Original("cwd", ["save"], "file", bytes(size)))
+    writer.close()
+    assert "16 MiB each" in refusal("too_large", TapeReader(tape).survey).message

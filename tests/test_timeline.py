@@ -5,6 +5,8 @@ import threading
 from support import error, eventually
 
 import crafter_debug as debug
+from crafter_debug._core import pump
+from crafter_debug._discovery import vitals
 from crafter_debug._protocol.limits import TIMELINE_ENTRIES
 from crafter_debug.testing import Harness
 
@@ -108,3 +110,22 @@ def test_stack_shows_the_owning_thread_first(host):
     assert threads[0]["owner"]
     assert (__file__, line) in [(frame["file"], frame["line"]) for frame in threads[0]["frames"]]
     assert len(threads) == len(sys._current_frames())
+
+
+def test_metrics_leave_out_the_frames_of_a_pause(host, monkeypatch):
+    def frames(count, seconds):
+        for _ in range(count):
+            now[0] += seconds
+            host.frame()
+
+    now = [pump.perf_counter()]
+    for module in (pump, vitals):
+        monkeypatch.setattr(module, "perf_counter", lambda: now[0])
+    frames(11, 0.01)
+    host.ask("pause")
+    frames(600, 0.05)
+    assert (host.ask("metrics")["fps"], host.ask("status")["fps"]) == (100, 100)
+    host.ask("resume")
+    frames(6, 0.01)
+    metrics = host.ask("metrics")
+    assert (metrics["frames"], metrics["fps"], metrics["frame_ms"]["max"]) == (15, 100, 10)

@@ -55,6 +55,10 @@ class PygameTape:
                 for name in names.split() if self._has(module) else ():
                     plain = functools.partial(self._plain, f"{module}.{name}", lasts)
                     patches.wrap(getattr(pygame, module), name, plain)
+        # A replay may be headless where the recorded run was not.
+        for module in () if is_version_1(tape) else filter(self._has, ("display", "mixer")):
+            plain = functools.partial(self._plain, f"{module}.get_driver", True)
+            patches.wrap(getattr(pygame, module), "get_driver", plain)
         for name in _KEY_TABLES:
             patches.wrap(pygame.key, name, functools.partial(self._keys, name))
         for name in ("get", "pump"):

@@ -15,7 +15,7 @@ from .._core.pictures import hold
 from .._core.pump import KEEP_ALIVE
 from .._core.tape import Tape
 from .._core.tasks import Until, Waiting
-from .._engines.adapter import Adapter, Loop, Picture
+from .._engines.adapter import Adapter, Loop, Picture, is_version_1
 from .._engines.patches import Patches
 from .._engines.pygame_adapter import PygameAdapter
 from .._engines.pyglet_adapter import PygletAdapter
@@ -140,6 +140,7 @@ class Driver:
             clock.hold()
         try:
             self._is_framing = True
+            self._core.names.is_polling = flip is None and not is_version_1(tape)
             if driven and tape is not None:
                 tape.arrive()
                 flip = self._await_tick(adapter, flip)
@@ -150,7 +151,7 @@ class Driver:
                 self._wants_picture = False
                 self.keep_picture(adapter)
         finally:
-            self._is_framing = False
+            self._is_framing = self._core.names.is_polling = False
             if clock is not None:
                 clock.release()
         self._polls = 0

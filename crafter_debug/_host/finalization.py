@@ -33,6 +33,8 @@ _last_module = ModuleType(f"{__name__}.last")
 def finalize_now() -> None:
     """For a process that will end by `os._exit`."""
     functions = _games_functions()
+    # Finalizers run in the collector's order, in which this puts an archive before its own file.
+    gc.collect()
     for name in _games_modules():
         sys.modules[name] = None  # type: ignore[assignment]
     gc.collect()

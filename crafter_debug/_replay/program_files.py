@@ -15,6 +15,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from .._core.frames import main_script
 from .._engines.patches import Patches
 
 _OURS = Path(__file__).parent.parent
@@ -35,15 +36,12 @@ class ProgramFiles:
         self.frozen: dict[str, bytes] = {}
         #: The names of the loaded modules, as they come.
         self.modules = {"__main__": None}
-        #: Whether a launcher runs the main script, and with which globals.
-        self.is_launched = False
-        self.launched_globals: dict[str, Any] | None = None
         self.on_load: Callable[[str, int], None] = lambda module, digest: None
 
     def globals_of(self, module: str) -> dict[str, Any] | None:
         """Of one of `modules`."""
-        if self.is_launched and module == "__main__":
-            return self.launched_globals
+        if main_script.is_launched and module == "__main__":
+            return main_script.launched_globals
         return getattr(sys.modules.get(module), "__dict__", None)
 
     def _is_own(self, file: str) -> bool:

@@ -38,11 +38,14 @@ def install(station: Station, options: Options, rig: Rig | None) -> None:
                 standard_time.start, driver.clock, seeded=seeded
             )
 
+    def is_look() -> bool:
+        return rig is not None and station.core.pump.is_inside() and not rig.deck.edits.is_editing
+
     threads.hide_ours(driver.patches)
     for package in ADAPTERS:
         driver.watch_for(package, start_clock)
     if (seed := int(rig.start.seed) if rig else options.seed) is not None:
-        seed_everything(seed, driver.patches)
+        seed_everything(seed, driver.patches, is_look)
     _follow_launcher(options, rig, driver.patches)
     if options.owner is not None:
         _end_with(options.owner, station)

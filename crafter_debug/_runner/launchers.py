@@ -74,11 +74,5 @@ class LaunchedScript:
             scopes = caller.f_globals, scopes[1] if has_locals else caller.f_locals
         if code is self._code:
             self._watch.undo()
-            self._note_globals(scopes[0])
-            self._patches.on_undo(lambda: self._note_globals(None))
+            self._patches.set(main_script, "launched_globals", scopes[0])
         return original(code, *scopes, **kwargs)
-
-    def _note_globals(self, namespace: dict[str, Any] | None) -> None:
-        main_script.launched_globals = namespace
-        if self._files is not None:
-            self._files.launched_globals = namespace

@@ -35,6 +35,4 @@ class Life:
         seed = secrets.randbits(64) if options.seed is None else options.seed
         name = options.module or Path(options.script or "").name
         start = start_of(name, options.args, seed, self._hash_seed)
-        rig = Rig(station, program.folder_of(options), start, script)
-        rig.files.is_launched = options is not self.options
-        return rig
+        return Rig(station, program.folder_of(options), start, script)

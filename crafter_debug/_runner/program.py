@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from .._core.frames import main_script
 from .._host.driver import ADAPTERS
 from .._host.station import name_of
 from .._launch.options import Options
@@ -39,7 +40,7 @@ def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> No
     _put_first(str(path.resolve().parent), preloaded)
     main.__file__, main.__loader__ = str(path), SourceFileLoader("__main__", str(path))
     vars(main)["__cached__"] = None
-    if files is None or files.is_launched:
+    if files is None or main_script.is_launched:
         source = path.read_bytes()
     else:
         source = files.load("__main__", str(path))

@@ -110,11 +110,18 @@ class Recorder(Listener):
         self._core.timeline.add("tape", "The tape ends here. From now on the game is live.")
 
     def going_on(self) -> None:
+        self._begin_tick()
         if self._has_run_out and not self.has_left and not self._core.pump.quit_requested:
             if self.deck.divergence is None:
                 self.leave(keep_old=False)
             else:
                 self.branched("it ends here, and the run has differed from it", to_end=False)
+
+    def _begin_tick(self) -> None:
+        try:
+            self.rig.writes.begin_tick()
+        except Exception as error:
+            self._core.faults.report(error, "looking at the game's open files")
 
     def branched(self, cause: str, *, to_end: bool) -> str | None:
         message = f"Left the tape at tick {self._core.gate.tick}: {cause}."

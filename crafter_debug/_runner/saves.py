@@ -5,10 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from .._core.core import Core
-from .._discovery.vitals import OPENED_AT, RING
 from .._protocol.errors import DebugError
 from .._replay.files.callers import unwatched
-from .._replay.files.open_writes import TickInProgress
 from . import leftovers
 from .recorder import Recorder
 from .telling import tell
@@ -47,12 +45,11 @@ class Saves:
             {"files": [*map(str, unfinished)]},
         )
 
-    def _tick_in_progress(self) -> TickInProgress | None:
+    def _tick_in_progress(self) -> int | None:
         core, deck = self._core, self._recorder.deck
         if core.crash is not None or (deck.is_stopped and not deck.edits.is_editing):
             return None
-        page = core.pump.page
-        return TickInProgress(core.gate.tick, page[core.gate.frame % RING] or page[OPENED_AT])
+        return core.gate.tick
 
     def finish_open_files(self) -> None:
         if self._writes.has_any():

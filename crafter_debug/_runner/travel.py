@@ -115,10 +115,9 @@ class Traveller:
         leave = threading.Thread(
             target=self._leave,
             args=(request, params, folder),
-            name="crafter-debug seek",
+            name="crafter-debug travel",
             daemon=True,
         )
-        leave.name = "crafter-debug travel"
         leave.start()
         return LATER
 

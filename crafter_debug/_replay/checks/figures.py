@@ -28,6 +28,9 @@ OBJECT = b""
 #: In place of a figure, for a number that is an address and so differs in every run.
 LEFT_OUT: Any = object()
 
+#: What a plain value that cannot change is made of, beside None.
+IMMUTABLE = (int, float, str, bytes, tuple, frozenset, Enum)
+
 MOST_ITEMS = 256  # of a list, set or dict that counts as one plain value
 LARGEST_BUFFER = 2**16
 _MOST_NUMBERS = 4  # that are kept as they are, and not as a digest
@@ -108,6 +111,8 @@ class Figures:
         """`OBJECT`, unless it is small and holds only plain values that cannot change."""
         if shape.length(value) > MOST_ITEMS:
             return OBJECT
+        if not all(map(_may_be_plain, _first_items(shape, value))):
+            return OBJECT  # Most often it holds sprites, and that is quickly seen.
         parts = shape.parts(value)
         items = tuple(chain.from_iterable(parts) if shape.kind is Kind.MAP else parts)
         known = self._known_before.get(key := id(value))
@@ -149,6 +154,16 @@ class Figures:
         if figure is LEFT_OUT:
             raise _NotPlain
         return figure
+
+
+def _first_items(shape: Shape, value: object) -> Iterable[Any]:
+    for part in shape.parts(value):
+        return part if shape.kind is Kind.MAP else (part,)
+    return ()
+
+
+def _may_be_plain(item: object) -> bool:
+    return issubclass(type(item), IMMUTABLE) or item is None
 
 
 def of_buffer(value: Any) -> Any:

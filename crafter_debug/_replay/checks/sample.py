@@ -11,7 +11,6 @@ import inspect
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable
-from enum import Enum
 from itertools import islice
 from operator import is_
 from types import (
@@ -201,7 +200,7 @@ class Sampler:
         known.changing = changing
 
     def _steady_figure(self, value: object) -> Any:
-        if not issubclass(type(value), (int, float, str, bytes, tuple, frozenset, Enum)):
+        if not issubclass(type(value), figures.IMMUTABLE):
             return _MISSING  # Also for None, which `is_current` cannot tell from no variable.
         figure = self.figure_of(value)
         return _MISSING if figure is OBJECT or figure is LEFT_OUT else figure

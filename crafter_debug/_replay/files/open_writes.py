@@ -13,7 +13,7 @@ import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from time import monotonic, perf_counter, sleep, time
+from time import monotonic, sleep, time
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import NamedTuple
 
@@ -25,7 +25,6 @@ from .places import WRITING
 SECONDS_FOR_A_WRITE = 5.0
 _SECONDS_FOR_A_LULL = 1.0  # in the writing of threads, which may never come
 _LULL = 0.2  # A save may take several files in a row.
-_CLOCK_SLACK = 0.02  # The kernel stamps a file from a coarse clock.
 _MOST_FILES = 1_000
 _IS_RUNNING = {
     GeneratorType: "gi_running",
@@ -46,10 +45,9 @@ class _Write(NamedTuple):
     existed: bool
 
 
-class TickInProgress(NamedTuple):
-    number: int
-    #: On `perf_counter`.
-    began_at: float
+class _State(NamedTuple):
+    size: int
+    modified: int
 
 
 class OpenWrites:
@@ -59,6 +57,9 @@ class OpenWrites:
         self._games_thread = games_thread
         self._writes: dict[Path, _Write] = {}
         self._held: set[threading.Thread] = set()
+        self._has_opened = False  # since `begin_tick`
+        # The files that stay open from tick to tick, with their descriptors and their state then.
+        self._lasting: dict[Path, tuple[int, _State | None]] = {}
 
     def note(self, path: Path, tick: int, flags: int) -> None:
         """Call just before the game changes `path`. A thread that is held waits here."""
@@ -67,16 +68,28 @@ class OpenWrites:
             sleep(0.01)
         last = self._writes.pop(path, None)
         existed = last.existed if last and last.tick == tick else os.path.lexists(path)
+        if flags and not flags & os.O_APPEND:
+            self._has_opened = True
+            self._lasting.pop(path, None)
         flags = flags or (last.flags if last else 0)
         self._writes[path] = _Write(thread, tick, monotonic(), flags, existed)
         if len(self._writes) > _MOST_FILES:
             self._writes.pop(next(iter(self._writes.copy())), None)
 
+    def begin_tick(self) -> None:
+        """Only the game's thread calls this one. It costs nothing while no file is open."""
+        if self._has_opened:
+            self._has_opened, files = False, _open_for_writing().items()
+            self._lasting = {path: (x, None) for path, x in files if path in self._writes}
+        if self._lasting:
+            states = ((path, x, _state_of(x)) for path, (x, _) in self._lasting.copy().items())
+            self._lasting = {path: (x, state) for path, x, state in states if state}
+
     def has_any(self) -> bool:
         return bool(self._writes)
 
     def hold_writers(
-        self, tick_in_progress: Callable[[], TickInProgress | None], seconds: float
+        self, tick_in_progress: Callable[[], int | None], seconds: float
     ) -> list[Path]:
         """Wait until no file is half written. From then on the game's threads begin no write.
 
@@ -101,7 +114,7 @@ class OpenWrites:
         recent = (x for x in self._writes.copy().values() if monotonic() - x.at < _LULL)
         return any(map(self._is_other_thread, recent))
 
-    def _unfinished(self, tick: TickInProgress | None) -> list[Path]:
+    def _unfinished(self, tick: int | None) -> list[Path]:
         writes = self._writes.copy()
         descriptors = _open_for_writing() if writes else {}
         found = []
@@ -109,26 +122,36 @@ class OpenWrites:
             if path in descriptors and not write.flags & os.O_APPEND:
                 with contextlib.suppress(OSError):
                     found += [path] * self._is_half_written(path, descriptors[path], write, tick)
-            elif tick and tick.number == write.tick and write.existed:
+            elif tick == write.tick and write.existed:
                 found += [path] * (not os.path.lexists(path))  # Its successor may be yet to come.
         return found
 
     def _is_half_written(
-        self, path: Path, descriptor: int, write: _Write, tick: TickInProgress | None
+        self, path: Path, descriptor: int, write: _Write, tick: int | None
     ) -> bool:
-        status = path.stat()
+        status = os.fstat(descriptor)
         quiet_for = time() - status.st_mtime
         if self._is_other_thread(write):
             return bool(write.tick) or min(monotonic() - write.at, quiet_for) < SECONDS_FOR_A_WRITE
         if tick is not None:
-            is_rewritten = bool(write.flags & os.O_RDWR) or not status.st_size
-            is_this_ticks = quiet_for < perf_counter() - tick.began_at + _CLOCK_SLACK
-            if write.tick == tick.number or (is_rewritten and is_this_ticks):
+            before = self._lasting.get(path, (0, None))[1]
+            if before is None:  # It was opened in this tick.
+                return True
+            may_be_rewritten = write.flags & os.O_RDWR or status.st_size < before.size
+            if may_be_rewritten and _state_of(descriptor) != before:
                 return True
         if not write.tick:
             return False
         may_be_handed_on = quiet_for < _LULL and len(_games_threads()) > 1
         return may_be_handed_on or descriptor in _held_by_suspended_code()
+
+
+def _state_of(descriptor: int) -> _State | None:
+    try:
+        status = os.fstat(descriptor)
+    except OSError:
+        return None
+    return _State(status.st_size, status.st_mtime_ns)
 
 
 def _games_threads() -> list[threading.Thread]:
