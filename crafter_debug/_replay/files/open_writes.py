@@ -18,6 +18,7 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import NamedTuple
 
 from ..._core.frames import is_our_thread
+from .callers import unwatched
 from .places import WRITING
 
 #: How long a write is waited for. A file that a thread opened at the start and has kept open for
@@ -95,24 +96,31 @@ class OpenWrites:
 
         If that takes longer than `seconds`, nothing is held, and the files are returned.
         """
-        began = monotonic()
+        deadline, last_unfinished = monotonic() + seconds, monotonic() - _LULL
         while True:
-            waited = monotonic() - began
-            if waited >= min(seconds, _SECONDS_FOR_A_LULL) or not self._is_a_thread_busy():
-                self._held = set(_games_threads())
-                if not (unfinished := self._unfinished(tick_in_progress())):
-                    return []
-                self._held = set()
-                if waited >= seconds:
-                    return unfinished
+            self._held = set(_games_threads())  # First, so that what is seen next stays true.
+            unfinished, now = self._unfinished(tick_in_progress()), monotonic()
+            last_unfinished = now if unfinished else last_unfinished
+            is_lull = now - last_unfinished >= _LULL and not self._is_a_thread_busy()
+            is_late = now >= min(deadline, last_unfinished + _SECONDS_FOR_A_LULL)
+            if not unfinished and (is_lull or is_late):
+                return []
+            self._held = set()
+            if now >= deadline:
+                return unfinished
             sleep(0.02)
 
     def _is_other_thread(self, write: _Write) -> bool:
         return write.thread.is_alive() and write.thread.ident != self._games_thread()
 
     def _is_a_thread_busy(self) -> bool:
-        recent = (x for x in self._writes.copy().values() if monotonic() - x.at < _LULL)
-        return any(map(self._is_other_thread, recent))
+        """Whether one has just begun a change, or just written to a file."""
+        for path, write in self._writes.copy().items():
+            if self._is_other_thread(write):
+                with contextlib.suppress(OSError), unwatched():
+                    if monotonic() - write.at < _LULL or time() - path.stat().st_mtime < _LULL:
+                        return True
+        return False
 
     def _unfinished(self, tick: int | None) -> list[Path]:
         writes = self._writes.copy()
@@ -162,7 +170,8 @@ def _games_threads() -> list[threading.Thread]:
 def _open_for_writing() -> dict[Path, int]:
     import psutil
 
-    files = psutil.Process().open_files()
+    with unwatched():
+        files = psutil.Process().open_files()
     return {Path(x.path): x.fd for x in files if getattr(x, "flags", WRITING) & WRITING}
 
 
