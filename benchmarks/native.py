@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measuring import HERE, Row, duration, interleaved, row
 
-from crafter_debug._embedding import building
+from crafter_debug._capi import building
 
 
 @row

@@ -28,7 +28,7 @@ Only the calls that a game's loop makes are loaded with this file. The other nam
 when first used, so that a shipped game keeps its `pump()` calls for next to nothing.
 """
 
-from ._host.calls import (
+from ._session.calls import (
     advance,
     command,
     expose,
@@ -81,11 +81,11 @@ if TYPE_CHECKING:
     from ._core.pixels import Pixels
     from ._discovery.descriptor import Instance
     from ._discovery.search import instances
-    from ._host.log_handler import LogHandler
-    from ._host.session import Session
-    from ._launch.launching import launch
     from ._protocol.errors import DebugError
     from ._protocol.messages import Exchange
+    from ._run.parent.launch import launch
+    from ._session.log_handler import LogHandler
+    from ._session.session import Session
 else:
     _HOMES = {
         "AsyncClient": "_client.async_client",
@@ -94,15 +94,15 @@ else:
         "DebugError": "_protocol.errors",
         "Exchange": "_protocol.messages",
         "Instance": "_discovery.descriptor",
-        "LogHandler": "_host.log_handler",
+        "LogHandler": "_session.log_handler",
         "Pixels": "_core.pixels",
         "Screenshot": "_client.results",
-        "Session": "_host.session",
+        "Session": "_session.session",
         "Step": "_client.results",
         "Trace": "_client.results",
         "connect": "_client.client",
         "instances": "_discovery.search",
-        "launch": "_launch.launching",
+        "launch": "_run.parent.launch",
     }
 
     def __getattr__(name: str) -> object:

@@ -54,7 +54,7 @@ def _show_tracebacks(
 ) -> None:
     if f"{__package__}._protocol.errors" not in sys.modules:  # The test has used no client.
         return
-    from ._protocol.rendering import harmless
+    from ._format.rendering import harmless
     from .testing._tracebacks import tracebacks_in
 
     for text in dict.fromkeys(

@@ -1,4 +1,4 @@
-/* What the front library calls in Python: crafter_debug/_embedding/bridge.py.
+/* What the front library calls in Python: crafter_debug/_capi/bridge.py.
  *
  * This file is also cffi's declarations, so it has no preprocessor lines.
  */

@@ -7,7 +7,7 @@ from cffi import FFI
 builder = FFI()
 builder.cdef(Path("native/tee.h").read_text() + "int fflush(void *stream);")
 builder.set_source(
-    "crafter_debug._host._tee",
+    "crafter_debug._session._tee",
     '#include <stdio.h>\n#include "tee.h"',
     sources=["native/tee.c"],
     depends=["native/tee.h"],

@@ -65,5 +65,5 @@ bool cd_start(cd_bridge *bridge, char *why_not, size_t room) {
     }
     snprintf(why_not, room, "this library is for another version of crafter-debug");
     return can_import("_cffi_backend", why_not, room) &&
-           can_import("crafter_debug._embedding.bridge", why_not, room) && cd_connect(bridge);
+           can_import("crafter_debug._capi.bridge", why_not, room) && cd_connect(bridge);
 }

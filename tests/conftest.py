@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, settings
 from support import ROOT, Local, Process, Threaded, cli, compile_host, need, need_module
 
 import crafter_debug as debug
-from crafter_debug._core import pump
+from crafter_debug._core.loop import pump
 from crafter_debug._core.registry import Registry
-from crafter_debug._host import calls
+from crafter_debug._session import calls
 
 os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"

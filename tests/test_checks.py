@@ -8,9 +8,9 @@ import msgspec
 import pytest
 from support import cli, edit, replay, write_game
 
-from crafter_debug._replay.checks.variables import Variables
-from crafter_debug._replay.program_files import ProgramFiles
-from crafter_debug._tape.records import Check
+from crafter_debug._timetravel.checks.variables import Variables
+from crafter_debug._timetravel.program_files import ProgramFiles
+from crafter_debug._timetravel.tape.records import Check
 
 IMPORTS = """
 import array, collections, datetime, decimal, enum, fractions, pathlib, numpy, pygame

@@ -10,7 +10,7 @@ from support import eventually, refusal, write_game
 
 import crafter_debug as debug
 from crafter_debug._dap.client import connection
-from crafter_debug._launch.children import await_exit, end_group, kill_group
+from crafter_debug._platform.processes import await_exit, end_group, kill_group
 
 LEAVES_A_CHILD = ["sh", "-c", "sleep 60 >&- 2>&- & echo $! >child; exit 3"]
 

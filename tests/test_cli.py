@@ -14,8 +14,8 @@ from support import CLI, ROOT, cli, cli_json, eventually, picture, python, stric
 
 import crafter_debug as debug
 from crafter_debug._cli.main import main
-from crafter_debug._cli.spreadsheet import as_csv
-from crafter_debug._views.series import Series, columns, sparkline
+from crafter_debug._format.series import Series, columns, sparkline
+from crafter_debug._format.spreadsheet import as_csv
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pytest
 from support import error, result
 
 import crafter_debug as debug
-from crafter_debug._core import sampler
+from crafter_debug._core.evaluation import sampler
 
 
 def run(host, frames, ticks=1):

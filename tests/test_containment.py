@@ -152,8 +152,8 @@ def test_harmless_things_need_no_flag(launch_game, home):
 PLAYER = """
     import ast, os, shutil, sys
     from pathlib import Path
-    from crafter_debug._engines.patches import Patches
-    from crafter_debug._replay.files import listings, overlay, places, redirect
+    from crafter_debug._platform.patches import Patches
+    from crafter_debug._timetravel.files import listings, overlay, paths, redirect
 
     class NoTape:
         following = False
@@ -188,7 +188,7 @@ PLAYER = """
             if side == "overlaid":
                 scratch = overlay.Overlay(Path(sys.argv[1], f"{number}-scratch"))
                 redirect.Redirect(scratch, patches)
-                listings.Listings(NoTape(), patches, places.Anchors(folder), bool, scratch)
+                listings.Listings(NoTape(), patches, paths.Anchors(folder), bool, scratch)
             outcomes.append(list(play(steps)))
             patches.undo()
         assert see() == before, steps

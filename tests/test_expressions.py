@@ -12,7 +12,7 @@ import pytest
 from support import refusal, result
 
 import crafter_debug as debug
-from crafter_debug._protocol.rendering import render
+from crafter_debug._format.rendering import render
 from crafter_debug.testing import Harness
 
 level = shadowed = "global"

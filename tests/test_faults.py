@@ -5,10 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import error, result
 
-from crafter_debug._core import breaks, diagnosis, followers, sampler
+from crafter_debug._core.evaluation import sampler
+from crafter_debug._core.loop import breaks, diagnosis
+from crafter_debug._core.requests import log_subscribers
+from crafter_debug._format.rendering import render
+from crafter_debug._linedebug import breakpoints
 from crafter_debug._protocol.escapes import from_wire, to_wire
-from crafter_debug._protocol.rendering import render
-from crafter_debug._source import breakpoints
 from crafter_debug._values.snapshots import Limits, comparable, snapshot
 
 
@@ -48,10 +50,10 @@ def test_a_log_point_that_fails_in_our_code_raises_nothing_at_its_line(host, mon
 
 def test_deadlines_are_kept_whatever_fails_on_the_timer_thread(host, monkeypatch):
     monkeypatch.setattr(diagnosis.Diagnosis, "lateness", broken)
-    monkeypatch.setattr(followers.Followers, "_feed_some", lambda *args: False)
+    monkeypatch.setattr(log_subscribers.Followers, "_feed_some", lambda *args: False)
     following = host.send("log", follow=True)
     with monkeypatch.context() as patch:
-        patch.setattr(followers.Followers, "_feed", broken)
+        patch.setattr(log_subscribers.Followers, "_feed", broken)
         for _ in range(2):
             error(host.send("get", expr="1", envelope={"timeout": 0.06}), "timeout")
     assert len(reports(host)) == 2 and not following.replies

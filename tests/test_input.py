@@ -5,7 +5,7 @@ import pytest
 from support import GAMES, PROBE, Wire, cli, eventually, python, refusal
 
 import crafter_debug as debug
-from crafter_debug._core.keys import KEYS, keys_of
+from crafter_debug._core.loop.keys import KEYS, keys_of
 
 
 @pytest.fixture

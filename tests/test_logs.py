@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import PROBE, cli, strict_json
 
-from crafter_debug._launch import logs
+from crafter_debug._run.parent import logs
 
 
 @pytest.fixture

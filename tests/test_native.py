@@ -171,7 +171,7 @@ def test_it_fails_open(c_host, library, tmp_path):
     assert "CRAFTER_DEBUG_DIR" in fails_open(c_host, CRAFTER_DEBUG_DIR="/dev/null/x")
 
     venv.create(bare := tmp_path / 'bare "é" env', symlinks=True)
-    build = "import sys; from pathlib import Path; from crafter_debug._embedding import building; "
+    build = "import sys; from pathlib import Path; from crafter_debug._capi import building; "
     build += "sys.executable = sys.argv[1]; building.build(Path(sys.argv[2]))"
     subprocess.run([sys.executable, "-c", build, bare / "bin/python", tmp_path / "lib"], check=True)
     host = compile_host(HOSTS / "native.c", tmp_path / "lib", tmp_path)

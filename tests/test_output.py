@@ -24,7 +24,7 @@ def close():
 
 @pytest.fixture
 def tee():
-    need(importlib.util.find_spec("crafter_debug._host._tee"), "the native tee is not built")
+    need(importlib.util.find_spec("crafter_debug._session._tee"), "the native tee is not built")
 
 
 def test_c_and_children_reach_the_timeline_and_the_terminal(tee):
@@ -103,7 +103,7 @@ os._exit(0 if [x["tick"] for x in log.replies[0]["result"]["entries"]] == [*rang
 
 
 def test_without_the_extension_pythons_streams_are_captured():
-    source = "import sys; sys.modules['crafter_debug._host._tee'] = None" + PRELUDE
+    source = "import sys; sys.modules['crafter_debug._session._tee'] = None" + PRELUDE
     source += (
         "print('seen', flush=True); os.write(1, b'unseen'); assert close() == [('stdout', 'seen')]"
     )
@@ -112,7 +112,7 @@ def test_without_the_extension_pythons_streams_are_captured():
 
 def test_buffered_text_and_bytes_each_reach_the_timeline_once(monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
-    source = "import sys; sys.modules['crafter_debug._host._tee'] = None" + PRELUDE
+    source = "import sys; sys.modules['crafter_debug._session._tee'] = None" + PRELUDE
     source += """
 import io
 print("text"); sys.stdout.flush()

@@ -12,7 +12,7 @@ from support import CLI, cli, cli_json, eventually, line, refusal, replay, write
 
 import crafter_debug as debug
 from crafter_debug._protocol import limits
-from crafter_debug._tape import shelf
+from crafter_debug._timetravel.tape import store
 
 OLD = '{"level": 7}'
 
@@ -139,7 +139,7 @@ def test_the_saves_of_a_killed_run_are_kept_by_the_next(launch_game, tmp_path, s
         game.restart()
         game.step(tap="s")
         os.kill(game.status()["pid"], signal.SIGKILL)
-    shelf.make_room(tmp_path / "tapes")
+    store.make_room(tmp_path / "tapes")
     assert kept_in(tmp_path / "run.tape.saves")["save.json"].read_text() == "1"
     assert (save.read_text(), list((tmp_path / "tapes").iterdir())) == (OLD, [])
 
@@ -177,7 +177,7 @@ def test_pruning_spares_a_tape_that_is_being_replayed(tmp_path):
     [tape] = folder.iterdir()
     os.utime(tape, (1, 1))
     for number in range(limits.MAX_SHELVED_TAPES):
-        shutil.copy(tape, folder / shelf.tape_name("other", f"{number:08x}"))
+        shutil.copy(tape, folder / store.tape_name("other", f"{number:08x}"))
     replay(tape, script)
     assert tape.exists() and len(list(folder.iterdir())) == limits.MAX_SHELVED_TAPES
 
@@ -187,7 +187,7 @@ def test_pruning_spares_a_tape_that_is_being_replayed(tmp_path):
     [({}, True), ({"started": -1.0}, False), ({"started": -1.0, "pid_space": "elsewhere"}, True)],
 )
 def test_a_run_is_judged_alive_as_its_descriptor_would_be(tmp_path, change, is_spared):
-    claim = shelf.scratch_folder(tmp_path, "0000000a") / "claim.json"
+    claim = store.scratch_folder(tmp_path, "0000000a") / "claim.json"
     claim.write_text(json.dumps(json.loads(claim.read_text()) | change))
-    shelf.make_room(tmp_path)
+    store.make_room(tmp_path)
     assert claim.exists() == is_spared

@@ -12,10 +12,10 @@ from support import ROOT, WALKER, cli, refusal, replay, write_game
 
 from crafter_debug import DebugError
 from crafter_debug._protocol import limits
-from crafter_debug._tape import shelf
-from crafter_debug._tape.reader import TapeReader
-from crafter_debug._tape.records import VERSION, Original, Start, Stretch
-from crafter_debug._tape.writer import TapeWriter
+from crafter_debug._timetravel.tape import store
+from crafter_debug._timetravel.tape.reader import TapeReader
+from crafter_debug._timetravel.tape.records import VERSION, Original, Start, Stretch
+from crafter_debug._timetravel.tape.writer import TapeWriter
 
 VERSION_1 = ROOT / "tests/tapes/version-1.tape"
 
@@ -131,10 +131,10 @@ def test_the_folder_of_tapes_is_capped_and_spares_what_is_not_ours_or_in_use(tmp
         return name
 
     size = limits.MAX_TAPE_BYTES
-    names = [make(shelf.tape_name("game", f"{n:08}"), size, n) for n in range(6)]
-    kept = [make("mine.tape", 9 * size, 99), shelf.scratch_folder(tmp_path, "00000005").name]
+    names = [make(store.tape_name("game", f"{n:08}"), size, n) for n in range(6)]
+    kept = [make("mine.tape", 9 * size, 99), store.scratch_folder(tmp_path, "00000005").name]
     (tmp_path / "00000004-99999999.scratch").mkdir()
-    shelf.make_room(tmp_path)
+    store.make_room(tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {*names[:3], names[5], *kept}
 
 

@@ -5,7 +5,7 @@ import threading
 from support import error, eventually
 
 import crafter_debug as debug
-from crafter_debug._core import pump
+from crafter_debug._core.loop import pump
 from crafter_debug._discovery import vitals
 from crafter_debug._protocol.limits import TIMELINE_ENTRIES
 from crafter_debug.testing import Harness

@@ -18,8 +18,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import refusal, strict_json
 
+from crafter_debug._format.rendering import render
 from crafter_debug._protocol.escapes import from_wire, to_json, to_wire
-from crafter_debug._protocol.rendering import render
 from crafter_debug._values.snapshots import snapshot, whole
 from crafter_debug.testing import Harness
 

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from .._client.client import absolute_place
+from .._format.rendering import brief, count
 from .._protocol.choices import BREAK_KINDS
-from .._protocol.rendering import brief, count
 from . import terminal
 from .remote import Remote
 from .verb import verb

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from .._format.rendering import count
 from .._protocol.choices import BUTTONS
 from .._protocol.limits import DEFAULT_DRAG_TICKS
-from .._protocol.rendering import count
 from .remote import Remote
 from .verb import ticks_option, verb
 

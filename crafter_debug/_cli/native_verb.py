@@ -26,7 +26,7 @@ def native(action: str, folder: Path | None, cflags: bool, libs: bool) -> None:
 
     Its manual is its header, crafter_debug.h.
     """
-    from .._embedding import building
+    from .._capi import building
 
     folder = folder or building.default_folder()
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from .._protocol.rendering import brief, count, one_line
+from .._format.rendering import brief, count, one_line
 from . import terminal
 from .remote import Remote
 from .series_verbs import ask_for_series, csv_option, plot_option

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from .._format.rendering import file_word
 from .._protocol.limits import MAX_SCALE
-from .._protocol.rendering import file_word
 from . import files
 from .remote import Remote
 from .verb import verb
@@ -37,7 +37,7 @@ def _own(host: Remote, path: Path) -> Path:
 def save_film(
     host: Remote, film: list[dict[str, Any]], sheet: Path | None, gif: Path | None
 ) -> None:
-    from .._views import motion
+    from .._format import motion
 
     span = f"ticks {film[0]['tick']} to {film[-1]['tick']}"
     if sheet:

@@ -17,7 +17,7 @@ from . import terminal
 from .verb import Verb, json_option, local_verb, side_effects_option
 
 if TYPE_CHECKING:
-    from .._launch.options import Options
+    from .._options.options import Options
 
 
 class _Run(Verb):
@@ -68,7 +68,8 @@ def run(
     **how: Any,
 ) -> None:
     """Run an unmodified pygame, pyglet or arcade game under a session."""
-    from .._launch.options import Options
+    from .._options.options import Options
+    from .._run.parent.tapes import with_tapes
 
     if module is None and not words:
         raise click.UsageError("Give a script to run, or a module with -m.")
@@ -90,7 +91,7 @@ def run(
         if detach:
             _detach(options, as_json)
             return
-        options = options.with_tapes(Path())
+        options = with_tapes(options, Path())
     except DebugError as error:
         if as_json:
             terminal.say_json(from_wire(failure(None, error)))
@@ -106,7 +107,7 @@ def run(
 
 
 def _detach(options: Options, as_json: bool) -> None:
-    from .._launch.process import GameProcess
+    from .._run.parent.process import GameProcess
 
     warnings.simplefilter("ignore", ResourceWarning)  # It is meant to outlive us.
     process = GameProcess(options)

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from .._format import series
+from .._format.rendering import count, render
 from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_TRACE_TICKS
-from .._protocol.rendering import count, render
-from .._views import series
 from . import files, terminal
 from .input_verbs import hold_option, tap_option
 from .remote import Remote
@@ -83,12 +83,12 @@ def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path |
         if errors := [value for value in values if series.is_error(value)]:
             terminal.note(f"{expr} raised on {count(len(errors), unit)}: {errors[0]['message']}")
     if csv:
-        from .spreadsheet import as_csv
+        from .._format.spreadsheet import as_csv
 
         files.write(csv, as_csv(ticks, result["frames"], columns))
         host.say(f"saved {csv}")
     if plot:
-        from .._views.plot import MOST_PANELS, as_png
+        from .._format.plot import MOST_PANELS, as_png
 
         files.write(plot, as_png(across, unit, columns[:MOST_PANELS]))
         host.say(f"saved {plot}")

@@ -10,8 +10,8 @@ import click
 from .._client.listing import listing
 from .._discovery.folder import descriptor_folder
 from .._discovery.search import survey
+from .._format.rendering import count, timeline_line
 from .._protocol.choices import SEVERITIES
-from .._protocol.rendering import count, timeline_line
 from . import terminal
 from .line_verbs import say_lines
 from .remote import Remote

@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
-from .._protocol import rendering
+from .._format import rendering
+from .._format.rendering import harmless, one_line
 from .._protocol.escapes import to_json
-from .._protocol.rendering import harmless, one_line
 
 
 def say(text: str, colour: str | None = None) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from .._format.rendering import brief, count
 from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM, SHEET_PICTURES
-from .._protocol.rendering import brief, count
 from .files import OutputFile
 from .input_verbs import hold_option, tap_option
 from .line_verbs import say_lines, say_stop

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from .._format.rendering import brief, count, one_line, render
+from .._format.series import is_error
 from .._protocol.errors import DebugError
 from .._protocol.limits import (
     DEFAULT_DEPTH,
@@ -16,8 +18,6 @@ from .._protocol.limits import (
     MAX_NESTING,
     MAX_PAGE,
 )
-from .._protocol.rendering import brief, count, one_line, render
-from .._views.series import is_error
 from . import terminal
 from .remote import Remote
 from .verb import verb

@@ -14,7 +14,7 @@ from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire, to_wire
 from .._protocol.framing import Message, PlainReply
 from .._protocol.limits import PROTOCOL
-from .silence import SILENCE, cause_of_silence, status_from_vitals
+from .unresponsive import SILENCE, cause_of_silence, status_from_vitals
 
 #: How long past a deadline the host's own verdict on it may take to arrive.
 GRACE = 0.75

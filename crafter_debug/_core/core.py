@@ -9,35 +9,35 @@ from types import FrameType
 from typing import Any, Protocol
 
 from .._discovery.vitals import CRASHED, ENDED, EXITED, PAUSED
+from .._platform import stack_frames
 from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
 from .._values.commands import Command
 from .._values.shapes import forget_classes
-from . import frames
-from .appcode import failure_of
-from .bindings import Bindings
-from .breaks import Breaks
-from .breath import Breath
-from .changes import Changes
-from .clock import GameClock
-from .diagnosis import Diagnosis
-from .expressions import Expression, Scope, compile_expression
+from .evaluation.bindings import Bindings
+from .evaluation.expressions import Expression, Scope, compile_expression
+from .evaluation.name_resolver import Names
 from .faults import Faults
-from .followers import Followers
-from .frame_times import FrameTimes
 from .gate import EVERYONE, Gate
-from .inputs import Inputs
-from .ledger import Ledger
-from .names import Names
-from .pump import Pump
+from .loop.breaks import Breaks
+from .loop.clock import GameClock
+from .loop.diagnosis import Diagnosis
+from .loop.frame_times import FrameTimes
+from .loop.gil_yield import Breath
+from .loop.inputs import Inputs
+from .loop.loop_api import Turnstile
+from .loop.pump import Pump
+from .loop.tape_hooks import Tape
 from .registry import Registry
-from .request import Request
-from .sweeper import Sweeper
-from .tape import Tape
-from .tasks import Tasks
+from .requests.deadline_timer import Sweeper
+from .requests.log_subscribers import Followers
+from .requests.pending import Ledger
+from .requests.request import Request
+from .requests.state_waiters import Changes
+from .requests.tasks import Tasks
+from .requests.worker import Worker
 from .timeline import Timeline
-from .turnstile import Turnstile
-from .worker import Worker
+from .user_code import failure_of
 
 #: Takes the core, the request and its parameters. A generator function may span frames.
 Handler = Callable[["Core", Request, Any], Any]
@@ -252,7 +252,7 @@ class Core:
         advice = f"Look at it with `status`, `get` and `screenshot`, then {leave}."
         facts = failure.data if has_crashed else {}
         self.pump.page[ENDED] = CRASHED if has_crashed else EXITED
-        self.names.pinned = frames.of_traceback(error)
+        self.names.pinned = stack_frames.of_traceback(error)
         text = " ".join(filter(None, [f"{message}.", hint, advice]))
         self.crash = DebugError("failed", text, facts | {"crashed": has_crashed})
         stop = {"reason": "crash" if has_crashed else "exit", "message": message, **facts}

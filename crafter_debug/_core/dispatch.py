@@ -13,7 +13,7 @@ from .._protocol.messages import Exchange, id_of
 from .._protocol.operations import Lane
 from .._protocol.requests import Envelope, parse
 from .core import Core
-from .request import Request
+from .requests.request import Request
 
 _MAPS = (dict, Mapping)  # The first is the usual one, and far quicker to ask about.
 _PUMPED = (Lane.PUMP, Lane.LATER)

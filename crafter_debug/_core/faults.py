@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from .._protocol.errors import DebugError, shorten
 from .._values.shapes import class_name
-from .appcode import is_from_handler
 from .timeline import Timeline
+from .user_code import is_from_handler
 
 
 class Faults:

@@ -1,1 +1,1 @@
-"""The session inside a C or C++ host: `building` makes the library, and `bridge` runs in it."""
+"""Where a C library that was built by release 0.1.0 looks for what is now in `_capi`."""

@@ -14,12 +14,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .._core.clock import NOMINAL_FRAME, SECOND, GameClock
-from .._core.frames import EXPRESSION_FILE, is_plumbing
-from .._core.tape import Tape
-from .adapter import is_version_1
+from .._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
+from .._core.loop.tape_hooks import Tape
+from .._platform.patches import Patches
+from .._platform.stack_frames import EXPRESSION_FILE, is_plumbing
+from .base import is_version_1
 from .dates import patch_dates
-from .patches import Patches
 
 _LONGEST_FRAME = 0.25
 _CLOCKS = ("time", "monotonic", "perf_counter")

@@ -12,11 +12,12 @@ import trio
 from .._client.async_client import AsyncClient
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, locate
-from .._launch.options import Options
-from .._launch.process import GameProcess, describe_exit
+from .._format.rendering import place
+from .._options.options import Options
+from .._platform.exits import describe_exit
 from .._protocol.errors import DebugError, shorten
 from .._protocol.messages import given
-from .._protocol.rendering import place
+from .._run.parent.process import GameProcess
 
 # The codes after which a game has neither ended nor been started again.
 _REFUSALS = ("bad_request", "unsupported", "busy", "timeout", "unmet")

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
+from .._format.rendering import place
 from .._protocol.errors import DebugError
 from .._protocol.escapes import to_json
-from .._protocol.rendering import place
 
 # A result is sent twice, as text and as structure, and dense JSON takes a token for every two or
 # three characters. This keeps the two, and a picture, at about 8,000 tokens.

@@ -25,9 +25,9 @@ from .._protocol.framing import (
     sole_request,
     unpack_request,
 )
-from .bequest import OpenConnection
 from .outbox import Outbox
 from .pacing import Allowance, Pacer
+from .socket_state import OpenConnection
 
 _READ_SIZE = 2**16
 _BATCH = 16  # requests between two turns of the other connections

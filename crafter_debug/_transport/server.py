@@ -12,9 +12,9 @@ import trio
 from .._core.core import Core
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_CONNECTIONS
-from .bequest import Sockets
 from .connection import Connection
 from .pacing import Pacer
+from .socket_state import Sockets
 
 _FULL = DebugError(
     "busy", f"The host has {MAX_CONNECTIONS} connections, which is the limit. Close some."

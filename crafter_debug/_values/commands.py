@@ -14,8 +14,8 @@ from typing import Any
 
 import msgspec
 
+from .._format.rendering import brief
 from .._protocol.errors import DebugError, did_you_mean, near_names, shorten
-from .._protocol.rendering import brief
 from .conversion import Mismatch, Typed, convert, hint_text, hints_of
 from .snapshots import PREVIEW, snapshot
 

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from .._protocol.rendering import brief
+from .._format.rendering import brief
 from . import typed_text
 from .shapes import full_name, is_vector
 from .snapshots import PREVIEW, snapshot

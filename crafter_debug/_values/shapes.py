@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._protocol.rendering import count
+from .._format.rendering import count
 
 
 class Kind(enum.Enum):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from .._format.rendering import count
 from .._protocol import limits
 from .._protocol.errors import DebugError
 from .._protocol.escapes import Escape, escape, map_of
-from .._protocol.rendering import count
 from .shapes import Kind, Shape, class_name, shape_of
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from .._client.client import Client
 from .._client.results import Screenshot
-from .._launch.launching import launch
+from .._format.rendering import harmless, timeline_line
 from .._protocol.errors import DebugError
-from .._protocol.rendering import harmless, timeline_line
+from .._run.parent.launch import launch
 from ._pictures import expect_picture
 from ._tracebacks import traceback_of
 

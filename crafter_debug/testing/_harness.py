@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from .._client.channel import Channel
 from .._client.client import Client
-from .._host import calls
-from .._host.loop_link import LoopLink
-from .._host.session import Session
 from .._protocol.limits import DEFAULT_TIMEOUT
+from .._session import calls
+from .._session.loop_link import LoopLink
+from .._session.session import Session
 
 
 class Harness(Client):

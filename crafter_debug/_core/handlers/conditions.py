@@ -5,18 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from ..._discovery.vitals import STALLED_AFTER
+from ..._format.rendering import brief, count
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
-from ..._protocol.rendering import brief, count
 from ..._values.snapshots import snapshot
-from ..appcode import run_app
-from ..bindings import Bindings
 from ..core import Core
-from ..expressions import Expression, Scope, about, is_missing_name
-from ..request import Request
-from ..tasks import LATER, Until, Waiting
+from ..evaluation.bindings import Bindings
+from ..evaluation.expressions import Expression, Scope, about, is_missing_name
+from ..requests.request import Request
+from ..requests.tasks import LATER, Until, Waiting
+from ..user_code import run_app
 from .control import holder_of
-from .ticking import watching
+from .tick_helpers import watching
 
 
 def add_break(core: Core, request: Request, params: ops.AddBreak) -> object:

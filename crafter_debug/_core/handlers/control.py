@@ -6,12 +6,12 @@ import threading
 from collections.abc import Hashable
 from typing import Any
 
+from ..._platform.stack_frames import is_our_thread
 from ..._protocol import operations as ops
 from ..core import Core
-from ..frames import is_our_thread
 from ..gate import EVERYONE
-from ..request import Request
-from ..tasks import LATER
+from ..requests.request import Request
+from ..requests.tasks import LATER
 
 
 def holder_of(request: Request, owned: bool) -> Hashable:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import linecache
 from typing import Any
 
+from ..._platform import stack_frames
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._values.shapes import Kind, shape_of
-from .. import frames
 from ..core import Core
-from ..request import Request
+from ..requests.request import Request
 from .control import await_stop, holder_of
-from .looking import paging, summary
+from .inspection import paging, summary
 
 
 def step_line(core: Core, request: Request, params: ops.Next | ops.Into | ops.Out) -> object:
@@ -24,7 +24,7 @@ def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[st
     names = core.names
     lines = names.stopped or names.pinned
     stack = [
-        frames.describe(frame, lines.get(frame))
+        stack_frames.describe(frame, lines.get(frame))
         | {"stack_frame": number, "lasting": not names.stopped or core.lines.is_lasting(frame)}
         for number, frame in enumerate(names.stack())
     ]
@@ -41,7 +41,7 @@ def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[st
         variables = [(name, value) for name, value in variables if _is_shown(name)]
         if params.globals or frame.f_locals is frame.f_globals:
             variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
-    elif launched := frames.main_script.launched_globals:  # Its launcher has the loop.
+    elif launched := stack_frames.main_script.launched_globals:  # Its launcher has the loop.
         variables = [(name, value) for name, value in launched.items() if _is_shown(name)]
         variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
     return {
@@ -61,14 +61,14 @@ def _is_shown(name: object) -> bool:
 
 def modules(core: Core, request: Request, params: ops.Modules) -> list[dict[str, Any]]:
     found = [
-        {"name": name, "file": file, "app": frames.is_apps_module(name, file)}
-        for name, file in frames.loaded_files().items()
+        {"name": name, "file": file, "app": stack_frames.is_apps_module(name, file)}
+        for name, file in stack_frames.loaded_files().items()
     ]
     return sorted(found, key=lambda module: (not module["app"], module["name"]))
 
 
 def source(core: Core, request: Request, params: ops.ReadSource) -> str:
-    is_known = params.file in linecache.cache or params.file in frames.loaded_files().values()
+    is_known = params.file in linecache.cache or params.file in stack_frames.loaded_files().values()
     if not is_known or not (lines := linecache.getlines(params.file)):
         message = f"The game has no source for {shorten(params.file, 200)!r}."
         raise DebugError("not_found", f"{message} `modules` lists the files that it has loaded.")

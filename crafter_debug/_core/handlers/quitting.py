@@ -6,15 +6,15 @@ import contextlib
 from time import monotonic
 from typing import Any
 
+from ..._format.rendering import count
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
-from ..._protocol.rendering import count
-from ..appcode import failure_of
 from ..core import Core
 from ..gate import Grant
-from ..request import Request
-from ..tasks import Farewell, Until, Waiting
-from .ticking import holding_gate
+from ..requests.request import Request
+from ..requests.tasks import Farewell, Until, Waiting
+from ..user_code import failure_of
+from .tick_helpers import holding_gate
 
 # What a game gets to act on the close event. Some play an outro first.
 _TICKS_TO_CLOSE = 180

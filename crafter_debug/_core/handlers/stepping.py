@@ -5,20 +5,20 @@ from __future__ import annotations
 from contextlib import nullcontext
 from typing import Any
 
+from ..._format.rendering import count
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.limits import DEFAULT_UNTIL_TICKS
-from ..._protocol.rendering import count
-from ..bindings import Bindings
 from ..core import Core
-from ..expressions import Expression, Scope, about, is_missing_name
+from ..evaluation.bindings import Bindings
+from ..evaluation.expressions import Expression, Scope, about, is_missing_name
 from ..gate import Grant
-from ..request import Request
-from ..tasks import Handoff, Until, Waiting
-from .filming import Film
-from .playing import playing_along, prepare
-from .seeing import capture, capture_function
-from .ticking import Progress, holding_gate, watching, why_no_ticks
+from ..requests.request import Request
+from ..requests.tasks import Handoff, Until, Waiting
+from .film import Film
+from .injected_input import playing_along, prepare
+from .screenshots import capture, capture_function
+from .tick_helpers import Progress, holding_gate, watching, why_no_ticks
 
 
 class _Goal:

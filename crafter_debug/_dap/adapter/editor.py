@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+from ..._format.rendering import harmless
 from ..._protocol.errors import DebugError
-from ..._protocol.rendering import harmless
 from ..framing import Message
 
 

@@ -12,9 +12,10 @@ import trio
 
 from ..._client.async_client import AsyncClient
 from ..._discovery.descriptor import Instance
-from ..._launch.options import Options
-from ..._launch.process import GameProcess, last_lines
+from ..._options.options import Options
+from ..._platform.exits import last_lines
 from ..._protocol.errors import DebugError
+from ..._run.parent.process import GameProcess
 from .editor import Editor
 from .output import Tail, TimelineRelay
 

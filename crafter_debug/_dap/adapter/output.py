@@ -11,8 +11,8 @@ from typing import Any
 import trio
 
 from ..._client.async_client import AsyncClient
+from ..._format.rendering import entry_text
 from ..._protocol.errors import DebugError
-from ..._protocol.rendering import entry_text
 from .editor import Editor
 
 _PERIOD = 0.03

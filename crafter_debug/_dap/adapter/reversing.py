@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 
 import trio
 
+from ..._format.rendering import count
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_PAGE
-from ..._protocol.rendering import count
 from .passes import Place, place_of
 from .session import Session, Stop
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import trio
 
-from ..._launch.children import exit_status, kill_group
+from ..._platform.processes import exit_status, kill_group
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT
 from ..framing import Message, MessageReader, pack

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import trio
 
-from ..._launch.children import changed
+from ..._platform.processes import changed
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT, MAX_DEBUGGEE_OUTPUT
 from ..._protocol.messages import given

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from ..._dap.client.breakpoints import Breakpoint
 from ..._dap.client.debugger import PATIENCE, Debugger, Move, place_of
-from ..._dap.client.looking import View, at_line
+from ..._dap.client.inspection import View, at_line
 from ..._dap.client.presets import PRESETS, Target, adapter_for
 from ..._discovery.search import locate
 from ..._protocol import operations as ops

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._format.rendering import brief
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
-from ..._protocol.rendering import brief
-from ..digests import summarised
 from ..games import Visit
 from ..results import Outcome, frame_line
+from ..summaries import summarised
 from ..tool import TIMEOUT, Server, fields_of, optional, picked, tool
 
 _CONSENT = fields_of(ops.Rerun, "allow_side_effects")

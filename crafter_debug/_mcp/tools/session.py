@@ -10,16 +10,11 @@ import trio
 
 from ..._client.listing import listing
 from ..._discovery import search
-from ..._launch.options import Options
+from ..._format.rendering import timeline_line
+from ..._options.options import Options
 from ..._protocol import operations as ops
-from ..._protocol.rendering import timeline_line
 from ..games import Visit
-from ..results import (
-    MAX_CHARACTERS,
-    Outcome,
-    as_text,
-    frame_line,
-)
+from ..results import MAX_CHARACTERS, Outcome, as_text, frame_line
 from ..tool import Server, fields_of, optional, tool
 
 

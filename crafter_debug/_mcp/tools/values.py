@@ -6,14 +6,11 @@ from typing import Any
 
 from msgspec import UNSET
 
+from ..._format.rendering import brief
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
-from ..._protocol.rendering import brief
 from ..games import Visit
-from ..results import (
-    Outcome,
-    frame_line,
-)
+from ..results import Outcome, frame_line
 from ..tool import TIMEOUT, Server, exactly_one, fields_of, optional, picked, tool
 
 

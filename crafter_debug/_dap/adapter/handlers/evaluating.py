@@ -11,8 +11,8 @@ from typing import Any
 
 import trio
 
+from ...._format.rendering import brief, harmless
 from ...._protocol.errors import DebugError
-from ...._protocol.rendering import brief, harmless
 from ..session import Session, stop_key
 from ..table import Arguments, Aside, handles
 from .variables import assign, describe

@@ -9,9 +9,10 @@ from typing import Any
 
 from ...._discovery.descriptor import Instance
 from ...._discovery.search import locate
-from ...._launch.options import Options
+from ...._options.options import Options
 from ...._protocol.errors import DebugError
-from ..attending import attend
+from ...._run.parent.tapes import with_tapes
+from ..connection_task import attend
 from ..game import Game, Plan
 from ..session import GAME_THREAD, Session
 from ..table import HANDLERS, Arguments, Then, handles
@@ -209,7 +210,7 @@ def _wanted(game: Game, configuration: dict[str, Any] | None) -> Plan | Instance
 async def _replace(session: Session, game: Game, wanted: Plan | Instance) -> Then:
     if isinstance(wanted, Plan):  # A mistake in the configuration does not cost the running game.
         wanted.options.check(cwd := Path(wanted.cwd or "."))
-        wanted.options.with_tapes(cwd)
+        with_tapes(wanted.options, cwd)
     was_stopped = session.stop is not None
     await game.leave()
     if was_stopped:

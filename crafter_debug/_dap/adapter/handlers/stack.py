@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import field
 
+from ...._format.rendering import harmless
 from ...._protocol.errors import DebugError
-from ...._protocol.rendering import harmless
 from ..references import Frame
 from ..session import GAME_THREAD, Session
 from ..table import Arguments, handles

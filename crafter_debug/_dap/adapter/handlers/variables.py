@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import AsyncIterator
 from typing import Any
 
+from ...._format.rendering import brief, harmless, one_line, parts_of
 from ...._protocol.errors import DebugError, unknown
 from ...._protocol.limits import MAX_PAGE
-from ...._protocol.rendering import brief, harmless, one_line, parts_of
 from ..references import Copy, Frame, Report, Value, Variables
 from ..session import Session
 from ..table import Arguments, handles

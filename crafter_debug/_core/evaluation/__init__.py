@@ -1,0 +1,1 @@
+"""Evaluates the Python that clients send, against the app's own variables."""

@@ -1,0 +1,62 @@
+"""Takes pictures along a step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..core import Core
+from ..loop.clock import NOMINAL_FRAME, SECOND
+from ..requests.tasks import Waiting
+from .screenshots import capture
+
+_LONGEST_SIDE = 480
+
+
+class Film:
+    """At most `most` pictures, evenly spaced, of which the last shows the step's last tick."""
+
+    def __init__(self, core: Core, most: int, ticks: int | None) -> None:
+        self._core = core
+        self._most = most
+        #: Ticks between pictures. With no known end it doubles whenever there are too many.
+        self.stride = math.ceil(ticks / most) if ticks else 1
+        self._shots: dict[int, dict[str, Any]] = {}
+
+    def ticks_to_next(self, done: int) -> int:
+        return self.stride - done % self.stride
+
+    def shoot(self, done: int) -> Waiting[None]:
+        """Call after `done` ticks of the step."""
+        if not done or done in self._shots:
+            return
+        while len(self._shots) >= self._most:
+            self.stride *= 2
+            self._thin()
+        self._thin()
+        core = self._core
+        clock = core.engine.clock if core.engine else None
+        time = clock.now() if clock and core.gate.is_driven() else core.gate.tick * NOMINAL_FRAME
+        encode = yield from capture(core, ops.Screenshot(), _LONGEST_SIDE)
+        shot = self._shots[done] = {"time": time / SECOND}
+        core.worker.submit(lambda: _develop(shot, encode))
+
+    def _thin(self) -> None:
+        self._shots = {at: shot for at, shot in self._shots.items() if at % self.stride == 0}
+
+    def pictures(self) -> list[dict[str, Any]]:
+        """Call on the worker, which has developed them all by then."""
+        for shot in self._shots.values():
+            if "error" in shot:
+                raise DebugError("failed", f"A picture could not be encoded: {shot['error']}")
+        return list(self._shots.values())
+
+
+def _develop(shot: dict[str, Any], encode: Callable[[], dict[str, Any]]) -> None:
+    try:
+        shot.update(encode())
+    except Exception as error:
+        shot["error"] = str(error)

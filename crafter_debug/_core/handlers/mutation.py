@@ -1,0 +1,166 @@
+"""Operations that change the app. Each leaves a line on the timeline."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import io
+import operator
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import UNSET
+
+from ..._format.rendering import brief
+from ..._platform.stack_frames import EXPRESSION_FILE
+from ..._protocol import operations as ops
+from ..._protocol.choices import EntryKind
+from ..._protocol.errors import DebugError, shorten, unknown
+from ..._values.coerce import like
+from ..._values.commands import Command
+from ..._values.conversion import Mismatch, Typed, convert
+from ..._values.snapshots import PREVIEW, snapshot, whole
+from ..core import Core
+from ..evaluation.expressions import Expression, WritingScope, compile_tree, parse
+from ..registry import Watch
+from ..requests import async_results
+from ..requests.request import Request
+from ..requests.tasks import Waiting
+from ..user_code import Failure, run_app
+
+_MAX_OUTPUT = 100_000
+
+
+def _shown(value: object) -> str:
+    return brief(snapshot(value, PREVIEW))
+
+
+@contextlib.contextmanager
+def _edit(core: Core, kind: EntryKind, text: str) -> Iterator[list[str]]:
+    """Logs `text` and whatever the body appends, or else its error; then checks for changes."""
+    words = [text]
+    if core.tape is not None:
+        core.tape.begin_edit()
+    try:
+        yield words
+    except DebugError as error:
+        core.timeline.add(kind, f"{text} failed: {error.message}", "error")
+        core.note_edit()
+        raise
+    except GeneratorExit:
+        core.timeline.add(kind, f"{text} was stopped before its end", "warning")
+        raise
+    core.timeline.add(kind, " ".join(words))
+    core.note_edit()
+
+
+def call(core: Core, request: Request, params: ops.Call) -> Waiting[Any]:
+    if params.name not in core.registry.commands:
+        advice = "`commands` lists them; the app adds one with @crafter_debug.command."
+        raise unknown("command", params.name, core.registry.commands, advice)
+    command = core.command(params.name)
+    bound = command.bind(params.args, params.kwargs, params.words)
+    shown = [_shown(value) for value in bound.args[:20]]
+    shown += [f"{key}={_shown(value)}" for key, value in list(bound.kwargs.items())[:20]]
+    first_frame = core.gate.frame
+    request.so_far = lambda: {"frames": core.gate.frame - first_frame}
+    request.outlives_deadline = True
+    with _edit(core, "call", f"{params.name}({', '.join(shown)})") as words:
+        returned = run_app(command.fn, *bound.args, **bound.kwargs)
+        result = yield from async_results.outcome(returned, drive_generator=command.is_generator)
+        words.append(f"-> {_shown(result)}")
+    return whole(result)
+
+
+def set_value(core: Core, request: Request, params: ops.Set) -> dict[str, Any]:
+    target = core.compile(params.target)
+    read, write, is_item = _accessors(core, target)
+    try:
+        current, existed = read(), True
+    except DebugError as error:
+        # A new key is a fair thing to set. A new name or attribute is most likely a typo.
+        if not (is_item and error.data.get("type") == "KeyError"):
+            raise
+        current, existed = None, False
+    old = snapshot(current)
+    sent = params.value if params.text is UNSET else Typed(params.text)
+    try:
+        value = _converted(core, target, current, sent)
+    except Mismatch as mismatch:
+        raise DebugError(
+            "bad_request",
+            f"{target.text} is now {brief(old)}: {mismatch}. To change its type, use `exec`.",
+            {"choices": mismatch.choices},
+        ) from None
+    with _edit(core, "set", f"{target.text} = {_shown(value)}") as words:
+        write(value)
+        if existed:
+            words.append(f"(was {brief(old)})")
+    try:
+        value = read()  # A setter may have clamped it.
+    except DebugError:
+        pass
+    return {"old": old, "new": snapshot(value)}
+
+
+def _accessors(
+    core: Core, target: Expression
+) -> tuple[Callable[[], Any], Callable[[Any], object], bool]:
+    """How to read and write `target`, whose owner is evaluated once; and whether it is an item."""
+    scope, tree = core.scope(), target.tree
+    if isinstance(tree, ast.Name):
+        name = tree.id
+        return lambda: core.scope().run(target.code), lambda v: core.names.write(name, v), False
+    if not isinstance(tree, ast.Attribute | ast.Subscript):
+        raise DebugError(
+            "bad_request",
+            f"Cannot assign to {shorten(target.text)!r}. Name a variable, an attribute or an item.",
+        )
+    owner = scope.run(compile_tree(tree.value))
+    if isinstance(tree, ast.Attribute):
+        attribute, scope["_owner"] = tree.attr, owner
+        code = compile_tree(ast.Attribute(ast.Name("_owner", ast.Load()), attribute, ast.Load()))
+        return lambda: scope.run(code), lambda v: run_app(setattr, owner, attribute, v), False
+    key = scope.run(compile_tree(tree.slice))
+    return (
+        lambda: run_app(operator.getitem, owner, key),
+        lambda value: run_app(operator.setitem, owner, key, value),
+        True,
+    )
+
+
+def _converted(core: Core, target: Expression, current: object, sent: object) -> Any:
+    """`sent` as the setter's hint asks, or else like the value that it replaces."""
+    watch = core.registry.names.get(target.text.strip())
+    if isinstance(watch, Watch) and watch.write:
+        hint = Command(target.text, watch.write).first_hint()
+        if hint is not Any:
+            return convert(sent, hint)
+    return like(current, sent)
+
+
+def execute(core: Core, request: Request, params: ops.Exec) -> dict[str, Any]:
+    source = params.code.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}").strip("\r\n")
+    if source[:1].isspace():
+        source = textwrap.dedent(source)
+    module = parse(source, "exec")
+    last = module.body.pop() if module.body and isinstance(module.body[-1], ast.Expr) else None
+    scope, output = WritingScope(core.names), io.StringIO()
+
+    def captured_print(*values: object, file: Any = None, **options: Any) -> None:
+        if file is not None or output.closed:
+            print(*values, file=file, **options)
+        elif output.tell() < _MAX_OUTPUT:
+            print(*values, file=output, **options)
+
+    # Not by swapping sys.stdout, which would also catch the app's other threads.
+    dict.__setitem__(scope, "print", captured_print)
+    with output, _edit(core, "exec", shorten(source, 500)):
+        try:
+            scope.run(compile(module, EXPRESSION_FILE, "exec", dont_inherit=True))
+            value = snapshot(scope.run(compile_tree(last.value))) if last else None
+        except Failure as error:
+            error.data["output"] = shorten(output.getvalue(), _MAX_OUTPUT)
+            raise
+        return {"value": value, "output": shorten(output.getvalue(), _MAX_OUTPUT)}

@@ -1,0 +1,77 @@
+"""What the operations that follow ticks have in common."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from time import monotonic
+
+from ..._protocol.limits import PROGRESS_PERIOD
+from ..core import Core
+from ..evaluation.expressions import Scope
+from ..gate import Grant
+from ..loop.pump import Watcher
+from ..requests.request import Request
+
+
+@contextlib.contextmanager
+def watching(core: Core, request: Request, watcher: Watcher) -> Iterator[None]:
+    """Shows every tick to `watcher`. If that raises, it has missed one, and `request` fails."""
+
+    def watch(scope: Scope) -> None:
+        try:
+            watcher(scope)
+        except Exception as error:
+            core.ledger.fail(request, core.faults.report(error, f"running `{request.params.op}`"))
+
+    core.pump.watchers.append(watch)
+    try:
+        yield
+    finally:
+        core.pump.watchers.remove(watch)
+
+
+@contextlib.contextmanager
+def holding_gate(core: Core, request: Request, grant: Grant) -> Iterator[None]:
+    """Lets `grant`'s ticks through, and no others."""
+    try:
+        if core.gate.install(grant, request.client):
+            core.timeline.add("pause", "paused to step")
+        if grant.live():
+            core.frame_times.begin_run(
+                core.gate.frame + (core.pump.has_slept or bool(core.gate.at))
+            )
+        core.changes.notify()
+        yield
+    finally:
+        core.gate.grant = None
+        if core.gate.paused:
+            core.frame_times.end_run()
+        core.changes.notify()
+
+
+class Progress:
+    """Tells a client that asked for it how many ticks are done, a few times a second."""
+
+    def __init__(self, core: Core, request: Request, total: int, wanted: bool) -> None:
+        self._core = core
+        self._request = request
+        self._total = total
+        self._due = monotonic() + PROGRESS_PERIOD if wanted else None
+
+    def is_wanted(self) -> bool:
+        return self._due is not None
+
+    def report(self, done: int) -> None:
+        if self._due is not None and (now := monotonic()) >= self._due:
+            self._due = now + PROGRESS_PERIOD
+            self._core.ledger.stream(self._request, {"ticks": done, "of": self._total})
+
+
+def why_no_ticks(core: Core, ticks: int) -> str:
+    """What to try when a request that needs ticks has run out of time."""
+    if not ticks and not core.gate.sees_ticks() and core.gate.grant is not None:
+        return "The loop must take its steps: call advance() or take_steps() after pump()."
+    if core.gate.paused and core.gate.grant is None:
+        return "The host is paused: `resume` or `step` it."
+    return "Allow more time."

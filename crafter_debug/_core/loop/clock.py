@@ -1,0 +1,235 @@
+"""Game time: what an unmodified game reads in place of the real clock.
+
+It *flows* with real time, at `speed`, while a game in a window runs. Otherwise it is *virtual*:
+it moves only by what the game waits for, so that a run is the same on every machine. A virtual
+clock keeps a running game to its normal pace, and hurries through steps.
+
+While it follows a tape, the tape says what each reading gives and how long each frame lasts.
+
+Only the game's thread moves it. Any thread may read it or set `speed`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from time import perf_counter, sleep
+
+from ..gate import Gate
+
+SECOND = 10**9  # Times are integers of nanoseconds, so that they add up exactly.
+#: What a frame lasts if the game does not say.
+NOMINAL_FRAME = math.ceil(SECOND / 60)
+
+#: Waits up to that many real seconds. True if something came up that ends the game's wait.
+Waiter = Callable[[float], bool]
+
+_MANY_SLEEPS = 20
+_SLICE = 0.05  # A slowed game must still notice a pause.
+_MAX_LAG = 0.1  # A game that falls further behind its pace does not try to catch up.
+# A game that waits by reading the time in a loop must get on. Reads are free at first, then
+# cost what they really do, and once only such a loop can explain their number, much more.
+_FREE_READS, _FAIR_READS = 1_000, 20_000
+_FAIR_READ, _SPIN_READ = 1_000, 100_000
+
+
+def _doze(seconds: float) -> bool:
+    if seconds > 0:
+        sleep(seconds)
+    return False
+
+
+class GameClock:
+    def __init__(self, gate: Gate, *, always_virtual: bool) -> None:
+        self._gate = gate
+        self._always_virtual = always_virtual
+        self.speed = 1.0
+        #: What each tick lasts instead of its nominal frame, during a `step` with `dt`.
+        self.forced_dt: int | None = None
+        #: What this tick was forced to last.
+        self.hitch: int | None = None
+        #: Takes who reads the time and what it is, and gives what they are told.
+        self.tell: Callable[[str, int], int] = lambda source, now: now
+        self.following = False
+        self.held = False
+        self.reads = 0
+        self.has_waited = False  # in this frame
+        # The time at a real moment, and its rate since. One tuple, for other threads' sake.
+        self._course = (0, perf_counter(), 0.0 if self.is_virtual() else 1.0)
+        self._credit = 0  # what a hitch has already taken of this frame's waits
+        self._sleeps = 0
+        self._frame_began = 0
+        self._due = perf_counter()
+
+    def now(self) -> int:
+        base, moment, rate = self._course
+        return base + int((perf_counter() - moment) * rate * SECOND) if rate else base
+
+    def show(self, source: str) -> int:
+        """`now`, for whatever the game's course may depend on."""
+        return self.tell(source, self.now())
+
+    def read(self, source: str) -> int:
+        """`show`, for the game's own code, which may be spinning on it."""
+        self.reads += 1
+        if self.reads > _FREE_READS and not self._course[2]:
+            duration = _FAIR_READ if self.reads <= _FAIR_READS else _SPIN_READ
+            self._steer(duration)
+            self._due += duration / SECOND / self._rate()
+        return self.tell(source, self.now())
+
+    def set(self, now: int) -> None:
+        self._course = (now, 0.0, 0.0)
+
+    def note_real_wait(self, duration: int) -> None:
+        """The game has waited that long without this clock, which a virtual one has missed."""
+        if not self.held and not self._course[2]:
+            self._steer(duration)
+
+    def keep_pace(self, duration: int) -> None:
+        """Let as much real time pass as a frame of that length is due."""
+        self._sleep_virtually(duration, _doze)
+
+    def is_virtual(self) -> bool:
+        return self._always_virtual or self.following or self._is_hurried()
+
+    def _is_hurried(self) -> bool:
+        if self._gate.paused:
+            return self._gate.is_driven() or self._gate.grant is not None
+        return self.speed == math.inf
+
+    def _rate(self) -> float:
+        return self.speed if self.speed < math.inf else 1.0
+
+    def _steer(self, jump: int = 0) -> None:
+        base, _, rate = self._course
+        base = (self.now() if rate else base) + jump
+        if self.held or self.is_virtual():
+            self._course = (base, 0.0, 0.0)
+        else:
+            self._course = (base, perf_counter(), self._rate())
+
+    def sleep(self, duration: int, waiter: Waiter | None = None, *, for_real: bool = False) -> None:
+        """The game waits. `waiter` is called at least once.
+
+        A wait `for_real` is for something outside the game, so not even a step skips it.
+        """
+        if self.held:  # It is a command or an expression, which lives in real time.
+            (waiter or _doze)(duration / SECOND)
+            return
+        if duration > 0:
+            self.has_waited, self.reads = True, 0
+            self._sleeps += 1
+        if self._credit or duration < 0:
+            paid = min(duration, self._credit)
+            self._credit -= max(paid, 0)
+            duration -= paid
+        # A game that sleeps again and again within one frame is polling a thread or a sound.
+        for_real |= self._sleeps > _MANY_SLEEPS and self.now() - self._frame_began > SECOND
+        if waiter is None and self._gate.paused and self._gate.is_driven() and not for_real:
+            self._due = 0.0  # A step's usual wait, which is worth a short way.
+            self._course = (self.now() + duration, 0.0, 0.0)
+            return
+        if self.following and not for_real:
+            if waiter is None or not waiter(0):
+                self.set(self.now() + duration)
+            return
+        if not self.is_virtual():
+            duration = self._sleep_flowing(duration, waiter or _doze)
+            if not duration:
+                return
+        if waiter is None or not waiter(0):
+            self._sleep_virtually(duration, waiter or _doze, for_real)
+
+    def _sleep_flowing(self, duration: int, waiter: Waiter) -> int:
+        """Returns what is left of it, if the clock turns virtual meanwhile."""
+        self._steer()
+        end = self.now() + duration
+        while not waiter(min(max(end - self.now(), 0) / SECOND / self._rate(), _SLICE)):
+            self._steer()
+            if (left := end - self.now()) <= 0 or self.is_virtual():
+                return max(left, 0)
+        return 0
+
+    def _sleep_virtually(self, duration: int, waiter: Waiter, for_real: bool = False) -> None:
+        if for_real or not self._is_hurried():
+            if perf_counter() - self._due > _MAX_LAG:
+                self._due = perf_counter()
+            self._due += duration / SECOND / self._rate()
+            while (for_real or not self._is_hurried()) and (left := self._due - perf_counter()) > 0:
+                if waiter(min(left, _SLICE)):
+                    early = int((self._due - perf_counter()) * self._rate() * SECOND)
+                    duration -= min(max(early, 0), duration)
+                    break
+            self._due = min(self._due, perf_counter())
+        else:
+            self._due = 0.0
+        self._steer(duration)
+
+    def hold(self) -> None:
+        """The frame is over, and time stands still until `release`."""
+        self.held, self.reads = True, 0
+        if self._course[2]:
+            self._steer()
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Time stands still in the middle of a frame."""
+        was_held, reads = self.held, self.reads
+        self.hold()
+        try:
+            yield
+        finally:
+            self.held, self.reads = was_held, reads
+            self._steer()
+
+    def release(self) -> None:
+        """The next frame begins. One in which the game did not wait has lasted a nominal one."""
+        self.held = False
+        self.hitch = hitch = self.forced_dt
+        self._credit = hitch or 0
+        hurried = self._is_hurried()
+        if self.following or hitch is not None or not (hurried or self._always_virtual):
+            self._steer(self._credit)
+        elif not self.has_waited or not hurried:
+            lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
+            self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _doze)
+        self.reads = self._sleeps = 0
+        self.has_waited, self._frame_began = False, self.now()
+
+
+class PlayTime:
+    """Game time without the pauses of a host that gates itself.
+
+    Such a host's loop needs a clock that runs on while it is paused. Its rules want one that
+    does not, and that moves by one nominal frame a step.
+    """
+
+    _PATIENCE = SECOND // 10  # A frame that waits on this clock for longer is let go.
+
+    def __init__(self, clock: GameClock, gate: Gate) -> None:
+        self._clock = clock
+        self._gate = gate
+        self._lost = 0
+        #: Takes the time lost to pauses, and gives what it counts as.
+        self.tell: Callable[[int], int] = lambda lost: lost
+        self._seen: tuple[int, int, int] | None = None  # the time, frame and tick
+        self._frame_began = 0
+
+    def of(self, now: int) -> int:
+        """While the host gates itself, call it at least once a frame."""
+        if self._gate.is_driven():
+            self._seen = None
+            return now - self._lost
+        gate = self._gate
+        then, frame, tick = self._seen or (now, -1, gate.tick)
+        self._seen = (now, gate.frame, gate.tick)
+        if gate.frame != frame:
+            self._frame_began = now
+        if gate.paused:
+            if now - self._frame_began < self._PATIENCE:
+                self._lost += now - then
+            self._lost -= (gate.tick - tick) * NOMINAL_FRAME
+        self._lost = self.tell(self._lost)
+        return now - self._lost

@@ -1,0 +1,267 @@
+"""What the owning thread does between frames and between ticks."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from threading import get_ident
+from time import perf_counter
+
+from ..._discovery import vitals
+from ..._discovery.vitals import FRAME, PAUSED, RING, SERVING_UNTIL, TICK
+from ..._protocol.limits import MAX_STEPS_PER_FRAME
+from ..evaluation.expressions import Scope
+from ..evaluation.name_resolver import Names
+from ..faults import Faults
+from ..gate import Gate
+from ..requests.pending import Ledger
+from ..requests.request import Request
+from ..requests.tasks import Tasks
+from .gil_yield import Breath
+
+#: Looks at the app after a tick.
+Watcher = Callable[[Scope], None]
+
+KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
+_IDLE_SAMPLE = 8  # Timing every idle pump would add a sixth to its cost.
+_BUDGET_RUNNING = 0.002
+_BUDGET_PAUSED = 0.05  # A paused window must still answer its user.
+
+
+class Pump:
+    """Only the owning thread writes these fields. Others may read the public ones."""
+
+    def __init__(
+        self,
+        gate: Gate,
+        ledger: Ledger,
+        tasks: Tasks,
+        names: Names,
+        run: Callable[[Request], None],
+        breath: Breath,
+        faults: Faults,
+    ) -> None:
+        self._gate = gate
+        self._lock = gate.lock
+        self._ledger = ledger
+        self._mailbox = ledger.mailbox
+        self._set_aside = ledger.set_aside
+        self._tasks = tasks
+        self._standing = tasks.standing
+        self._names = names
+        self._run = run
+        self._breath = breath
+        self._faults = faults
+        self._breath_due = 0.0
+
+        self.owner: threading.Thread | None = None
+        # The owner's id while it is outside the library: one comparison then rules out a
+        # first pump, a second thread and a nested pump.
+        self.free_owner: int | None = None
+        self.watchers: list[Watcher] = []
+        #: Run, perhaps more than once, before a tick that watchers will see.
+        self.before_tick: list[Callable[[], None]] = []
+        #: Run every few frames, the first included.
+        self.chore: Callable[[], None] | None = None
+        self._watched_tick = 0
+        self._noted_in = -1
+        #: The frame in which a request last changed the app.
+        self.edited_in = -1
+        self.quit_requested = False
+        #: Tries briefly to take in a request on this thread, and says whether it did.
+        self.fetch: Callable[[], bool] = lambda: False
+        #: False where the client is on this very thread, so that no request could come.
+        self.may_wait = True
+        #: To run once the request at hand is answered.
+        self.afterwards: list[Callable[[], object]] = []
+        #: Goes up whenever a client's code may have run.
+        self.errands = 0
+        #: Whether the pump that is at work has waited for requests.
+        self.has_slept = False
+        self.page = vitals.new_page()
+        self.costs: deque[float] = deque(maxlen=RING)
+
+    def pump(self, wait: float) -> None:
+        if get_ident() != self.free_owner and not self._claim():
+            return
+        gate, page = self._gate, self.page
+        gate.frame = frame = gate.frame + 1
+        page[frame % RING] = began = perf_counter()
+        page[FRAME] = frame
+        page[TICK] = gate.tick
+        is_idle = not (self._standing or self._set_aside or wait)
+        if self._mailbox or self.watchers or not (is_idle or self._tasks.only_step()):
+            began += self._work(began, wait)
+            self.costs.append(perf_counter() - began)
+        elif frame % _IDLE_SAMPLE == 1:
+            self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
+        if self.chore is not None and frame % _IDLE_SAMPLE == 1:
+            with self._faults.contained("keeping the breakpoints current"):
+                self.chore()
+        if began > self._breath_due:
+            self._breath_due = self._breath.take(began)
+
+    def advance(self) -> bool:
+        if self.watchers:
+            self._between_ticks()
+        gate = self._gate
+        gate.is_admitting = True
+        if gate.paused:
+            gate.is_admitting = False
+            return gate.take(1) == 1
+        gate.tick += 1
+        gate.is_admitting = False
+        return True
+
+    def take_steps(self, most: int = MAX_STEPS_PER_FRAME) -> int:
+        if self.watchers:
+            self._between_ticks()
+        return self._gate.take_batch(1 if self.watchers else most)
+
+    def is_inside(self) -> bool:
+        """Whether the caller is code that the pump or the gate is running."""
+        return self.free_owner is None and self.owner is threading.current_thread()
+
+    @contextlib.contextmanager
+    def inside(self) -> Iterator[None]:
+        """For the game's thread to run code as a request's is run, even before its first pump."""
+        earlier = self.owner, self.free_owner
+        self.owner, self.free_owner = threading.current_thread(), None
+        try:
+            yield
+        finally:
+            self.owner, self.free_owner = earlier
+
+    def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
+        """While `inside`, in the middle of a frame: until the game may go on."""
+        page, gate, looked_at = self.page, self._gate, perf_counter()
+        page[TICK] = gate.tick
+        while True:
+            page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
+            self._serve(new_frame=False)
+            if not gate.shut() or self.quit_requested or self._ledger.closed:
+                return
+            if (self._ledger.on_hold or not self._mailbox) and not self.fetch():
+                self._ledger.bell.wait(KEEP_ALIVE)
+            if perf_counter() - looked_at > KEEP_ALIVE:
+                looked_at = perf_counter()
+                keep_alive()
+
+    def take_over(self) -> bool:
+        """Make this thread the owner, unless the one that is has work in hand."""
+        with self._lock:
+            if self.free_owner is None and self.owner is not None:
+                return False
+            self.owner, self.free_owner = threading.current_thread(), get_ident()
+            return True
+
+    def disown(self) -> None:
+        """In a forked child: no thread there is the owner, and the page is the parent's."""
+        self.owner, self.free_owner, self.page = threading.Thread(), None, vitals.new_page()
+
+    def is_for_caller(self) -> bool:
+        """Whether a pump here and now would do its work."""
+        return self.owner is None or self.free_owner == get_ident()
+
+    def _claim(self) -> bool:
+        with self._lock:
+            if self.owner is None:
+                self.owner, self.free_owner = threading.current_thread(), get_ident()
+                return True
+        if self.owner.ident != get_ident():
+            raise RuntimeError(
+                f"pump() was called on thread {threading.current_thread().name!r}, but "
+                f"{self.owner.name!r} pumped first and owns the app. Pump from that thread only."
+            )
+        return False
+
+    def _between_ticks(self) -> None:
+        is_due = self._gate.tick != self._watched_tick or self.before_tick
+        if is_due and (owner := self.free_owner) == get_ident():
+            try:
+                self.free_owner = None
+                self._watch()
+                self._prepare_tick()
+            finally:
+                self.free_owner = owner
+                self._do_afterwards()
+
+    def _prepare_tick(self) -> None:
+        if self.before_tick and not self._gate.shut():
+            for prepare in self.before_tick.copy():
+                try:
+                    prepare()
+                except Exception as error:
+                    self._faults.report(error, "preparing a tick")
+
+    def _watch(self, *, anyway: bool = False) -> None:
+        """Show the tick that has just finished to the watchers, once."""
+        tick = self._gate.tick
+        self.errands += 1
+        if tick != self._watched_tick or anyway:
+            self._watched_tick = tick
+            if self.watchers:
+                scope = Scope(self._names)
+                for watcher in self.watchers.copy():
+                    try:
+                        watcher(scope)
+                    except Exception as error:
+                        self._faults.report(error, "watching a tick")
+
+    def _work(self, began: float, wait: float) -> float:
+        """Returns the time spent asleep."""
+        gate, owner = self._gate, self.free_owner
+        try:
+            self.free_owner = None
+            # The gate cannot see the ticks of a running host that never calls advance().
+            self._watch(anyway=not (gate.paused or gate.sees_ticks()))
+            self._serve(new_frame=True)
+            slept = self._linger(began + wait) if wait and self.may_wait else 0.0
+            if self.before_tick:
+                self._prepare_tick()
+            return slept
+        finally:
+            self.free_owner, self.has_slept = owner, False
+            self.page[PAUSED] = gate.paused
+            if self.afterwards:
+                self._do_afterwards()
+
+    def _serve(self, *, new_frame: bool) -> None:
+        began = perf_counter()
+        self._tasks.poll(new_frame=new_frame)
+        while (self._mailbox or self._set_aside) and (request := self._ledger.next_queued()):
+            if self._noted_in != self._gate.frame:
+                self._noted_in = self._gate.frame
+                self._names.note_pumping_module()
+            self._run(request)
+            self._do_afterwards()
+            if self.edited_in == self._gate.frame and self._tasks.owe_a_frame():
+                break  # A picture of the edit is due before anything else happens.
+            if perf_counter() - began >= (_BUDGET_PAUSED if self._gate.paused else _BUDGET_RUNNING):
+                break
+
+    def _do_afterwards(self) -> None:
+        while self.afterwards:
+            self.afterwards.pop(0)()
+
+    def _linger(self, until: float) -> float:
+        slept = 0.0
+        while self._may_sleep() and (now := perf_counter()) < until:
+            if self._ledger.on_hold or not (self._mailbox or self._set_aside):
+                self.page[PAUSED], self.page[SERVING_UNTIL] = True, until
+                try:
+                    if not self.fetch():
+                        self._ledger.bell.wait(until - now)
+                finally:
+                    self.page[SERVING_UNTIL] = woke_at = perf_counter()
+                slept, self.has_slept = slept + woke_at - now, True
+            if self._gate.paused:
+                self._serve(new_frame=False)
+        return slept
+
+    def _may_sleep(self) -> bool:
+        if self.quit_requested or self._ledger.closed or self.afterwards:
+            return False
+        return self._gate.shut() and not self._tasks.owe_a_frame()

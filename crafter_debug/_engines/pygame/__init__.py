@@ -1,0 +1,1 @@
+"""pygame and pygame-ce. Start reading at `adapter`."""

@@ -1,0 +1,1 @@
+"""pyglet 2, and arcade, which is built on it. Start reading at `adapter`."""

@@ -1,0 +1,171 @@
+"""pyglet 2, and arcade, which is built on it."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import math
+import os
+import sys
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
+from .. import opengl
+from ..base import Loop, Picture, Recording
+from .input import PygletInput
+
+_made = itertools.count()
+
+
+def _order(window: Any) -> int:
+    return int(vars(window).get("_debug_order", -1))
+
+
+class _Windows(weakref.WeakSet[Any]):
+    """pyglet flips its windows in a loop over this set, and input given there may close one.
+
+    They also come in the order of their making, so that the first is the same on every run.
+    """
+
+    def add(self, window: Any) -> None:
+        vars(window).setdefault("_debug_order", next(_made))
+        super().add(window)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (window for window in sorted(super().__iter__(), key=_order) if window in self)
+
+
+class PygletAdapter:
+    """The first window to present is the game's, until it closes."""
+
+    name = "pyglet"
+    recording: Recording | None = None
+
+    def __init__(self, loop: Loop, pyglet: Any) -> None:
+        self._loop = loop
+        self._pyglet = pyglet
+        self._main: Callable[[], Any] = lambda: None
+        self._spinning = False
+        self.device = PygletInput(pyglet, self._window, self._deliver_if_self_gated)
+        if loop.headless:
+            self._go_headless()
+        # `import pyglet` loads neither, and loading them early would fix its options.
+        loop.patches.after_import("pyglet.window", self._patch_windows)
+        loop.patches.after_import("pyglet.app", self._patch_event_loop)
+        if (clock := loop.clock) is not None:
+            loop.patches.after_import("pyglet.clock", lambda module: _retime(module, clock))
+
+    def _go_headless(self) -> None:
+        options = self._pyglet.options
+        options["audio"], options["vsync"] = ("silent",), False
+        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            options["headless"] = True  # through EGL
+            # arcade imports pyglet's joysticks, which expect the X11 window to be loaded.
+            self._loop.patches.after_import(
+                "pyglet.window", lambda _: __import__("pyglet.window.xlib")
+            )
+
+    def _patch_windows(self, module: Any) -> None:
+        self._loop.expect_frames()
+        self._loop.patches.wrap(module.Window, "flip", self._present)
+        self._loop.patches.wrap(module.Window, "close", self._close)
+        if self._loop.headless:
+            for name in ("set_visible", "activate"):
+                self._loop.patches.wrap(module.Window, name, lambda *args, **kwargs: None)
+
+    def _patch_event_loop(self, app: Any) -> None:
+        app.windows.__class__ = _Windows
+        if self._loop.clock is not None:
+            self._loop.patches.wrap(app.platform_event_loop, "step", self._wait_for_events)
+
+    def _window(self) -> Any:
+        window = self._main()
+        return window if window is not None and window.context else None
+
+    def _present(self, flip: Callable[[Any], None], window: Any) -> None:
+        if self._window() is None:
+            self._main = weakref.ref(window)
+        if window is not self._window():
+            flip(window)
+            return
+        self._spinning = False
+        self._loop.present(self, lambda: flip(window))
+
+    def _close(self, close: Callable[[Any], None], window: Any) -> None:
+        if window is self._window():
+            self._loop.keep_picture(self)
+        close(window)
+
+    def _wait_for_events(self, step: Callable[[float], bool], timeout: float | None = None) -> bool:
+        clock = self._loop.clock
+        assert clock is not None
+        if timeout is None:  # Nothing is scheduled, but requests must still be served.
+            clock.sleep(NOMINAL_FRAME, step)
+            self._loop.idle(self)
+            return False
+        if not timeout and self._spinning and clock.is_virtual():
+            # Something runs on every turn, so the loop never sleeps and time would never pass.
+            timed = self._pyglet.clock.get_default()._schedule_interval_items
+            timeout = (timed[0].next_ts - clock.now() / SECOND) if timed else NOMINAL_FRAME / SECOND
+        self._spinning = not timeout
+        # One nanosecond over, or rounding would leave a callback due but not yet fired.
+        clock.sleep(math.ceil(timeout * SECOND) + 1 if timeout > 0 else 0, step)
+        self._loop.polled(self)
+        return False
+
+    def size(self) -> tuple[int, int] | None:
+        return window.get_framebuffer_size() if (window := self._window()) else None
+
+    def picture(self) -> Picture | None:
+        if (window := self._window()) is None:
+            return None
+
+        def address_of(name: str) -> int:
+            function = getattr(self._pyglet.gl, name)
+            return ctypes.cast(getattr(function, "func", function), ctypes.c_void_p).value or 0
+
+        def read() -> object:
+            window.switch_to()
+            return opengl.read_pixels(address_of, window.get_framebuffer_size())
+
+        return read
+
+    def is_picture_fleeting(self) -> bool:
+        return True
+
+    def keep_alive(self) -> bool:
+        """The game's handlers must not run while it is paused, so its events are kept for it."""
+        if (window := self._window()) is None:
+            return False
+        queued, window._event_queue = window._event_queue, type(window._event_queue)()
+        window.dispatch_event = self.device.queue
+        try:
+            window.dispatch_events()
+        finally:
+            del window.dispatch_event
+            window._event_queue = queued
+        return self.device.has_queued("on_close")
+
+    def begin_frame(self) -> None:
+        self.device.deliver()
+
+    def _deliver_if_self_gated(self) -> None:
+        if self._loop.gates_itself():  # Its tick follows at once, with no flip in between.
+            self.device.deliver()
+
+    def send_close(self) -> None:
+        self.device.queue("on_close")
+
+    def names(self) -> dict[str, Any]:
+        if (window := self._window()) is None:
+            return {}
+        view = getattr(window, "current_view", None)
+        return {"window": window, "self": window} | ({} if view is None else {"view": view})
+
+
+def _retime(module: Any, clock: GameClock) -> None:
+    default = module.get_default()
+    default.time = lambda: clock.now() / SECOND
+    default.next_ts, default.last_ts = default.time(), None

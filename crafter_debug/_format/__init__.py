@@ -1,0 +1,1 @@
+"""Plain data as text, plots, contact sheets and CSV, for people to read."""

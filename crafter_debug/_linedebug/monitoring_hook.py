@@ -1,0 +1,91 @@
+"""The hook on Python 3.12 and later. Each place that is not wanted reports once, and no more."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+from .._platform.stack_frames import is_apps
+from .hook import NOTHING, Listener, Wishes, real_file
+
+_NAME = "crafter-debug"
+
+
+def _line_at(code: CodeType, offset: int) -> int | None:
+    return next((line for start, end, line in code.co_lines() if start <= offset < end), None)
+
+
+class Monitoring:
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._wishes = NOTHING
+        self._api: Any = vars(sys)["monitoring"]
+
+    def rival(self) -> str | None:
+        holder: str | None = self._api.get_tool(self._api.DEBUGGER_ID)
+        return None if holder == _NAME else holder
+
+    def soon(self, thread: int, call: Callable[[], None]) -> bool:
+        call()
+        return True
+
+    def wish(self, wishes: Wishes) -> None:
+        if wishes == self._wishes or self.rival() is not None:
+            return
+        api, tool, events = self._api, self._api.DEBUGGER_ID, self._api.events
+        if api.get_tool(tool) is None:
+            api.use_tool_id(tool, _NAME)
+        wants_lines = wishes.lines or wishes.codes or wishes.everywhere
+        table = {
+            events.LINE: wants_lines and self._line,
+            events.JUMP: wants_lines and self._jump,
+            events.PY_START: wishes.functions and self._start,
+            events.PY_RETURN: wishes.codes and self._return,
+            events.RAISE: wishes.exceptions and self._raise,
+        }
+        self._wishes = wishes
+        for event, callback in table.items():
+            api.register_callback(tool, event, callback or None)
+        api.set_events(tool, sum(event for event, callback in table.items() if callback))
+        if wishes == NOTHING:
+            api.free_tool_id(tool)
+        else:
+            api.restart_events()
+
+    def _is_wanted(self, code: CodeType, line: int | None) -> bool:
+        wishes = self._wishes
+        if line in wishes.lines.get(real_file(code.co_filename), ()) or id(code) in wishes.codes:
+            return True
+        return wishes.everywhere and is_apps(sys._getframe(2))
+
+    def _line(self, code: CodeType, line: int) -> object:
+        if not self._is_wanted(code, line):
+            return self._api.DISABLE
+        self._listener.on_line(sys._getframe(1))
+        return None
+
+    def _jump(self, code: CodeType, source: int, target: int) -> object:
+        """A loop that stays on one line runs that line again, and Python does not say so."""
+        if target > source or (line := _line_at(code, source)) != _line_at(code, target):
+            return self._api.DISABLE
+        if not self._is_wanted(code, line):
+            return self._api.DISABLE
+        self._listener.on_line(sys._getframe(1))
+        return None
+
+    def _start(self, code: CodeType, offset: int) -> object:
+        if code.co_name not in self._wishes.functions:
+            return self._api.DISABLE
+        self._listener.on_call(sys._getframe(1))
+        return None
+
+    def _return(self, code: CodeType, offset: int, value: object) -> object:
+        if id(code) not in self._wishes.codes:
+            return self._api.DISABLE
+        self._listener.on_return(sys._getframe(1), value)
+        return None
+
+    def _raise(self, code: CodeType, offset: int, error: BaseException) -> None:
+        self._listener.on_exception(sys._getframe(1), error)

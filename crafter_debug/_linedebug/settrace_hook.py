@@ -1,0 +1,116 @@
+"""The hook on Python 3.11. Every call reports, but only functions that hold a wish are traced."""
+
+from __future__ import annotations
+
+import ctypes
+import dis
+import sys
+import threading
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from .._platform.stack_frames import is_apps, is_ours, outward
+from .hook import NOTHING, Listener, Wishes, real_file
+
+Tracer = Callable[[FrameType, str, Any], Any]
+
+_RETURN_VALUE = dis.opmap["RETURN_VALUE"]
+
+
+class Tracing:
+    """A frame's tracer returns None, which leaves in place whatever tracer it has by then."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._wishes = NOTHING
+        self._installed: Tracer | None = None
+        self._pending: list[Callable[[], None]] = []
+        # It must outlive every call that has been scheduled.
+        self._run_pending = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(self._drain)
+
+    def rival(self) -> str | None:
+        if (tracer := sys.gettrace()) is None or tracer is self._installed:
+            return None
+        owner = getattr(tracer, "__self__", tracer)
+        return str(getattr(owner, "__module__", None) or type(owner).__module__)
+
+    def soon(self, thread: int, call: Callable[[], None]) -> bool:
+        if thread != threading.main_thread().ident:  # Only that one runs pending calls.
+            return False
+        self._pending.append(call)
+        return not ctypes.pythonapi.Py_AddPendingCall(self._run_pending, None)
+
+    def _drain(self, unused: object) -> int:
+        while self._pending:
+            self._pending.pop()()
+        return 0
+
+    def wish(self, wishes: Wishes) -> None:
+        # Python takes a tracer away once an exception, such as Ctrl-C, has passed through it.
+        if (wishes == self._wishes and sys.gettrace() is self._installed) or self.rival():
+            return
+        self._wishes = wishes
+        self._installed = None if wishes == NOTHING else self._call_tracer(wishes)
+        for frame in outward(sys._getframe()):
+            frame.f_trace = self._tracer_for(frame, wishes)
+        sys.settrace(self._installed)
+
+    def _call_tracer(self, wishes: Wishes) -> Tracer:
+        # By file: None, or each function's tracer by its name and first line.
+        files: dict[str, dict[tuple[str, int], Tracer | None] | None] = {}
+
+        def for_lines_alone(frame: FrameType, event: str, arg: object) -> Tracer | None:
+            code = frame.f_code
+            try:
+                known = files[code.co_filename]
+                return known and known[code.co_qualname, code.co_firstlineno]  # type: ignore[return-value]
+            except KeyError:
+                if real_file(file := code.co_filename) not in wishes.lines:
+                    return files.setdefault(file, None)  # type: ignore[return-value]
+                key, tracer = (code.co_qualname, code.co_firstlineno), self._line_tracer(code)
+                files[file] = (files.get(file) or {}) | {key: tracer}
+                return tracer
+
+        def for_anything(frame: FrameType, event: str, arg: object) -> Tracer | None:
+            code = frame.f_code
+            # The argument of RESUME tells a call from a generator's next turn.
+            if code.co_name in wishes.functions and not code.co_code[frame.f_lasti + 1]:
+                self._listener.on_call(frame)
+                return self._tracer_for(frame, self._wishes)
+            if wishes.exceptions or wishes.everywhere or id(code) in wishes.codes:
+                return self._tracer_for(frame, wishes)
+            return for_lines_alone(frame, event, arg)
+
+        return for_lines_alone if wishes._replace(lines={}) == NOTHING else for_anything
+
+    def _tracer_for(self, frame: FrameType, wishes: Wishes) -> Tracer | None:
+        if is_ours(frame):
+            return None
+        is_stepped = id(frame.f_code) in wishes.codes or (wishes.everywhere and is_apps(frame))
+        for_lines = None if is_stepped else self._line_tracer(frame.f_code)
+        is_watched = is_stepped or (wishes.exceptions and (is_apps(frame) or for_lines))
+        frame.f_trace_lines = bool(is_stepped or for_lines or not is_watched)
+        return self._trace_all if is_watched else for_lines
+
+    def _line_tracer(self, code: CodeType) -> Tracer | None:
+        lines = self._wishes.lines.get(real_file(code.co_filename))
+        if not lines or lines.isdisjoint(line for _, _, line in code.co_lines()):
+            return None
+        on_line = self._listener.on_line
+
+        def trace_lines(frame: FrameType, event: str, arg: object) -> None:
+            if frame.f_lineno in lines and event == "line":
+                on_line(frame)
+
+        return trace_lines
+
+    def _trace_all(self, frame: FrameType, event: str, arg: Any) -> None:
+        if event == "line":
+            self._listener.on_line(frame)
+        elif event == "exception":
+            self._listener.on_exception(frame, arg[1].with_traceback(arg[2]))
+        elif event == "return":
+            frame.f_trace_lines = True  # A generator's frame comes back, perhaps for another tool.
+            if frame.f_code.co_code[frame.f_lasti] == _RETURN_VALUE:
+                self._listener.on_return(frame, arg)

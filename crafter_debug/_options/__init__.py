@@ -1,0 +1,1 @@
+"""How a game is to be run: the options of `run` and `launch`, and the command that they make."""

@@ -1,0 +1,24 @@
+"""One generation of a game's process: how it was started, and how to start another like it."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from .options import Options
+
+
+class Life:
+    """Made before the game runs, since it may change its folder and its environment."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.cwd = Path.cwd()
+        self.environment = dict(os.environ)
+        self.hash_seed = options.take_hash_seed()
+
+    def command(self, **changes: object) -> list[str]:
+        options = self.options._asdict() | {"handover": None, "stop_at_entry": False} | changes
+        return [sys.executable, *sys.orig_argv[1:-1], json.dumps(options)]

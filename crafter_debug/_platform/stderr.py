@@ -1,0 +1,14 @@
+"""What we say on the game's own standard error."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+
+from .._format.rendering import harmless
+
+
+def tell(text: str) -> None:
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        sys.stderr.write(f"crafter-debug: {harmless(text)}\n")
+        sys.stderr.flush()

@@ -1,0 +1,1 @@
+"""`run` and `launch`: `parent` starts and ends a game's process, and `child` is that process."""

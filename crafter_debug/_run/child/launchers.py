@@ -1,0 +1,78 @@
+"""Programs that run the script that is their argument, as in `-m pgzero game.py`.
+
+The game is then that script. They are known by name, since a game's name and folder are needed
+before it runs, and another program may take a `.py` file for any other purpose.
+"""
+
+# No `from __future__` here: code that `exec` compiles for a launcher would inherit it.
+
+import builtins
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from ..._options.options import Options
+from ..._platform.patches import Patches
+from ..._platform.stack_frames import main_script
+from ..._timetravel.program_files import ProgramFiles
+
+_MODULES = ("pgzero", "cProfile", "profile")
+_COMMANDS = ("pgzrun",)
+#: A Pygame Zero game keeps its state in these modules' objects. Its own classes claim to be of the
+#: first, whose `__name__` is copied into its globals.
+_PGZERO_STATE = ("pgzero.builtins", "pgzero.actor", "pgzero.rect")
+
+
+def as_script(options: Options) -> Options:
+    """The options with the launcher left out. The very same, if there is none."""
+    if options.module in _MODULES or Path(options.script or "").name in _COMMANDS:
+        for at, word in enumerate(options.args):
+            if word == "-m":
+                break
+            if word.endswith((".py", ".pyw")) and Path(word).is_file():
+                return options._replace(module=None, script=word, args=options.args[at + 1 :])
+    return options
+
+
+def check_pgzero_state(files: ProgramFiles, patches: Patches) -> None:
+    """Has a replay look into actors, as it does into sprites. Also for `import pgzrun`."""
+    state = dict.fromkeys(_PGZERO_STATE)
+    patches.after_import("pgzero.runner", lambda runner: files.modules.update(state))
+
+
+class LaunchedScript:
+    """Watches for the launcher's `compile` and `exec` of the script, and no longer."""
+
+    def __init__(self, script: str, files: ProgramFiles | None, patches: Patches) -> None:
+        self._names = {script, os.path.basename(script)}  # noqa: PTH119
+        self._file = str(Path(script).absolute())
+        main_script.is_launched = True
+        self._files = files
+        self._code: CodeType | None = None
+        self._patches = patches
+        self._watch = Patches()
+        patches.on_undo(self._watch.undo)
+        self._watch.wrap(builtins, "compile", self._compile)
+
+    def _compile(self, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if len(args) < 3 or type(args[1]) is not str or args[1] not in self._names:
+            return original(*args, **kwargs)
+        self._watch.undo()
+        source = self._files.load("__main__", self._file) if self._files else args[0]
+        # By its whole path, as `python` would, or its lines could not be found from another folder.
+        self._code = original(source, self._file, *args[2:], **kwargs)
+        self._watch.wrap(builtins, "exec", self._exec)
+        return self._code
+
+    def _exec(self, original: Any, code: Any, /, *scopes: Any, **kwargs: Any) -> Any:
+        if not scopes or scopes[0] is None:
+            caller = sys._getframe(1)
+            has_locals = len(scopes) > 1 and scopes[1] is not None
+            scopes = caller.f_globals, scopes[1] if has_locals else caller.f_locals
+        if code is self._code:
+            self._watch.undo()
+            self._patches.set(main_script, "launched_globals", scopes[0])
+        return original(code, *scopes, **kwargs)

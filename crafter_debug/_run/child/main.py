@@ -1,0 +1,282 @@
+"""Opens the launcher's session, runs the game under it, and sees the game out."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import shlex
+import shutil
+import sys
+import threading
+from pathlib import Path
+from types import TracebackType
+from typing import Any, NoReturn
+
+from ..._core.requests.request import Request
+from ..._options.launch_context import Life
+from ..._options.options import Options
+from ..._platform.exits import LAST_LINES, describe_exit
+from ..._platform.stack_frames import is_ours
+from ..._platform.stderr import tell
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._session import finalization
+from ..._session.runtime import Station
+from ..._session.stdio import OUTPUT_KINDS
+from ..._timetravel.interceptors import Script
+from ..._timetravel.queries.service import Inquirer
+from ..._timetravel.recording_policy import Recorder
+from ..._timetravel.seek.saves import Saves
+from ..._timetravel.seek.service import Handover, Traveller
+from ..._timetravel.tape.reader import TapeReader
+from ..._timetravel.tape_files import Keeper
+from ..._timetravel.verify_policy import Trial
+from . import hooks, program
+from .crash_hints import advice_for
+
+
+def main(argument: str, preloaded: set[str]) -> None:
+    life = Life(Options(**json.loads(argument)))
+    if life.options.inquiry is not None:
+        from .query_worker import answer
+
+        answer(life, Path(life.options.inquiry), preloaded)
+    try:
+        runner = _Runner(life)
+    except OSError as error:
+        sys.exit(f"crafter-debug: {error}")
+    except DebugError as error:
+        sys.exit(f"crafter-debug: {error.message}")
+    runner.run(preloaded)
+
+
+class _Runner:
+    def __init__(self, life: Life) -> None:
+        self._life = life
+        self._options = options = life.options
+        handover = Handover.take(Path(options.handover)) if options.handover else None
+        self._station = station = Station.launchers = Station(
+            options.name or program.default_name(options),
+            port=0,
+            # Not the descriptors: what a dying process last writes to them would be lost.
+            capture="streams",
+            start_paused=options.paused or handover is not None,
+            id=options.id,
+            heritage=handover.heritage if handover else None,
+        )
+        station.has_default_name = (
+            handover.heritage.has_default_name if handover else options.name is None
+        )
+        self._core = station.core
+        # Whoever has gone back in time is looking for a fault, and may want to go again.
+        self._holds = options.hold_on_crash or handover is not None
+        self._end = program.end_of(None)
+        self._recorder: Recorder | None = None
+        if options.record or options.replay:
+            self._record(life, handover)
+        else:
+            for kind in (ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why):
+                self._core.handlers[kind] = _refuse_without_tape
+        station.driver.patches.wrap(os, "_exit", self._exit_at_once)
+        for name in ("execv", "execve"):
+            station.driver.patches.wrap(os, name, self._exec)
+        hooks.install(station, options, self._recorder.rig if self._recorder else None)
+        station.open_doors()
+        if self._holds:
+            self._hold_threads_too()
+        if options.paused and options.id is None:  # Whoever chose the id knows how to reach it.
+            tell(f"{station.name} starts paused. Step or resume it from another shell.")
+
+    def _record(self, life: Life, handover: Handover | None) -> None:
+        options, station = self._options, self._station
+        named = Path(options.record) if isinstance(options.record, str) else None
+        keeper = Keeper(station.id, station.name, self._core.gate.generation, named)
+        if handover is not None:
+            keeper.script, keeper.home = (
+                Path(os.fsdecode(x)) for x in (handover.tape, handover.home)
+            )
+        elif options.replay is not None:
+            keeper.script = Path(options.replay)
+        allows_effects = options.allow_side_effects or bool(handover and handover.allows_effects)
+        script = None
+        if keeper.script is not None:
+            script = Script(TapeReader(keeper.script), keeper.overlay(), allows_effects)
+        kind = Trial if options.replay is not None and handover is None else Recorder
+        self._recorder = recorder = kind(
+            station, options, hooks.make_rig(life, station, script), keeper
+        )
+        inquirer = Inquirer(self._core, life, recorder)
+        kept = [Path(os.fsdecode(folder)) for folder in handover.saves] if handover else []
+        saves = Saves(self._core, recorder, kept)
+        traveller = Traveller(station, life, recorder, saves, inquirer.end_all)
+        station.before_forced_exit = saves.finish_before_exit
+        station.before_exit += [
+            inquirer.end_all,
+            lambda: recorder.deck.finish("cut"),
+            recorder.deck.writer.close,
+            saves.keep_at_end,
+            keeper.clean_up,
+        ]
+        if handover is not None:
+            traveller.arrive(handover)
+
+    def run(self, preloaded: set[str]) -> None:
+        # At exit, since the game may go on in a thread after its main one has returned.
+        atexit.register(self._see_out)
+        files = self._recorder.rig.files if self._recorder else None
+        ending: BaseException = SystemExit()
+        try:
+            if self._options.stop_at_entry:
+                self._station.lines.stop_at_entry()
+            program.run(self._options, preloaded, files)
+        except BaseException as error:
+            ending = error  # Seen to outside this block, or later errors would be chained to it.
+        self._check_at_end()
+        if isinstance(ending, SystemExit):
+            self._exited(ending)
+        else:
+            self._failed(ending)
+        try:
+            raise ending
+        finally:
+            del ending  # In a cycle, the game's frames would lose what their open files hold.
+
+    def _check_at_end(self) -> None:
+        if self._recorder is not None and not program.other_threads():
+            self._recorder.deck.check_at_end()
+
+    def _failed(self, error: BaseException) -> None:
+        error.__traceback__ = _without_ours(error.__traceback__)
+        if self._will_hold():
+            self._station.lines.leave_to_the_crash(error)
+        sys.excepthook(type(error), error, error.__traceback__)
+        if isinstance(error, KeyboardInterrupt):
+            self._end = program.end_of(error)
+        else:
+            self._crashed(error)
+        sys.excepthook = lambda *shown_already: None
+
+    def _exited(self, exit: SystemExit) -> None:
+        self._end = program.end_of(exit)
+        deck = self._recorder and self._recorder.deck
+        # A seek or a replay that ended the process would leave nothing to ask, fix and seek with.
+        is_taped = deck and deck.following and (deck.hurrying or deck.is_due_to_exit())
+        if is_taped and self._will_hold() and not program.other_threads():
+            status, tick = self._end.status, self._core.gate.tick
+            self._finish()
+            self._hold(exit, f"The game exited with status {status} at tick {tick}")
+
+    def _crashed(self, error: BaseException) -> None:
+        self._end = program.end_of(error)
+        if not self._station.is_open() or not self._core.pump.is_for_caller():
+            return
+        if advice := advice_for(error, self._life):
+            tell(advice)
+        self._finish()
+        if self._will_hold():
+            self._hold(error, advice=advice)
+
+    def _will_hold(self) -> bool:
+        """A game that never reached a frame has failed to start, which is reported."""
+        return self._holds and bool(self._core.gate.frame or self._core.gate.generation)
+
+    def _finish(self) -> None:
+        if self._recorder is not None:
+            self._end = self._end._replace(status=self._recorder.finish(*self._end))
+
+    def _hold(
+        self, error: BaseException, message: str | None = None, advice: str | None = None
+    ) -> None:
+        core, driver = self._core, self._station.driver
+        tell(f"holding the {'exited' if message else 'crashed'} game until `crafter-debug quit`.")
+        core.pump.quit_requested = False
+        core.note_end(error, message, advice)
+        if driver.clock is not None:
+            driver.clock.hold()
+        try:
+            driver.serve_until(lambda: core.pump.quit_requested)
+        except KeyboardInterrupt:
+            pass
+
+    def _hold_threads_too(self) -> None:
+        """Of which only the one that presents the frames is the game."""
+        report = threading.excepthook
+
+        def hook(failure: threading.ExceptHookArgs) -> None:
+            report(failure)
+            is_game = self._core.pump.free_owner == threading.get_ident()
+            if is_game and isinstance(failure.exc_value, Exception):
+                self._crashed(failure.exc_value)
+
+        threading.excepthook = hook
+
+    def _exit_at_once(self, exit: Any, status: int) -> NoReturn:
+        if self._station.is_open() and not is_ours(sys._getframe(1)):
+            self._end = program.end_of(SystemExit(status))
+            self._check_at_end()
+            self._finish()
+            status = self._end.status
+            self._station.prepare_exit()
+            self._station.hang_up(**self._ending())
+        exit(status)
+        raise AssertionError
+
+    def _exec(self, exec: Any, path: Any, argv: Any, *environment: Any, **named: Any) -> Any:
+        """`os.execvp` tries one path after another, so only one that can be run is the end."""
+        is_games = self._station.is_open() and not is_ours(sys._getframe(1))
+        if is_games and (isinstance(path, int) or shutil.which(os.path.abspath(path))):  # noqa: PTH100
+            sys.audit("os.exec", path, argv, None)  # A replay refuses it here.
+            cause = f"The game replaced itself with {shlex.join(map(os.fsdecode, argv))}."
+            tell(f"{cause} That runs without the debugger.")
+            self._station.prepare_exit()
+            self._station.hang_up(cause=cause)
+            if self._recorder is not None:
+                self._recorder.rig.stop_watching()
+        return exec(path, argv, *environment, **named)
+
+    def _ending(self) -> dict[str, Any]:
+        """How the game has ended, for those who wait."""
+        entries, _ = self._core.timeline.after(0)
+        lines = [entry["message"] for entry in entries if entry["kind"] in OUTPUT_KINDS]
+        cause, facts = describe_exit(self._end.status, "\n".join(lines[-LAST_LINES:]))
+        return {"cause": cause, **facts}
+
+    def _see_out(self) -> None:
+        station, recorder = self._station, self._recorder
+        if not station.is_open():  # This is a forked child.
+            return
+        self._finish()
+        if recorder is not None:
+            recorder.deck.release()
+        # What the finalizers of a game that is run again write must be kept too, so they run now.
+        is_run_again = recorder is not None and recorder.rig.overlay is not None
+        if is_run_again:
+            self._core.release()
+            finalization.finalize_now()
+            station.before_forced_exit()
+            station.before_forced_exit = lambda: None
+        station.prepare_exit()
+        station.flush_output()
+        station.close(**self._ending())
+        if is_run_again:
+            station.exit_now(self._end.status)
+        elif recorder is not None:
+            last_steps = [recorder.rig.stop_watching, recorder.deck.writer.append_late]
+            finalization.after_finalizers += last_steps
+
+
+def _refuse_without_tape(core: object, request: Request, params: ops.Params) -> NoReturn:
+    message = f"`{params.op}` is not supported without a tape. Run the game without --no-record."
+    raise DebugError("unsupported", message)
+
+
+def _without_ours(entry: TracebackType | None) -> TracebackType | None:
+    kept = []
+    while entry is not None:
+        if not is_ours(entry.tb_frame):
+            kept.append(entry)
+        entry = entry.tb_next
+    for outer in reversed(kept):
+        entry = TracebackType(entry, outer.tb_frame, outer.tb_lasti, outer.tb_lineno)
+    return entry

@@ -1,0 +1,44 @@
+"""Makes a game's random numbers the same on every run."""
+
+from __future__ import annotations
+
+import random
+import secrets
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..._platform.patches import Patches
+from ..._platform.stack_frames import is_ours, is_plumbing, outward
+
+
+def seed_everything(seed: int, patches: Patches, is_look: Callable[[], bool]) -> None:
+    """Seeds the shared generators, and those that the game makes without a seed.
+
+    One that a client's expression makes, while `is_look`, must not use up a seed of the game's.
+    """
+    random.seed(seed)
+    seeds = random.Random(f"seeds {seed}")
+
+    def next_seed(bits: int) -> int:
+        return secrets.randbits(bits) if is_look() else seeds.getrandbits(bits)
+
+    def seed_generator(
+        original: Callable[..., None], self: Any, a: Any = None, *more: Any, **named: Any
+    ) -> None:
+        original(self, next_seed(64) if a is None and _is_for_game() else a, *more, **named)
+
+    def patch_numpy(module: Any) -> None:
+        module.seed(seed % 2**32)
+        patches.set(module.bit_generator, "randbits", next_seed)  # its source of entropy
+
+    patches.wrap(random.Random, "seed", seed_generator)
+    patches.set(random, "seed", random.seed.__self__.seed)  # type: ignore[attr-defined]
+    patches.after_import("numpy.random", patch_numpy)
+
+
+def _is_for_game() -> bool:
+    """Not for `tempfile`, say, whose names must differ from run to run."""
+    callers = (frame for frame in outward(sys._getframe()) if not is_ours(frame))
+    caller = next((frame for frame in callers if frame.f_globals is not vars(random)), None)
+    return caller is not None and not is_plumbing(caller)

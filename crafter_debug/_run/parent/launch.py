@@ -1,0 +1,104 @@
+"""`launch`: a client that owns its game's process."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+
+from ..._client.channel import Channel
+from ..._client.client import Client
+from ..._client.link import SocketLink
+from ..._options.options import Options
+from ..._platform.exits import describe_exit
+from ..._protocol.errors import DebugError
+from ..._protocol.framing import Message
+from ..._protocol.limits import DEFAULT_TIMEOUT
+from ..._protocol.messages import failure
+from .process import GameProcess
+
+
+def launch(
+    script: str | os.PathLike[str] | None = None,
+    *,
+    module: str | None = None,
+    args: Sequence[str | os.PathLike[str]] = (),
+    cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str | None] | None = None,
+    headless: bool = True,
+    paused: bool = True,
+    seed: int | None = None,
+    name: str | None = None,
+    record: str | os.PathLike[str] | bool = True,
+    replay: str | os.PathLike[str] | None = None,
+    allow_edits: bool = False,
+    allow_side_effects: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Client:
+    """Run a script or a module as `crafter-debug run` does, and return at its first frame.
+
+    Closing the client ends the game, and so does the end of this process. A game that crashes
+    is held until then. One that exits before its first frame raises `closed`.
+
+    `record` names its tape, or with False turns recording off. With `replay` it follows that
+    tape, and a step raises `diverged` on the first tick that differs. `env` changes its
+    environment, and `timeout` is as for `connect`.
+    """
+    if isinstance(args, str):
+        raise DebugError("bad_request", f"`args` is a list of words: args={args.split()!r}.")
+    options = Options(
+        None if script is None else os.fspath(script),
+        module,
+        [*map(str, args)],
+        headless=headless,
+        paused=paused,
+        seed=seed,
+        hold_on_crash=True,
+        name=name,
+        record=os.fspath(record) if isinstance(record, str | os.PathLike) else record is not False,
+        replay=None if replay is None else os.fspath(replay),
+        allow_edits=allow_edits,
+        allow_side_effects=allow_side_effects,
+        owner=os.getpid(),
+    )
+    process = GameProcess(options, cwd, env=env)
+    instance, _ = process.await_first_frame()
+    try:
+        link = _OwningLink(SocketLink(instance, timeout), process)
+    except DebugError:
+        error = _exit_of(process)
+        process.end()
+        if error is None:
+            raise
+        raise error from None
+    channel = Channel(link, instance.token, timeout, instance)
+    channel.greet()
+    return Client(channel)
+
+
+def _exit_of(process: GameProcess) -> DebugError | None:
+    if (status := process.exit_status(5)) is None:
+        return None
+    return DebugError("closed", *describe_exit(status, process.last_output()))
+
+
+class _OwningLink:
+    """Knows how the game ended even when the game could not say, as after a segfault."""
+
+    def __init__(self, link: SocketLink, process: GameProcess) -> None:
+        self._link = link
+        self._process: GameProcess | None = process
+        self.send = link.send
+
+    def receive(self, timeout: float) -> Message | None:
+        try:
+            return self._link.receive(timeout)
+        except EOFError:
+            if self._process is None or (error := _exit_of(self._process)) is None:
+                raise
+            return failure(None, error)
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        self._link.close()
+        if process is not None:
+            process.end()

@@ -1,0 +1,251 @@
+"""Joins an engine to the session. Under `run` it pumps and gates at each presented frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from threading import get_ident
+from typing import Any
+
+from .._core import dispatch
+from .._core.core import Core
+from .._core.loop.clock import SECOND, GameClock, PlayTime
+from .._core.loop.inputs import Device, Inputs
+from .._core.loop.pump import KEEP_ALIVE
+from .._core.loop.tape_hooks import Tape
+from .._core.pictures import hold
+from .._core.requests.inbox import Inbox
+from .._core.requests.tasks import Until, Waiting
+from .._engines.base import Adapter, Loop, Picture, is_version_1
+from .._engines.pygame.adapter import PygameAdapter
+from .._engines.pyglet.adapter import PygletAdapter
+from .._platform.patches import Patches
+from .signals import after_handlers
+
+#: By the package whose import brings each in.
+ADAPTERS: dict[str, Callable[[Loop, Any], Adapter]] = {
+    "pygame": PygameAdapter,
+    "pyglet": PygletAdapter,
+}
+
+_TICKS_TO_HEED = 2  # a signal, whose handler may post an event that sets a flag
+_MOST_PARTS = 8  # of one frame, shown with an update each
+# A loop that looks for events this often and draws nothing is a menu that waits for a key.
+_IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
+
+
+class Driver:
+    """The `Loop` of every adapter, and the core's `Engine`. Only the game's thread uses it."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._gate = core.gate
+        self._pump = core.pump
+        self.patches = Patches()
+        self.headless = False
+        self.clock: GameClock | None = None
+        self.play_time: PlayTime | None = None
+        self.tape: Tape | None = None
+        self.thread = get_ident()
+        self.inputs = Inputs(core.pump, self._device)
+        #: The one that presented last.
+        self.adapter: Adapter | None = None
+        self.expect_frames: Callable[[], None] = lambda: None
+        self.on_attach: Callable[[Adapter], None] = lambda adapter: None
+        self._is_framing = False
+        self._polls = 0  # since the last frame
+        self._parts = 0
+        self._is_idle = False
+        self._presented_at = 0
+        # A picture that presenting would lose can be read while `_is_fresh`, and is `_kept` after.
+        self._is_fresh = False
+        self._kept: object = None
+        self._wants_picture = False
+
+    def watch_for(self, package: str, before: Callable[[], None] = lambda: None) -> None:
+        def attach(module: Any) -> None:
+            before()
+            adapter = ADAPTERS[package](self, module)
+            self.adapter = self.adapter or adapter
+            self._core.engine = self
+            self.on_attach(adapter)
+            self._core.names.offered = lambda: self.adapter.names() if self.adapter else {}
+
+        self.patches.after_import(package, attach)
+
+    def _device(self) -> Device:
+        assert self.adapter is not None
+        return self.adapter.device
+
+    def disown(self) -> None:
+        """In a forked child: even what it bound by name must leave the core alone."""
+        self.patches.undo()
+        self.thread = 0
+        self._pump.disown()
+
+    def gates_itself(self) -> bool:
+        return not self._gate.is_driven()
+
+    # What adapters report
+
+    def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
+        clock = self.clock
+        if self._pump.free_owner == get_ident() or self._follow_frames():
+            # One that comes with neither a look for events nor a wait is a part of the last.
+            turned = self._polls or (clock is not None and clock.has_waited)
+            self._parts = _MOST_PARTS if turned else self._parts - 1
+            if turned or self._parts < 0:
+                self.adapter, self._is_idle = adapter, False
+                self._frame(adapter, flip)
+                self._presented_at = clock.now() if clock else 0
+                return
+        elif self._pump.is_inside():  # A command has redrawn.
+            self.keep_picture(adapter)
+        flip()
+
+    def _follow_frames(self) -> bool:
+        """Under `run`, the app is owned by the thread that presents: a loading screen's, first."""
+        if self._pump.owner is None:
+            self.expect_frames()
+        elif self.gates_itself() or self._is_framing or not self._pump.take_over():
+            return False
+        self.thread = get_ident()
+        return True
+
+    def polled(self, adapter: Adapter) -> None:
+        if self.clock is None or self.clock.held:
+            return
+        self._polls += 1
+        if self._polls < _IDLE_POLLS and not self._is_idle:
+            return
+        is_long = self.clock.now() - self._presented_at >= _IDLE_TIME
+        if self.tape is not None:
+            is_long = self.tape.read("idle", lambda: is_long)
+        if self._is_idle or is_long or self._polls >= _IDLE_SPINS:
+            self._is_idle = True
+            self.idle(adapter)
+
+    def idle(self, adapter: Adapter) -> None:
+        if self._pump.is_for_caller() and not self.gates_itself():
+            self._frame(adapter, None)
+
+    def keep_picture(self, adapter: Adapter) -> None:
+        if read := adapter.picture():
+            self._kept = hold(read())
+
+    def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
+        clock, tape = self.clock, self.tape
+        if driven := self._gate.is_driven():
+            self._gate.gated_by = "hook"
+        if clock is not None:
+            clock.hold()
+        try:
+            self._is_framing = True
+            self._core.names.is_polling = flip is None and not is_version_1(tape)
+            if driven and tape is not None:
+                tape.arrive()
+                flip = self._await_tick(adapter, flip)
+                tape.depart()
+            elif driven:
+                flip = self._await_tick(adapter, flip)
+            elif self._wants_picture:
+                self._wants_picture = False
+                self.keep_picture(adapter)
+        finally:
+            self._is_framing = self._core.names.is_polling = False
+            if clock is not None:
+                clock.release()
+        self._polls = 0
+        # A window's flip may wait for the screen.
+        if flip is not None and not (tape is not None and tape.hurrying):
+            flip()
+        adapter.begin_frame()
+
+    def _await_tick(
+        self, adapter: Adapter, flip: Callable[[], object] | None
+    ) -> Callable[[], object] | None:
+        """Returns once a tick may begin, with `flip` if that is still to do."""
+        pump = self._pump
+        if flip is not None:
+            self._kept, self._is_fresh = None, True
+        try:
+            pump.pump(0)
+        finally:
+            self._is_fresh = False
+        if pump.advance():
+            return flip
+        if flip is not None:
+            if adapter.is_picture_fleeting():
+                self.keep_picture(adapter)
+            flip()
+        self.serve_until(pump.advance)
+        return None
+
+    def serve_until(self, done: Callable[[], bool]) -> None:
+        """Serve requests and the window, while the game's own code stands still."""
+        if self._serve_a_while(done):  # The next step often comes at once, and is spared this.
+            signals: list[str] = []
+            with after_handlers(signals.append):
+                while self._serve_a_while(done):
+                    if signals:
+                        self._let_heed(signals.pop())
+
+    def _let_heed(self, signal: str) -> None:
+        """By a step, so that a game which does not end stays paused."""
+        core = self._core
+        if core.crash is not None:
+            core.pump.quit_requested = True
+        else:
+            core.timeline.add("quit", f"{signal} came, and the game gets {_TICKS_TO_HEED} ticks")
+            step = {"token": core.token, "op": "step", "params": {"count": _TICKS_TO_HEED}}
+            dispatch.handle(core, step, Inbox(), None)
+
+    def _serve_a_while(self, done: Callable[[], bool]) -> bool:
+        """False once it is over."""
+        if done() or self._core.ledger.closed:
+            return False
+        if self.clock is not None:
+            self.clock.reads = 0
+        self._pump.pump(KEEP_ALIVE)
+        if not self._gate.shut():
+            return not done()
+        self.keep_alive()
+        return True
+
+    def keep_alive(self) -> None:
+        if self.adapter is not None and self.adapter.keep_alive():
+            self._close_asked()
+
+    def _close_asked(self) -> None:
+        if self._core.crash is not None:
+            self._core.pump.quit_requested = True
+        elif not self._core.pump.quit_requested:
+            self._core.timeline.add("quit", "the window was asked to close")
+            self._core.resume()
+
+    # What the core asks
+
+    def size(self) -> tuple[int, int] | None:
+        return self.adapter.size() if self.adapter else None
+
+    def send_close(self) -> bool:
+        if self.adapter is None or self.clock is None:
+            return False
+        self.adapter.send_close()
+        return not self.gates_itself()
+
+    def capture(self) -> Picture | None:
+        adapter, kept = self.adapter, self._kept
+        read = adapter.picture() if adapter else None
+        if adapter is None or read is None:
+            return None if kept is None else lambda: kept
+        if self._is_fresh or not adapter.is_picture_fleeting():
+            return read
+        if self.gates_itself() and self._core.crash is None and not self._core.names.stopped:
+            return self._at_next_flip
+        return read if kept is None else lambda: kept
+
+    def _at_next_flip(self) -> Waiting[object]:
+        self._wants_picture = True
+        while self._wants_picture:
+            yield Until.NEXT_FRAME
+        return self._kept

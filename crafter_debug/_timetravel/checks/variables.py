@@ -1,0 +1,116 @@
+"""Records how the game's variables change from tick to tick, and compares that with a tape."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ..._protocol.errors import shorten
+from ..program_files import ProgramFiles
+from ..tape.records import Check
+from .figures import LEFT_OUT, OBJECT, is_size, rounded
+from .sample import Sample, Sampler, path_of
+
+_MOST_GONE = 4_096  # variables whose last figure is remembered
+_NO_FIGURES: dict[str, Any] = {}
+_MISSING: Any = object()
+
+
+def shown(figure: Any) -> str:
+    if type(figure) in (tuple, list):
+        return f"[{', '.join(map(shown, figure))}]"
+    return f"{figure:.7g}" if type(figure) is float else shorten(repr(figure))
+
+
+class _Table:
+    """The figures of one run's variables by path, as its checks so far give them."""
+
+    def __init__(self) -> None:
+        self.figures: dict[str, Any] = {}
+        #: Those that have left the sample, in case they come back.
+        self.gone: dict[str, Any] = {}
+        self.have_changed: set[str] = set()
+
+    def apply(self, check: Check) -> None:
+        self.figures |= check.first
+        self.figures |= check.changed
+        self.have_changed.update(check.changed)
+        for path in check.gone:
+            self.gone[path] = self.figures.pop(path, None)
+        if len(self.gone) > _MOST_GONE:
+            self.gone.clear()
+            self.have_changed.intersection_update(self.figures)
+
+
+class Variables:
+    """A check holds only what has changed, so the whole table of each run is kept here."""
+
+    def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
+        self._sampler = Sampler(files, is_constant)
+        self._sample: Sample = {}
+        self._ours, self._taped = _Table(), _Table()
+        self._to_compare: dict[str, Any] = {}  # an ordered set
+
+    def note_changes(self, check: Check) -> None:
+        old, self._sample = self._sample, self._sampler.sample()
+        news, left = {}, []
+        for holder, figures in self._sample.items():
+            earlier = old.pop(holder, _NO_FIGURES)
+            if earlier is figures or earlier == figures:
+                continue
+            for name, figure in figures.items():
+                if earlier.get(name, _MISSING) != figure:
+                    news[path_of(holder, name)] = figure
+            if earlier.keys() != figures.keys():
+                left += [path_of(holder, name) for name in earlier if name not in figures]
+        left += [path_of(holder, name) for holder, figures in old.items() for name in figures]
+        table = self._ours
+        for path, figure in news.items():
+            figure = figure if type(figure) is int else rounded(figure)
+            if (before := table.figures.get(path, _MISSING)) is _MISSING:
+                is_first = table.gone.get(path, figure) == figure
+                (check.first if is_first else check.changed)[path] = figure
+            elif before != figure:
+                check.changed[path] = figure
+        check.gone = [path for path in left if path not in news]
+        table.apply(check)
+
+    def differences(self, ours: Check, taped: Check, same_program: bool) -> list[str]:
+        """Call it with each pair of checks, in turn.
+
+        In edited code, a variable that never changes may be a constant that was edited to no
+        effect, so it does not count.
+        """
+        self._taped.apply(taped)
+        if ours.changed != taped.changed or ours.first != taped.first:
+            self._to_compare |= taped.changed | ours.changed | taped.first | ours.first
+        if ours.chance is None or taped.chance is None:
+            return []
+        found = []
+        for path in self._to_compare:
+            now = self._ours.figures.get(path, _MISSING)
+            then = self._taped.figures.get(path, _MISSING)
+            if now is _MISSING or then is _MISSING or now == then:
+                continue
+            if path in self._ours.have_changed or path in self._taped.have_changed:
+                is_ours_alone = path in ours.changed and path not in taped.changed | taped.first
+                found.append(_difference(path, now, then, is_ours_alone))
+            elif same_program and now not in (os.getpid(), os.getppid()):
+                found.append(_difference(path, now, then, False))
+        self._to_compare.clear()
+        return found
+
+    def is_on_tape(self, path: str, value: object) -> bool:
+        """Whether the tape holds the whole of the variable at `path`, and it is `value`."""
+        figure = self._sampler.figure_of(value)
+        is_whole = figure is not OBJECT and figure is not LEFT_OUT and not is_size(figure)
+        return is_whole and bool(self._taped.figures.get(path, _MISSING) == rounded(figure))
+
+
+def _difference(path: str, now: Any, then: Any, is_ours_alone: bool) -> str:
+    if is_ours_alone:
+        return f"{path} has changed, and had not"
+    if type(now) is bytes or type(then) is bytes:
+        return f"{path} differs"
+    return f"{path} is {shown(now)}, not {shown(then)}"

@@ -1,0 +1,171 @@
+"""Sees, through Python's audit events, what a game does to the disk and to the world."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import gc
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..._platform.patches import Patches
+from ..._platform.stack_frames import outward
+from ..._protocol.errors import shorten
+from . import databases
+from .callers import is_our_work, note_collection, unwatched
+from .paths import WRITING, locate
+
+# By event: where among its arguments each changed path is, and that path's `dir_fd`.
+_CONTENT_CHANGES: dict[str, list[tuple[int, int | None]]] = {
+    "open": [(0, None)],
+    "os.truncate": [(0, None)],
+    "os.remove": [(0, 1)],
+    "os.mkdir": [(0, 2)],
+    "os.rmdir": [(0, 1)],
+    "os.rename": [(0, 2), (1, 3)],
+}
+_CHANGES: dict[str, list[tuple[int, int | None]]] = {
+    **_CONTENT_CHANGES,
+    "os.chmod": [(0, 2)],
+    "os.chown": [(0, 3)],
+    "os.utime": [(0, 3)],
+    "os.chflags": [(0, None)],
+    "os.setxattr": [(0, None)],
+    "os.removexattr": [(0, None)],
+}
+# By event: what it is, and the argument that says more.
+_EFFECTS: dict[str, tuple[str, int | None]] = {
+    "socket.connect": ("connected a socket to", 1),
+    "socket.bind": ("bound a socket to", 1),
+    "socket.sendto": ("sent a datagram to", 1),
+    "socket.sendmsg": ("sent on a socket to", 1),
+    "sqlite3.connect": ("opened the sqlite database", 0),
+    "dbm.open": ("opened the dbm database", 0),
+    "subprocess.Popen": ("started the subprocess", 1),
+    "os.system": ("started the subprocess", 0),
+    "os.posix_spawn": ("started the subprocess", 1),
+    "os.spawn": ("started the subprocess", 2),
+    "os.startfile": ("started the subprocess", 0),
+    "os.exec": ("replaced itself with", 1),
+    "os.fork": ("forked a subprocess", None),
+    "os.forkpty": ("forked a subprocess", None),
+    "multiprocessing.start": ("started a subprocess", None),
+    "os.link": ("made the link", 1),
+    "os.symlink": ("made the link", 1),
+    "winreg.SetValue": ("wrote to the registry", 1),
+}
+# These start a program, or pair two sockets, only to learn about the machine.
+_INQUIRERS = {"pygame.sysfont", "ctypes.util", "platform", "uuid", "_osx_support"}
+
+
+class FileChange(NamedTuple):
+    """What the game is about to do to one path."""
+
+    path: Path
+    #: Whether the game named it relative to its working folder.
+    by_cwd: bool
+    #: Whether a folder there would change too. Other operations fail on one.
+    folders: bool
+    #: Those of `os.open`, or 0 if it is not being opened.
+    flags: int
+    #: False for a change of its mode or its times, and for Python's cache of a module.
+    is_content: bool
+
+
+def watch(
+    patches: Patches, on_change: Callable[[FileChange], None], on_effect: Callable[[str], None]
+) -> Callable[[], None]:
+    """Either may raise, which stops the operation. Returns what ends the watch."""
+    pid, watched = os.getpid(), {*_CHANGES, *_EFFECTS}
+
+    def notice(event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and (isinstance(args[0], int) or not args[2] & WRITING):
+            return
+        if os.getpid() != pid or is_our_work():
+            return
+        with unwatched():
+            if event in _CHANGES:
+                _report_change(event, args, on_change)
+            elif what := _describe_effect(event, args):
+                on_effect(what)
+
+    def hook(event: str, args: tuple[Any, ...]) -> None:
+        if event in watched:  # Even `id()` comes through here.
+            notice(event, args)
+
+    def open_database(real: Any, *args: Any, **named: Any) -> Any:
+        hook("dbm.open", args or ("",))
+        return real(*args, **named)
+
+    def start_process(real: Any, process: object) -> Any:
+        hook("multiprocessing.start", ())
+        return real(process)
+
+    def save_image(real: Any, *args: Any, **named: Any) -> Any:
+        if isinstance(
+            file := args[1] if args[1:] else named.get("file"), str | bytes | os.PathLike
+        ):
+            hook("open", (file, "w", os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
+        return real(*args, **named)
+
+    def wrap(module: str, name: str, wrapper: Callable[..., Any]) -> None:
+        patches.after_import(module, lambda found: patches.wrap(found, name, wrapper))
+
+    # These raise no audit event of their own.
+    for module in ("_dbm", "_gdbm"):
+        wrap(module, "open", open_database)
+    wrap("pygame.image", "save", save_image)
+    for module in ("pygame.image", "pygame.imageext"):
+        wrap(module, "save_extended", save_image)
+    patches.after_import(
+        "multiprocessing.process", lambda x: patches.wrap(x.BaseProcess, "start", start_process)
+    )
+    attach = functools.partial(databases.watch_attach, patches)
+    patches.after_import("_sqlite3", lambda x: attach(x, lambda y: hook("sqlite3.connect", (y,))))
+    gc.callbacks.append(note_collection)
+    sys.addaudithook(hook)
+
+    def stop() -> None:
+        watched.clear()  # An audit hook cannot be removed.
+        with contextlib.suppress(ValueError):
+            gc.callbacks.remove(note_collection)
+
+    return stop
+
+
+def _report_change(
+    event: str, args: tuple[Any, ...], on_change: Callable[[FileChange], None]
+) -> None:
+    is_content = event in _CONTENT_CHANGES and not _is_caching_a_module()
+    folders, flags = event in ("os.rename", "os.rmdir"), args[2] if event == "open" else 0
+    for at, folder_at in _CHANGES[event]:
+        path, dir_fd = args[at], None if folder_at is None else args[folder_at]
+        follow = folder_at is None or event not in _CONTENT_CHANGES
+        if (place := locate(path, dir_fd, follow=follow)) is not None:
+            by_cwd = not isinstance(path, int) and not os.path.isabs(path)  # noqa: PTH117
+            on_change(FileChange(place, by_cwd, folders, flags, is_content))
+
+
+def _is_caching_a_module() -> bool:
+    callers = (x.f_code for x in outward(sys._getframe()) if x.f_globals is not globals())
+    for code in callers:
+        if code.co_name == "set_data" or not code.co_filename.startswith("<frozen importlib"):
+            return code.co_filename.startswith("<frozen importlib")
+    return False
+
+
+def _describe_effect(event: str, args: tuple[Any, ...]) -> str | None:
+    for frame in outward(sys._getframe()):
+        module, function = frame.f_globals.get("__name__"), frame.f_code.co_name
+        if module in _INQUIRERS or (module == "socket" and function.endswith("socketpair")):
+            return None
+    verb, at = _EFFECTS[event]
+    subject = "" if at is None else args[at]
+    if isinstance(subject, list):
+        subject = " ".join(map(str, subject))
+    if event == "sqlite3.connect" and databases.is_in_memory(subject):
+        return None
+    return f"{verb} {shorten(str(subject), 120)}".strip()

@@ -1,0 +1,84 @@
+"""Tells the game's file operations from our own.
+
+Every operation is the game's unless it is known to be ours. The frames on the stack do not settle
+it: a finalizer runs on top of whatever code dropped the last reference or set off a collection,
+and a command may be a function of the standard library.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import threading
+from collections.abc import Iterator
+from types import FrameType
+
+from ..._platform.stack_frames import EXPRESSION_FILE, is_ours, is_plumbing, outward
+
+_STAND_INS = (
+    __name__.rpartition(".")[0],
+    "crafter_debug._engines",
+    "crafter_debug._platform.patches",
+    "crafter_debug._platform.constructors",
+)
+# The modules that work on our own files, sockets and processes. None of them may hold an object of
+# the game's or call one, or that object's writes would pass for ours.
+_OWN_WORK = tuple(
+    f"crafter_debug.{module}"
+    for module in (
+        *("_discovery", "_platform.processes", "_run.parent", "_transport"),
+        *("_timetravel.tape.", "_timetravel.tape_files", "_timetravel.program_files"),
+        *("_timetravel.queries.service", "_timetravel.seek.service"),
+    )
+)
+
+
+class _ThreadState(threading.local):
+    is_unwatched = False
+    #: During a collection: the frame that set it off, and `is_unwatched` as it was there.
+    collection: tuple[FrameType | None, bool] | None = None
+
+
+_here = _ThreadState()
+
+
+@contextlib.contextmanager
+def unwatched(state: bool = True) -> Iterator[None]:
+    """Within it, this thread's file operations are not led into the overlay or onto the tape."""
+    earlier, _here.is_unwatched = _here.is_unwatched, state
+    try:
+        yield
+    finally:
+        _here.is_unwatched = earlier
+
+
+def note_collection(phase: str, details: object) -> None:
+    """For `gc.callbacks`. Whatever runs during a garbage collection is the game's."""
+    if phase == "start":
+        _here.collection, _here.is_unwatched = (sys._getframe().f_back, _here.is_unwatched), False
+    elif _here.collection is not None:
+        _here.is_unwatched = _here.collection[1]
+        _here.collection = None
+
+
+def caller() -> FrameType | None:
+    """The nearest frame that is neither the standard library's nor one of our stand-ins."""
+    collector = _here.collection and _here.collection[0]
+    for frame in outward(sys._getframe(1)):
+        if frame is collector:
+            return None
+        if not is_plumbing(frame) or frame.f_code.co_filename == EXPRESSION_FILE:
+            return frame
+        if is_ours(frame) and not frame.f_globals["__name__"].startswith(_STAND_INS):
+            return frame
+    return None
+
+
+def is_our_work() -> bool:
+    frame = caller()
+    return frame is not None and str(frame.f_globals.get("__name__")).startswith(_OWN_WORK)
+
+
+def is_games_call() -> bool:
+    """Whether a stand-in should treat its call as the game's, and not pass it straight on."""
+    return not _here.is_unwatched and not is_our_work()

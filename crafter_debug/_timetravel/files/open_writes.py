@@ -1,0 +1,188 @@
+"""Knows which files the game is in the middle of writing, so that its process is not ended there.
+
+An open file is not always a write in progress: a log or a shelf stays open for the whole run, and
+is whole once it has been flushed. The two are told apart by who opened the file, and when.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import io
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic, sleep, time
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from typing import NamedTuple
+
+from ..._platform.stack_frames import is_our_thread
+from .callers import unwatched
+from .paths import WRITING
+
+#: How long a write is waited for. A file that a thread opened at the start and has kept open for
+#: longer than this is taken for a log.
+SECONDS_FOR_A_WRITE = 5.0
+_SECONDS_FOR_A_LULL = 1.0  # in the writing of threads, which may never come
+_LULL = 0.2  # A save may take several files in a row.
+_MOST_FILES = 1_000
+_IS_RUNNING = {
+    GeneratorType: "gi_running",
+    CoroutineType: "cr_running",
+    AsyncGeneratorType: "ag_running",
+}
+
+
+class _Write(NamedTuple):
+    """The latest change that was begun on one file."""
+
+    thread: threading.Thread
+    tick: int
+    at: float
+    #: Those of `os.open`, or 0 if it was not opened.
+    flags: int
+    #: Whether the file was there when that tick first changed it.
+    existed: bool
+
+
+class _State(NamedTuple):
+    size: int
+    modified: int
+
+
+class OpenWrites:
+    """Any thread may call any method."""
+
+    def __init__(self, games_thread: Callable[[], int]) -> None:
+        self._games_thread = games_thread
+        self._writes: dict[Path, _Write] = {}
+        self._held: set[threading.Thread] = set()
+        self._has_opened = False  # since `begin_tick`
+        # The files that stay open from tick to tick, with their descriptors and their state then.
+        self._lasting: dict[Path, tuple[int, _State | None]] = {}
+
+    def note(self, path: Path, tick: int, flags: int) -> None:
+        """Call just before the game changes `path`. A thread that is held waits here."""
+        thread = threading.current_thread()
+        while thread in self._held:
+            sleep(0.01)
+        last = self._writes.pop(path, None)
+        existed = last.existed if last and last.tick == tick else os.path.lexists(path)
+        if flags and not flags & os.O_APPEND:
+            self._has_opened = True
+            self._lasting.pop(path, None)
+        flags = flags or (last.flags if last else 0)
+        self._writes[path] = _Write(thread, tick, monotonic(), flags, existed)
+        if len(self._writes) > _MOST_FILES:
+            self._writes.pop(next(iter(self._writes.copy())), None)
+
+    def begin_tick(self) -> None:
+        """Only the game's thread calls this one. It costs nothing while no file is open."""
+        if self._has_opened:
+            self._has_opened, files = False, _open_for_writing().items()
+            self._lasting = {path: (x, None) for path, x in files if path in self._writes}
+        if self._lasting:
+            states = ((path, x, _state_of(x)) for path, (x, _) in self._lasting.copy().items())
+            self._lasting = {path: (x, state) for path, x, state in states if state}
+
+    def has_any(self) -> bool:
+        return bool(self._writes)
+
+    def hold_writers(
+        self, tick_in_progress: Callable[[], int | None], seconds: float
+    ) -> list[Path]:
+        """Wait until no file is half written. From then on the game's threads begin no write.
+
+        If that takes longer than `seconds`, nothing is held, and the files are returned.
+        """
+        deadline, last_unfinished = monotonic() + seconds, monotonic() - _LULL
+        while True:
+            self._held = set(_games_threads())  # First, so that what is seen next stays true.
+            unfinished, now = self._unfinished(tick_in_progress()), monotonic()
+            last_unfinished = now if unfinished else last_unfinished
+            is_lull = now - last_unfinished >= _LULL and not self._is_a_thread_busy()
+            is_late = now >= min(deadline, last_unfinished + _SECONDS_FOR_A_LULL)
+            if not unfinished and (is_lull or is_late):
+                return []
+            self._held = set()
+            if now >= deadline:
+                return unfinished
+            sleep(0.02)
+
+    def _is_other_thread(self, write: _Write) -> bool:
+        return write.thread.is_alive() and write.thread.ident != self._games_thread()
+
+    def _is_a_thread_busy(self) -> bool:
+        """Whether one has just begun a change, or just written to a file."""
+        for path, write in self._writes.copy().items():
+            if self._is_other_thread(write):
+                with contextlib.suppress(OSError), unwatched():
+                    if monotonic() - write.at < _LULL or time() - path.stat().st_mtime < _LULL:
+                        return True
+        return False
+
+    def _unfinished(self, tick: int | None) -> list[Path]:
+        writes = self._writes.copy()
+        descriptors = _open_for_writing() if writes else {}
+        found = []
+        for path, write in writes.items():
+            if path in descriptors and not write.flags & os.O_APPEND:
+                with contextlib.suppress(OSError):
+                    found += [path] * self._is_half_written(path, descriptors[path], write, tick)
+            elif tick == write.tick and write.existed:
+                found += [path] * (not os.path.lexists(path))  # Its successor may be yet to come.
+        return found
+
+    def _is_half_written(
+        self, path: Path, descriptor: int, write: _Write, tick: int | None
+    ) -> bool:
+        status = os.fstat(descriptor)
+        quiet_for = time() - status.st_mtime
+        if self._is_other_thread(write):
+            return bool(write.tick) or min(monotonic() - write.at, quiet_for) < SECONDS_FOR_A_WRITE
+        if tick is not None:
+            before = self._lasting.get(path, (0, None))[1]
+            if before is None:  # It was opened in this tick.
+                return True
+            may_be_rewritten = write.flags & os.O_RDWR or status.st_size < before.size
+            if may_be_rewritten and _state_of(descriptor) != before:
+                return True
+        if not write.tick:
+            return False
+        may_be_handed_on = quiet_for < _LULL and len(_games_threads()) > 1
+        return may_be_handed_on or descriptor in _held_by_suspended_code()
+
+
+def _state_of(descriptor: int) -> _State | None:
+    try:
+        status = os.fstat(descriptor)
+    except OSError:
+        return None
+    return _State(status.st_size, status.st_mtime_ns)
+
+
+def _games_threads() -> list[threading.Thread]:
+    others = (x for x in threading.enumerate() if x is not threading.current_thread())
+    return [thread for thread in others if not is_our_thread(thread.name)]
+
+
+def _open_for_writing() -> dict[Path, int]:
+    import psutil
+
+    with unwatched():
+        files = psutil.Process().open_files()
+    return {Path(x.path): x.fd for x in files if getattr(x, "flags", WRITING) & WRITING}
+
+
+def _held_by_suspended_code() -> set[int]:
+    """The descriptors of the files in generators and coroutines that wait for their next turn."""
+    found = set()
+    for each in gc.get_objects():
+        for kind, is_running in _IS_RUNNING.items():
+            if type(each) is kind and not getattr(each, is_running):
+                for part in gc.get_referents(each):
+                    with contextlib.suppress(Exception):
+                        if issubclass(type(part), io.IOBase):
+                            found.add(part.fileno())
+    return found

@@ -1,0 +1,53 @@
+"""Puts on the tape what a file held, just before the game first changes it."""
+
+from __future__ import annotations
+
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from ..._protocol.limits import MAX_KEPT_BYTES, MAX_KEPT_FILE
+from ..tape.records import Original
+from .paths import Anchors
+
+
+class Originals:
+    def __init__(
+        self, anchors: Anchors, record: Callable[[Original], None], warn: Callable[[str], None]
+    ) -> None:
+        self._anchors = anchors
+        self._record = record
+        self._warn = warn
+        #: Each path whose first state is known, and with it that of all below it.
+        self.settled: set[Path] = set()
+        self._kept = 0
+
+    def keep(self, path: Path, *, by_cwd: bool, folders: bool) -> None:
+        """Without `folders`, the operation would fail on one, and so leave it as it is."""
+        if path in self.settled or not self.settled.isdisjoint(path.parents):
+            return
+        if path.parent.is_dir() and (folders or not path.is_dir()):
+            self._keep(path, by_cwd)
+
+    def _keep(self, path: Path, by_cwd: bool) -> None:
+        anchor, parts = self._anchors.split(path, by_cwd=by_cwd)
+        if path in self.settled or not parts:
+            return
+        self.settled.add(path)
+        try:
+            status = path.stat()
+            modified = min(max(status.st_mtime, 0), 2**33)
+            if stat.S_ISDIR(status.st_mode) and not path.is_symlink():
+                self._record(Original(anchor, parts, "folder", b"", modified))
+                for child in sorted(path.iterdir()):
+                    self._keep(child, by_cwd)
+            elif status.st_size > min(MAX_KEPT_FILE, MAX_KEPT_BYTES - self._kept):
+                self._warn(f"{path} is too large for the tape. A replay reads it as it is then.")
+            elif stat.S_ISREG(status.st_mode):
+                self._kept += status.st_size
+                content = path.read_bytes()[: status.st_size]  # It may have grown since.
+                self._record(Original(anchor, parts, "file", content, modified))
+        except FileNotFoundError:
+            self._record(Original(anchor, parts, "absent"))
+        except OSError as error:
+            self._warn(f"{path} cannot be kept on the tape: {error.strerror}.")

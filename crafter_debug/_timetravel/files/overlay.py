@@ -1,0 +1,131 @@
+"""A scratch folder that takes a game's changes to the disk, and shows them to it alone.
+
+Paths here are as `places.locate` gives them. Call it only while `unwatched`.
+"""
+
+from __future__ import annotations
+
+import errno
+import filecmp
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from ..tape.records import Original
+
+
+def _error(code: int) -> OSError:
+    return OSError(code, os.strerror(code))
+
+
+class Overlay:
+    def __init__(self, folder: Path, on_write: Callable[[Path], None] = lambda path: None) -> None:
+        self._on_write = on_write
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder = folder.resolve()
+        #: Where the real disk no longer shows through, nor anywhere below.
+        self._covered: set[Path] = set()
+        #: The files that came from the tape, each with the time that it was given.
+        self._restored: dict[Path, int] = {}
+
+    def _mirror(self, path: Path) -> Path:
+        return self._folder.joinpath(path.drive.strip(":\\") or "_", *path.parts[1:])
+
+    def holds(self, path: Path) -> bool:
+        """Whether a real path lies in the overlay's folder."""
+        return path.is_relative_to(self._folder)
+
+    def as_seen(self, path: Path) -> Path:
+        """A descriptor or the working folder may lead into the mirror."""
+        if not self.holds(path) or path == self._folder:
+            return path
+        drive, *parts = path.relative_to(self._folder).parts
+        return Path("/" if drive == "_" else f"{drive}:/", *parts)
+
+    def _is_covered(self, path: Path) -> bool:
+        return path in self._covered or not self._covered.isdisjoint(path.parents)
+
+    def restore(self, path: Path, original: Original) -> None:
+        self._covered.add(path)
+        if original.kind != "absent":
+            (mirror := self._mirror(path)).parent.mkdir(parents=True, exist_ok=True)
+            if original.kind == "folder":
+                mirror.mkdir(exist_ok=True)
+            else:
+                mirror.write_bytes(original.content)
+            os.utime(mirror, (original.modified, original.modified))
+            self._restored[mirror] = mirror.stat().st_mtime_ns
+
+    def drop_all_but_saves(self) -> list[Path]:
+        """Leaves only the files that the game wrote and that differ from the real ones.
+
+        Returns their paths as the game knew them. The overlay is of no more use afterwards.
+        """
+        saves = []
+        for folder, _, names in os.walk(self._folder, topdown=False):
+            for mirror in map(Path(folder).joinpath, names):
+                if self._is_save(mirror):
+                    saves.append(self.as_seen(mirror))
+                else:
+                    mirror.unlink()
+            if not os.listdir(folder):  # noqa: PTH208
+                Path(folder).rmdir()
+        return sorted(saves)
+
+    def _is_save(self, mirror: Path) -> bool:
+        if not mirror.is_file() or self._restored.get(mirror) == mirror.stat().st_mtime_ns:
+            return False
+        real = self.as_seen(mirror)
+        return not (real.is_file() and filecmp.cmp(real, mirror, shallow=False))
+
+    def to_read(self, path: Path) -> Path:
+        """Where what the game sees there really is. Nothing may be."""
+        mirror = self._mirror(path)
+        if self._is_covered(path) or (mirror.is_dir() and not path.is_dir()):
+            return mirror
+        return path
+
+    def to_write(self, path: Path, *, keep: bool = True) -> Path:
+        """Where to change it. Without `keep`, a file is about to be emptied or removed."""
+        if not (parent := self.to_read(path.parent)).is_dir():
+            raise _error(errno.ENOTDIR if parent.exists() else errno.ENOENT)
+        self._on_write(path)
+        (mirror := self._mirror(path)).parent.mkdir(parents=True, exist_ok=True)
+        if self._is_covered(path):
+            return mirror
+        if path.is_dir() and not path.is_symlink():
+            mirror.mkdir(exist_ok=True)
+            return mirror
+        if path.is_file() and keep:
+            shutil.copy2(path, mirror)
+        elif os.path.lexists(path):
+            mirror.touch()
+        self._covered.add(path)
+        return mirror
+
+    def to_move(self, path: Path) -> Path:
+        """Like `to_write`, with all that is in a folder."""
+        mirror = self.to_write(path)
+        if not self._is_covered(path):
+            for name in self.names_in(path):
+                self.to_move(path / name)
+            self._covered.add(path)
+        return mirror
+
+    def to_remove_folder(self, path: Path) -> Path:
+        mirror = self.to_write(path)
+        if not self._is_covered(path):
+            if self.names_in(path):
+                raise _error(errno.ENOTEMPTY)
+            self._covered.add(path)
+        return mirror
+
+    def names_in(self, path: Path) -> list[str]:
+        source, mirror = self.to_read(path), self._mirror(path)
+        names = os.listdir(source)  # noqa: PTH208
+        if source == mirror:
+            return names
+        shown = [name for name in names if path / name not in self._covered]
+        added = sorted(os.listdir(mirror)) if mirror.is_dir() else []  # noqa: PTH208
+        return list(dict.fromkeys(shown + added))

@@ -1,0 +1,76 @@
+"""Asks the live game what a question's expressions mean and are now, for a replay to be held to."""
+
+from __future__ import annotations
+
+import contextlib
+from time import monotonic
+from typing import Any, NamedTuple
+
+from ..._core.core import Core
+from ..._core.evaluation.bindings import Bindings
+from ..._core.requests.inbox import Inbox
+from ..._core.requests.request import Request
+from ..._discovery.vitals import STALLED_AFTER
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._protocol.escapes import to_wire
+from ..recorder import Deck
+from ..tape.records import Stretch
+from .replay_queries import value_to_compare
+
+_SECONDS_FOR_A_PUMP = 2.0
+
+
+class Present(NamedTuple):
+    """The live game and its recording at one moment."""
+
+    #: The last tick on the recording, the size of its file, and what has not reached that.
+    tick: int
+    size: int
+    tail: Stretch | None
+    #: Both are left out where the game is stuck, and the values also in the middle of a tick.
+    bindings: Bindings | None = None
+    values: dict[str, Any] = {}  # noqa: RUF012
+
+
+class _Look(ops.Params):
+    op = "get"
+    lane = ops.Lane.PUMP
+
+    exprs: list[str]
+    #: Where the handler puts its answer.
+    found: list[Present]
+
+
+class PresentReader:
+    def __init__(self, core: Core, deck: Deck) -> None:
+        self._core = core
+        self._deck = deck
+        core.handlers[_Look] = self._look
+
+    def read(self, exprs: list[str]) -> Present:
+        """Not on the owning thread, which it waits for."""
+        core, look, inbox = self._core, _Look(exprs, []), Inbox()
+        if core.diagnosis.since_pump() <= STALLED_AFTER:
+            now = monotonic()
+            deadline = now + _SECONDS_FOR_A_PUMP
+            request = Request(None, None, look, inbox, core.gate.stint, now, deadline, None)
+            core.ledger.admit(request, queue=True)
+            core.sweeper.expect(deadline)
+            inbox.wait(10 * _SECONDS_FOR_A_PUMP)
+        return look.found[0] if look.found else self._recording()
+
+    def _recording(self) -> Present:
+        return Present(*self._deck.so_far())
+
+    def _look(self, core: Core, request: Request, params: _Look) -> None:
+        bindings: Bindings = {}
+        values = {}
+        with core.names.looking_at(None) if core.names.stopped else contextlib.nullcontext():
+            for text in params.exprs:
+                with contextlib.suppress(DebugError):
+                    value = core.scope(bindings).run(core.compile(text).code)
+                    # What the engine says of its devices is no part of the game's state.
+                    if not core.names.stopped and "pygame." not in text:
+                        values[text] = to_wire(value_to_compare(value))
+        params.found.append(self._recording()._replace(bindings=bindings, values=values))

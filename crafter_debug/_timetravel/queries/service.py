@@ -1,0 +1,227 @@
+"""`history` and `why`: each is put to a headless replay in a process of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from ..._core.core import Core
+from ..._core.requests.request import Request
+from ..._core.requests.tasks import LATER
+from ..._discovery.folder import create_private
+from ..._discovery.vitals import STALLED_AFTER
+from ..._options.launch_context import Life
+from ..._options.options import HEADLESS
+from ..._platform.exits import describe_exit, last_lines
+from ..._platform.processes import await_exit, end_group, kill_group
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._protocol.escapes import from_wire
+from ..._protocol.framing import FrameReader, unpack
+from ..._protocol.limits import MAX_INQUIRIES
+from ..._values.snapshots import same
+from ..interceptors import UNKNOWN_CAUSE
+from ..recording_policy import Recorder
+from ..seek.service import SECONDS_TO_LOAD
+from .live_state import PresentReader
+from .replay_queries import Inquiry, condition_of
+
+#: Puts a question of some kind to a new replay. With True, that is held to the live game's values.
+Ask = Callable[[str, dict[str, Any], bool], dict[str, Any]]
+
+
+class Inquirer:
+    def __init__(self, core: Core, life: Life, recorder: Recorder) -> None:
+        self._core = core
+        self._life = life
+        self._recorder = recorder
+        self._present = PresentReader(core, recorder.deck)
+        self._room = threading.Semaphore(MAX_INQUIRIES)
+        self._processes: set[subprocess.Popen[bytes]] = set()
+        core.handlers[ops.History] = self._history
+        core.handlers[ops.Why] = self._why
+
+    def end_all(self) -> None:
+        for process in self._processes.copy():
+            end_group(process)
+
+    def _history(self, core: Core, request: Request, params: ops.History) -> object:
+        recorder = self._recorder
+        recorder.require_tape(params.op)
+        now = recorder.deck.last_tick
+        # The ticks that it has yet to follow are a past too, unless it is known to differ.
+        last = now if recorder.deck.divergence else max(now, recorder.last_tick())
+        end = now if params.to_tick is None else params.to_tick
+        start = min(1, end) if params.from_tick is None else params.from_tick
+        if max(start, end) > last:
+            message = f"The past ends at tick {last}. Ask for no more, or `trace` what is to come."
+            raise DebugError("bad_request", message, {"last_tick": last})
+        if start > end:
+            raise DebugError(
+                "bad_request", f"It would begin at tick {start}, after its end, {end}."
+            )
+        for text in params.exprs:
+            core.compile(text)
+        question = {"exprs": params.exprs, "start": start, "end": end}
+
+        def sample(ask: Ask) -> dict[str, Any]:
+            found = ask("history", question, True)
+            if not found.pop("is_on_tape"):
+                _require_same_values(found, ask("history", question, False))
+            return found
+
+        return self._begin(request, params, end, params.exprs, sample)
+
+    def _why(self, core: Core, request: Request, params: ops.Why) -> object:
+        self._recorder.require_tape(params.op)
+        became = None if params.became is None else condition_of(params.expr, params.became)
+        for text in filter(None, (params.expr, became)):
+            core.compile(text)
+        question = {"expr": params.expr, "became": became}
+        last, tick = self._recorder.deck.last_tick, core.gate.tick
+        is_stuck = core.names.stopped or core.diagnosis.since_pump() > STALLED_AFTER
+        left_out: dict[str, Any] = {"unfinished": tick if is_stuck and tick > last else None}
+
+        def find(ask: Ask) -> dict[str, Any]:
+            change = left_out | ask("search", question, True)
+            clues = change.pop("clues") | {"is_edit": bool(change["edit"])}
+            clues["is_on_tape"], course = change.pop("is_on_tape"), change.pop("course")
+            if clues["is_edit"] and clues["is_on_tape"]:
+                return question | change
+            lines = ask("blame", question | clues, False)
+            lines.pop("is_on_tape", None)
+            if lines.pop("course", course) != course and not clues["is_on_tape"]:
+                raise _replays_differ(params.expr, last)
+            return question | change | lines
+
+        return self._begin(request, params, last, [*filter(None, [params.expr, became])], find)
+
+    def _begin(
+        self,
+        request: Request,
+        params: ops.Rerun,
+        ticks: int,
+        exprs: list[str],
+        work: Callable[[Ask], object],
+    ) -> object:
+        recorder, ledger = self._recorder, self._core.ledger
+        if recorder.deck.writer.path is None:
+            raise DebugError("unmet", "The game has not got as far as pygame. Fix it, and `seek`.")
+        allows_effects = recorder.require_consent(params.allow_side_effects)
+        scratch = recorder.keeper.scratch()
+        if not self._room.acquire(blocking=False):
+            message = f"{MAX_INQUIRIES} replays are under way, which is the limit. Wait for one."
+            raise DebugError("busy", message)
+
+        def run() -> None:
+            try:
+                inquiry = self._as_of_now(ticks, exprs, allows_effects)
+                answer = work(lambda *what: self._ask(request, params, scratch, inquiry, *what))
+                ledger.succeed(request, answer)
+            except OSError as error:
+                ledger.fail(request, DebugError("failed", f"Cannot start a replay: {error}."))
+            except Exception as error:
+                ledger.fail(request, self._core.faults.as_error(error, "asking about the past"))
+            finally:
+                self._room.release()
+
+        request.when_overdue = lambda: DebugError(
+            "overrun", "The replay was stopped at its deadline. Allow more time.", {"started": True}
+        )
+        _start(run)
+        return LATER
+
+    def _as_of_now(self, ticks: int, exprs: list[str], allows_effects: bool) -> Inquiry:
+        deck, script = self._recorder.deck, self._recorder.keeper.script
+        now = self._present.read(exprs)
+        sources = self._recorder.rig.files.loaded.copy()
+        if ticks > now.tick and script is not None:
+            return Inquiry(
+                str(script), None, None, sources, allows_effects, ticks, {}, now.bindings
+            )
+        tape = str(deck.writer.path), now.size, now.tail
+        return Inquiry(*tape, sources, allows_effects, now.tick, now.values, now.bindings)
+
+    def _ask(
+        self,
+        request: Request,
+        params: ops.Rerun,
+        scratch: Path,
+        inquiry: Inquiry,
+        kind: str,
+        question: dict[str, Any],
+        against_live: bool,
+    ) -> dict[str, Any]:
+        inquiry = inquiry if against_live else inquiry._replace(present={})
+        with contextlib.ExitStack() as stack:
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            with create_private(path := folder / "inquiry") as file:
+                file.write(inquiry._replace(kind=kind, question=question).pack())
+            process = subprocess.Popen(
+                self._life.command(inquiry=str(path), headless=True, owner=os.getpid()),
+                cwd=self._life.cwd,
+                env=self._life.environment | HEADLESS,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=stack.enter_context((folder / "log").open("wb")),
+                start_new_session=True,
+            )
+            self._processes.add(stack.enter_context(process))
+            stack.callback(self._processes.discard, process)
+            stack.callback(end_group, process)
+            _start(lambda: _end_with(request, process))
+            assert process.stdout is not None
+            if (answer := self._listen(request, params, process.stdout)) is None:
+                cause, facts = describe_exit(await_exit(process) or 0, last_lines(folder / "log"))
+                raise DebugError("failed", f"The replay gave no answer. {cause}", facts)
+            return dict(answer)
+
+    def _listen(self, request: Request, params: ops.Rerun, pipe: IO[bytes]) -> Any:
+        frames, heard, loaded_by = FrameReader(), [0], time.monotonic() + SECONDS_TO_LOAD
+        request.track(lambda: heard[0] or min(time.monotonic(), loaded_by))
+        while data := os.read(pipe.fileno(), 2**18):
+            frames.feed(data)
+            while (body := frames.next_body()) is not None:
+                message = from_wire(unpack(body))
+                heard[0] += 1
+                if "error" in message:
+                    raise DebugError(**message["error"])
+                if "result" in message:
+                    return message["result"]
+                if params.progress:
+                    self._core.ledger.stream(request, message["item"])
+        return None
+
+
+def _require_same_values(first: dict[str, Any], second: dict[str, Any]) -> None:
+    for row, tick in enumerate(first["ticks"]):
+        for text, values in first["values"].items():
+            if not same(values[row : row + 1], second["values"][text][row : row + 1]):
+                raise _replays_differ(text, tick)
+
+
+def _replays_differ(text: str, tick: int) -> DebugError:
+    what = f"{text} is not the same in two replays"
+    message = f"The past cannot be had: by tick {tick}, {what}. {UNKNOWN_CAUSE}"
+    return DebugError("diverged", message, {"tick": tick, "what": what})
+
+
+def _start(work: Callable[[], None]) -> None:
+    threading.Thread(target=work, name="crafter-debug inquiry", daemon=True).start()
+
+
+def _end_with(request: Request, process: subprocess.Popen[bytes]) -> None:
+    """A request may be cancelled or overdue while its replay says nothing."""
+    while request.is_open() and process.returncode is None:
+        time.sleep(0.05)
+    if process.returncode is None:
+        kill_group(process)

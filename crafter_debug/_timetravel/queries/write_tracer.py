@@ -1,0 +1,127 @@
+"""Finds the lines of the game's own code that change a value, by looking after each one."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+from ..._core.core import Core
+from ..._core.evaluation.bindings import Bindings
+from ..._core.evaluation.expressions import Scope
+from ..._platform.stack_frames import describe, outward
+from ..._protocol.limits import MAX_WRITES
+from ..._values.snapshots import comparable, same, snapshot
+from ..mutations import Edits
+
+_UNSET: Any = object()
+_MOST_FRAMES = 30
+
+
+def code_key(frame: FrameType) -> str:
+    """Names a function across processes."""
+    return f"{frame.f_code.co_filename}:{frame.f_code.co_firstlineno}:{frame.f_code.co_qualname}"
+
+
+class Blame:
+    """Only the game's frames are traced, so a library's change falls on the line that called."""
+
+    def __init__(
+        self,
+        core: Core,
+        asked: dict[str, Any],
+        bindings: Bindings | None,
+        is_own: Callable[[str], bool],
+        report: Callable[[], None],
+        edits: Edits,
+    ) -> None:
+        self._core = core
+        self._bindings = bindings
+        self._is_own = is_own
+        self._report = report
+        self._edits = edits
+        self._expression = core.compile(asked["expr"])
+        self._condition = asked["became"] and core.compile(asked["became"])
+        # Names mean what they do at the stop, not in the function that happens to be running.
+        # These are the functions that will be on the stack then, each with its latest frame.
+        self._scopes: dict[str, FrameType | None] = dict.fromkeys(asked["codes"])
+        self._pinned: dict[FrameType, int] = {}
+        self._at: tuple[FrameType, int] | None = None  # the line that has just run
+        self._value = _UNSET
+        self._writes: deque[dict[str, Any]] = deque(maxlen=MAX_WRITES)
+        self._decisive: dict[str, Any] | None = None
+
+    @staticmethod
+    def nothing() -> dict[str, Any]:
+        return dict.fromkeys(["file", "line", "function", "source"]) | {"stack": [], "writes": []}
+
+    def start(self, here: FrameType) -> None:
+        running = list(self._own(here))
+        for frame in reversed(running):
+            self._enter(frame)
+            frame.f_trace = self._trace
+        self._look()
+        self._at = (running[0], running[0].f_lineno) if running else None
+        sys.settrace(self._on_call)
+
+    def stop(self) -> dict[str, Any]:
+        sys.settrace(None)
+        self._look()
+        if not self._writes:
+            return self.nothing()
+        write = self._decisive or self._writes[-1]
+        place = {key: part for key, part in write.items() if key not in ("old", "new")}
+        return place | {"writes": list(self._writes)}
+
+    def _own(self, frame: FrameType | None) -> Iterator[FrameType]:
+        return (each for each in outward(frame) if self._is_own(each.f_code.co_filename))
+
+    def _enter(self, frame: FrameType) -> None:
+        if (key := code_key(frame)) in self._scopes:
+            self._scopes[key] = frame
+            self._pinned = {each: 0 for each in self._scopes.values() if each is not None}
+
+    def _on_call(self, frame: FrameType, event: str, arg: object) -> Any:
+        if not self._is_own(frame.f_code.co_filename) or self._core.pump.is_inside():
+            return None
+        self._look()
+        self._enter(frame)
+        self._at = frame, frame.f_lineno  # A generator goes on in the middle of a line.
+        return self._trace
+
+    def _trace(self, frame: FrameType, event: str, arg: object) -> Any:
+        self._look()
+        if event == "line":
+            self._at = frame, frame.f_lineno
+            if waiting := len(self._edits.waiting):
+                self._edits.at_line(frame)
+                if len(self._edits.waiting) < waiting:
+                    self._look(edit="an edit while it was stopped at this line")
+        elif event == "return" and (caller := next(self._own(frame.f_back), None)):
+            self._at = caller, caller.f_lineno
+        return self._trace
+
+    def _look(self, **cause: str) -> None:
+        core = self._core
+        self._report()
+        names, pump = core.names, core.pump
+        earlier = names.pinned, pump.free_owner
+        names.pinned, pump.free_owner = self._pinned, None
+        try:  # Not through `Scope.run`: explaining an error on each of a million lines is slow.
+            scope = Scope(names, self._bindings and self._bindings.copy())
+            old, self._value = self._value, comparable(eval(self._expression.code, scope))
+            decides = self._condition and not self._decisive and eval(self._condition.code, scope)
+        except Exception:
+            return
+        finally:
+            names.pinned, pump.free_owner = earlier
+        if self._at is not None and (decides or not same(old, self._value)):
+            frame, line = self._at
+            stack = [describe(frame, line), *map(describe, self._own(frame.f_back))]
+            values = {"old": None if old is _UNSET else snapshot(old), "new": snapshot(self._value)}
+            self._writes.append(
+                write := stack[0] | values | cause | {"stack": stack[:_MOST_FRAMES]}
+            )
+            self._decisive = write if decides else self._decisive

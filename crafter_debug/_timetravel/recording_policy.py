@@ -1,0 +1,186 @@
+"""What a game under `run` does about its tape: at a difference, at the tape's end, at its own."""
+
+from __future__ import annotations
+
+import contextlib
+import shlex
+from pathlib import Path
+from typing import Any
+
+from .._core.gate import EVERYONE
+from .._options.options import Options
+from .._platform.stderr import tell
+from .._protocol.errors import DebugError
+from .._session.runtime import Station
+from .interceptors import Rig
+from .recorder import Divergence, Listener
+from .tape import consent
+from .tape.records import Ending
+from .tape_files import Keeper
+
+
+class Recorder(Listener):
+    def __init__(self, station: Station, options: Options, rig: Rig, keeper: Keeper) -> None:
+        self._station = station
+        self._core = station.core
+        self._options = options
+        self.rig = rig
+        self.deck = rig.deck
+        self.keeper = keeper
+        self._has_begun = False
+        self._is_difference_untold = False
+        self._has_run_out = False
+        self._old_tape: Path | None = None  # that this generation has branched from
+        #: Whether the game has gone on from the tape on its own.
+        self.has_left = False
+        self.deck.listener = self
+
+    def began(self) -> None:
+        self._has_begun = True
+        try:
+            self.keeper.begin(self.deck)
+        except (DebugError, OSError) as error:
+            cause = error.message if isinstance(error, DebugError) else str(error)
+            self.deck.give_up(f"the tape cannot be written. {cause.rstrip('.')}")
+
+    def gave_up(self, cause: str) -> None:
+        if self.keeper.is_named or self._has_begun:  # Nobody expects a tape of another engine.
+            tell(f"not recording: {cause}.")
+
+    def chosen_speed(self) -> float:
+        """The speed that the next generation is to keep."""
+        return clock.speed if (clock := self._station.driver.clock) else 1.0
+
+    def describe(self) -> dict[str, Any] | None:
+        deck, path = self.deck, self.keeper.past()
+        # A tape that is followed is there even if the game has failed to import its engine.
+        if (
+            deck.given_up is not None
+            or path is None
+            or not (deck.writer.path or self.keeper.script)
+        ):
+            return None
+        return {
+            "path": str(path),
+            "following": deck.following,
+            "last_tick": self.last_tick(),
+            "diverged": self.difference(),
+            "old_tape": self._old_tape and str(self._old_tape),
+            "overlaid": self.rig.overlaid.copy(),
+        }
+
+    def last_tick(self) -> int:
+        """The last that a seek can reach."""
+        script = self.deck.script
+        return script.last_tick if script and not self.has_left else self._core.gate.tick
+
+    # Differences
+
+    def difference(self) -> dict[str, Any] | None:
+        if (divergence := self.deck.divergence) is None:
+            return None
+        return divergence._asdict() | {"message": self.rig.explain()}
+
+    def as_error(self, more: str = "") -> DebugError:
+        facts = self.difference() or {}
+        return DebugError("diverged", facts.pop("message") + more, facts)
+
+    def diverged(self, divergence: Divergence) -> None:
+        self._core.timeline.add("tape", self.as_error().message, "warning")
+        # After an edit of the code, a difference is what its author is after.
+        self._is_difference_untold = not self.deck.edited and not self.deck.hurrying
+
+    def stopped(self) -> None:
+        gate = self._core.gate
+        if self._is_difference_untold and (not gate.paused or gate.grant is not None):
+            self._is_difference_untold = False
+            self._stop_at_difference(self.as_error())
+
+    def _stop_at_difference(self, error: DebugError) -> None:
+        self._core.stop({"reason": "diverged", "message": error.message}, EVERYONE, "warning")
+        self._core.end_ticking(error)
+
+    # Leaving the tape
+
+    def ran_out(self) -> None:
+        self._has_run_out = True
+        self._note_tapes_end()
+
+    def _note_tapes_end(self) -> None:
+        self._core.timeline.add("tape", "The tape ends here. From now on the game is live.")
+
+    def going_on(self) -> None:
+        self._begin_tick()
+        if self._has_run_out and not self.has_left and not self._core.pump.quit_requested:
+            if self.deck.divergence is None:
+                self.leave(keep_old=False)
+            else:
+                self.branched("it ends here, and the run has differed from it", to_end=False)
+
+    def _begin_tick(self) -> None:
+        try:
+            self.rig.writes.begin_tick()
+        except Exception as error:
+            self._core.faults.report(error, "looking at the game's open files")
+
+    def branched(self, cause: str, *, to_end: bool) -> str | None:
+        message = f"Left the tape at tick {self._core.gate.tick}: {cause}."
+        if to_end:
+            self._expect_saves()
+        elif kept := self.leave(keep_old=True):
+            self._old_tape = kept
+            message += f" A new branch begins here. The old tape is kept in {kept}."
+        self._note_branch(message, to_end=to_end)
+        return None if to_end else message
+
+    def _note_branch(self, message: str, *, to_end: bool) -> None:
+        self._core.timeline.add("tape", message)
+        if not to_end:
+            tell(message)
+
+    def _expect_saves(self) -> None:
+        self.has_left = True
+        with contextlib.suppress(OSError):
+            self.keeper.expect_saves()
+
+    def leave(self, *, keep_old: bool) -> Path | None:
+        """Make the draft the run's tape. Returns where the old one is, if it is kept."""
+        self._expect_saves()
+        try:
+            return self.keeper.leave_script(self.deck, keep_old=keep_old)
+        except OSError as error:
+            self.deck.give_up(f"the tape cannot be written: {error}")
+            return None
+
+    def finish(self, ending: Ending, detail: str, status: int) -> int:
+        """The game is over, with `status`. Returns the one to exit with."""
+        if not self.deck.has_ended:
+            self.deck.finish(ending, detail)
+            if ending == "crash":
+                self._point_to_tape()
+        return status
+
+    def _point_to_tape(self) -> None:
+        if (tape := self.describe()) is not None and self._core.gate.frame:
+            options = self._options
+            program = ["-m", options.module] if options.module else [options.script or ""]
+            words = ["crafter-debug", "run", *["--headless"] * options.headless]
+            words += ["--allow-edits"] * self.deck.edits.has_any
+            words += ["--allow-side-effects"] * bool(self.rig.effects)
+            words += ["--replay", tape["path"], *program, *options.args]
+            tell(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
+
+    # Running it again
+
+    def require_consent(self, is_given: bool) -> bool:
+        """To run the game again. Returns whether the request or `run` has allowed side effects."""
+        if not (allows_effects := is_given or self._options.allow_side_effects):
+            consent.require_no_effects(self.rig.effects)
+        return allows_effects
+
+    def require_tape(self, op: str) -> None:
+        if self.describe() is None:
+            cause = (
+                self.deck.given_up or "only pygame games are recorded, and this has not imported it"
+            )
+            raise DebugError("unsupported", f"`{op}` is not supported here: {cause}.")

@@ -1,0 +1,85 @@
+"""Sees that the files a game writes outlive its process, when it is we who end that."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..._core.core import Core
+from ..._platform.stderr import tell
+from ..._protocol.errors import DebugError
+from ..files.callers import unwatched
+from ..recording_policy import Recorder
+from . import pre_exec
+
+_MOST_NAMED = 5
+_SECONDS_BEFORE_EXIT = 0.5
+_SECONDS_AT_A_LINE = 1.0  # Only another thread's write can end meanwhile.
+
+
+class Saves:
+    """One generation's part in that. Any thread may call any method."""
+
+    def __init__(self, core: Core, recorder: Recorder, kept: list[Path]) -> None:
+        self._core = core
+        self._recorder = recorder
+        self._writes = recorder.rig.writes
+        #: The folders that hold what this run has saved after going back, the latest last.
+        self.kept = kept
+
+    def await_writes(self, seconds: float) -> None:
+        """Once it returns, the game begins no more. Raises `busy` if one goes on for longer."""
+        if at_line := bool(self._core.names.stopped):
+            seconds = min(seconds, _SECONDS_AT_A_LINE)
+        if not (unfinished := self._writes.hold_writers(self._tick_in_progress, seconds)):
+            return
+        names = ", ".join(map(str, unfinished[:_MOST_NAMED]))
+        advice = (
+            "`step` to let it finish, then try again."
+            if at_line
+            else "Let it finish, then try again. If the game never closes it, close it with `exec`."
+        )
+        raise DebugError(
+            "busy",
+            f"The game is in the middle of writing {names}, and going back would cut that short. "
+            + advice,
+            {"files": [*map(str, unfinished)]},
+        )
+
+    def _tick_in_progress(self) -> int | None:
+        core, deck = self._core, self._recorder.deck
+        if core.crash is not None or (deck.is_stopped and not deck.edits.is_editing):
+            return None
+        return core.gate.tick
+
+    def finish_open_files(self) -> None:
+        if self._writes.has_any():
+            pre_exec.finish_open_files()
+
+    def finish_before_exit(self) -> None:
+        """As far as that can be done in a moment. Nothing may stop a forced exit."""
+        if self._writes.has_any():
+            self._core.pause("pause", "stopped to quit")
+            self._writes.hold_writers(self._tick_in_progress, _SECONDS_BEFORE_EXIT)
+            pre_exec.finish_open_files()
+
+    def keep(self) -> None:
+        """Take what the game has saved out of the overlay, which is of no more use then."""
+        overlay, keeper = self._recorder.rig.overlay, self._recorder.keeper
+        if overlay is None or not self._recorder.has_left:
+            return
+        try:
+            with unwatched():
+                saves = overlay.drop_all_but_saves()
+            if saves:
+                self.kept.append(folder := keeper.keep_saves())
+                names = ", ".join(path.name for path in saves[:_MOST_NAMED])
+                more = " and more" * (len(saves) > _MOST_NAMED)
+                tell(f"what the game saved after going back ({names}{more}) is in {folder}")
+        except OSError as error:
+            tell(f"cannot keep what the game saved after going back: {error}")
+
+    def keep_at_end(self) -> None:
+        earlier = self.kept.copy()
+        self.keep()
+        if earlier:
+            tell(f"what the game saved between rewinds is in {', '.join(map(str, earlier))}")

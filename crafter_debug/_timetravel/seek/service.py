@@ -1,0 +1,296 @@
+"""`seek`, `rewind` and `restart`: the process execs itself, and follows its tape to a tick.
+
+The pid stays, and so does every socket, so the next generation answers the very request.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Hashable
+from os import execve  # The real one, since `os.execve` is wrapped for the game.
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..._core.core import Core
+from ..._core.gate import EVERYONE, Grant
+from ..._core.handlers.tick_helpers import Progress, holding_gate
+from ..._core.requests.inbox import Inbox
+from ..._core.requests.request import Request
+from ..._core.requests.tasks import LATER, Until, Waiting
+from ..._discovery.folder import create_private
+from ..._format.rendering import count
+from ..._options.launch_context import Life
+from ..._platform.stderr import tell
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._protocol.escapes import from_request, to_wire
+from ..._session.runtime import Station
+from ..._session.session_state import Heritage
+from ..files.open_writes import SECONDS_FOR_A_WRITE
+from ..recording_policy import Recorder
+from . import pre_exec
+from .saves import Saves
+
+#: What a game gets to load in, before that counts as a lack of progress.
+SECONDS_TO_LOAD = 60.0
+_SECONDS_FOR_A_TICK = 0.5  # to finish, before it is taken to hang
+
+
+class _Break(Struct):
+    id: int
+    params: dict[str, Any]
+    hits: int
+    #: The connection that owns it.
+    holder: int | None
+
+
+class Handover(Struct):
+    heritage: Heritage
+    tape: bytes
+    home: bytes
+    tick: int
+    allows_effects: bool
+    speed: float
+    breaks: list[_Break]
+    #: The folders that hold what earlier generations saved.
+    saves: list[bytes]
+    # The request
+    client: int | None
+    id: int | str | None
+    deadline: float
+    patience: float | None
+    progress: bool
+
+    @classmethod
+    def take(cls, path: Path) -> Handover:
+        try:
+            return msgspec.msgpack.decode(path.read_bytes(), type=cls)
+        finally:
+            path.unlink()  # It holds the token.
+
+
+class _Arrival(ops.Params):
+    op = "seek"
+    lane = ops.Lane.LATER
+
+
+class Traveller:
+    def __init__(
+        self,
+        station: Station,
+        life: Life,
+        recorder: Recorder,
+        saves: Saves,
+        before_exec: Callable[[], None],
+    ) -> None:
+        self._station = station
+        self._core = station.core
+        self._life = life
+        self._recorder = recorder
+        self._saves = saves
+        self._before_exec = before_exec
+        self._leaving = threading.Lock()
+        #: Those of the last generation, which are set once the game is where it should be.
+        self._breaks: list[tuple[_Break, Hashable]] = []
+        self._speed: float | None = None
+        for kind in (ops.Seek, ops.Rewind, ops.Restart):
+            self._core.handlers[kind] = self._seek
+
+    # The old generation
+
+    def _seek(self, core: Core, request: Request, params: ops.Rerun) -> object:
+        self._recorder.require_tape(params.op)
+        self._target(params)
+        self._recorder.require_consent(params.allow_side_effects)
+        folder = self._recorder.keeper.scratch()
+        if not self._leaving.acquire(blocking=False):
+            raise DebugError("busy", "Another seek has just begun. Try again when it is done.")
+        # Not on the owning thread, which may be stuck, nor on the socket's, which must be stopped.
+        leave = threading.Thread(
+            target=self._leave,
+            args=(request, params, folder),
+            name="crafter-debug travel",
+            daemon=True,
+        )
+        leave.start()
+        return LATER
+
+    def _target(self, params: ops.Rerun) -> int:
+        now, last = self._core.gate.tick, self._recorder.last_tick()
+        if isinstance(params, ops.Rewind) and params.count > now:
+            message = f"It is at tick {now}, so it cannot go back {count(params.count, 'tick')}."
+            raise DebugError("bad_request", f"{message} `restart` goes to tick 0.")
+        if isinstance(params, ops.Seek) and params.tick > last:
+            message = f"The tape ends at tick {last}. Seek to that, then `step` on."
+            raise DebugError("bad_request", message, {"last_tick": last})
+        return now - params.count if isinstance(params, ops.Rewind) else getattr(params, "tick", 0)
+
+    def _stop_game(self, request: Request, params: ops.Rerun) -> int | None:
+        """Returns the tick to go to. With None the seek has failed, and the game is as it was."""
+        core, deck, was_on_hold = self._core, self._recorder.deck, self._core.ledger.on_hold
+        core.ledger.on_hold = True
+        core.pause("seeking", f"stopped for `{params.op}`", request)
+        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.names.stopped)
+        while deck.last_tick != core.gate.tick and time.monotonic() < patience:
+            time.sleep(0.002)
+        try:
+            tick = self._target(params)
+            time_left = request.deadline - time.monotonic() - _SECONDS_FOR_A_TICK
+            self._saves.await_writes(min(SECONDS_FOR_A_WRITE, time_left))
+        except Exception as error:
+            core.ledger.on_hold = was_on_hold
+            core.release_pause(request, f"`{params.op}` was refused")
+            if (stop := core.gate.stop) is not None and stop["reason"] == "seeking":
+                core.gate.stop = stop | {"reason": "pause"}
+            core.changes.notify()
+            self._leaving.release()
+            core.ledger.fail(request, core.faults.as_error(error, "stopping the game for a seek"))
+            return None
+        return tick
+
+    def _leave(self, request: Request, params: ops.Rerun, folder: Path) -> None:
+        core, recorder = self._core, self._recorder
+        if (tick := self._stop_game(request, params)) is None:
+            return
+        cause = f"The game was started again, for `{params.op}`."
+        self._station.cancel_all_but(request, cause)
+        recorder.deck.finish("cut")
+        self._saves.finish_open_files()
+        recorder.deck.writer.close()
+        if recorder.has_left and recorder.keeper.script and (old := recorder.leave(keep_old=True)):
+            tell(f"the tape that the game had left is kept in {old}")
+        self._saves.keep()
+        breaks = self._breaks or [
+            (_Break(x.id, to_wire(msgspec.structs.asdict(x.params)), x.hits, None), x.holder)
+            for x in core.breaks.table.copy().values()
+        ]
+        self._before_exec()
+        if recorder.rig.effects:
+            pre_exec.end_children()
+        heritage, clients = self._station.bequeath(request, cause)
+        numbers: dict[Hashable, int] = {client: number for number, client in enumerate(clients)}
+        handover = Handover(
+            heritage,
+            tape=os.fsencode(recorder.keeper.past() or ""),
+            home=os.fsencode(recorder.keeper.home or ""),
+            tick=tick,
+            allows_effects=params.allow_side_effects,
+            speed=self._speed or recorder.chosen_speed(),
+            breaks=[
+                msgspec.structs.replace(each, holder=numbers.get(holder))
+                for each, holder in breaks
+                if holder is EVERYONE or holder in numbers
+            ],
+            saves=[*map(os.fsencode, self._saves.kept)],
+            client=numbers.get(request.client) if request.is_open() else None,
+            id=request.id,
+            deadline=request.deadline,
+            patience=request.patience,
+            progress=params.progress,
+        )
+        self._exec(handover, folder / "handover")
+
+    def _exec(self, handover: Handover, path: Path) -> None:
+        try:
+            with create_private(path) as file:
+                file.write(msgspec.msgpack.encode(handover))
+            pre_exec.pass_on_only(
+                [*handover.heritage.sockets.descriptors(), handover.heritage.page]
+            )
+            os.chdir(self._life.cwd)
+            command = self._life.command(handover=str(path), id=self._station.id)
+            execve(command[0], command, self._life.environment)
+        except OSError as error:
+            tell(f"cannot start the game again: {error}. Its tape is {os.fsdecode(handover.tape)}")
+            self._station.exit_now(1)
+
+    # The new one
+
+    def arrive(self, handover: Handover) -> None:
+        """Call before the game runs."""
+        core, clients = self._core, self._station.inherited_clients()
+        self._speed = handover.speed
+        self._breaks = [
+            (each, EVERYONE if each.holder is None else clients[each.holder])
+            for each in handover.breaks
+        ]
+        client = None if handover.client is None else clients[handover.client]
+        request = Request(
+            handover.id,
+            client,
+            _Arrival(),
+            client.exchange() if client else Inbox(),
+            core.gate.stint,
+            time.monotonic(),
+            math.inf,  # It has started, whatever the time.
+            handover.patience,
+        )
+        core.ledger.admit(request, queue=False)
+        core.tasks.run(request, lambda: self._hurry(request, handover), may_wait=True)
+        if handover.patience is None and client is not None:
+            request.deadline = handover.deadline
+        core.sweeper.expect(request.deadline)
+
+    def _hurry(self, request: Request, handover: Handover) -> Waiting[dict[str, Any]]:
+        core, gate, deck, target = self._core, self._core.gate, self._recorder.deck, handover.tick
+        loaded_by = time.monotonic() + SECONDS_TO_LOAD
+        request.track(lambda: gate.frame or min(time.monotonic(), loaded_by))
+        request.so_far = lambda: {"tick": gate.tick, "of": target}
+        request.when_overdue = lambda: core.diagnosis.overrun(
+            request, f"It got to tick {gate.tick} of {target}, and stays there."
+        )
+        progress = Progress(core, request, target, handover.progress)
+        deck.hurrying = core.ledger.on_hold = True
+        try:
+            with holding_gate(core, request, grant := Grant(target, request.stint, request)):
+                gate.stop = {"reason": "seeking", "message": f"on its way to tick {target}"}
+                if not target:  # The start is the way there, and its breakpoints are meant for it.
+                    self._set_breaks(conditions=False)
+                while (grant.live() or not gate.frame) and not core.names.stopped:
+                    progress.report(gate.tick)
+                    yield Until.NEWS if progress.is_wanted() else Until.TICKS_END
+        finally:
+            deck.hurrying = False
+            self._settle(target)
+        if gate.tick != target:
+            message = f"A client {request.stint.ended_by} the game at tick {gate.tick} of {target}."
+            raise DebugError("cancelled", message, request.so_far() | {"started": True})
+        if deck.divergence is not None and not deck.edited:
+            raise self._recorder.as_error(f" It is at tick {target} now, but that is not the past.")
+        edited = self._recorder.rig.edited()
+        reached = {"tick": target, "generation": gate.generation}
+        return reached | {"edited": edited, "diverged": self._recorder.difference()}
+
+    def _settle(self, target: int) -> None:
+        core, gate = self._core, self._core.gate
+        if (clock := self._station.driver.clock) is not None:
+            clock.speed, self._speed = self._speed or 1.0, None
+        core.names.note_pumping_module()
+        self._set_breaks(conditions=True)
+        self._breaks = []
+        message = f"came to tick {gate.tick}" + f" on the way to {target}" * (gate.tick != target)
+        core.timeline.add("seek", f"Generation {gate.generation} {message}.")
+        if gate.stop is not None and gate.stop["reason"] == "seeking":
+            gate.stop = {"reason": "seek", "message": message, "tick": gate.tick}
+        core.ledger.on_hold = False
+        core.changes.notify()
+
+    def _set_breaks(self, *, conditions: bool) -> None:
+        core = self._core
+        for each, holder in self._breaks:
+            params = msgspec.convert(from_request(each.params), ops.AddBreak)
+            is_due = each.id not in core.breaks.table and (conditions or not params.is_condition())
+            if is_due and not getattr(holder, "has_left", False):
+                try:
+                    core.add_break(params, holder, each.id)
+                    core.breaks.table[each.id].hits = each.hits if params.is_condition() else 0
+                except DebugError as error:
+                    core.timeline.add(
+                        "break", f"break {each.id} is gone: {error.message}", "warning"
+                    )

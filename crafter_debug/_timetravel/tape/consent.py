@@ -1,0 +1,48 @@
+"""What a user must agree to before a tape is played."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._format.rendering import count, one_line, render
+from ..._protocol.errors import DebugError
+from .reader import Survey
+from .records import Effect
+
+_MOST_EFFECTS = 5
+
+
+def require_no_edits(survey: Survey) -> None:
+    """All of each is shown, or the code that matters could hide in what is left out."""
+    if not survey.edits:
+        return
+    lines = [f"tick {tick}: {one_line(describe_edit(op, x))}" for tick, op, x in survey.edits]
+    raise DebugError(
+        "unauthorized",
+        f"The tape holds {count(len(lines), 'edit')}, which would run as code in the game:\n  "
+        + "\n  ".join(lines)
+        + "\nIf you trust all of that, add --allow-edits (allow_edits=True).",
+        {"edits": lines},
+    )
+
+
+def describe_edit(op: str, params: dict[str, Any]) -> str:
+    if op == "exec" and len(params) == 1:
+        return f"exec {params.get('code')}"
+    if op == "set" and len(params) == 2 and "target" in params:
+        return f"set {params['target']} = {params.get('text') or render(params.get('value'))}"
+    return " ".join([op, *(f"{key}={render(part)}" for key, part in params.items() if part)])
+
+
+def require_no_effects(effects: list[Effect]) -> None:
+    if not effects:
+        return
+    lines = [f"tick {effect.tick}: {one_line(effect.what)}" for effect in effects]
+    shown = lines[:_MOST_EFFECTS] + ["and more"] * (len(lines) > _MOST_EFFECTS)
+    raise DebugError(
+        "unsupported",
+        "The recorded run did things that cannot be contained, and running it again would do "
+        "them for real:\n  " + "\n  ".join(shown) + "\nIf that is harmless, add "
+        "--allow-side-effects (allow_side_effects=True).",
+        {"effects": lines},
+    )

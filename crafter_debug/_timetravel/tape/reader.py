@@ -1,0 +1,206 @@
+"""Reads a tape, which may come from anyone, in flat memory."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgpack
+import msgspec
+
+from ..._protocol.errors import DebugError
+from ..._protocol.limits import MAX_EFFECTS, MAX_KEPT_BYTES, MAX_KEPT_FILE
+from .records import (
+    FORMAT,
+    MAX_CHUNK,
+    MAX_RECORD,
+    VERSION,
+    Effect,
+    Original,
+    Record,
+    Start,
+    Stretch,
+    first_checksum,
+)
+
+_UNREADABLE = (ValueError, TypeError, zlib.error, msgpack.UnpackException, msgspec.ValidationError)
+_START: bytes = msgpack.packb({"format": FORMAT, "version": 0}).partition(b"\xa7version")[0]
+
+
+def is_file_name(name: object) -> bool:
+    """Whether it can only name something inside a folder."""
+    if type(name) is not str or name in ("", ".", "..") or "\0" in name:
+        return False
+    return Path(name).name == name
+
+
+def is_tape(path: Path) -> bool:
+    """Whether it begins as a tape of any version does."""
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_START)) == _START
+    except OSError:
+        return False
+
+
+class TapeReader:
+    """An iterable of records. With `size`, of those in that many bytes of a tape that grows."""
+
+    def __init__(self, path: Path, size: int | None = None) -> None:
+        self.path = path
+        self._size = size
+        self._tick: int | None = None
+        self._version = VERSION
+        #: Set at the end, if the file stops in the middle of a chunk or a record.
+        self.is_truncated = False
+
+    def __iter__(self) -> Iterator[Record]:
+        try:
+            if not self.path.is_file():
+                raise DebugError("not_found", f"There is no tape {self.path}. --record makes one.")
+            with self.path.open("rb") as file:
+                yield from self._records(file)
+        except OSError as error:
+            raise DebugError("failed", f"Cannot read {self.path}: {error.strerror}.") from None
+        except _UNREADABLE:
+            where = "from its start" if self._tick is None else f"after tick {self._tick:,}"
+            message = f"The tape {self.path} is damaged {where}. Get another copy, or record again."
+            raise DebugError("bad_request", message, {"tick": self._tick}) from None
+
+    def _records(self, file: BinaryIO) -> Iterator[Record]:
+        items = msgpack.Unpacker(
+            read_size=2**14,
+            max_buffer_size=MAX_RECORD,
+            max_array_len=2**22,
+            max_map_len=2**22,
+            strict_map_key=False,
+            unicode_errors="surrogatepass",
+        )
+        fed = whole = kept = 0
+        for data in self._chunks(file):
+            items.feed(data)
+            fed += len(data)
+            for item in items:
+                record: Record = msgspec.convert(item, Record)
+                if (type(record) is Start) != (whole == 0):
+                    raise ValueError
+                whole = items.tell()
+                self._check(record)
+                if type(record) is Original:
+                    kept += len(record.content)
+                    if len(record.content) > MAX_KEPT_FILE or kept > MAX_KEPT_BYTES:
+                        raise self._holds_too_much()
+                yield record
+        self.is_truncated |= whole < fed
+
+    def _check(self, record: Record) -> None:
+        if type(record) is Stretch:
+            if any(len(runs) % 2 for runs in record.readings.values()):
+                raise ValueError
+            self._tick = record.tick
+        elif type(record) is Original and not all(map(is_file_name, record.parts)):
+            raise ValueError
+
+    def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
+        size = self.path.stat().st_size if self._size is None else self._size
+        items = msgpack.Unpacker(file, read_size=2**14, max_buffer_size=2 * MAX_CHUNK)
+        self._check_head(items, size)
+        checksum, decompressor = first_checksum(self._version), zlib.decompressobj()
+        while items.tell() < size:
+            try:
+                expected, chunk = items.unpack()
+            except msgpack.OutOfData:
+                self.is_truncated = True
+                return
+            if (checksum := zlib.crc32(chunk, checksum)) != expected:
+                raise ValueError
+            data = decompressor.decompress(chunk, MAX_CHUNK + 1)
+            if len(data) > MAX_CHUNK:
+                raise ValueError
+            yield data
+
+    def _check_head(self, items: Any, size: int) -> None:
+        try:
+            head = items.unpack()
+        except msgpack.OutOfData:
+            head = None
+            if not size or is_tape(self.path):
+                raise self._holds_nothing() from None
+        except _UNREADABLE:
+            head = None
+        if type(head) is not dict or head.get("format") != FORMAT:
+            message = f"{self.path} is not a tape, or its start is damaged."
+            raise DebugError("bad_request", f"{message} Give a file that `run --record` wrote.")
+        if type(version := head.get("version")) is int and version > VERSION:
+            raise DebugError(
+                "unsupported",
+                f"The tape {self.path} is of version {version}, which is newer than this "
+                f"crafter-debug reads ({VERSION}). Upgrade crafter-debug.",
+            )
+        if type(version) is not int or version < 1:
+            raise ValueError
+        self._version = version
+
+    def _holds_too_much(self) -> DebugError:
+        return DebugError(
+            "too_large",
+            f"The tape {self.path} holds more of the game's files than a recording does: the limit "
+            f"is {MAX_KEPT_FILE >> 20} MiB each and {MAX_KEPT_BYTES >> 20} MiB in all. "
+            "Get another copy, or record again.",
+        )
+
+    def _holds_nothing(self) -> DebugError:
+        message = f"The tape {self.path} is empty, or truncated before its first frame."
+        return DebugError("bad_request", f"{message} Get another copy, or record again.")
+
+    def survey(self) -> Survey:
+        """Reads all of it, and so raises for any fault in it."""
+        found = None
+        for record in self:
+            if type(record) is Start:
+                found = Survey(record, self._version)
+            elif found is not None:
+                found.add(record)
+        if found is None or not found.stretches:
+            raise self._holds_nothing()
+        found.is_truncated = self.is_truncated
+        return found
+
+
+class Survey:
+    """What must be known of a tape before any of it is played."""
+
+    def __init__(self, start: Start, version: int) -> None:
+        self.start = start
+        self.version = version
+        self.engine = ""
+        self.sources: dict[str, int] = {}
+        self.effects: list[Effect] = []
+        #: What would run code, each with its tick.
+        self.edits: list[tuple[int, str, dict[str, Any]]] = []
+        self.stretches = 0
+        self.originals = 0
+        #: The last that can be reached.
+        self.last_tick = 0
+        self.is_truncated = False
+
+    def add(self, record: Any) -> None:
+        match record.__struct_config__.tag:
+            case "stretch":
+                made = (edit for edit in record.edits if edit.op in ("set", "exec", "call"))
+                self.edits += [(self.last_tick, edit.op, edit.params) for edit in made]
+                self.stretches += 1
+                self.last_tick = record.tick
+            case "engine":
+                self.engine = record.version
+            case "source":
+                self.sources.setdefault(record.module, record.digest)
+            case "effect" if len(self.effects) < MAX_EFFECTS:
+                self.effects.append(record)
+            case "original":
+                self.originals += 1
+                if record.content and record.parts[-1].lower().endswith(".py"):
+                    source = record.content.decode(errors="replace")
+                    self.edits.append((0, "file", {"name": record.parts[-1], "code": source}))

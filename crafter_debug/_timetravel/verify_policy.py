@@ -1,0 +1,94 @@
+"""The run that `--replay` asks for, whose verdict is its exit status."""
+
+from __future__ import annotations
+
+import math
+
+from .._core.gate import EVERYONE
+from .._format.rendering import count
+from .._platform.stderr import tell
+from .._protocol.errors import DebugError
+from .recorder import Divergence
+from .recording_policy import Recorder
+from .tape.records import Ending
+
+
+class Trial(Recorder):
+    """It speaks on standard error. After a seek the run is a trial no more."""
+
+    #: Whether it runs at full speed for being headless, and by no client's wish.
+    _is_racing = False
+    #: Whether it left its tape while nobody was stepping it.
+    _is_unfinished = False
+
+    def began(self) -> None:
+        super().began()
+        if self._options.headless and (clock := self._station.driver.clock):
+            self._is_racing, clock.speed = True, math.inf
+
+    def gave_up(self, cause: str) -> None:
+        tell(f"cannot replay: {cause}.")
+        self._exit(1)
+
+    def chosen_speed(self) -> float:
+        speed = super().chosen_speed()
+        return 1.0 if self._is_racing and speed == math.inf else speed
+
+    def _slow_down(self) -> None:
+        if clock := self._station.driver.clock:
+            clock.speed = self.chosen_speed()
+        self._is_racing = False
+
+    def diverged(self, divergence: Divergence) -> None:
+        tell(self.as_error().message)
+        self._is_difference_untold = True
+
+    def _stop_at_difference(self, error: DebugError) -> None:
+        if self._ends_by_itself():
+            self._exit(1)
+        super()._stop_at_difference(error)
+
+    def _note_tapes_end(self) -> None:
+        status = self._report()
+        if self._ends_by_itself():
+            self._exit(status)
+        self._slow_down()
+        if not self._core.gate.shut():
+            message = "the tape ends here; further ticks are live"
+            self._core.stop({"reason": "tape", "message": message}, EVERYONE)
+
+    def _note_branch(self, message: str, *, to_end: bool) -> None:
+        self._slow_down()
+        self._is_unfinished = self._ends_by_itself()
+        tell(message + " The rest is unchecked." * (not self._has_run_out))
+
+    def _ends_by_itself(self) -> bool:
+        """It does, unless a client is stepping it or it is meant to stay up."""
+        return not self._options.hold_on_crash and not self._core.gate.paused
+
+    def _report(self) -> int:
+        """Returns the exit status."""
+        assert self.deck.script is not None
+        ticks = count(self._core.gate.tick, "tick")
+        if self.deck.divergence is not None:
+            return 1
+        if self.deck.script.is_truncated:
+            tell(f"the tape is truncated or damaged here. Its first {ticks} replayed exactly.")
+            return 1
+        tell(f"replayed {ticks}, and found no difference from the tape.")
+        return 0
+
+    def _exit(self, status: int) -> None:
+        cause = self.as_error().message if self.deck.divergence else "The replay is over."
+        self._station.close(cause=cause)
+        self._station.exit_now(status)
+
+    def finish(self, ending: Ending, detail: str, status: int) -> int:
+        deck = self.deck
+        was_following = deck.following and not deck.has_ended
+        deck.finish(ending, detail)
+        if ending == "cut":
+            return status
+        if was_following and self._report() == 0 and ending == "exit":
+            return 0  # Whatever status the game gave, it gave it on the tape too.
+        return status or int(deck.divergence is not None or self._is_unfinished)

@@ -1,1 +1,0 @@
-"""Turns traces and films into summaries, plots and sheets, for the front ends to share."""
