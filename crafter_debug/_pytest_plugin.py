@@ -54,7 +54,7 @@ def _show_tracebacks(
 ) -> None:
     if f"{__package__}._protocol.errors" not in sys.modules:  # The test has used no client.
         return
-    from ._format.rendering import harmless
+    from ._format.rendering import escape_control_chars
     from .testing._tracebacks import tracebacks_in
 
     for text in dict.fromkeys(
@@ -62,6 +62,6 @@ def _show_tracebacks(
     ):
         # As a part of the failure it is also in JUnit's file, and shown without captured output.
         if add_section := getattr(report.longrepr, "addsection", None):
-            add_section("in the game", harmless(text))
+            add_section("in the game", escape_control_chars(text))
         else:
-            report.sections.append(("in the game", harmless(text)))
+            report.sections.append(("in the game", escape_control_chars(text)))

@@ -56,8 +56,8 @@ def budgeted_host():
 @pytest.fixture
 def host(budgeted_host, monkeypatch):
     """Its pump empties the queue, so a request's frame does not depend on the machine's speed."""
-    monkeypatch.setattr(pump, "_BUDGET_RUNNING", math.inf)
-    monkeypatch.setattr(pump, "_BUDGET_PAUSED", math.inf)
+    monkeypatch.setattr(pump, "_SECONDS_WHEN_RUNNING", math.inf)
+    monkeypatch.setattr(pump, "_SECONDS_WHEN_PAUSED", math.inf)
     return budgeted_host
 
 

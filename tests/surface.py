@@ -170,7 +170,7 @@ def results():
 
 
 async def snapshot():
-    async with Games().visit(None) as game:
+    async with Games().connect(None) as game:
         return await game.snapshot()
 
 

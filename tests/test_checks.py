@@ -32,7 +32,7 @@ def first_difference(tmp_path, monkeypatch):
         exec(IMPORTS + f"FOLDER = {str(folder)!r}", vars(module))
         for source in ticks:
             exec(textwrap.dedent(source), vars(module))
-            variables.note_changes(check := Check(chance=0))
+            variables.note_changes(check := Check(rng_digest=0))
             yield variables, check
 
     def compare(recorded, replayed, *, same_program=True):

@@ -113,7 +113,7 @@ def test_dt_forces_a_hitch(launch_game, loop):
 
 
 def test_a_seed_settles_every_source_of_chance(launch_game):
-    def chance(seed):
+    def rng_digest(seed):
         game = launch_game(PROBE, seed=seed)
         game.set(
             "sabotage",
@@ -122,7 +122,7 @@ def test_a_seed_settles_every_source_of_chance(launch_game):
         )
         return game.step(get="chance").values["chance"]
 
-    first, again, other = chance(1), chance(1), chance(2)
+    first, again, other = rng_digest(1), rng_digest(1), rng_digest(2)
     assert first[:-1] == again[:-1] and first[-1] != again[-1]
     assert [a == b for a, b in zip(first, other, strict=True)] == [False] * 3 + [True] + [False] * 4
 

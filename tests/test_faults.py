@@ -24,7 +24,7 @@ def reports(host):
 
 def test_a_break_that_fails_in_our_code_pauses_once_and_says_so(host, monkeypatch):
     host.ask("add_break", on_change="world.ticks")
-    monkeypatch.setattr(breaks, "brief", broken)
+    monkeypatch.setattr(breaks, "short_repr", broken)
     host.frame(3)
     assert "crafter-debug itself failed" in host.ask("status")["stop"]["message"]
     host.ask("resume")
@@ -50,10 +50,10 @@ def test_a_log_point_that_fails_in_our_code_raises_nothing_at_its_line(host, mon
 
 def test_deadlines_are_kept_whatever_fails_on_the_timer_thread(host, monkeypatch):
     monkeypatch.setattr(diagnosis.Diagnosis, "lateness", broken)
-    monkeypatch.setattr(log_subscribers.Followers, "_feed_some", lambda *args: False)
+    monkeypatch.setattr(log_subscribers.LogSubscribers, "_feed_some", lambda *args: False)
     following = host.send("log", follow=True)
     with monkeypatch.context() as patch:
-        patch.setattr(log_subscribers.Followers, "_feed", broken)
+        patch.setattr(log_subscribers.LogSubscribers, "_feed", broken)
         for _ in range(2):
             error(host.send("get", expr="1", envelope={"timeout": 0.06}), "timeout")
     assert len(reports(host)) == 2 and not following.replies

@@ -83,11 +83,11 @@ def test_a_blocked_host_names_its_line_and_never_runs_what_timed_out(host, bumps
 
 
 def test_timeout_never_goes_with_a_run(host, bumps):
-    chance, outcomes = random.Random(1), {}
+    rng_digest, outcomes = random.Random(1), {}
     for n in range(1_000):
-        timeout = chance.uniform(0, 0.0008)
+        timeout = rng_digest.uniform(0, 0.0008)
         inbox = host.send("call", name="bump", args=[n], envelope={"timeout": timeout})
-        time.sleep(chance.choice([0, chance.uniform(0, 0.0008)]))
+        time.sleep(rng_digest.choice([0, rng_digest.uniform(0, 0.0008)]))
         host.finish(inbox)
         [reply] = inbox.replies
         outcomes[n] = "ok" if reply["ok"] else reply["error"]["code"]
@@ -306,7 +306,7 @@ def test_a_full_queue_refuses_its_client_but_not_others_nor_status(host):
 
 def test_standing_requests_are_limited(host):
     host.ask("pause")
-    waits = [host.send("wait", until="False") for _ in range(limits.MAX_STANDING + 1)]
+    waits = [host.send("wait", until="False") for _ in range(limits.MAX_ACTIVE_PER_OP + 1)]
     error(host.finish(waits[-1]), "busy")
     assert host.ask("step")["ticks"] == 1
     host.ask("cancel", id=waits[0].id)

@@ -176,10 +176,10 @@ def test_pruning_spares_a_tape_that_is_being_replayed(tmp_path):
     cli("run", "--headless", script)
     [tape] = folder.iterdir()
     os.utime(tape, (1, 1))
-    for number in range(limits.MAX_SHELVED_TAPES):
+    for number in range(limits.MAX_STORED_TAPES):
         shutil.copy(tape, folder / store.tape_name("other", f"{number:08x}"))
     replay(tape, script)
-    assert tape.exists() and len(list(folder.iterdir())) == limits.MAX_SHELVED_TAPES
+    assert tape.exists() and len(list(folder.iterdir())) == limits.MAX_STORED_TAPES
 
 
 @pytest.mark.parametrize(

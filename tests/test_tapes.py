@@ -14,7 +14,7 @@ from crafter_debug import DebugError
 from crafter_debug._protocol import limits
 from crafter_debug._timetravel.tape import store
 from crafter_debug._timetravel.tape.reader import TapeReader
-from crafter_debug._timetravel.tape.records import VERSION, Original, Start, Stretch
+from crafter_debug._timetravel.tape.records import VERSION, Original, Segment, Start
 from crafter_debug._timetravel.tape.writer import TapeWriter
 
 VERSION_1 = ROOT / "tests/tapes/version-1.tape"
@@ -73,14 +73,14 @@ def test_no_damage_goes_unnoticed(tmp_path, data):
         whole[:at] + bytes([whole[at] ^ flip]) + whole[at + 1 :]
     )
     try:
-        assert TapeReader(tape).survey().is_truncated
+        assert TapeReader(tape).summarize().is_truncated
     except DebugError as error:
         assert str(tape) in error.message
 
 
 def test_any_text_survives_a_tape(tmp_path):
     odd = "caf\xe9 \udc80"
-    records = [Start("-1", 0, "", odd, [odd]), Stretch(0, 0, {odd: [[odd], 1]}, [], None)]
+    records = [Start("-1", 0, "", odd, [odd]), Segment(0, 0, {odd: [[odd], 1]}, [], None)]
     (writer := TapeWriter(VERSION, pytest.fail)).begin(tmp_path / "odd.tape", None)
     for record in records:
         writer.add(record)
@@ -142,7 +142,7 @@ def test_a_full_tape_stops_and_says_so(tmp_path):
     causes = []
     (writer := TapeWriter(VERSION, causes.append)).begin(tmp_path / "full.tape", 2**20)
     for _ in range(3):
-        writer.add(Stretch(0, 0, {"noise": [os.urandom(2**20), 1]}, [], None))
+        writer.add(Segment(0, 0, {"noise": [os.urandom(2**20), 1]}, [], None))
         size = writer.flush()
     assert size < 1.1 * 2**20 and len(causes) == 1 and "1 MiB" in causes[0]
 

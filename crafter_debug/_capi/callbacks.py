@@ -29,7 +29,7 @@ class Callbacks:
         self.open: weakref.WeakValueDictionary[int, Call] = weakref.WeakValueDictionary()
 
     def start(self, callback: Any, user: Any, *given: Any) -> Call:
-        """`given` is the one value to pass, if any."""
+        """`drop_none` is the one value to pass, if any."""
         try:
             text = json.dumps(given[0], allow_nan=False).encode() if given else self._ffi.NULL
         except (TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .._client.client import absolute_place
-from .._format.rendering import brief, count
+from .._format.rendering import count, short_repr
 from .._protocol.choices import BREAK_KINDS
 from . import terminal
 from .remote import Remote
@@ -70,7 +70,7 @@ def break_(
 
 def _add(host: Remote, params: dict[str, Any]) -> None:
     added = host.ask("add_break", **params)
-    now = f" (now {brief(added['value'])})" if "value" in added and not added["error"] else ""
+    now = f" (now {short_repr(added['value'])})" if "value" in added and not added["error"] else ""
     host.say(f"break {added['id']}: {_phrase(added)}{now}")
     if added["error"]:
         problem = f"It cannot be evaluated now: {added['error']}"

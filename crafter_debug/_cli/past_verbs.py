@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from .._format.rendering import brief, count, one_line
+from .._format.rendering import count, one_line, short_repr
 from . import terminal
 from .remote import Remote
 from .series_verbs import ask_for_series, csv_option, plot_option
@@ -79,7 +79,7 @@ def why(host: Remote, **params: Any) -> None:
         host.say(f"{found['became']} first held at tick {tick}")
     if found["initial"]:
         since = "" if found["became"] else ", and has not changed since"
-        host.say(f"{expr} was first {brief(found['new'])} at tick {tick}{since}")
+        host.say(f"{expr} was first {short_repr(found['new'])} at tick {tick}{since}")
     else:
         host.say(f"{expr} changed from {_from_to(found)} at tick {tick}")
     if found["edit"]:
@@ -102,4 +102,4 @@ def why(host: Remote, **params: Any) -> None:
 
 
 def _from_to(change: dict[str, Any]) -> str:
-    return f"{brief(change['old'])} to {brief(change['new'])}"
+    return f"{short_repr(change['old'])} to {short_repr(change['new'])}"

@@ -14,7 +14,7 @@ from .._discovery.search import NoHost, Selector, locate
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.limits import DEFAULT_TIMEOUT
-from .._protocol.messages import failure, given
+from .._protocol.messages import drop_none, failure
 from . import terminal
 
 _EXIT_STATUS = {"timeout": 4, "overrun": 5, "no_reply": 5}
@@ -50,19 +50,21 @@ class Remote:
         return self._channel
 
     def ask(self, op: str, /, **params: Any) -> Any:
-        return self._take(self._connection().exchange(op, given(params), self.timeout))
+        return self._take(self._connection().exchange(op, drop_none(params), self.timeout))
 
     def ask_showing_progress(self, op: str, /, **params: Any) -> Any:
         params["progress"] = self.alone and sys.stderr.isatty()
         with terminal.progress(op) as update:
-            return self._take(self._connection().exchange(op, given(params), self.timeout, update))
+            return self._take(
+                self._connection().exchange(op, drop_none(params), self.timeout, update)
+            )
 
     def await_end(self, seconds: float) -> bool:
         return self._connection().await_end(seconds)
 
     def stream(self, op: str, /, **params: Any) -> Iterator[Any]:
         """Its items. The host's closing is the natural end of one."""
-        for message in self._connection().stream(op, given(params), self.timeout):
+        for message in self._connection().stream(op, drop_none(params), self.timeout):
             if "ok" not in message:
                 if self.as_json:
                     terminal.say_json(from_wire(message))

@@ -12,18 +12,18 @@ from typing import Any
 import click
 
 from .._format import rendering
-from .._format.rendering import harmless, one_line
+from .._format.rendering import escape_control_chars, one_line
 from .._protocol.escapes import to_json
 
 
 def say(text: str, colour: str | None = None) -> None:
     """A result."""
-    click.secho(harmless(text), fg=colour)
+    click.secho(escape_control_chars(text), fg=colour)
 
 
 def note(text: str, colour: str | None = None) -> None:
     """Anything that is not a result."""
-    click.secho(harmless(text), fg=colour, err=True)
+    click.secho(escape_control_chars(text), fg=colour, err=True)
 
 
 def say_json(value: Any) -> None:

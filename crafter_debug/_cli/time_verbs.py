@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from .._format.rendering import brief, count
+from .._format.rendering import count, short_repr
 from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM, SHEET_PICTURES
 from .files import OutputFile
@@ -122,4 +122,4 @@ def speed(host: Remote, factor: str | None) -> None:
 def wait(host: Remote, until: str) -> None:
     """Return once EXPR holds. It neither pauses nor steps the host."""
     held = host.ask("wait", until=until)
-    host.say(f"{until} is {brief(held['value'])} at tick {held['tick']}")
+    host.say(f"{until} is {short_repr(held['value'])} at tick {held['tick']}")

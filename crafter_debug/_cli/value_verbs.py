@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from .._format.rendering import brief, count, one_line, render
+from .._format.rendering import count, one_line, render, short_repr
 from .._format.series import is_error
 from .._protocol.errors import DebugError
 from .._protocol.limits import (
@@ -89,7 +89,7 @@ def set_(host: Remote, target: str, value: tuple[str, ...], stack_frame: int | N
     else:
         raise click.UsageError("Give TARGET and one VALUE. Quote a value that holds spaces.")
     change = host.ask("set", target=target, text=text, stack_frame=stack_frame)
-    host.say(f"{target} = {brief(change['new'])} (was {brief(change['old'])})")
+    host.say(f"{target} = {short_repr(change['new'])} (was {short_repr(change['old'])})")
 
 
 @verb("exec 'for enemy in world.enemies: enemy.hp = 1'", "exec - < fix.py")
@@ -135,7 +135,7 @@ def inspect(host: Remote, expr: str, **page: int | None) -> None:
     """Show one level of a value, each child with the expression that reaches it."""
     found = host.ask("inspect", expr=expr, **page)
     if not found["total"]:
-        host.say(f"{expr}: {found['type']} = {brief(found['value'])}")
+        host.say(f"{expr}: {found['type']} = {short_repr(found['value'])}")
     else:
         host.say(f"{expr}: {found['type']} with {count(found['total'], 'part')}")
     say_page(host, found["children"], found)
@@ -158,7 +158,7 @@ def say_page(host: Remote, parts: list[dict[str, Any]], page: dict[str, Any]) ->
     if parts:
         taken = max(len(part["expr"]) + len(part["type"]) for part in parts)
         room = max(terminal.width() - taken - 8, 30)
-        rows = [["", part["expr"], part["type"], brief(part["value"], room)] for part in parts]
+        rows = [["", part["expr"], part["type"], short_repr(part["value"], room)] for part in parts]
         host.say(terminal.table(rows))
     if page["next"] is not None:
         host.say(f"  ... {page['total'] - page['next']:,} more: add --offset {page['next']}")

@@ -19,13 +19,13 @@ from .._protocol.framing import BrokenFraming, FrameReader, Message, pack, unpac
 from .._protocol.limits import DEFAULT_TIMEOUT
 from .call import (
     Call,
-    aside,
     cannot_connect,
     check_protocol,
     error_in,
     is_verdict_on_connection,
     lost,
     not_sent,
+    notification,
     result_of,
 )
 
@@ -72,7 +72,7 @@ class AsyncClient:
                 raise cannot_connect(instance, cause) from None
             raise
         self._token, self._is_open = instance.token, True
-        self._send_aside("status")
+        self._send_notification("status")
         # Not in a nursery of the caller's, which would wrap their errors in a group.
         trio.lowlevel.spawn_system_task(self._run, trio.SocketStream(sock))
         return self
@@ -119,7 +119,7 @@ class AsyncClient:
         finally:
             del self._inboxes[call.id]
             if inbox.reply is None:
-                self._send_aside("cancel", id=call.id)
+                self._send_notification("cancel", id=call.id)
 
     async def _next(self, inbox: _Inbox) -> Message:
         await trio.lowlevel.checkpoint()
@@ -130,7 +130,7 @@ class AsyncClient:
             if not self._is_open:
                 raise lost(call.op)
             heard_at = max(self._heard_at, listening_since)
-            advice = call.attend(heard_at, lambda: self._send_aside("status"))
+            advice = call.poll_timeout(heard_at, lambda: self._send_notification("status"))
             if isinstance(advice, dict):
                 return advice
             inbox.news = trio.Event()
@@ -138,9 +138,9 @@ class AsyncClient:
                 await inbox.news.wait()
         return inbox.items.popleft()
 
-    def _send_aside(self, op: str, **params: Any) -> None:
+    def _send_notification(self, op: str, **params: Any) -> None:
         if self._is_open:
-            self._outgoing.send_nowait(pack(aside(self._token, op, **params)))
+            self._outgoing.send_nowait(pack(notification(self._token, op, **params)))
 
     async def _run(self, stream: trio.SocketStream) -> None:
         try:

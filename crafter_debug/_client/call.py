@@ -59,7 +59,7 @@ class Call:
             "deadline": self._sent_at + self._limit,
         }
 
-    def attend(self, heard_at: float, ping: Callable[[], None]) -> float | Message:
+    def poll_timeout(self, heard_at: float, ping: Callable[[], None]) -> float | Message:
         """While nothing has come: the seconds to wait before asking again, or a reply in the
         host's place. `heard_at` is when the host last said anything. Raises `no_reply`.
         """
@@ -91,7 +91,7 @@ class Call:
         return self._limit + GRACE
 
 
-def aside(token: str, op: str, **params: Any) -> Message:
+def notification(token: str, op: str, **params: Any) -> Message:
     """A request whose answer nobody waits for. Requests proper count from 1."""
     return {"id": 0, "token": token, "op": op, "params": params}
 

@@ -14,7 +14,7 @@ from .._discovery.descriptor import Instance
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.framing import BrokenFraming, Message
-from .call import GRACE, Call, aside, error_in, is_verdict_on_connection, lost, not_sent
+from .call import GRACE, Call, error_in, is_verdict_on_connection, lost, not_sent, notification
 from .link import Link
 
 
@@ -40,7 +40,7 @@ class Channel:
 
     def greet(self) -> None:
         """Show the token, which lifts the limits on a stranger's connection."""
-        self._send_aside("status")
+        self._send_notification("status")
 
     def close(self) -> None:
         with self._lock:
@@ -119,7 +119,7 @@ class Channel:
     def _end(self, call: Call) -> None:
         """Cancels it, unless its reply has been taken."""
         if self._inboxes.pop(call.id, None) is not None:
-            self._send_aside("cancel", id=call.id)
+            self._send_notification("cancel", id=call.id)
 
     def _next(self, call: Call) -> Message:
         """The next item or the reply."""
@@ -133,7 +133,7 @@ class Channel:
             if looked and self._receive(0):
                 continue
             looked = True
-            advice = call.attend(max(self._heard_at, listening_since), self.greet)
+            advice = call.poll_timeout(max(self._heard_at, listening_since), self.greet)
             if isinstance(advice, dict):
                 inbox.append(advice)
             else:
@@ -161,10 +161,10 @@ class Channel:
         except EOFError:
             pass  # The host may have said why. Reading will tell.
 
-    def _send_aside(self, op: str, **params: Any) -> None:
+    def _send_notification(self, op: str, **params: Any) -> None:
         if not self.ended:
             with self._sending, contextlib.suppress(EOFError, OSError):
-                self._link.send(aside(self._token, op, **params), GRACE)
+                self._link.send(notification(self._token, op, **params), GRACE)
 
     def _receive(self, timeout: float, unless: object = None) -> bool:
         """Files one message, or waits for the thread that is doing so. True if it filed one."""

@@ -22,7 +22,7 @@ from .._protocol.limits import (
     DEFAULT_TRACE_TICKS,
     MAX_PAGE,
 )
-from .._protocol.messages import given
+from .._protocol.messages import drop_none
 from .call import result_of
 from .channel import Channel
 from .link import SocketLink
@@ -69,7 +69,7 @@ class Client:
         return result_of(self._channel.exchange(op, params, timeout))
 
     def _ask(self, op: str, timeout: float | None = None, **params: Any) -> Any:
-        return self.request(op, given(params), timeout=timeout)
+        return self.request(op, drop_none(params), timeout=timeout)
 
     def _map(self, op: str, timeout: float | None = None, **params: Any) -> dict[str, Any]:
         result: dict[str, Any] = self._ask(op, timeout, **params)
@@ -144,7 +144,7 @@ class Client:
 
     def set(self, target: str, value: Any, *, stack_frame: int | None = None) -> dict[str, Any]:
         """Assign to a name, attribute or item. Returns its `old` and `new` value."""
-        params = {"target": target, "value": value} | given({"stack_frame": stack_frame})
+        params = {"target": target, "value": value} | drop_none({"stack_frame": stack_frame})
         return dict(self.request("set", params))
 
     def exec(self, code: str, *, stack_frame: int | None = None) -> dict[str, Any]:
@@ -235,7 +235,7 @@ class Client:
         each tick lasts that many milliseconds. `film` is the most pictures to take on the way.
         Raises `unmet` if `until` never holds.
         """
-        params = given({"count": count, "until": until, "dt": dt, "film": film or None})
+        params = drop_none({"count": count, "until": until, "dt": dt, "film": film or None})
         for name, words in (("get", get), ("hold", hold), ("tap", tap)):
             if words:
                 params[name] = _listed(words)

@@ -1,5 +1,5 @@
 """Everything that a session does, with no socket: `dispatch.handle` in, an `Exchange` out.
 
-A request is checked (`dispatch`), entered in the `ledger`, and run by one of the `handlers`:
+A request is checked (`dispatch`), entered in the `requests`, and run by one of the `handlers`:
 at once, or from the `pump`. The `gate` decides which ticks begin. `core` holds the parts.
 """

@@ -16,24 +16,24 @@ from .._values.commands import Command
 from .._values.shapes import forget_classes
 from .evaluation.bindings import Bindings
 from .evaluation.expressions import Expression, Scope, compile_expression
-from .evaluation.name_resolver import Names
+from .evaluation.name_resolver import NameResolver
 from .faults import Faults
 from .gate import EVERYONE, Gate
 from .loop.breaks import Breaks
 from .loop.clock import GameClock
 from .loop.diagnosis import Diagnosis
 from .loop.frame_times import FrameTimes
-from .loop.gil_yield import Breath
+from .loop.gil_yield import GilYielder
 from .loop.inputs import Inputs
-from .loop.loop_api import Turnstile
+from .loop.loop_api import LoopApi
 from .loop.pump import Pump
 from .loop.tape_hooks import Tape
 from .registry import Registry
-from .requests.deadline_timer import Sweeper
-from .requests.log_subscribers import Followers
-from .requests.pending import Ledger
+from .requests.deadline_timer import DeadlineTimer
+from .requests.log_subscribers import LogSubscribers
+from .requests.pending import PendingRequests
 from .requests.request import Request
-from .requests.state_waiters import Changes
+from .requests.state_waiters import StateWaiters
 from .requests.tasks import Tasks
 from .requests.worker import Worker
 from .timeline import Timeline
@@ -45,7 +45,7 @@ Handler = Callable[["Core", Request, Any], Any]
 _NOT_LOGGED = ("reason", "message", "lines")
 
 
-class Surroundings(Protocol):
+class HostServices(Protocol):
     """What the core needs from the floors above it."""
 
     def identity(self) -> dict[str, Any]:
@@ -80,12 +80,12 @@ class Engine(Protocol):
         """Serve the window of a game that stands still."""
 
 
-class Lines(Protocol):
+class LineDebuggerPort(Protocol):
     """Line debugging."""
 
     def add(self, params: AddBreak, holder: Hashable, id: int | None) -> dict[str, Any]: ...
 
-    def step(self, stride: Any, holder: Hashable) -> None: ...
+    def step(self, kind: Any, holder: Hashable) -> None: ...
 
     def interrupt(self, holder: Hashable) -> None: ...
 
@@ -103,47 +103,47 @@ class Core:
         self,
         token: str,
         registry: Registry,
-        surroundings: Surroundings,
+        host: HostServices,
         handlers: Mapping[type[Params], Handler],
     ) -> None:
         self.token = token
         self.registry = registry
-        self.surroundings = surroundings
+        self.host = host
         self.handlers = dict(handlers)
         self.engine: Engine | None = None
         self.tape: Tape | None = None
-        self.lines: Lines
+        self.line_debugger: LineDebuggerPort
         #: Set once the game has crashed or exited, and is held so that it can be looked at.
         self.crash: DebugError | None = None
         self.gate = Gate()
         self.timeline = Timeline(self.gate)
         self.faults = Faults(self.timeline)
-        self.names = Names(registry)
-        self.ledger = Ledger(
+        self.names = NameResolver(registry)
+        self.requests = PendingRequests(
             self.gate, lambda request: self.diagnosis.lateness(request), self.faults
         )
-        self.changes = Changes(self.ledger, self.faults)
-        self.followers = Followers(self.timeline, self.ledger)
-        self.worker = Worker(self.ledger.bell.ring, self.faults)
-        self.tasks = Tasks(self.gate, self.ledger, self.timeline, self.worker, self.faults)
-        breath = Breath(self.worker.backlog)
+        self.state_waiters = StateWaiters(self.requests, self.faults)
+        self.log_subscribers = LogSubscribers(self.timeline, self.requests)
+        self.worker = Worker(self.requests.wakeup.set, self.faults)
+        self.tasks = Tasks(self.gate, self.requests, self.timeline, self.worker, self.faults)
+        gil_yielder = GilYielder(self.worker.backlog)
         self.pump = Pump(
-            self.gate, self.ledger, self.tasks, self.names, self.run, breath, self.faults
+            self.gate, self.requests, self.tasks, self.names, self.run, gil_yielder, self.faults
         )
         self.frame_times = FrameTimes(self.gate, lambda: self.pump.page)
-        self.turnstile = Turnstile(self.gate, self.pump)
+        self.loop_api = LoopApi(self.gate, self.pump)
         self.breaks = Breaks(
-            self.timeline, self.faults, self.pump.watchers, self.stop, self.changes.notify
+            self.timeline, self.faults, self.pump.watchers, self.stop, self.state_waiters.notify
         )
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
-        self.sweeper = Sweeper(self.ledger, self.followers.feed, self.faults)
+        self.deadline_timer = DeadlineTimer(self.requests, self.log_subscribers.feed, self.faults)
         self._commands: dict[str, Command] = {}
 
     def run(self, request: Request) -> None:
         params = request.params
         handler = self.handlers[type(params)]
         if self.crash is not None and _needs_ticks(params):
-            self.ledger.fail(request, self.crash)
+            self.requests.fail(request, self.crash)
             return
         may_wait = bool(handler.__code__.co_flags & inspect.CO_GENERATOR)
         self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
@@ -165,10 +165,10 @@ class Core:
         if self.tape is not None:
             request.add_notice(self.tape.branch(cause, to_end=to_end))
 
-    def note_edit(self) -> None:
+    def note_mutation(self) -> None:
         """Call after a request ran code that may have changed the app."""
-        self.pump.edited_in = self.gate.frame
-        self.ledger.bell.ring()  # A wait may have come true.
+        self.pump.mutated_in = self.gate.frame
+        self.requests.wakeup.set()  # A wait may have come true.
         if self.breaks.table:
             with self.names.unfocused():
                 self.breaks.check_changes(self.scope())
@@ -178,7 +178,7 @@ class Core:
     ) -> dict[str, Any]:
         """With `id`, it is one from an earlier generation."""
         if not params.is_condition():
-            return self.lines.add(params, holder, id)
+            return self.line_debugger.add(params, holder, id)
         expression = self.compile(params.when or params.on_change or "")
         return self.breaks.add(params, expression, holder, self.scope(), id)
 
@@ -203,14 +203,14 @@ class Core:
         self._gate_moved()
 
     def stop_for_host(self, reason: str) -> None:
-        if self.tape is not None and self.tape.hurrying:
+        if self.tape is not None and self.tape.fast_forwarding:
             return
         message = f"paused by the host: {reason}" if reason else "paused by the host"
         self.stop({"reason": "break", "message": message}, EVERYONE)
 
     def is_stopped(self) -> bool:
         """Paused, and on its way to no other tick."""
-        return self.gate.paused and self.gate.grant is None and not self.ledger.on_hold
+        return self.gate.paused and self.gate.step_budget is None and not self.requests.on_hold
 
     def resume(self, *, quietly: bool = False) -> None:
         if self.gate.resume() and not quietly:
@@ -223,14 +223,14 @@ class Core:
             self.frame_times.end_run()
         else:
             self.frame_times.begin_run(self.gate.frame + 1)
-        self.changes.notify()
-        self.ledger.bell.ring()
+        self.state_waiters.notify()
+        self.requests.wakeup.set()
 
     def disconnect(self, client: Hashable) -> None:
-        for request in self.ledger.of_client(client):
-            self.ledger.abort(request, "cancelled", "The client disconnected.")
+        for request in self.requests.of_client(client):
+            self.requests.abort(request, "cancelled", "The client disconnected.")
         self.breaks.remove_held_by(client)
-        self.lines.forget(client)
+        self.line_debugger.forget(client)
         self.release_pause(client, "the client that owned the pause has left")
 
     def release_pause(self, holder: Hashable, cause: str) -> None:
@@ -242,7 +242,7 @@ class Core:
     def settle(self) -> None:
         """Wait for whatever the core's own threads still owe. The app plays no part in it."""
         self.worker.drain()
-        self.followers.feed()
+        self.log_subscribers.feed()
 
     def note_end(self, error: BaseException, message: str | None, hint: str | None) -> None:
         """`error` has ended the game. From now on, expressions see the frames that it left."""
@@ -262,27 +262,27 @@ class Core:
             self.timeline.add("crash", facts["traceback"].rstrip(), "critical")
         else:
             self.timeline.add("quit", message)
-        self.changes.notify()
+        self.state_waiters.notify()
         self.end_ticking(self.crash)
 
     def end_ticking(self, error: DebugError) -> None:
         """Fail the requests that wait for ticks."""
-        for request in self.ledger.everything():
+        for request in self.requests.everything():
             if _needs_ticks(request.params) or request.result_at_close is not None:
-                self.ledger.abort(request, error.code, error.message, **error.data)
+                self.requests.abort(request, error.code, error.message, **error.data)
 
     def close(self, cause: str = "The session closed.", **facts: Any) -> None:
-        if self.ledger.closed:
+        if self.requests.closed:
             return
-        self.ledger.shut(cause, facts)
-        self.sweeper.stop()
+        self.requests.close(cause, facts)
+        self.deadline_timer.stop()
         self.worker.stop()
-        self.followers.feed()
-        for request in self.ledger.everything():
+        self.log_subscribers.feed()
+        for request in self.requests.everything():
             if request.result_at_close is not None:
-                self.ledger.succeed(request, request.result_at_close)
+                self.requests.succeed(request, request.result_at_close)
             else:
-                self.ledger.abort(request, "closed", cause, **facts)
+                self.requests.abort(request, "closed", cause, **facts)
         if self.pump.owner is threading.current_thread():
             self.tasks.drop_all()
 

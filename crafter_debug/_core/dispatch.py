@@ -28,11 +28,11 @@ def has_token(core: Core, message: object) -> bool:
 def handle(core: Core, message: object, exchange: Exchange, client: Hashable) -> None:
     if not isinstance(message, _MAPS):
         error = DebugError("bad_request", 'A request is a map, such as {"token": ..., "op": ...}.')
-        core.ledger.refuse(exchange, None, error, None)
+        core.requests.refuse(exchange, None, error, None)
         return
     if not has_token(core, message):
         error = DebugError("unauthorized", "Wrong or missing token. Use the descriptor's.")
-        core.ledger.refuse(exchange, id_of(message), error, None)
+        core.requests.refuse(exchange, id_of(message), error, None)
         return
     try:
         envelope, params = parse(message)
@@ -42,16 +42,16 @@ def handle(core: Core, message: object, exchange: Exchange, client: Hashable) ->
         now = monotonic()
         deadline, patience = _timing(envelope, now)
         request = Request(
-            envelope.id, client, params, exchange, core.gate.stint, now, deadline, patience
+            envelope.id, client, params, exchange, core.gate.epoch, now, deadline, patience
         )
-        core.ledger.admit(request, queue=params.lane in _PUMPED)
+        core.requests.admit(request, queue=params.lane in _PUMPED)
     except DebugError as error:
-        core.ledger.refuse(exchange, id_of(message), error, core.gate.stamp())
+        core.requests.refuse(exchange, id_of(message), error, core.gate.stamp())
         return
     if params.lane not in _PUMPED:
         core.run(request)
     if request.is_open():
-        core.sweeper.expect(deadline)
+        core.deadline_timer.expect(deadline)
 
 
 def _timing(envelope: Envelope, now: float) -> tuple[float, float | None]:

@@ -24,7 +24,7 @@ _SLOW_TICK = 0.1
 EVERYONE: Hashable = object()
 
 
-class Stint:
+class RunEpoch:
     """The time between two interruptions. A step ends with the stint in which it arrived."""
 
     ended_by: Interruption | None = None
@@ -35,11 +35,11 @@ class _Answerable(Protocol):
 
 
 @dataclass(eq=False, slots=True)
-class Grant:
+class StepBudget:
     """Ticks that may begin while paused."""
 
     left: int
-    stint: Stint
+    epoch: RunEpoch
     #: Looked at under the lock, so no tick follows the reply to a cancelled or overdue step.
     request: _Answerable
     given: int = 0
@@ -60,7 +60,7 @@ class Grant:
         return now if now < self.busy_until else self.given
 
     def live(self) -> bool:
-        return self.left > 0 and self.stint.ended_by is None and self.request.outcome is None
+        return self.left > 0 and self.epoch.ended_by is None and self.request.outcome is None
 
 
 class Gate:
@@ -82,9 +82,9 @@ class Gate:
         self.stops = 0
         #: The line at which the owning thread is held. Only that thread writes it.
         self.at: dict[str, Any] | None = None
-        self.stint = Stint()
+        self.epoch = RunEpoch()
         #: Stays set until its step is answered, which keeps the next step waiting.
-        self.grant: Grant | None = None
+        self.step_budget: StepBudget | None = None
         self._holders: set[Hashable] = set()
         self._batch_frame = -1
         self._batch_left = 0
@@ -98,12 +98,12 @@ class Gate:
     def stop(self, stop: dict[str, Any] | None) -> None:
         self._stop, self.stops = stop, self.stops + 1
 
-    def is_driven(self) -> bool:
+    def gated_by_engine(self) -> bool:
         """Whether a pause holds the loop in a frame hook. Otherwise the loop goes round."""
         return self.gated_by in ("hook", "hook to come")
 
-    def has_hook(self) -> bool:
-        """`is_driven`, and a frame has come."""
+    def engine_frame_seen(self) -> bool:
+        """`gated_by_engine`, and a frame has come."""
         return self.gated_by == "hook"
 
     def sees_ticks(self) -> bool:
@@ -117,14 +117,14 @@ class Gate:
                 "paused": self.paused,
                 "generation": self.generation,
             }
-            if (at := self.at) is not None and self.shut():
+            if (at := self.at) is not None and self.is_closed():
                 stamp["at"] = to_wire(at)
             return stamp
 
     def pause(self, why: Interruption, stop: dict[str, Any], holder: Hashable) -> bool:
         """Shut the gate and end pending steps. False if nothing was running."""
         with self.lock:
-            news = why == "break" or not self.shut()
+            news = why == "break" or not self.is_closed()
             self._interrupt(why)
             self._holders.add(holder)
             self.paused = True
@@ -158,14 +158,14 @@ class Gate:
             self._holders = {holder} if self.paused else set()
 
     def _interrupt(self, why: Interruption) -> None:
-        self.stint.ended_by = why
-        self.stint = Stint()
+        self.epoch.ended_by = why
+        self.epoch = RunEpoch()
 
-    def install(self, grant: Grant, client: Hashable) -> bool:
-        """Pause, and let `grant`'s ticks through. True if that stopped a running host."""
+    def install(self, step_budget: StepBudget, client: Hashable) -> bool:
+        """Pause, and let `step_budget`'s ticks through. True if that stopped a running host."""
         with self.lock:
-            self.grant = grant
-            if not grant.live():
+            self.step_budget = step_budget
+            if not step_budget.live():
                 return False
             was_running, self.paused = not self.paused, True
             if client not in self._holders:  # Its own steps do not make an owned pause last.
@@ -175,24 +175,24 @@ class Gate:
 
     def progress(self) -> object:
         """Changes for as long as the steps at the gate get on."""
-        grant = self.grant
-        return self.tick, grant and grant.progress()
+        step_budget = self.step_budget
+        return self.tick, step_budget and step_budget.progress()
 
-    def shut(self) -> bool:
+    def is_closed(self) -> bool:
         """Whether no tick may begin."""
-        grant = self.grant
-        return self.paused and (grant is None or not grant.live())
+        step_budget = self.step_budget
+        return self.paused and (step_budget is None or not step_budget.live())
 
     def take(self, most: int) -> int:
         """Begin up to `most` granted ticks."""
         with self.lock:
-            grant = self.grant
-            if grant is None or not grant.live():
+            step_budget = self.step_budget
+            if step_budget is None or not step_budget.live():
                 return 0
-            taken = most if most < grant.left else grant.left
-            grant.left -= taken
-            grant.given += taken
-            grant.busy_until = monotonic() + _SLOW_TICK * taken if taken > 1 else 0.0
+            taken = most if most < step_budget.left else step_budget.left
+            step_budget.left -= taken
+            step_budget.given += taken
+            step_budget.busy_until = monotonic() + _SLOW_TICK * taken if taken > 1 else 0.0
             self.tick += taken
             return taken
 

@@ -7,14 +7,14 @@ import threading
 _LONGEST_WAIT = 3600.0
 
 
-class Bell:
+class Wakeup:
     """Like `threading.Event`, but each call is one call into C, which Ctrl-C cannot split."""
 
     def __init__(self) -> None:
         self._silent = threading.Lock()
         self._silent.acquire()
 
-    def ring(self) -> None:
+    def set(self) -> None:
         if self._silent.locked():
             try:
                 self._silent.release()

@@ -89,7 +89,7 @@ class StandardTime:
         if name in self._origins:
             return self._origins[name] + self._clock.read(name)
         assert self._tape is not None
-        now: int = self._tape.read(f"real {name}", self._real[name], lasts=True)
+        now: int = self._tape.read(f"real {name}", self._real[name], sticky=True)
         return now
 
     def _date(self) -> float | None:
@@ -110,7 +110,7 @@ class StandardTime:
         if (name := _NUMBERED_CLOCKS.get(number)) is not None:
             return self.read(name) / per_unit if per_unit else self.read(name)
         source = f"real {real.__name__}({number})"
-        return self._tape.read(source, lambda: reading, lasts=True) if self._tape else reading
+        return self._tape.read(source, lambda: reading, sticky=True) if self._tape else reading
 
     def _sleep(self, sleep: Callable[[float], None], seconds: float, /) -> None:
         is_finite = isinstance(seconds, int | float) and 0 < seconds < _LONGEST_SLEEP
@@ -144,7 +144,7 @@ class _GameLoop:
         # Timers that are already set went by the real clock.
         left = [timer.when() - loop.time() for timer in loop._scheduled]
         taped = tape.read("asyncio timers", lambda: left) if tape else left
-        loop.time = lambda: clock.show("asyncio") / SECOND
+        loop.time = lambda: clock.read_recorded("asyncio") / SECOND
         for timer, seconds in zip(loop._scheduled, [*taped, *left[len(taped) :]], strict=False):
             timer._when = loop.time() + seconds
         loop._selector.select, loop.run_in_executor = self.select, self.run_in_executor

@@ -13,13 +13,13 @@ from .._protocol.escapes import Escape, int_text
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def harmless(text: str) -> str:
+def escape_control_chars(text: str) -> str:
     """`text` with nothing left that a terminal would act on."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
-    return harmless(text).replace("\n", "\\n").replace("\t", "\\t")
+    return escape_control_chars(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
 def file_word(text: str) -> str:
@@ -51,7 +51,7 @@ def render(value: Any, width: int | None = None) -> str:
     return _render(value, width, "")
 
 
-def brief(value: Any, limit: int = 80) -> str:
+def short_repr(value: Any, limit: int = 80) -> str:
     return shorten(render(value), limit)
 
 

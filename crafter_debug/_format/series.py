@@ -7,7 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 from .._protocol.escapes import Escape
-from .rendering import brief, count, render
+from .rendering import count, render, short_repr
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _MOST_PARTS = 8  # A longer list is no vector, and stays one column.
@@ -88,10 +88,10 @@ def summary(series: Series, width: int) -> list[str]:
     last = series.values[-1]
     if labels:
         changes = sum(a != b for a, b in itertools.pairwise(heights))
-        figures = f"{count(changes, 'change')}  last {brief(last, 60)}"
+        figures = f"{count(changes, 'change')}  last {short_repr(last, 60)}"
     else:
         known = [height for height in heights if height is not None]
-        shown = number_text(last) if heights[-1] is not None else brief(last, 30)
+        shown = number_text(last) if heights[-1] is not None else short_repr(last, 30)
         figures = f"min {number_text(min(known))}  max {number_text(max(known))}  last {shown}"
         if gaps := len(heights) - len(known):
             figures += f"  ({count(gaps, 'gap')})"

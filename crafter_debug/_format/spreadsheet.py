@@ -10,7 +10,7 @@ import re
 import unicodedata
 from typing import Any
 
-from .rendering import harmless, render
+from .rendering import escape_control_chars, render
 from .series import Series
 
 # In English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -52,7 +52,7 @@ def _text(text: str) -> str:
     """An apostrophe keeps a spreadsheet from taking text for a formula, number, date or truth."""
     # Where the list separator is a semicolon or a tab, what follows one starts a cell too. So
     # does a new line there, since the quotes no longer enclose a whole cell.
-    text = harmless(text)
+    text = escape_control_chars(text)
     guarded = re.sub(r"[^;\t\n]+", lambda cell: "'" * _is_converted(cell[0]) + cell[0], text)
     return f"'{guarded}" if text.startswith((";", "\t", "\n")) else guarded
 

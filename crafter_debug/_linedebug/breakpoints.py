@@ -12,7 +12,7 @@ import msgspec
 
 from .._core.evaluation.expressions import Expression, Scope
 from .._core.gate import EVERYONE
-from .._format.rendering import brief
+from .._format.rendering import short_repr
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError, shorten
 from .._values.shapes import ancestry, class_name, full_name
@@ -121,7 +121,7 @@ def _shown(scope: Scope, expression: Expression) -> str:
         value = snapshot(scope.run(expression.code))
     except DebugError as error:
         return f"<{error.message}>"
-    return value if type(value) is str else brief(value, 500)
+    return value if type(value) is str else short_repr(value, 500)
 
 
 def _hit_test(hits: int | str | None) -> Callable[[int], bool]:

@@ -15,18 +15,18 @@ from .._core.core import Core
 from .._core.evaluation.expressions import Scope
 from .._core.gate import EVERYONE
 from .._core.user_code import failure_of
-from .._format.rendering import brief
+from .._format.rendering import short_repr
 from .._platform import stack_frames
 from .._platform.stack_frames import Stack, is_apps, is_apps_own, is_our_doing, stack_from
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._values.snapshots import PREVIEW, snapshot
 from .breakpoints import Breakpoint
-from .hook import NOTHING, Hook, Wishes, real_file
-from .line_stop import Halting
-from .monitoring_hook import Monitoring
-from .settrace_hook import Tracing
-from .stepping import LineStep, Stride
+from .hook import NOTHING, Hook, Subscriptions, real_file
+from .line_stop import LineStop
+from .monitoring_hook import SysMonitoringHook
+from .settrace_hook import SettraceHook
+from .stepping import LineStep, StepKind
 
 P = ParamSpec("P")
 
@@ -46,13 +46,15 @@ def _contained(
 
 
 class LineDebugger:
-    """The core's `Lines`, and its hook's `Listener`. Only the owning thread stops or changes it."""
+    """Line breakpoints and stepping by lines. Only the owning thread stops or changes it."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self._opened_at = time.time()
-        self._hook: Hook = Monitoring(self) if sys.version_info >= (3, 12) else Tracing(self)
-        self._halting = Halting(core)
+        self._hook: Hook = (
+            SysMonitoringHook(self) if sys.version_info >= (3, 12) else SettraceHook(self)
+        )
+        self._line_stop = LineStop(core)
         self._step: LineStep | None = None
         self._at_line: dict[tuple[str, int], list[Breakpoint]] = {}
         self._others: list[Breakpoint] = []
@@ -74,7 +76,7 @@ class LineDebugger:
         if id is None and added.file is not None and self._is_outdated(added.file):
             added.note = "The file was edited while the game ran, so its lines may have moved."
         self._core.breaks.enter(added, id)
-        self._halting.note_loop()
+        self._line_stop.note_loop()
         self.sync()
         return added.describe()
 
@@ -82,16 +84,16 @@ class LineDebugger:
         is_loaded = file in map(real_file, stack_frames.loaded_files().values())
         return is_loaded and Path(file).stat().st_mtime > self._opened_at
 
-    def step(self, stride: Stride, holder: Hashable) -> None:
+    def step(self, kind: StepKind, holder: Hashable) -> None:
         core = self._core
-        if not core.gate.shut():
+        if not core.gate.is_closed():
             raise DebugError("bad_request", "The game is running. `pause` it, or set a breakpoint.")
         self._require_a_client_elsewhere()
         self._require_hook()
-        self._halting.note_loop()
+        self._line_stop.note_loop()
         stack = core.names.stack()
         core.resume(quietly=True)
-        self._step = LineStep(stride, stack, core.gate.stint, holder, "line")
+        self._step = LineStep(kind, stack, core.gate.epoch, holder, "line")
         self.sync()
 
     def interrupt(self, holder: Hashable) -> None:
@@ -100,7 +102,7 @@ class LineDebugger:
         self._require_a_client_elsewhere()
         if core.names.stopped or core.crash is not None:
             return
-        self._step = LineStep("into", [], core.gate.stint, holder, "pause")
+        self._step = LineStep("into", [], core.gate.epoch, holder, "pause")
         if not self._hook.soon(core.diagnosis.owning_thread(), self.sync):
             self._step = None
             message = "On Python 3.11, only the main thread can be stopped while it does not pump."
@@ -117,7 +119,7 @@ class LineDebugger:
             self._step = None
 
     def is_lasting(self, frame: FrameType) -> bool | None:
-        return self._halting.is_lasting(frame)
+        return self._line_stop.is_lasting(frame)
 
     def close(self) -> None:
         self._is_closed, self._step = True, None
@@ -127,8 +129,8 @@ class LineDebugger:
             self._hook.soon(self._core.diagnosis.owning_thread(), self.sync)
 
     def _require_hook(self) -> None:
-        if rival := self._hook.rival():
-            raise DebugError("busy", _held_by(rival), {"rival": rival})
+        if other_tool := self._hook.other_tool():
+            raise DebugError("busy", _held_by(other_tool), {"rival": other_tool})
 
     def _require_a_client_elsewhere(self) -> None:
         if not self._core.pump.may_wait:
@@ -143,11 +145,11 @@ class LineDebugger:
     def sync(self) -> None:
         """Bring the hook into line with the breakpoints and the step."""
         core, self._is_stale = self._core, False
-        if self._step is not None and self._step.stint.ended_by is not None:
+        if self._step is not None and self._step.epoch.ended_by is not None:
             self._step = None
-        if self._step is not None and (rival := self._hook.rival()):
+        if self._step is not None and (other_tool := self._hook.other_tool()):
             self._step = None
-            core.timeline.add("break", _held_by(rival), "warning")
+            core.timeline.add("break", _held_by(other_tool), "warning")
         table = {} if self._is_closed else core.breaks.table.copy()
         every, step = [x for x in table.values() if isinstance(x, Breakpoint)], self._step
         at_line, lines = defaultdict(list), defaultdict(set)
@@ -157,16 +159,16 @@ class LineDebugger:
         for file, line in [*at_line, *self._probes]:
             lines[file].add(line)
         self._at_line, self._others = dict(at_line), [x for x in every if x.kind != "at"]
-        wishes = Wishes(
+        subscriptions = Subscriptions(
             {file: frozenset(numbers) for file, numbers in lines.items()},
             frozenset(x.text.rpartition(".")[2] for x in every if x.kind == "function"),
             any(x.kind == "exception" and x.text != "uncaught" for x in every),
             step.codes if step else frozenset(),
             bool(step and step.everywhere),
         )
-        self._hook.wish(NOTHING if self._is_closed else wishes)
+        self._hook.subscribe(NOTHING if self._is_closed else subscriptions)
         self._watch_uncaught(any(x.text == "uncaught" for x in self._others))
-        core.pump.chore = self._look_around if every else None
+        core.pump.periodic_hook = self._look_around if every else None
         if (step is not None) != (self._after_tick in (watchers := core.pump.watchers)):
             (watchers.append if step else watchers.remove)(self._after_tick)
 
@@ -176,13 +178,13 @@ class LineDebugger:
         self.sync()
 
     def _look_around(self) -> None:
-        self._halting.note_loop()
-        error = _held_by(rival) if (rival := self._hook.rival()) else None
+        self._line_stop.note_loop()
+        error = _held_by(other_tool) if (other_tool := self._hook.other_tool()) else None
         for each in [*self._others, *(x for row in self._at_line.values() for x in row)]:
             if error and each.error != error and each.text != "uncaught":
                 each.error = error
                 self._core.timeline.add("break", f"break {each.id}: {error}", "warning")
-                self._core.changes.notify()
+                self._core.state_waiters.notify()
         if self._is_stale or sys.version_info < (3, 12):
             self.sync()
 
@@ -200,14 +202,14 @@ class LineDebugger:
 
     @_contained
     def on_line(self, frame: FrameType) -> None:
-        if not self._halting.is_possible() or is_our_doing(frame):
+        if not self._line_stop.is_possible() or is_our_doing(frame):
             return
         place, step = (real_file(frame.f_code.co_filename), frame.f_lineno), self._step
         if (probe := self._probes.get(place)) is not None:
             probe(frame)
         if (here := self._at_line.get(place)) and self._test(here, stack_from(frame)):
             return
-        if step is not None and step.stint.ended_by is not None:
+        if step is not None and step.epoch.ended_by is not None:
             self.sync()
         elif step is not None and step.ends_at_line(frame):
             verb = "stepped to" if step.reason == "line" else "paused at"
@@ -216,7 +218,7 @@ class LineDebugger:
 
     @_contained
     def on_call(self, frame: FrameType) -> None:
-        if self._halting.is_possible() and not is_our_doing(frame):
+        if self._line_stop.is_possible() and not is_our_doing(frame):
             named = [x for x in self._others if x.kind == "function" and x.names_function(frame)]
             if named:
                 self._test(named, stack_from(frame))
@@ -225,13 +227,13 @@ class LineDebugger:
     def on_return(self, frame: FrameType, value: object) -> None:
         if (
             (step := self._step) is None
-            or step.stint.ended_by is not None
-            or not self._halting.is_possible()
+            or step.epoch.ended_by is not None
+            or not self._line_stop.is_possible()
         ):
             return
         if step.ends_at_return(frame) and frame.f_back is not None:
             returned = snapshot(value, PREVIEW)
-            message = f"{frame.f_code.co_qualname} returned {brief(returned)} to"
+            message = f"{frame.f_code.co_qualname} returned {short_repr(returned)} to"
             stop = {"reason": "line", "message": message, "returned": returned}
             self._stop(stack_from(frame.f_back), step.holder, stop)
         elif step.everywhere:
@@ -239,7 +241,7 @@ class LineDebugger:
 
     @_contained
     def on_exception(self, frame: FrameType, error: BaseException) -> None:
-        if not (self._halting.is_possible() and is_apps_own(frame)):
+        if not (self._line_stop.is_possible() and is_apps_own(frame)):
             return
         # Only where it first reaches the app's code, not in each frame that it passes.
         if sum(map(is_apps_own, stack_frames.of_traceback(error))) > 1:
@@ -254,7 +256,7 @@ class LineDebugger:
         stack = {x: line for x, line in stack_frames.of_traceback(error).items() if is_apps(x)}
         if named and isinstance(error, Exception) and self._shown_error != id(error):
             self._shown_error = id(error)
-            if self._halting.is_possible() and (stack or isinstance(error, SyntaxError)):
+            if self._line_stop.is_possible() and (stack or isinstance(error, SyntaxError)):
                 self._test(named, stack, error)
 
     def leave_to_the_crash(self, error: BaseException) -> None:
@@ -272,7 +274,7 @@ class LineDebugger:
     ) -> bool:
         """Stops if one of them fires."""
         core, firing = self._core, []
-        with self._halting.standing_at(stack), core.names.looking_at(None):
+        with self._line_stop.paused_at(stack), core.names.in_stack_frame(None):
             for each in candidates:
                 if each.id in core.breaks.table and each.fires(scope := core.scope()):
                     if (message := each.message(scope)) is None:
@@ -292,7 +294,7 @@ class LineDebugger:
             stop |= {"error": failure.message, "uncaught": first.text == "uncaught"}
             stop |= {"at": _place_of(error)} if isinstance(error, SyntaxError) else {}
         if first.kind == "function":  # At its first line, not at a decorator.
-            self._step = LineStep("next", [*stack], core.gate.stint, first.holder, "breakpoint")
+            self._step = LineStep("next", [*stack], core.gate.epoch, first.holder, "breakpoint")
             self._step.stop = stop
             self.sync()
         else:
@@ -302,7 +304,7 @@ class LineDebugger:
     def _stop(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:
         self._step = None
         try:
-            self._halting.halt(stack, holder, stop)
+            self._line_stop.stop_here(stack, holder, stop)
         finally:
             self.sync()
 
@@ -313,8 +315,8 @@ def _place_of(error: SyntaxError) -> dict[str, Any]:
     return place | {"function": "<module>", "source": (error.text or "").strip()}
 
 
-def _held_by(rival: str) -> str:
+def _held_by(other_tool: str) -> str:
     return (
-        f"Another debugger or a coverage tool ({rival}) holds Python's hook, so lines cannot be "
-        "followed. Run the game without it, or use `break --when`."
+        f"Another debugger or a coverage tool ({other_tool}) holds Python's hook, so lines "
+        "cannot be followed. Run the game without it, or use `break --when`."
     )

@@ -14,7 +14,7 @@ def real_file(file: str) -> str:
     return file if file.startswith("<") else os.path.normcase(os.path.realpath(file))
 
 
-class Wishes(NamedTuple):
+class Subscriptions(NamedTuple):
     """What to be told of. All else should run at full speed."""
 
     #: By `real_file`.
@@ -28,10 +28,10 @@ class Wishes(NamedTuple):
     everywhere: bool
 
 
-NOTHING = Wishes({}, frozenset(), False, frozenset(), False)
+NOTHING = Subscriptions({}, frozenset(), False, frozenset(), False)
 
 
-class Listener(Protocol):
+class HookListener(Protocol):
     """May be told of more than it wished for, and on any thread."""
 
     def on_line(self, frame: FrameType) -> None: ...
@@ -45,11 +45,11 @@ class Listener(Protocol):
 
 
 class Hook(Protocol):
-    def rival(self) -> str | None:
+    def other_tool(self) -> str | None:
         """The other tool that holds it. Ask on the owning thread."""
 
-    def wish(self, wishes: Wishes) -> None:
+    def subscribe(self, subscriptions: Subscriptions) -> None:
         """On the owning thread. With `NOTHING`, it leaves no trace. It never displaces a rival."""
 
     def soon(self, thread: int, call: Callable[[], None]) -> bool:
-        """Have a `call` to `wish` made for a thread that is busy. False if that cannot be done."""
+        """Have `call`, which subscribes, made for a busy thread. False if that cannot be done."""

@@ -14,7 +14,7 @@ from .._platform import stack_frames
 from .._platform.stack_frames import Stack
 
 
-class Halting:
+class LineStop:
     def __init__(self, core: Core) -> None:
         self._core = core
         #: The functions that were on the stack between two ticks, if that has been seen.
@@ -33,11 +33,13 @@ class Halting:
         """Not on another thread, and not in code that a request runs."""
         core, pump = self._core, self._core.pump
         if pump.owner is None:
-            return core.diagnosis.owning_thread() == get_ident() and not core.ledger.closed
-        return pump.free_owner == get_ident() and not (pump.quit_requested or core.ledger.closed)
+            return core.diagnosis.owning_thread() == get_ident() and not core.requests.closed
+        return pump.idle_owner_id == get_ident() and not (
+            pump.quit_requested or core.requests.closed
+        )
 
     @contextlib.contextmanager
-    def standing_at(self, stack: Stack) -> Iterator[None]:
+    def paused_at(self, stack: Stack) -> Iterator[None]:
         """Within it, clients' code is no part of the game's run, and game time stands still."""
         core = self._core
         clock = core.engine.clock if core.engine else None
@@ -46,13 +48,13 @@ class Halting:
             if clock is not None:
                 undo.enter_context(clock.frozen())
             if core.tape is not None:
-                undo.enter_context(core.tape.looking())
+                undo.enter_context(core.tape.evaluating())
             # Conditions that watch every tick go on meaning what they do between ticks.
             lasting = {x: line for x, line in stack.items() if self.is_lasting(x) is not False}
             undo.enter_context(core.names.stopped_at(stack, lasting))
             yield
 
-    def halt(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:
+    def stop_here(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:
         """Returns once the game may go on. The place is added to the stop's `message`."""
         core, gate = self._core, self._core.gate
         if at := stack_frames.describe(*next(iter(stack.items()))) if stack else stop.get("at"):
@@ -60,7 +62,7 @@ class Halting:
             stop = stop | {"message": f"{stop['message']} {where}", "at": at}
             stop["lines"] = stack_frames.lines_around(at["file"], at["line"])
         try:
-            with self.standing_at(stack):
+            with self.paused_at(stack):
                 gate.at = at
                 core.stop(stop, holder, quietly=stop["reason"] in ("line", "entry"))
                 if getattr(holder, "has_left", False):  # while we were on our way here

@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from .._platform.stack_frames import is_apps
-from .hook import NOTHING, Listener, Wishes, real_file
+from .hook import NOTHING, HookListener, Subscriptions, real_file
 
 _NAME = "crafter-debug"
 
@@ -17,13 +17,13 @@ def _line_at(code: CodeType, offset: int) -> int | None:
     return next((line for start, end, line in code.co_lines() if start <= offset < end), None)
 
 
-class Monitoring:
-    def __init__(self, listener: Listener) -> None:
+class SysMonitoringHook:
+    def __init__(self, listener: HookListener) -> None:
         self._listener = listener
-        self._wishes = NOTHING
+        self._subscriptions = NOTHING
         self._api: Any = vars(sys)["monitoring"]
 
-    def rival(self) -> str | None:
+    def other_tool(self) -> str | None:
         holder: str | None = self._api.get_tool(self._api.DEBUGGER_ID)
         return None if holder == _NAME else holder
 
@@ -31,34 +31,37 @@ class Monitoring:
         call()
         return True
 
-    def wish(self, wishes: Wishes) -> None:
-        if wishes == self._wishes or self.rival() is not None:
+    def subscribe(self, subscriptions: Subscriptions) -> None:
+        if subscriptions == self._subscriptions or self.other_tool() is not None:
             return
         api, tool, events = self._api, self._api.DEBUGGER_ID, self._api.events
         if api.get_tool(tool) is None:
             api.use_tool_id(tool, _NAME)
-        wants_lines = wishes.lines or wishes.codes or wishes.everywhere
+        wants_lines = subscriptions.lines or subscriptions.codes or subscriptions.everywhere
         table = {
             events.LINE: wants_lines and self._line,
             events.JUMP: wants_lines and self._jump,
-            events.PY_START: wishes.functions and self._start,
-            events.PY_RETURN: wishes.codes and self._return,
-            events.RAISE: wishes.exceptions and self._raise,
+            events.PY_START: subscriptions.functions and self._start,
+            events.PY_RETURN: subscriptions.codes and self._return,
+            events.RAISE: subscriptions.exceptions and self._raise,
         }
-        self._wishes = wishes
+        self._subscriptions = subscriptions
         for event, callback in table.items():
             api.register_callback(tool, event, callback or None)
         api.set_events(tool, sum(event for event, callback in table.items() if callback))
-        if wishes == NOTHING:
+        if subscriptions == NOTHING:
             api.free_tool_id(tool)
         else:
             api.restart_events()
 
     def _is_wanted(self, code: CodeType, line: int | None) -> bool:
-        wishes = self._wishes
-        if line in wishes.lines.get(real_file(code.co_filename), ()) or id(code) in wishes.codes:
+        subscriptions = self._subscriptions
+        if (
+            line in subscriptions.lines.get(real_file(code.co_filename), ())
+            or id(code) in subscriptions.codes
+        ):
             return True
-        return wishes.everywhere and is_apps(sys._getframe(2))
+        return subscriptions.everywhere and is_apps(sys._getframe(2))
 
     def _line(self, code: CodeType, line: int) -> object:
         if not self._is_wanted(code, line):
@@ -76,13 +79,13 @@ class Monitoring:
         return None
 
     def _start(self, code: CodeType, offset: int) -> object:
-        if code.co_name not in self._wishes.functions:
+        if code.co_name not in self._subscriptions.functions:
             return self._api.DISABLE
         self._listener.on_call(sys._getframe(1))
         return None
 
     def _return(self, code: CodeType, offset: int, value: object) -> object:
-        if id(code) not in self._wishes.codes:
+        if id(code) not in self._subscriptions.codes:
             return self._api.DISABLE
         self._listener.on_return(sys._getframe(1), value)
         return None

@@ -11,25 +11,25 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .._platform.stack_frames import is_apps, is_ours, outward
-from .hook import NOTHING, Listener, Wishes, real_file
+from .hook import NOTHING, HookListener, Subscriptions, real_file
 
 Tracer = Callable[[FrameType, str, Any], Any]
 
 _RETURN_VALUE = dis.opmap["RETURN_VALUE"]
 
 
-class Tracing:
+class SettraceHook:
     """A frame's tracer returns None, which leaves in place whatever tracer it has by then."""
 
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: HookListener) -> None:
         self._listener = listener
-        self._wishes = NOTHING
+        self._subscriptions = NOTHING
         self._installed: Tracer | None = None
         self._pending: list[Callable[[], None]] = []
         # It must outlive every call that has been scheduled.
         self._run_pending = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(self._drain)
 
-    def rival(self) -> str | None:
+    def other_tool(self) -> str | None:
         if (tracer := sys.gettrace()) is None or tracer is self._installed:
             return None
         owner = getattr(tracer, "__self__", tracer)
@@ -46,17 +46,19 @@ class Tracing:
             self._pending.pop()()
         return 0
 
-    def wish(self, wishes: Wishes) -> None:
+    def subscribe(self, subscriptions: Subscriptions) -> None:
         # Python takes a tracer away once an exception, such as Ctrl-C, has passed through it.
-        if (wishes == self._wishes and sys.gettrace() is self._installed) or self.rival():
+        if (
+            subscriptions == self._subscriptions and sys.gettrace() is self._installed
+        ) or self.other_tool():
             return
-        self._wishes = wishes
-        self._installed = None if wishes == NOTHING else self._call_tracer(wishes)
+        self._subscriptions = subscriptions
+        self._installed = None if subscriptions == NOTHING else self._call_tracer(subscriptions)
         for frame in outward(sys._getframe()):
-            frame.f_trace = self._tracer_for(frame, wishes)
+            frame.f_trace = self._tracer_for(frame, subscriptions)
         sys.settrace(self._installed)
 
-    def _call_tracer(self, wishes: Wishes) -> Tracer:
+    def _call_tracer(self, subscriptions: Subscriptions) -> Tracer:
         # By file: None, or each function's tracer by its name and first line.
         files: dict[str, dict[tuple[str, int], Tracer | None] | None] = {}
 
@@ -66,7 +68,7 @@ class Tracing:
                 known = files[code.co_filename]
                 return known and known[code.co_qualname, code.co_firstlineno]  # type: ignore[return-value]
             except KeyError:
-                if real_file(file := code.co_filename) not in wishes.lines:
+                if real_file(file := code.co_filename) not in subscriptions.lines:
                     return files.setdefault(file, None)  # type: ignore[return-value]
                 key, tracer = (code.co_qualname, code.co_firstlineno), self._line_tracer(code)
                 files[file] = (files.get(file) or {}) | {key: tracer}
@@ -75,26 +77,32 @@ class Tracing:
         def for_anything(frame: FrameType, event: str, arg: object) -> Tracer | None:
             code = frame.f_code
             # The argument of RESUME tells a call from a generator's next turn.
-            if code.co_name in wishes.functions and not code.co_code[frame.f_lasti + 1]:
+            if code.co_name in subscriptions.functions and not code.co_code[frame.f_lasti + 1]:
                 self._listener.on_call(frame)
-                return self._tracer_for(frame, self._wishes)
-            if wishes.exceptions or wishes.everywhere or id(code) in wishes.codes:
-                return self._tracer_for(frame, wishes)
+                return self._tracer_for(frame, self._subscriptions)
+            if (
+                subscriptions.exceptions
+                or subscriptions.everywhere
+                or id(code) in subscriptions.codes
+            ):
+                return self._tracer_for(frame, subscriptions)
             return for_lines_alone(frame, event, arg)
 
-        return for_lines_alone if wishes._replace(lines={}) == NOTHING else for_anything
+        return for_lines_alone if subscriptions._replace(lines={}) == NOTHING else for_anything
 
-    def _tracer_for(self, frame: FrameType, wishes: Wishes) -> Tracer | None:
+    def _tracer_for(self, frame: FrameType, subscriptions: Subscriptions) -> Tracer | None:
         if is_ours(frame):
             return None
-        is_stepped = id(frame.f_code) in wishes.codes or (wishes.everywhere and is_apps(frame))
+        is_stepped = id(frame.f_code) in subscriptions.codes or (
+            subscriptions.everywhere and is_apps(frame)
+        )
         for_lines = None if is_stepped else self._line_tracer(frame.f_code)
-        is_watched = is_stepped or (wishes.exceptions and (is_apps(frame) or for_lines))
+        is_watched = is_stepped or (subscriptions.exceptions and (is_apps(frame) or for_lines))
         frame.f_trace_lines = bool(is_stepped or for_lines or not is_watched)
         return self._trace_all if is_watched else for_lines
 
     def _line_tracer(self, code: CodeType) -> Tracer | None:
-        lines = self._wishes.lines.get(real_file(code.co_filename))
+        lines = self._subscriptions.lines.get(real_file(code.co_filename))
         if not lines or lines.isdisjoint(line for _, _, line in code.co_lines()):
             return None
         on_line = self._listener.on_line

@@ -6,33 +6,33 @@ from collections.abc import Hashable
 from types import FrameType
 from typing import Any, Literal
 
-from .._core.gate import Stint
+from .._core.gate import RunEpoch
 from .._platform.stack_frames import is_apps, is_apps_own
 
-Stride = Literal["next", "into", "out"]
+StepKind = Literal["next", "into", "out"]
 
 
 class LineStep:
     """It is off once anything else has paused or resumed the game."""
 
     def __init__(
-        self, stride: Stride, stack: list[FrameType], stint: Stint, holder: Hashable, reason: str
+        self, kind: StepKind, stack: list[FrameType], epoch: RunEpoch, holder: Hashable, reason: str
     ) -> None:
-        self.stint = stint
+        self.epoch = epoch
         self.holder = holder
         self.reason = reason
         #: The stop at its end, if it is more than a step's.
         self.stop: dict[str, Any] | None = None
-        self._stride = stride
+        self._kind = kind
         self._from = stack[0] if stack else None
         self._has_returned = False
         #: It ends at the next line of one of these; or of any of the app's, if `everywhere`.
-        self._frames = stack[1:] if stride == "out" else stack
-        self.everywhere = stride == "into" or not self._frames
+        self._frames = stack[1:] if kind == "out" else stack
+        self.everywhere = kind == "into" or not self._frames
         self.codes = frozenset(id(frame.f_code) for frame in stack)
 
     def ends_at_line(self, frame: FrameType) -> bool:
-        if frame is self._from and self._stride == "out":
+        if frame is self._from and self._kind == "out":
             return False
         # A pause is better made in a library than never.
         is_meant = is_apps if self.reason == "pause" else is_apps_own
@@ -44,9 +44,9 @@ class LineStep:
             return False
         self._has_returned = True
         if frame.f_back in self._frames:
-            return self._stride == "out"
+            return self._kind == "out"
         # A library has called it, and may call the app many times before it returns itself.
-        self.everywhere |= self._stride == "next"
+        self.everywhere |= self._kind == "next"
         return False
 
     def note_tick(self) -> None:

@@ -16,7 +16,7 @@ from .._format.rendering import place
 from .._options.options import Options
 from .._platform.exits import describe_exit
 from .._protocol.errors import DebugError, shorten
-from .._protocol.messages import given
+from .._protocol.messages import drop_none
 from .._run.parent.process import GameProcess
 
 # The codes after which a game has neither ended nor been started again.
@@ -24,7 +24,7 @@ _REFUSALS = ("bad_request", "unsupported", "busy", "timeout", "unmet")
 _SECONDS_TO_EXIT = 2.0  # for a game's process, once its session has closed
 
 
-class Visit:
+class GameConnection:
     """One tool call's connection. Each has its own, so nothing from an earlier life can arrive."""
 
     def __init__(self, instance: Instance, client: AsyncClient, restarted: bool) -> None:
@@ -34,7 +34,7 @@ class Visit:
         self._restarted = restarted
 
     async def ask(self, op: str, /, **params: Any) -> Any:
-        return await self.client.request(op, given(params), timeout=self.timeout)
+        return await self.client.request(op, drop_none(params), timeout=self.timeout)
 
     async def snapshot(self) -> dict[str, Any]:
         known: dict[str, Any] = {"name": self.instance.name, "id": self.instance.id}
@@ -72,13 +72,13 @@ class Games:
         return instance.id in self._launched
 
     @contextlib.asynccontextmanager
-    async def visit(self, selector: str | int | None) -> AsyncIterator[Visit]:
+    async def connect(self, selector: str | int | None) -> AsyncIterator[GameConnection]:
         instance = await self._find(None if selector is None else str(selector))
         self._names |= dict.fromkeys((instance.id, str(instance.pid)), instance.name)
         earlier = self._last_life.get(instance.name, instance)
         self._last_life[instance.name] = instance
         async with AsyncClient(instance) as client:
-            yield Visit(
+            yield GameConnection(
                 instance, client, earlier.id != instance.id and not earlier.descriptor_path.exists()
             )
 

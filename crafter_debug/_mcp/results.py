@@ -52,7 +52,7 @@ def fit_picture(shot: dict[str, Any], side: int, zoom: float = 1) -> tuple[bytes
     return png, facts
 
 
-class Overflow:
+class ResultPager:
     """Keeps the latest results that were too long, since a call or a step cannot be repeated."""
 
     def __init__(self) -> None:

@@ -13,9 +13,9 @@ from mcp.server.stdio import stdio_server
 
 from .._dap.client.debuggers import Debuggers
 from .._protocol.errors import DebugError, shorten, unknown
-from .._protocol.messages import given
+from .._protocol.messages import drop_none
 from .games import Games
-from .results import Outcome, Overflow, as_text
+from .results import Outcome, ResultPager, as_text
 from .tool import Server, Tool
 from .tools import TOOLS
 
@@ -38,7 +38,7 @@ def serve() -> None:
 
 async def _serve_all(games: Games) -> None:
     async with trio.open_nursery() as nursery:
-        await _serve(Server(games, Overflow(), debuggers := Debuggers(nursery)))
+        await _serve(Server(games, ResultPager(), debuggers := Debuggers(nursery)))
         await debuggers.close_all()
         nursery.cancel_scope.cancel()
 
@@ -86,7 +86,7 @@ async def _run(server: Server, name: str, sent: dict[str, Any]) -> Outcome:
 
 
 async def _run_on_game(server: Server, tool: Tool, args: Any) -> Outcome:
-    async with server.games.visit(args.instance) as game:
+    async with server.games.connect(args.instance) as game:
         game.timeout = getattr(args, "timeout", None)
         try:
             outcome = await tool.run(server, game, args)
@@ -99,7 +99,7 @@ async def _run_on_game(server: Server, tool: Tool, args: Any) -> Outcome:
 
 
 def _as_result(server: Server, outcome: Outcome) -> types.CallToolResult:
-    body = given({"game": outcome.game, "debugger": outcome.debugger})
+    body = drop_none({"game": outcome.game, "debugger": outcome.debugger})
     if (error := outcome.error) is not None:
         facts = {key: value for key, value in error.data.items() if value not in (None, [], "")}
         body["error"] = {
@@ -109,7 +109,7 @@ def _as_result(server: Server, outcome: Outcome) -> types.CallToolResult:
         }
     if error is None or outcome.result is not None:
         body["result"] = outcome.result
-    body = server.overflow.fit(body)
+    body = server.pager.fit(body)
     content: list[types.ContentBlock] = [types.TextContent(text=as_text(body))]
     for png in outcome.pictures:
         content.append(

@@ -16,7 +16,7 @@ from .._protocol.escapes import from_request
 from .._protocol.operations import Params
 from .._protocol.requests import checked
 from .games import Games
-from .results import Outcome, Overflow
+from .results import Outcome, ResultPager
 
 Field = tuple[Any, ...]  # a name, a type, and perhaps a default
 Run = Callable[..., Awaitable[Outcome]]
@@ -26,7 +26,7 @@ TIMEOUT: Field = ("timeout", Annotated[float, Meta(gt=0, description="seconds")]
 
 class Server(NamedTuple):
     games: Games
-    overflow: Overflow
+    pager: ResultPager
     debuggers: Debuggers
 
 

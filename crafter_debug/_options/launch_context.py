@@ -10,7 +10,7 @@ from pathlib import Path
 from .options import Options
 
 
-class Life:
+class LaunchContext:
     """Made before the game runs, since it may change its folder and its environment."""
 
     def __init__(self, options: Options) -> None:
@@ -20,5 +20,5 @@ class Life:
         self.hash_seed = options.take_hash_seed()
 
     def command(self, **changes: object) -> list[str]:
-        options = self.options._asdict() | {"handover": None, "stop_at_entry": False} | changes
+        options = self.options._asdict() | {"seek_state": None, "stop_at_entry": False} | changes
         return [sys.executable, *sys.orig_argv[1:-1], json.dumps(options)]

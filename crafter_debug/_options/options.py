@@ -45,8 +45,8 @@ class Options(NamedTuple):
     #: Set where it is our choice, which the game's own children are not to inherit.
     hash_seed: int | None = None
     #: The file that an earlier generation has left, or that holds a question about the past.
-    handover: str | None = None
-    inquiry: str | None = None
+    seek_state: str | None = None
+    query_file: str | None = None
 
     def check(self, cwd: Path) -> None:
         if (self.script is None) == (self.module is None):

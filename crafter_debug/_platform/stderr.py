@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 import sys
 
-from .._format.rendering import harmless
+from .._format.rendering import escape_control_chars
 
 
-def tell(text: str) -> None:
+def notice(text: str) -> None:
     with contextlib.suppress(OSError, ValueError, AttributeError):
-        sys.stderr.write(f"crafter-debug: {harmless(text)}\n")
+        sys.stderr.write(f"crafter-debug: {escape_control_chars(text)}\n")
         sys.stderr.flush()

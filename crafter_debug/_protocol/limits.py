@@ -22,7 +22,7 @@ MAX_BYTES_HELD = 2 * MAX_MESSAGE  # for one connection, in each direction
 # Requests that have no answer yet
 MAX_PENDING = 16_384
 MAX_PENDING_PER_CLIENT = 2_048
-MAX_STANDING = 256  # of each operation that takes a share of every frame
+MAX_ACTIVE_PER_OP = 256  # of each operation that takes a share of every frame
 MAX_BREAKS = 256
 
 # Ticks
@@ -47,12 +47,12 @@ MAX_HANDLES = 10_000
 
 # Tapes
 MAX_TAPE_BYTES = 128 * 2**20  # of one that nobody named
-MAX_SHELF_BYTES = 512 * 2**20  # of all those
-MAX_SHELVED_TAPES = 100
+MAX_STORE_BYTES = 512 * 2**20  # of all those
+MAX_STORED_TAPES = 100
 MAX_KEPT_FILE = 16 * 2**20
 MAX_KEPT_BYTES = 64 * 2**20
 MAX_EFFECTS = 20  # that a tape names
-MAX_INQUIRIES = 4
+MAX_QUERIES = 4
 MAX_WRITES = 1_000  # that `why` lists
 
 # Other debuggers

@@ -33,7 +33,7 @@ class Stamp(TypedDict):
     at: NotRequired[dict[str, Any]]
 
 
-def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+def drop_none(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Without those that are None, which leaves them to their defaults."""
     return {name: value for name, value in fields.items() if value is not None}
 

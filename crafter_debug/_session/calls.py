@@ -29,7 +29,7 @@ def pump(wait: float = 0.0) -> None:
     seconds, and returns as soon as it may tick, must quit, or owes a slow result a frame.
     """
     if (core := current) is not None:
-        core.turnstile.pump(wait)
+        core.loop_api.pump(wait)
 
 
 def advance() -> bool:
@@ -37,27 +37,27 @@ def advance() -> bool:
     if (core := current) is None:
         return True
     core.gate.gated_by = "host"
-    return core.turnstile.advance()
+    return core.loop_api.advance()
 
 
 def paused() -> bool:
     """Whether ticks wait for steps."""
-    return (core := current) is not None and core.turnstile.paused()
+    return (core := current) is not None and core.loop_api.paused()
 
 
 def take_steps() -> int:
     """How many ticks to run now while paused. Call it until it returns 0."""
-    return 0 if (core := current) is None else core.turnstile.take_steps()
+    return 0 if (core := current) is None else core.loop_api.take_steps()
 
 
 def stepping() -> bool:
     """Whether a client is waiting on steps, so that the loop may skip its frame limiter."""
-    return (core := current) is not None and core.turnstile.stepping()
+    return (core := current) is not None and core.loop_api.stepping()
 
 
 def quit_requested() -> bool:
     """Whether a client has asked the loop to end."""
-    return (core := current) is not None and core.turnstile.quit_requested()
+    return (core := current) is not None and core.loop_api.quit_requested()
 
 
 def pause(reason: str = "") -> None:

@@ -15,10 +15,10 @@ ffi, lib = _tee.ffi, _tee.lib
 
 _KEPT = 2**20  # bytes that may wait for the GIL
 _TAKE = 2**14
-_BREATH = 0.002  # between two helpings of a flood, which leaves the GIL to the game
+_PAUSE_IN_A_FLOOD = 0.002  # between two helpings of a flood, which leaves the GIL to the game
 
 
-class Redirect:
+class FdTee:
     """Sends `descriptors`, which lead to one place, through one pipe, so their order holds."""
 
     def __init__(
@@ -57,7 +57,7 @@ class Redirect:
     def _run(self) -> None:
         while lib.cd_tee_wait(self._tee):
             self._take()
-            sleep(_BREATH)
+            sleep(_PAUSE_IN_A_FLOOD)
 
     def _take(self) -> int:
         with self._lock:
@@ -88,7 +88,7 @@ class Redirect:
             tee, self._tee = self._tee, None
         lib.cd_tee_release(tee)
 
-    def disown(self) -> None:
+    def after_fork_in_child(self) -> None:
         """In a forked child, whose output the parent's tee goes on forwarding."""
         if self._tee:
             self._tee = None

@@ -14,7 +14,7 @@ from .._core.loop.pump import KEEP_ALIVE
 from .._core.loop.tape_hooks import Tape
 from .._core.pictures import hold
 from .._core.requests.inbox import Inbox
-from .._core.requests.tasks import Until, Waiting
+from .._core.requests.tasks import WaitFor, Waiting
 from .._engines.base import Adapter, Loop, Picture, is_version_1
 from .._engines.pygame.adapter import PygameAdapter
 from .._engines.pyglet.adapter import PygletAdapter
@@ -33,7 +33,7 @@ _MOST_PARTS = 8  # of one frame, shown with an update each
 _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
 
 
-class Driver:
+class FrameDriver:
     """The `Loop` of every adapter, and the core's `Engine`. Only the game's thread uses it."""
 
     def __init__(self, core: Core) -> None:
@@ -76,20 +76,20 @@ class Driver:
         assert self.adapter is not None
         return self.adapter.device
 
-    def disown(self) -> None:
+    def after_fork_in_child(self) -> None:
         """In a forked child: even what it bound by name must leave the core alone."""
         self.patches.undo()
         self.thread = 0
-        self._pump.disown()
+        self._pump.after_fork_in_child()
 
     def gates_itself(self) -> bool:
-        return not self._gate.is_driven()
+        return not self._gate.gated_by_engine()
 
     # What adapters report
 
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
         clock = self.clock
-        if self._pump.free_owner == get_ident() or self._follow_frames():
+        if self._pump.idle_owner_id == get_ident() or self._follow_frames():
             # One that comes with neither a look for events nor a wait is a part of the last.
             turned = self._polls or (clock is not None and clock.has_waited)
             self._parts = _MOST_PARTS if turned else self._parts - 1
@@ -134,7 +134,7 @@ class Driver:
 
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
         clock, tape = self.clock, self.tape
-        if driven := self._gate.is_driven():
+        if driven := self._gate.gated_by_engine():
             self._gate.gated_by = "hook"
         if clock is not None:
             clock.hold()
@@ -142,9 +142,9 @@ class Driver:
             self._is_framing = True
             self._core.names.is_polling = flip is None and not is_version_1(tape)
             if driven and tape is not None:
-                tape.arrive()
+                tape.begin_sync()
                 flip = self._await_tick(adapter, flip)
-                tape.depart()
+                tape.end_sync()
             elif driven:
                 flip = self._await_tick(adapter, flip)
             elif self._wants_picture:
@@ -156,7 +156,7 @@ class Driver:
                 clock.release()
         self._polls = 0
         # A window's flip may wait for the screen.
-        if flip is not None and not (tape is not None and tape.hurrying):
+        if flip is not None and not (tape is not None and tape.fast_forwarding):
             flip()
         adapter.begin_frame()
 
@@ -201,12 +201,12 @@ class Driver:
 
     def _serve_a_while(self, done: Callable[[], bool]) -> bool:
         """False once it is over."""
-        if done() or self._core.ledger.closed:
+        if done() or self._core.requests.closed:
             return False
         if self.clock is not None:
             self.clock.reads = 0
         self._pump.pump(KEEP_ALIVE)
-        if not self._gate.shut():
+        if not self._gate.is_closed():
             return not done()
         self.keep_alive()
         return True
@@ -247,5 +247,5 @@ class Driver:
     def _at_next_flip(self) -> Waiting[object]:
         self._wants_picture = True
         while self._wants_picture:
-            yield Until.NEXT_FRAME
+            yield WaitFor.NEXT_FRAME
         return self._kept

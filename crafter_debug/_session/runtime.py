@@ -21,10 +21,10 @@ from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
 from .._engines.pygame import capture as pygame_capture
 from .._linedebug.debugger import LineDebugger
 from .._protocol.limits import MAX_NAME
-from .._transport.socket_state import Sockets
+from .._transport.socket_state import SocketState
 from . import calls, finalization
-from .frame_driver import Driver
-from .session_state import Heritage
+from .frame_driver import FrameDriver
+from .session_state import SessionState
 from .stdio import OutputCapture
 
 if TYPE_CHECKING:
@@ -46,11 +46,11 @@ def name_of(script: Path) -> str:
     return (script.absolute().parent.name if script.stem == "__main__" else script.stem) or "python"
 
 
-class Station:
-    """The core's `Surroundings`. Clients connect at once, and are heard after `open_doors`."""
+class SessionRuntime:
+    """The core's `HostServices`. Clients connect at once, and are heard after `start_serving`."""
 
     #: The one that `run` opened, which a session of the game's own adopts.
-    launchers: ClassVar[Station | None] = None
+    launcher_runtime: ClassVar[SessionRuntime | None] = None
 
     def __init__(
         self,
@@ -60,9 +60,9 @@ class Station:
         capture: Literal["nothing", "streams", "descriptors"],
         start_paused: bool,
         id: str | None = None,
-        heritage: Heritage | None = None,
+        session_state: SessionState | None = None,
     ) -> None:
-        self.name = heritage.name if heritage else _checked(name)
+        self.name = session_state.name if session_state else _checked(name)
         #: Whether a name from the game's own session is better.
         self.has_default_name = False
         self.id = id or secrets.token_hex(4)
@@ -78,20 +78,20 @@ class Station:
         self._server: Server | None = None
         self._ending: dict[str, Any] = {}
         with contextlib.ExitStack() as undo:
-            token = heritage.token if heritage else secrets.token_hex(32)
+            token = session_state.token if session_state else secrets.token_hex(32)
             self.core = Core(token, calls.registry.copy(), self, HANDLERS)
             undo.callback(self._release)
             undo.callback(self.core.close)
-            if heritage is not None:
-                self._inherit(heritage)
-            self.lines = self.core.lines = LineDebugger(self.core)
-            undo.callback(self.lines.close)
-            self.driver = Driver(self.core)
+            if session_state is not None:
+                self._inherit(session_state)
+            self.line_debugger = self.core.line_debugger = LineDebugger(self.core)
+            undo.callback(self.line_debugger.close)
+            self.driver = FrameDriver(self.core)
             undo.callback(self.driver.patches.undo)
             if start_paused:
                 self.core.pause("start", "started paused")
             if port is not None:
-                self._listen(port, heritage, undo)
+                self._listen(port, session_state, undo)
             if capture != "nothing":
                 self._output = OutputCapture(self.core.timeline)
                 undo.callback(self._output.close)
@@ -105,21 +105,30 @@ class Station:
         self.on_quit = self.driver.adapter = None
         self.core.release()
 
-    def _inherit(self, heritage: Heritage) -> None:
+    def _inherit(self, session_state: SessionState) -> None:
         core = self.core
-        core.pump.page[GENERATION] = core.gate.generation = heritage.generation
-        core.timeline.count_from(heritage.last_seq)
-        core.names.handles.made, core.breaks.made = heritage.handles_made, heritage.breaks_made
+        core.pump.page[GENERATION] = core.gate.generation = session_state.generation
+        core.timeline.count_from(session_state.last_seq)
+        core.names.handles.made, core.breaks.made = (
+            session_state.handles_made,
+            session_state.breaks_made,
+        )
 
-    def _listen(self, port: int, heritage: Heritage | None, undo: contextlib.ExitStack) -> None:
+    def _listen(
+        self, port: int, session_state: SessionState | None, undo: contextlib.ExitStack
+    ) -> None:
         from .._transport.server import Server
 
         with explaining_failure():
-            self._shared = shared = SharedPage(self.id, heritage.page if heritage else None)
+            self._shared = shared = SharedPage(
+                self.id, session_state.page if session_state else None
+            )
         undo.callback(shared.close)
         undo.callback(self._move_page, new_page())
         self._move_page(shared.page)
-        self._server = server = Server(self.core, port, heritage.sockets if heritage else None)
+        self._server = server = Server(
+            self.core, port, session_state.sockets if session_state else None
+        )
         undo.callback(server.stop)
         # First, so that its last replies can still leave.
         undo.callback(lambda: self.core.close(**self._ending))
@@ -127,32 +136,36 @@ class Station:
         self._announce()
         undo.callback(self._withdraw)
 
-    def open_doors(self) -> None:
+    def start_serving(self) -> None:
         if self._server is not None:
-            self._server.open_doors()
+            self._server.start_serving()
 
     def inherited_clients(self) -> list[Connection]:
-        return self._server.heirs if self._server else []
+        return self._server.inherited_connections if self._server else []
 
     def cancel_all_but(self, request: Request, cause: str) -> None:
-        for other in self.core.ledger.everything():
+        for other in self.core.requests.everything():
             if other is not request:
-                self.core.ledger.abort(other, "cancelled", cause)
+                self.core.requests.abort(other, "cancelled", cause)
 
-    def bequeath(self, request: Request, cause: str) -> tuple[Heritage, list[Connection]]:
+    def export_state(self, request: Request, cause: str) -> tuple[SessionState, list[Connection]]:
         """Fall silent for an exec. Only `request` is left for the next generation to answer."""
         core, server = self.core, self._server
         assert server is not None
         listener = server.freeze()
         self.cancel_all_but(request, cause)
-        sockets = Sockets(listener, [connection.bequeath() for connection in server.heirs])
+        sockets = SocketState(
+            listener, [connection.export_state() for connection in server.inherited_connections]
+        )
         self._flush_briefly(self._output.close if self._output else None)
         self._move_page(new_page())
         (page := self._shared.page)[:] = new_page()
         page[PAUSED], page[GENERATION] = True, (generation := core.gate.generation + 1)
         identity = self.name, self.has_default_name, core.token, generation
         counts = core.timeline.last_seq, core.names.handles.made, core.breaks.made
-        return Heritage(*identity, sockets, self._shared.descriptor, *counts), server.heirs
+        return SessionState(
+            *identity, sockets, self._shared.descriptor, *counts
+        ), server.inherited_connections
 
     def _move_page(self, page: memoryview[float]) -> None:
         page[:] = self.core.pump.page
@@ -202,27 +215,27 @@ class Station:
         if self._server is not None:
             self._server.stop()
 
-    def disown(self) -> None:
+    def after_fork_in_child(self) -> None:
         """In a forked child, which has none of our threads. It must take no lock of theirs."""
         calls.current = None
-        self.driver.disown()
+        self.driver.after_fork_in_child()
         if self._server is not None:
-            self._server.disown()
+            self._server.after_fork_in_child()
         if self._output is not None:
-            self._output.disown()
+            self._output.after_fork_in_child()
 
-    def lend(self, name: str | None, start_paused: bool, capture_stdio: bool) -> None:
+    def adopt(self, name: str | None, start_paused: bool, capture_stdio: bool) -> None:
         """From now on the game pumps and gates for itself."""
         if capture_stdio and self._output is not None:
             self._output.add_descriptors()
         if name is not None and self.has_default_name:
             self.name = _checked(name)
             self._announce()
-        if start_paused and not (self.core.tape and self.core.tape.following):
+        if start_paused and not (self.core.tape and self.core.tape.replaying):
             self.core.pause("start", "started paused")
         self.core.gate.gated_by = "nobody"
 
-    def take_back(self) -> None:
+    def release(self) -> None:
         self.on_quit = None
         self.core.registry.reset_to(calls.registry)
         self.core.gate.gated_by = "hook to come"
@@ -231,7 +244,7 @@ class Station:
 
     def identity(self) -> dict[str, Any]:
         adapter, gate = self.driver.adapter, self.core.gate
-        lacks_frame = gate.is_driven() and not (gate.frame or gate.at or gate.generation)
+        lacks_frame = gate.gated_by_engine() and not (gate.frame or gate.at or gate.generation)
         notice = (_NO_FRAME_YET if adapter else _NO_HOOK) if lacks_frame else None
         return {
             "id": self.id,
@@ -282,8 +295,8 @@ class Station:
 
 
 def _leave_to_parent() -> None:
-    if calls.current is not None and isinstance(station := calls.current.surroundings, Station):
-        station.disown()
+    if calls.current is not None and isinstance(runtime := calls.current.host, SessionRuntime):
+        runtime.after_fork_in_child()
 
 
 # Before any session's own, so that it runs after them.

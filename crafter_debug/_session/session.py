@@ -12,7 +12,7 @@ from .._core import dispatch
 from .._core.core import Core
 from .._protocol.messages import Exchange
 from . import calls
-from .runtime import Station, name_of
+from .runtime import SessionRuntime, name_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,48 +54,50 @@ class Session:
                     f"The session {_open.name!r} is still open, and a process has one at a time. "
                     "Close it first, or open each in a `with` block."
                 )
-            if (launchers := Station.launchers) is not None and launchers.is_open():
-                self._station = launchers
-                launchers.lend(name, start_paused, capture_stdio)
+            if (
+                launcher_runtime := SessionRuntime.launcher_runtime
+            ) is not None and launcher_runtime.is_open():
+                self._runtime = launcher_runtime
+                launcher_runtime.adopt(name, start_paused, capture_stdio)
             else:
-                self._station = Station(
+                self._runtime = SessionRuntime(
                     script_name() if name is None else name,
                     port=port if listen else None,
                     capture="descriptors" if capture_stdio else "nothing",
                     start_paused=start_paused,
                 )
                 if engine is not None:
-                    self._station.driver.watch_for(_ENGINES[engine])
-                self._station.open_doors()
+                    self._runtime.driver.watch_for(_ENGINES[engine])
+                self._runtime.start_serving()
             _open = self
-        station = self._station
-        station.on_quit = on_quit
-        self._core: Core = station.core
-        self.name: str = station.name
-        self.id: str = station.id
-        self.token: str = station.core.token
-        self.port: int | None = station.port
-        self.descriptor_path: Path | None = station.descriptor_path
+        runtime = self._runtime
+        runtime.on_quit = on_quit
+        self._core: Core = runtime.core
+        self.name: str = runtime.name
+        self.id: str = runtime.id
+        self.token: str = runtime.core.token
+        self.port: int | None = runtime.port
+        self.descriptor_path: Path | None = runtime.descriptor_path
 
     def close(self) -> None:
         """Answer what is pending with `closed`, and remove the descriptor. Safe to repeat."""
         global _open
         with _opening:
-            if _open is not self or not self._station.is_open():
+            if _open is not self or not self._runtime.is_open():
                 return
             _open = None
-        if self._station is Station.launchers:
-            self._station.take_back()
+        if self._runtime is SessionRuntime.launcher_runtime:
+            self._runtime.release()
         else:
-            self._station.close()
+            self._runtime.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
-            if error is not None and self._station is not Station.launchers:
-                self._station.lines.uncaught(error)
+            if error is not None and self._runtime is not SessionRuntime.launcher_runtime:
+                self._runtime.line_debugger.uncaught(error)
         finally:
             self.close()
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from .._transport.socket_state import Sockets
+from .._transport.socket_state import SocketState
 
 
-class Heritage(Struct):
+class SessionState(Struct):
     name: str
     has_default_name: bool
     token: str
     generation: int
-    sockets: Sockets
+    sockets: SocketState
     #: The descriptor of the vitals page.
     page: int
     # Numbers go on, so that none from before can mean something else now.

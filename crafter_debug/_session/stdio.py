@@ -16,7 +16,7 @@ from .._protocol.choices import EntryKind
 from .._protocol.limits import MAX_ENTRY_TEXT
 
 if TYPE_CHECKING:
-    from .fd_capture import Redirect
+    from .fd_capture import FdTee
 
 _STREAMS: dict[int, EntryKind] = {1: "stdout", 2: "stderr"}
 #: The third is for what comes through both descriptors at once, from outside Python's streams.
@@ -55,7 +55,7 @@ class OutputCapture:
         self._timeline = timeline
         self._lock = threading.RLock()  # guards the three fields below
         self._unfinished = dict.fromkeys(OUTPUT_KINDS, "")
-        self._redirects: list[Redirect] = []
+        self._tees: list[FdTee] = []
         self._writing: EntryKind | None = None  # the stream whose text is passing through the tee
         self._passing = _Passing()
         self._undo = contextlib.ExitStack()
@@ -102,14 +102,14 @@ class OutputCapture:
     def add_descriptors(self) -> None:
         """Does nothing where the native tee is not built."""
         try:
-            from .fd_capture import Redirect, by_target
+            from .fd_capture import FdTee, by_target
         except ImportError:
             return
         self.flush()
-        for group in [] if self._redirects else by_target():
+        for group in [] if self._tees else by_target():
             kind = _STREAMS[group[0]] if len(group) == 1 else "output"
             on_text = functools.partial(self._from_descriptor, kind)
-            self._redirects.append(Redirect(group, on_text, self._note_gap, self._lock))
+            self._tees.append(FdTee(group, on_text, self._note_gap, self._lock))
 
     def _pass_text(self, call: Callable[..., Any], /, *args: Any) -> Any:
         passing = self._passing
@@ -124,7 +124,7 @@ class OutputCapture:
     ) -> Any:
         written = write(data)
         is_new = written and name in self._streams and not self._passing.is_text
-        if is_new and self._redirect_under(buffer) is None:
+        if is_new and self._tee_under(buffer) is None:
             with self._lock:
                 self._add(name, decode(bytes(data)[:written]))
         return written
@@ -134,27 +134,27 @@ class OutputCapture:
     ) -> int:
         if name not in self._streams:  # Whoever kept this function still reaches the stream.
             return write(text)
-        if (redirect := self._redirect_under(stream)) is None:
+        if (tee := self._tee_under(stream)) is None:
             written = write(text)
             self._add(name, text)
             return written
         # Seen through to the end, so that the line gets its own tick and survives a crash.
         with self._lock:
-            redirect.sync()
+            tee.sync()
             try:
                 self._writing = name
                 written = write(text)
                 stream.flush()
-                redirect.sync()
+                tee.sync()
             finally:
                 self._writing = None
         return written
 
-    def _redirect_under(self, stream: IO[Any]) -> Redirect | None:
+    def _tee_under(self, stream: IO[Any]) -> FdTee | None:
         with contextlib.suppress(OSError, ValueError, AttributeError):
-            for redirect in self._redirects:
-                if stream.fileno() in redirect.descriptors:
-                    return redirect
+            for tee in self._tees:
+                if stream.fileno() in tee.descriptors:
+                    return tee
         return None
 
     def _from_descriptor(self, kind: EntryKind, text: str) -> None:
@@ -189,22 +189,22 @@ class OutputCapture:
         for stream in [*self._streams.values(), *newer] if self._streams else ():
             with contextlib.suppress(OSError, ValueError):
                 stream.flush()
-        for redirect in self._redirects:
-            redirect.sync()
+        for tee in self._tees:
+            tee.sync()
         self._finish_lines()
 
     def close(self) -> None:
         self.flush()
         self._give_back_streams()
-        while self._redirects:
-            self._redirects.pop().close()
+        while self._tees:
+            self._tees.pop().close()
         self._finish_lines()
 
-    def disown(self) -> None:
+    def after_fork_in_child(self) -> None:
         """In a forked child, where the lock may be held by a thread that did not come along."""
         self._give_back_streams()
-        for redirect in self._redirects:
-            redirect.disown()
+        for tee in self._tees:
+            tee.after_fork_in_child()
 
     def _give_back_streams(self) -> None:
         self._streams = {}

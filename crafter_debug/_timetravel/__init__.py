@@ -1,1 +1,1 @@
-"""Records what reaches a game, and hands it back. Start reading at `deck` and `rig`."""
+"""Time travel: records what reaches a game, replays it, and answers questions about it."""

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from .._platform.patches import Patches
 from .._protocol.limits import MAX_EFFECTS
-from .._session.runtime import Station
+from .._session.runtime import SessionRuntime
 from . import recorded_loop
 from .files import audit
 from .files.callers import unwatched
@@ -26,10 +26,10 @@ from .files.overlay import Overlay
 from .files.paths import Anchors
 from .files.redirect import Redirect
 from .program_files import ProgramFiles
-from .recorder import Deck
+from .recorder import Recorder
 from .tape.reader import TapeReader, is_file_name
 from .tape.records import Effect, Original, Record, Start
-from .tape_cursor import Reel
+from .tape_cursor import TapeCursor
 
 UNKNOWN_CAUSE = (
     "The code is the same, so a data file has changed, or the game draws on something that is not "
@@ -38,7 +38,7 @@ UNKNOWN_CAUSE = (
 _MOST_OVERLAID = 20
 
 
-class Script(NamedTuple):
+class ReplaySource(NamedTuple):
     """A tape to follow."""
 
     tape: TapeReader
@@ -49,10 +49,12 @@ class Script(NamedTuple):
     tail: Iterable[Record] = ()
 
 
-class Rig:
-    def __init__(self, station: Station, folder: Path, start: Start, script: Script | None) -> None:
+class Interceptors:
+    def __init__(
+        self, runtime: SessionRuntime, folder: Path, start: Start, source: ReplaySource | None
+    ) -> None:
         """`folder` is the program's. With a `script`, the seeds are the tape's, not `start`'s."""
-        core, driver = station.core, station.driver
+        core, driver = runtime.core, runtime.driver
         self._core = core
         self.files = ProgramFiles(folder)
         self.effects: list[Effect] = []
@@ -60,27 +62,29 @@ class Rig:
         #: The first files that the game changed after leaving its tape.
         self.overlaid: list[str] = []
         self._refusals: list[str] = []
-        self._refuses_effects = script is not None and not script.allows_effects
+        self._refuses_effects = source is not None and not source.allows_effects
         self._anchors = Anchors(folder)
         self.overlay: Overlay | None = None
         followed = None
-        if script is not None:
-            survey = script.tape.survey()
-            followed = Reel(itertools.chain(script.tape, script.tail)), survey
-            start.seed, start.hash_seed = survey.start.seed, survey.start.hash_seed
+        if source is not None:
+            summary = source.tape.summarize()
+            followed = TapeCursor(itertools.chain(source.tape, source.tail)), summary
+            start.seed, start.hash_seed = summary.start.seed, summary.start.hash_seed
         self.start = start
-        self.deck = core.tape = driver.tape = deck = Deck(core, driver, self.files, followed)
-        deck.writer.add(start)
-        driver.on_attach, deck.edits.probe = deck.attach, station.lines.probe
-        recorded_loop.install(core, driver, deck)
-        self._originals = Originals(self._anchors, deck.writer.add, self._warn)
-        if script is not None and deck.script is not None:
-            deck.same_arguments = deck.script.start.args == start.args
-            self._contain(script, deck.script.originals)
-            for effect in deck.script.effects:
+        self.recorder = core.tape = driver.tape = recorder = Recorder(
+            core, driver, self.files, followed
+        )
+        recorder.writer.add(start)
+        driver.on_attach, recorder.mutations.probe = recorder.attach, runtime.line_debugger.probe
+        recorded_loop.install(core, driver, recorder)
+        self._originals = Originals(self._anchors, recorder.writer.add, self._warn)
+        if source is not None and recorder.replayed is not None:
+            recorder.same_arguments = recorder.replayed.start.args == start.args
+            self._contain(source, recorder.replayed.originals)
+            for effect in recorder.replayed.effects:
                 self._keep(effect)
         patches = driver.patches
-        self.files.watch(patches, from_source=script is not None)
+        self.files.watch(patches, from_source=source is not None)
         # These outlast the session, since the game's threads and finalizers do.
         on_files = Patches()
         if hasattr(os, "register_at_fork"):
@@ -89,50 +93,55 @@ class Rig:
         if self.overlay is not None:
             Redirect(self.overlay, on_files)
         for_listings = patches if self.overlay is None else on_files
-        Listings(deck, for_listings, self._anchors, self.files.is_own, self.overlay)
+        Listings(recorder, for_listings, self._anchors, self.files.is_own, self.overlay)
         patches.wrap(builtins, "input", self._input)
         patches.wrap(vars(tempfile)["_RandomNameSequence"], "__next__", self._temporary_name)
         patches.after_import("uuid", lambda uuid: patches.wrap(uuid, "uuid4", self._uuid))
 
-    def _contain(self, script: Script, originals: int) -> None:
-        self.overlay = Overlay(script.scratch, self._on_overlaid)
-        kept = (record for record in script.tape if type(record) is Original)
+    def _contain(self, source: ReplaySource, originals: int) -> None:
+        self.overlay = Overlay(source.scratch, self._on_overlaid)
+        kept = (record for record in source.tape if type(record) is Original)
         for original in itertools.islice(kept, originals):
-            self.deck.writer.add(original)
+            self.recorder.writer.add(original)
             with unwatched():
                 self.overlay.restore(self._anchors.join(original.anchor, original.parts), original)
 
     def edited(self) -> list[str]:
-        return [self.start.program if name == "__main__" else name for name in self.deck.edited]
+        return [
+            self.start.program if name == "__main__" else name
+            for name in self.recorder.changed_modules
+        ]
 
     def explain(self) -> str:
         """The sentences for a divergence: what differed, and the likely cause."""
-        deck = self.deck
-        assert deck.divergence is not None and deck.script is not None
-        then, causes = deck.script.start, []
-        if deck.edited:
+        recorder = self.recorder
+        assert recorder.divergence is not None and recorder.replayed is not None
+        then, causes = recorder.replayed.start, []
+        if recorder.changed_modules:
             causes.append(f"Edited since: {', '.join(self.edited())}.")
-        if not deck.same_arguments:
+        if not recorder.same_arguments:
             causes.append(f"The tape was recorded with the arguments {then.args}.")
-        if (then.python, deck.script.engine) != (self.start.python, deck.engine):
-            causes.append(f"The tape was recorded with {deck.script.engine}, Python {then.python}.")
+        if (then.python, recorder.replayed.engine) != (self.start.python, recorder.engine):
+            causes.append(
+                f"The tape was recorded with {recorder.replayed.engine}, Python {then.python}."
+            )
         cause = " ".join([*self._refusals[:1], *causes]) or UNKNOWN_CAUSE
-        tick, what = deck.divergence
+        tick, what = recorder.divergence
         return f"The run first differs from the tape at tick {tick}: {what}. {cause}"
 
     def _warn(self, message: str) -> None:
         self._core.timeline.add("tape", message, "warning")
 
     def _input(self, real: Any, prompt: object = "") -> str:
-        return str(self.deck.read("input", lambda: real(prompt)))
+        return str(self.recorder.read("input", lambda: real(prompt)))
 
     def _temporary_name(self, real: Any, names: object) -> str:
-        name = self.deck.read("tempfile", lambda: real(names))
+        name = self.recorder.read("tempfile", lambda: real(names))
         return str(name if is_file_name(name) else real(names))
 
     def _uuid(self, real: Any) -> Any:
         made = real()
-        return type(made)(bytes=self.deck.read("uuid4", lambda: made.bytes))
+        return type(made)(bytes=self.recorder.read("uuid4", lambda: made.bytes))
 
     def _on_change(self, change: audit.FileChange) -> None:
         path = change.path
@@ -143,17 +152,17 @@ class Rig:
         if change.is_content:
             with self._core.faults.contained("noting a change to a file"):
                 self.writes.note(path, self._core.gate.tick, change.flags)
-                if self.overlay is None and self.deck.given_up is None:
+                if self.overlay is None and self.recorder.abort_cause is None:
                     self._originals.keep(path, by_cwd=change.by_cwd, folders=change.folders)
 
     def _on_overlaid(self, path: Path) -> None:
         is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_OVERLAID
-        if is_news and not self.deck.following:
+        if is_news and not self.recorder.replaying:
             self.overlaid.append(str(path))
             message = f"{path} was changed only in the overlay, since the game has been run again."
             message += " It is kept beside the tape when the game ends or goes back."
             self._warn(message)
-            self.deck.edits.add_notice(message)
+            self.recorder.mutations.add_notice(message)
 
     def _on_effect(self, what: str) -> None:
         if self._refuses_effects:
@@ -165,12 +174,12 @@ class Rig:
             )
         if len(self.effects) < MAX_EFFECTS and all(what != x.what for x in self.effects):
             self._keep(Effect(self._core.gate.tick, what))
-            if not self.deck.has_ended and self.overlay is None:
+            if not self.recorder.has_ended and self.overlay is None:
                 self._warn(f"The game {what}. Running it again needs --allow-side-effects.")
 
     def _keep(self, effect: Effect) -> None:
         self.effects.append(effect)
-        self.deck.writer.add(effect)
+        self.recorder.writer.add(effect)
 
 
 def start_of(program: str, args: list[str], seed: int, hash_seed: int) -> Start:

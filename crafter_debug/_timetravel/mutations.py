@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 
 from .._core.core import Core, Handler
-from .._core.gate import Stint
+from .._core.gate import RunEpoch
 from .._core.requests.request import Request
 from .._core.requests.tasks import Waiting
 from .._platform import stack_frames
@@ -22,18 +22,18 @@ from .._protocol.escapes import from_request, to_wire
 from .._protocol.requests import checked
 from . import object_paths
 from .tape.consent import describe_edit
-from .tape.records import Edit, Stretch
+from .tape.records import Mutation, Segment
 
 _KINDS: dict[str, type[ops.Params]] = {"set": ops.Set, "exec": ops.Exec, "call": ops.Call}
 
 
-class Deck(Protocol):
+class _RecorderPort(Protocol):
     """What edits need of the deck that holds them."""
 
     has_ended: bool
-    stretch: Stretch
+    segment: Segment
 
-    def around_edit(self, moment: Literal["before", "after"]) -> None: ...
+    def around_mutation(self, moment: Literal["before", "after"]) -> None: ...
 
     def note_played(self, text: str) -> None: ...
 
@@ -42,22 +42,22 @@ class Deck(Protocol):
     def diverge(self, what: str) -> None: ...
 
 
-class Edits:
+class Mutations:
     """Wraps their handlers. One that is refused before it does anything is no edit."""
 
-    def __init__(self, core: Core, deck: Deck) -> None:
+    def __init__(self, core: Core, recorder: _RecorderPort) -> None:
         self._core = core
-        self._deck = deck
+        self._recorder = recorder
         self._numbers = itertools.count(1)
-        self._at_hand: Edit | None = None
+        self._at_hand: Mutation | None = None
         self._request: Request | None = None  # that of the edit at hand
         self._is_playing = False
-        self.is_editing = False
+        self.is_mutating = False
         self.has_any = False
         #: Commands from the tape that span frames, by their number there.
         self.unfinished: dict[int, tuple[Waiting[Any], str]] = {}
         #: Edits from the tape that were made at a line stop, which has yet to come.
-        self.waiting: list[Edit] = []
+        self.waiting: list[Mutation] = []
         #: Asks for a call at each of some lines, from now on.
         self.probe: Callable[[dict[tuple[str, int], Callable[[FrameType], None]]], None]
         for kind in (ops.Set, ops.Exec):
@@ -73,43 +73,43 @@ class Edits:
 
     def _over_frames(self, handler: Handler) -> Handler:
         def run(core: Core, request: Request, params: ops.Params) -> Waiting[Any]:
-            steps, edit = handler(core, request, params), self._entry(params)
+            steps, mutation = handler(core, request, params), self._entry(params)
             try:
                 while True:
-                    with self._turn(request, edit):
+                    with self._turn(request, mutation):
                         until = next(steps)
                     yield until
-                    edit = Edit("resume", edit.number)
+                    mutation = Mutation("resume", mutation.number)
             except StopIteration as end:
                 return end.value
             except GeneratorExit:
-                with self._turn(request, Edit("drop", edit.number)):
+                with self._turn(request, Mutation("drop", mutation.number)):
                     steps.close()
                 raise
 
         return run
 
-    def _entry(self, params: Any) -> Edit:
+    def _entry(self, params: Any) -> Mutation:
         fields = msgspec.structs.asdict(params).items()
         given = {name: value for name, value in fields if value is not msgspec.UNSET}
         if given.get("stack_frame") is None:
             given.pop("stack_frame", None)
-        return Edit(params.op, next(self._numbers), to_wire(given))
+        return Mutation(params.op, next(self._numbers), to_wire(given))
 
     @contextlib.contextmanager
-    def _turn(self, request: Request, edit: Edit) -> Iterator[None]:
-        self._request, self._at_hand = request, edit
-        if not edit.params:
+    def _turn(self, request: Request, mutation: Mutation) -> Iterator[None]:
+        self._request, self._at_hand = request, mutation
+        if not mutation.params:
             self.begin()
         try:
             yield
         except DebugError:
-            edit.failed = True
+            mutation.failed = True
             raise
         finally:
-            if self.is_editing:
-                self._deck.around_edit("after")
-            self._request, self._at_hand, self.is_editing = None, None, False
+            if self.is_mutating:
+                self._recorder.around_mutation("after")
+            self._request, self._at_hand, self.is_mutating = None, None, False
 
     def add_notice(self, text: str | None) -> None:
         """Tell the author of the edit at hand, if there is one."""
@@ -117,34 +117,38 @@ class Edits:
             request.add_notice(text)
 
     def begin(self) -> None:
-        deck, edit = self._deck, self._at_hand
-        if edit is None or deck.has_ended:
+        recorder, mutation = self._recorder, self._at_hand
+        if mutation is None or recorder.has_ended:
             return
         if not self._is_playing:
-            self.add_notice(deck.branch(shorten(describe_edit(edit.op, edit.params))))
-        code = edit.params.get("target") or edit.params.get("code") or ""
-        edit.handles = object_paths.of_handles_in(code, self._core.names)
+            self.add_notice(recorder.branch(shorten(describe_edit(mutation.op, mutation.params))))
+        code = mutation.params.get("target") or mutation.params.get("code") or ""
+        mutation.handles = object_paths.of_handles_in(code, self._core.names)
         if stopped := self._core.names.stopped:
-            edit.at = object_paths.of_line(*next(iter(stopped.items())))
-        edits = deck.stretch.edits
-        if edits and edit.op == "resume" == edits[-1].op and edits[-1].number == edit.number:
-            edit.times += edits.pop().times
-        edits.append(edit)
-        deck.around_edit("before")
-        self.is_editing = self.has_any = True
+            mutation.at = object_paths.of_line(*next(iter(stopped.items())))
+        mutations = recorder.segment.mutations
+        if (
+            mutations
+            and mutation.op == "resume" == mutations[-1].op
+            and mutations[-1].number == mutation.number
+        ):
+            mutation.times += mutations.pop().times
+        mutations.append(mutation)
+        recorder.around_mutation("before")
+        self.is_mutating = self.has_any = True
 
-    def play(self, taped: list[Edit] | None) -> None:
+    def play(self, taped: list[Mutation] | None) -> None:
         """With None, the tape has been left, and its unfinished commands get a turn each."""
         if taped is None:
-            taped = [Edit("resume", number, failed=True) for number in self.unfinished]
-        if waiting := [edit for edit in taped if edit.at is not None]:
+            taped = [Mutation("resume", number, failed=True) for number in self.unfinished]
+        if waiting := [mutation for mutation in taped if mutation.at is not None]:
             self.waiting = waiting
             self._probe_for_waiting()
-        self._play_all([edit for edit in taped if edit.at is None])
+        self._play_all([mutation for mutation in taped if mutation.at is None])
 
     def _probe_for_waiting(self) -> None:
         files = stack_frames.loaded_files()
-        places = (edit.at for edit in self.waiting if edit.at is not None)
+        places = (mutation.at for mutation in self.waiting if mutation.at is not None)
         self.probe({(files.get(module, ""), line): self.at_line for module, line, _ in places})
 
     def at_line(self, frame: FrameType) -> None:
@@ -158,41 +162,41 @@ class Edits:
             self._probe_for_waiting()
 
     def miss_the_rest(self) -> None:
-        edit, self.waiting = self.waiting[0], []
+        mutation, self.waiting = self.waiting[0], []
         self._probe_for_waiting()
-        text = shorten(describe_edit(edit.op, edit.params))
-        self._deck.diverge(f"the line stop at which `{text}` was done did not come again")
+        text = shorten(describe_edit(mutation.op, mutation.params))
+        self._recorder.diverge(f"the line stop at which `{text}` was done did not come again")
 
-    def _play_all(self, taped: list[Edit]) -> None:
+    def _play_all(self, taped: list[Mutation]) -> None:
         self._core.names.note_pumping_module()
         self._is_playing = True
         try:
-            for edit in taped:
-                text = self.unfinished.get(edit.number, (None, ""))[1]
-                text = text or shorten(describe_edit(edit.op, edit.params), 200)
+            for mutation in taped:
+                text = self.unfinished.get(mutation.number, (None, ""))[1]
+                text = text or shorten(describe_edit(mutation.op, mutation.params), 200)
                 try:
-                    self._play(edit, text)
+                    self._play(mutation, text)
                 except DebugError as error:
-                    if not edit.failed:
-                        self._deck.diverge(f"the edit `{text}` failed: {error.message}")
-                if edit.at is None:
-                    self._deck.note_played(text)
+                    if not mutation.failed:
+                        self._recorder.diverge(f"the edit `{text}` failed: {error.message}")
+                if mutation.at is None:
+                    self._recorder.note_played(text)
         finally:
             self._is_playing = False
 
-    def _play(self, edit: Edit, text: str) -> None:
+    def _play(self, mutation: Mutation, text: str) -> None:
         core = self._core
-        if (kind := _KINDS.get(edit.op)) is not None:
-            params = checked(from_request(edit.params), kind, "An edit")
-            request = Request(None, None, params, None, Stint(), 0.0, math.inf, None)  # type: ignore[arg-type]
-            with object_paths.bound(edit.handles, core.names):
+        if (kind := _KINDS.get(mutation.op)) is not None:
+            params = checked(from_request(mutation.params), kind, "An edit")
+            request = Request(None, None, params, None, RunEpoch(), 0.0, math.inf, None)  # type: ignore[arg-type]
+            with object_paths.bound(mutation.handles, core.names):
                 outcome = core.handlers[kind](core, request, params)
             if kind is not ops.Call:
                 return
-            self.unfinished[edit.number] = outcome, text
-        if (entry := self.unfinished.pop(edit.number, None)) is None:
+            self.unfinished[mutation.number] = outcome, text
+        if (entry := self.unfinished.pop(mutation.number, None)) is None:
             return
-        if edit.op == "drop":
+        if mutation.op == "drop":
             entry[0].close()
-        elif all(next(entry[0], None) for _ in range(edit.times)):
-            self.unfinished[edit.number] = entry
+        elif all(next(entry[0], None) for _ in range(mutation.times)):
+            self.unfinished[mutation.number] = entry

@@ -11,7 +11,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
-from .._core.evaluation.name_resolver import Names
+from .._core.evaluation.name_resolver import NameResolver
 from .._protocol.errors import DebugError
 from .._values.shapes import Kind, shape_of
 from .._values.snapshots import Limits, snapshot
@@ -41,7 +41,7 @@ def of_line(frame: FrameType, line: int) -> tuple[str, int, int]:
     return str(frame.f_globals.get("__name__")), line, zlib.crc32(text.encode(errors="replace"))
 
 
-def of_handles_in(code: str, names: Names) -> dict[str, Route]:
+def of_handles_in(code: str, names: NameResolver) -> dict[str, Route]:
     """A handle to which no variable leads is left out, and its edit will fail when replayed."""
     wanted = {}
     for handle in re.findall(r"\b_\d+\b", code):
@@ -66,7 +66,7 @@ def of_handles_in(code: str, names: Names) -> dict[str, Route]:
 
 
 @contextlib.contextmanager
-def bound(routes: dict[str, Route], names: Names) -> Iterator[None]:
+def bound(routes: dict[str, Route], names: NameResolver) -> Iterator[None]:
     with contextlib.ExitStack() as undo:
         for handle, (name, steps) in routes.items():
             try:

@@ -11,7 +11,7 @@ _EXACT_READINGS = 32
 _CREEP, _MOST_LAG = 100, 1_000_000
 
 
-class Timekeeper:
+class RecordedClock:
     """A reading is recorded as the time since its source's last one in the stretch.
 
     Each source has its own, so that a reading which an edit adds or removes upsets no other.
@@ -23,12 +23,12 @@ class Timekeeper:
         self._stopped_at = self._latest = 0
         self._told: dict[str, int] = {}
         self._readings = 0
-        clock.tell = self._tell
-        clock.following = tape.following
-        play_time.tell = lambda lost: tape.read("time paused", lambda: lost, lasts=True)
-        tape.on_live.append(lambda: setattr(clock, "following", False))
+        clock.on_read = self._on_read
+        clock.replaying = tape.replaying
+        play_time.on_read = lambda lost: tape.read("time paused", lambda: lost, sticky=True)
+        tape.on_live.append(lambda: setattr(clock, "replaying", False))
 
-    def _tell(self, source: str, now: int) -> int:
+    def _on_read(self, source: str, now: int) -> int:
         tape = self._tape
         if not tape.is_games():
             return now
@@ -37,7 +37,7 @@ class Timekeeper:
             now = self._latest + _CREEP if now - self._latest < _MOST_LAG else now
         before = self._told.get(source, self._stopped_at)
         self._told[source] = self._latest = now = before + tape.read(source, lambda: now - before)
-        if tape.following:
+        if tape.replaying:
             self._clock.set(now)
         return now
 

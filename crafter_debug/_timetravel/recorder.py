@@ -15,16 +15,16 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from .._core.core import Core
 from .._core.loop.tape_hooks import MISSING
 from .._engines.base import Adapter
-from .._session.frame_driver import Driver
-from .checks.divergence import Checker
-from .checks.rng_state import Chance
-from .mutations import Edits
+from .._session.frame_driver import FrameDriver
+from .checks.divergence import DivergenceDetector
+from .checks.rng_state import RngState
+from .mutations import Mutations
 from .program_files import ProgramFiles
-from .recorded_clock import Timekeeper
-from .tape.reader import Survey
-from .tape.records import VERSION, Check, Ending, Engine, Source, Stretch
+from .recorded_clock import RecordedClock
+from .tape.reader import TapeSummary
+from .tape.records import VERSION, Check, Ending, Engine, Segment, Source
 from .tape.writer import TapeWriter
-from .tape_cursor import Reel, note_in
+from .tape_cursor import TapeCursor, note_in
 
 T = TypeVar("T")
 
@@ -37,19 +37,19 @@ class Divergence(NamedTuple):
     what: str
 
 
-class Listener:
+class RecorderListener:
     """Hears what becomes of a deck, on the game's thread. These do nothing."""
 
     def began(self) -> None:
         """An engine that can be recorded has been imported."""
 
-    def gave_up(self, cause: str) -> None:
+    def aborted(self, cause: str) -> None:
         """Nothing more is recorded. Any thread may call this one."""
 
     def stopped(self) -> None:
         """The game is at a stop, and has been checked."""
 
-    def edited(self, text: str) -> None:
+    def mutated(self, text: str) -> None:
         """An edit from the tape has been made."""
 
     def going_on(self) -> None:
@@ -68,61 +68,65 @@ class Listener:
         return None
 
 
-class Deck:
-    """The session's `Tape`. Only the game's thread changes it, but for `finish` and `give_up`."""
+class Recorder:
+    """The session's `Tape`. Other threads may call only `finish` and `abort_recording`."""
 
     def __init__(
-        self, core: Core, driver: Driver, files: ProgramFiles, script: tuple[Reel, Survey] | None
+        self,
+        core: Core,
+        driver: FrameDriver,
+        files: ProgramFiles,
+        replayed: tuple[TapeCursor, TapeSummary] | None,
     ) -> None:
         self._core = core
         self._gate = core.gate
         self._pump = core.pump
         self._driver = driver
         self._files = files
-        self._reel = script[0] if script else None
-        self.script = script[1] if script else None
-        self.listener = Listener()
-        self.version = self.script.version if self.script else VERSION
-        self.writer = TapeWriter(self.version, self.give_up)
-        self.following = script is not None
-        self.hurrying = False
+        self._cursor = replayed[0] if replayed else None
+        self.replayed = replayed[1] if replayed else None
+        self.listener = RecorderListener()
+        self.version = self.replayed.version if self.replayed else VERSION
+        self.writer = TapeWriter(self.version, self.abort_recording)
+        self.replaying = replayed is not None
+        self.fast_forwarding = False
         self.on_live: list[Callable[[], None]] = []
-        self.edits = Edits(core, self)
+        self.mutations = Mutations(core, self)
         #: Why nothing is recorded any more, if so.
-        self.given_up: str | None = None
+        self.abort_cause: str | None = None
         self.has_ended = False
         self.divergence: Divergence | None = None
         #: The modules that are not as they were on the tape that is followed.
-        self.edited: list[str] = []
+        self.changed_modules: list[str] = []
         self.same_arguments = True
         self.engine = ""
-        self.is_stopped = False
+        self.is_at_sync_point = False
         #: The last that is on the recording.
         self.last_tick = 0
-        self.stretch = Stretch(0, 0, {}, [], None)
+        self.segment = Segment(0, 0, {}, [], None)
         self._sealing = RLock()  # held while a stretch goes to the writer
-        self._lasting: dict[str, Any] = {}
-        self._checker: Checker | None = None
+        self._sticky: dict[str, Any] = {}
+        self._detector: DivergenceDetector | None = None
         self._last_check: Check | None = None
-        self._time: Timekeeper | None = None
-        self._chance = Chance()
-        self._errands = 0
-        self._is_looking = False
+        self._time: RecordedClock | None = None
+        self._rng = RngState()
+        self._client_code_runs = 0
+        self._is_evaluating = False
         files.on_load = self._note_source
 
     def attach(self, adapter: Adapter) -> None:
         clock, play_time = self._driver.clock, self._driver.play_time
-        if adapter.recording and clock and play_time and self.given_up is None:
-            self._checker = Checker(adapter.recording, self._files, self.version)
-            self._time = Timekeeper(self, clock, play_time)
+        if adapter.recording and clock and play_time and self.abort_cause is None:
+            self._detector = DivergenceDetector(adapter.recording, self._files, self.version)
+            self._time = RecordedClock(self, clock, play_time)
             self.engine = adapter.recording.version
             self.writer.add(Engine(self.engine))
             self.listener.began()
 
     def _note_source(self, module: str, digest: int) -> None:
         self.writer.add(Source(module, digest))
-        if self.script is not None and self.script.sources.get(module, digest) != digest:
-            self.edited.append(module)
+        if self.replayed is not None and self.replayed.sources.get(module, digest) != digest:
+            self.changed_modules.append(module)
 
     # Readings
 
@@ -130,103 +134,107 @@ class Deck:
         pump = self._pump
         if get_ident() != self._driver.thread or self.has_ended:
             return False
-        return self.edits.is_editing or pump.owner is None or pump.free_owner is not None
+        return self.mutations.is_mutating or pump.owner is None or pump.idle_owner_id is not None
 
-    def read(self, source: str, live: Callable[[], T], *, lasts: bool = False) -> T:
+    def read(self, source: str, live: Callable[[], T], *, sticky: bool = False) -> T:
         is_games, value = self.is_games(), MISSING
-        if self.following:
+        if self.replaying:
             value = self.take(source) if is_games else MISSING
-            if lasts and value is MISSING:
-                value = self._lasting.get(source, MISSING)
-            elif lasts:
-                self._lasting[source] = value
+            if sticky and value is MISSING:
+                value = self._sticky.get(source, MISSING)
+            elif sticky:
+                self._sticky[source] = value
         reading: T = live() if value is MISSING else value
         if is_games:
             self.note(source, reading)
         return reading
 
     def take(self, source: str) -> Any:
-        return self._reel.take(source) if self._reel else MISSING
+        return self._cursor.take(source) if self._cursor else MISSING
 
     def note(self, source: str, value: object) -> None:
-        if (runs := self.stretch.readings.get(source)) is None:
-            self.stretch.readings[source] = [value, 1]
+        if (runs := self.segment.readings.get(source)) is None:
+            self.segment.readings[source] = [value, 1]
             return
         note_in(runs, value)
         if len(runs) > 2 * _MOST_READINGS:
-            self.give_up(f"the game made over {_MOST_READINGS:,} readings without a frame")
+            self.abort_recording(f"the game made over {_MOST_READINGS:,} readings without a frame")
 
     # Stops
 
-    def arrive(self, *, picture: bool = True) -> None:
+    def begin_sync(self, *, picture: bool = True) -> None:
         if self.has_ended:
             return
         adapter = self._driver.adapter
-        if self._checker is None or self._time is None or not (adapter and adapter.recording):
+        if self._detector is None or self._time is None or not (adapter and adapter.recording):
             engine = adapter.name if adapter else "another engine"
-            self.give_up(f"only pygame games are recorded, and this one uses {engine}")
+            self.abort_recording(f"only pygame games are recorded, and this one uses {engine}")
             return
-        if self.edits.waiting:
-            self.edits.miss_the_rest()
-        taped, stretch = self._taped(), self.stretch
-        stretch.tick = tick = self._gate.tick
+        if self.mutations.waiting:
+            self.mutations.miss_the_rest()
+        taped, segment = self._taped(), self.segment
+        segment.tick = tick = self._gate.tick
         is_whole = taped is not None and taped.ending is None
-        stretch.duration = self._time.stop(
+        segment.duration = self._time.stop(
             taped.duration if taped and is_whole else None, paced=bool(tick)
         )
         try:
-            stretch.check = self._checker.check(tick, self._chance.keep(), may_see_picture=picture)
+            segment.check = self._detector.check(tick, self._rng.keep(), may_see_picture=picture)
         except Exception as error:
-            self.give_up(self._core.faults.report(error, "checking the game").message.rstrip("."))
+            self.abort_recording(
+                self._core.faults.report(error, "checking the game").message.rstrip(".")
+            )
             return
         with self._sealing:
-            self.writer.add(stretch)
-            self.stretch, self.last_tick = Stretch(tick, 0, {}, [], None), tick
-            self.is_stopped, self._errands = True, self._pump.errands
+            self.writer.add(segment)
+            self.segment, self.last_tick = Segment(tick, 0, {}, [], None), tick
+            self.is_at_sync_point, self._client_code_runs = True, self._pump.client_code_runs
         if taped is not None and self.divergence is None:
-            self._compare(stretch, taped)
+            self._compare(segment, taped)
         self.listener.stopped()
-        if taped is not None and self._reel is not None:
-            self._reel.wind()
+        if taped is not None and self._cursor is not None:
+            self._cursor.advance()
             coming = self._taped()
-            if coming is None or (coming.ending == "paused" and not coming.edits):
+            if coming is None or (coming.ending == "paused" and not coming.mutations):
                 self._run_out()
 
-    def depart(self) -> None:
+    def end_sync(self) -> None:
         if self.has_ended:
             return
         taped = self._taped()
-        if (taped and taped.edits) or self.edits.unfinished:
+        if (taped and taped.mutations) or self.mutations.unfinished:
             with self._pump.inside():
-                self.edits.play(taped.edits if taped else None)
+                self.mutations.play(taped.mutations if taped else None)
         if taped is not None and taped.ending == "paused":
             self._run_out()
-        self._undo_looks()
-        self.is_stopped = False
+        self._undo_evaluations()
+        self.is_at_sync_point = False
         self.listener.going_on()
 
     def is_due_to_exit(self) -> bool:
         """Whether the tape that is followed has the game exit before its next stop."""
         return (taped := self._taped()) is not None and taped.ending == "exit"
 
-    def _taped(self) -> Stretch | None:
-        return self._reel.stretch if self._reel else None
+    def _taped(self) -> Segment | None:
+        return self._cursor.segment if self._cursor else None
 
     @contextlib.contextmanager
-    def looking(self) -> Iterator[None]:
-        self._chance.keep()
-        self._is_looking = True
+    def evaluating(self) -> Iterator[None]:
+        self._rng.keep()
+        self._is_evaluating = True
         try:
             yield
         finally:
-            self._is_looking = False
-            self._chance.restore()
+            self._is_evaluating = False
+            self._rng.restore()
 
-    def _undo_looks(self) -> None:
-        if self._is_looking or (self._errands != self._pump.errands and self.is_stopped):
-            self._chance.restore()
+    def _undo_evaluations(self) -> None:
+        if self._is_evaluating or (
+            self._client_code_runs != self._pump.client_code_runs and self.is_at_sync_point
+        ):
+            self._rng.restore()
 
-    def _compare(self, ours: Stretch, taped: Stretch) -> None:
+    def _compare(self, ours: Segment, taped: Segment) -> None:
         if taped.ending in _ENDINGS:
             had = _ENDINGS[taped.ending].format(taped.detail)
             self.diverge(f"the game went on, where it had {had}")
@@ -234,13 +242,13 @@ class Deck:
             self._compare_checks(ours.check, taped.check)
 
     def _compare_checks(self, ours: Check | None, taped: Check | None) -> None:
-        same_program = self.same_arguments and not self.edited
-        if self._checker and (what := self._checker.difference(ours, taped, same_program)):
+        same_program = self.same_arguments and not self.changed_modules
+        if self._detector and (what := self._detector.difference(ours, taped, same_program)):
             self.diverge(what)
 
     def is_on_tape(self, path: str, value: object) -> bool:
         """Whether the tape that is followed shows, at this stop, that a variable was `value`."""
-        return self._checker is not None and self._checker.variables.is_on_tape(path, value)
+        return self._detector is not None and self._detector.variables.is_on_tape(path, value)
 
     def diverge(self, what: str) -> None:
         if self.divergence is None:
@@ -249,23 +257,23 @@ class Deck:
 
     # Edits
 
-    def begin_edit(self) -> None:
-        self.edits.begin()
+    def begin_mutation(self) -> None:
+        self.mutations.begin()
 
     def note_played(self, text: str) -> None:
-        self.listener.edited(text)
+        self.listener.mutated(text)
 
-    def around_edit(self, moment: Literal["before", "after"]) -> None:
+    def around_mutation(self, moment: Literal["before", "after"]) -> None:
         """An edit may use random numbers, since it will do so again."""
         if moment == "before":
-            self._undo_looks()
+            self._undo_evaluations()
         else:
-            self._chance.keep()
+            self._rng.keep()
 
     # Leaving the tape
 
     def branch(self, cause: str, *, to_end: bool = False) -> str | None:
-        if not self.following:
+        if not self.replaying:
             return None
         self._go_live()
         return self.listener.branched(cause, to_end=to_end)
@@ -275,29 +283,31 @@ class Deck:
         self.listener.ran_out()
 
     def _go_live(self) -> None:
-        self.following, self._reel = False, None
-        self.edits.waiting.clear()
+        self.replaying, self._cursor = False, None
+        self.mutations.waiting.clear()
         for notify in self.on_live:
             notify()
 
-    def so_far(self) -> tuple[int, int, Stretch | None]:
+    def so_far(self) -> tuple[int, int, Segment | None]:
         """The recording's last tick, its size, and the edits since. Any thread may ask."""
         with self._sealing:
-            tail = None if self.has_ended else self._open_stretch("paused")
+            tail = None if self.has_ended else self._open_segment("paused")
             return self.last_tick, self.writer.flush(), tail
 
-    def _open_stretch(self, ending: Ending, detail: str = "") -> Stretch:
-        stretch = self.stretch
-        readings = {source: runs.copy() for source, runs in stretch.readings.copy().items()}
-        tick = stretch.tick if ending == "paused" else self._gate.tick
-        edits = [edit for edit in stretch.edits.copy() if ending != "paused" or edit.at is None]
-        return Stretch(tick, 0, readings, edits, None, ending, detail)
+    def _open_segment(self, ending: Ending, detail: str = "") -> Segment:
+        segment = self.segment
+        readings = {source: runs.copy() for source, runs in segment.readings.copy().items()}
+        tick = segment.tick if ending == "paused" else self._gate.tick
+        mutations = [
+            edit for edit in segment.mutations.copy() if ending != "paused" or edit.at is None
+        ]
+        return Segment(tick, 0, readings, mutations, None, ending, detail)
 
     def check_at_end(self) -> None:
         """Call on the game's thread as its program ends, before any of its exit handlers run."""
-        if self._checker and self.version > 1 and not self.has_ended and self.is_games():
+        if self._detector and self.version > 1 and not self.has_ended and self.is_games():
             with self._core.faults.contained("checking the game"):
-                self._last_check = self._checker.check_at_end(self._chance.keep())
+                self._last_check = self._detector.check_at_end(self._rng.keep())
 
     def finish(self, ending: Ending, detail: str = "") -> None:
         """The run is over. A `cut` may come from any thread."""
@@ -306,8 +316,8 @@ class Deck:
             if self.has_ended:
                 return
             self.has_ended = True
-            is_held = ending == "cut" and self.is_stopped
-            tail = self._open_stretch("paused" if is_held else ending, detail)
+            is_held = ending == "cut" and self.is_at_sync_point
+            tail = self._open_segment("paused" if is_held else ending, detail)
             tail.check = None if ending == "cut" else self._last_check
             self.last_tick = tail.tick
             self.writer.add(tail)
@@ -321,17 +331,17 @@ class Deck:
 
     def release(self) -> None:
         """Once it has ended, let go of all that is the game's."""
-        self._checker = None
+        self._detector = None
         self.on_live.clear()
-        self.edits.unfinished.clear()
+        self.mutations.unfinished.clear()
 
-    def give_up(self, cause: str) -> None:
-        if self.given_up is None:
-            self.given_up, self.has_ended = cause, True
+    def abort_recording(self, cause: str) -> None:
+        if self.abort_cause is None:
+            self.abort_cause, self.has_ended = cause, True
             self.writer.close()
-            self.stretch.readings.clear()
+            self.segment.readings.clear()
             self._go_live()
-            self.listener.gave_up(cause)
+            self.listener.aborted(cause)
 
     def describe(self) -> dict[str, Any] | None:
         return self.listener.describe()

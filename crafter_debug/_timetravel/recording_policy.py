@@ -9,77 +9,83 @@ from typing import Any
 
 from .._core.gate import EVERYONE
 from .._options.options import Options
-from .._platform.stderr import tell
+from .._platform.stderr import notice
 from .._protocol.errors import DebugError
-from .._session.runtime import Station
-from .interceptors import Rig
-from .recorder import Divergence, Listener
+from .._session.runtime import SessionRuntime
+from .interceptors import Interceptors
+from .recorder import Divergence, RecorderListener
 from .tape import consent
 from .tape.records import Ending
-from .tape_files import Keeper
+from .tape_files import TapeFiles
 
 
-class Recorder(Listener):
-    def __init__(self, station: Station, options: Options, rig: Rig, keeper: Keeper) -> None:
-        self._station = station
-        self._core = station.core
+class RecordingPolicy(RecorderListener):
+    def __init__(
+        self,
+        runtime: SessionRuntime,
+        options: Options,
+        interceptors: Interceptors,
+        tape_files: TapeFiles,
+    ) -> None:
+        self._runtime = runtime
+        self._core = runtime.core
         self._options = options
-        self.rig = rig
-        self.deck = rig.deck
-        self.keeper = keeper
+        self.interceptors = interceptors
+        self.recorder = interceptors.recorder
+        self.tape_files = tape_files
         self._has_begun = False
         self._is_difference_untold = False
         self._has_run_out = False
         self._old_tape: Path | None = None  # that this generation has branched from
         #: Whether the game has gone on from the tape on its own.
         self.has_left = False
-        self.deck.listener = self
+        self.recorder.listener = self
 
     def began(self) -> None:
         self._has_begun = True
         try:
-            self.keeper.begin(self.deck)
+            self.tape_files.begin(self.recorder)
         except (DebugError, OSError) as error:
             cause = error.message if isinstance(error, DebugError) else str(error)
-            self.deck.give_up(f"the tape cannot be written. {cause.rstrip('.')}")
+            self.recorder.abort_recording(f"the tape cannot be written. {cause.rstrip('.')}")
 
-    def gave_up(self, cause: str) -> None:
-        if self.keeper.is_named or self._has_begun:  # Nobody expects a tape of another engine.
-            tell(f"not recording: {cause}.")
+    def aborted(self, cause: str) -> None:
+        if self.tape_files.is_named or self._has_begun:  # Nobody expects a tape of another engine.
+            notice(f"not recording: {cause}.")
 
     def chosen_speed(self) -> float:
         """The speed that the next generation is to keep."""
-        return clock.speed if (clock := self._station.driver.clock) else 1.0
+        return clock.speed if (clock := self._runtime.driver.clock) else 1.0
 
     def describe(self) -> dict[str, Any] | None:
-        deck, path = self.deck, self.keeper.past()
+        recorder, path = self.recorder, self.tape_files.past()
         # A tape that is followed is there even if the game has failed to import its engine.
         if (
-            deck.given_up is not None
+            recorder.abort_cause is not None
             or path is None
-            or not (deck.writer.path or self.keeper.script)
+            or not (recorder.writer.path or self.tape_files.replayed_tape)
         ):
             return None
         return {
             "path": str(path),
-            "following": deck.following,
+            "following": recorder.replaying,
             "last_tick": self.last_tick(),
             "diverged": self.difference(),
             "old_tape": self._old_tape and str(self._old_tape),
-            "overlaid": self.rig.overlaid.copy(),
+            "overlaid": self.interceptors.overlaid.copy(),
         }
 
     def last_tick(self) -> int:
         """The last that a seek can reach."""
-        script = self.deck.script
+        script = self.recorder.replayed
         return script.last_tick if script and not self.has_left else self._core.gate.tick
 
     # Differences
 
     def difference(self) -> dict[str, Any] | None:
-        if (divergence := self.deck.divergence) is None:
+        if (divergence := self.recorder.divergence) is None:
             return None
-        return divergence._asdict() | {"message": self.rig.explain()}
+        return divergence._asdict() | {"message": self.interceptors.explain()}
 
     def as_error(self, more: str = "") -> DebugError:
         facts = self.difference() or {}
@@ -88,11 +94,13 @@ class Recorder(Listener):
     def diverged(self, divergence: Divergence) -> None:
         self._core.timeline.add("tape", self.as_error().message, "warning")
         # After an edit of the code, a difference is what its author is after.
-        self._is_difference_untold = not self.deck.edited and not self.deck.hurrying
+        self._is_difference_untold = (
+            not self.recorder.changed_modules and not self.recorder.fast_forwarding
+        )
 
     def stopped(self) -> None:
         gate = self._core.gate
-        if self._is_difference_untold and (not gate.paused or gate.grant is not None):
+        if self._is_difference_untold and (not gate.paused or gate.step_budget is not None):
             self._is_difference_untold = False
             self._stop_at_difference(self.as_error())
 
@@ -112,14 +120,14 @@ class Recorder(Listener):
     def going_on(self) -> None:
         self._begin_tick()
         if self._has_run_out and not self.has_left and not self._core.pump.quit_requested:
-            if self.deck.divergence is None:
+            if self.recorder.divergence is None:
                 self.leave(keep_old=False)
             else:
                 self.branched("it ends here, and the run has differed from it", to_end=False)
 
     def _begin_tick(self) -> None:
         try:
-            self.rig.writes.begin_tick()
+            self.interceptors.writes.begin_tick()
         except Exception as error:
             self._core.faults.report(error, "looking at the game's open files")
 
@@ -136,26 +144,26 @@ class Recorder(Listener):
     def _note_branch(self, message: str, *, to_end: bool) -> None:
         self._core.timeline.add("tape", message)
         if not to_end:
-            tell(message)
+            notice(message)
 
     def _expect_saves(self) -> None:
         self.has_left = True
         with contextlib.suppress(OSError):
-            self.keeper.expect_saves()
+            self.tape_files.expect_saves()
 
     def leave(self, *, keep_old: bool) -> Path | None:
         """Make the draft the run's tape. Returns where the old one is, if it is kept."""
         self._expect_saves()
         try:
-            return self.keeper.leave_script(self.deck, keep_old=keep_old)
+            return self.tape_files.leave_replayed_tape(self.recorder, keep_old=keep_old)
         except OSError as error:
-            self.deck.give_up(f"the tape cannot be written: {error}")
+            self.recorder.abort_recording(f"the tape cannot be written: {error}")
             return None
 
     def finish(self, ending: Ending, detail: str, status: int) -> int:
         """The game is over, with `status`. Returns the one to exit with."""
-        if not self.deck.has_ended:
-            self.deck.finish(ending, detail)
+        if not self.recorder.has_ended:
+            self.recorder.finish(ending, detail)
             if ending == "crash":
                 self._point_to_tape()
         return status
@@ -165,22 +173,23 @@ class Recorder(Listener):
             options = self._options
             program = ["-m", options.module] if options.module else [options.script or ""]
             words = ["crafter-debug", "run", *["--headless"] * options.headless]
-            words += ["--allow-edits"] * self.deck.edits.has_any
-            words += ["--allow-side-effects"] * bool(self.rig.effects)
+            words += ["--allow-edits"] * self.recorder.mutations.has_any
+            words += ["--allow-side-effects"] * bool(self.interceptors.effects)
             words += ["--replay", tape["path"], *program, *options.args]
-            tell(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
+            notice(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
 
     # Running it again
 
     def require_consent(self, is_given: bool) -> bool:
         """To run the game again. Returns whether the request or `run` has allowed side effects."""
         if not (allows_effects := is_given or self._options.allow_side_effects):
-            consent.require_no_effects(self.rig.effects)
+            consent.require_no_effects(self.interceptors.effects)
         return allows_effects
 
     def require_tape(self, op: str) -> None:
         if self.describe() is None:
             cause = (
-                self.deck.given_up or "only pygame games are recorded, and this has not imported it"
+                self.recorder.abort_cause
+                or "only pygame games are recorded, and this has not imported it"
             )
             raise DebugError("unsupported", f"`{op}` is not supported here: {cause}.")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._core.loop.tape_hooks import MISSING
-from .tape.records import Record, Stretch
+from .tape.records import Record, Segment
 
 
 def note_in(runs: list[Any], value: object) -> None:
@@ -18,21 +18,21 @@ def note_in(runs: list[Any], value: object) -> None:
         runs += value, 1
 
 
-class Reel:
+class TapeCursor:
     def __init__(self, records: Iterable[Record]) -> None:
-        self._stretches = (record for record in records if type(record) is Stretch)
+        self._segments = (record for record in records if type(record) is Segment)
         self._cursors: dict[str, Iterator[Any]] = {}
-        self.stretch: Stretch | None = None
-        self.wind()
+        self.segment: Segment | None = None
+        self.advance()
 
-    def wind(self) -> None:
+    def advance(self) -> None:
         """On to the next stretch, or to None."""
-        self.stretch = next(self._stretches, None)
+        self.segment = next(self._segments, None)
         self._cursors.clear()
 
     def take(self, source: str) -> Any:
         if (cursor := self._cursors.get(source)) is None:
-            runs = self.stretch.readings.get(source, []) if self.stretch else []
+            runs = self.segment.readings.get(source, []) if self.segment else []
             repeats = map(itertools.repeat, runs[::2], runs[1::2])
             cursor = self._cursors[source] = itertools.chain.from_iterable(repeats)
         return next(cursor, MISSING)

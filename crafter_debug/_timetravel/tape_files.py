@@ -10,12 +10,12 @@ from pathlib import Path
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_TAPE_BYTES
-from .recorder import Deck
+from .recorder import Recorder
 from .tape import store
 from .tape.writer import copy_private
 
 
-class Keeper:
+class TapeFiles:
     """While a run follows a tape, that is its past and its future, and it records only a draft.
 
     Once it goes its own way, the draft takes the place of the tape at `home`.
@@ -29,13 +29,15 @@ class Keeper:
         self.home = named
         self.is_named = named is not None
         #: The tape that is followed, until the run leaves it.
-        self.script: Path | None = None
+        self.replayed_tape: Path | None = None
 
     def scratch(self) -> Path:
         """The run's own folder, for as long as it lives."""
         if self._scratch is None:
             try:
-                self._scratch = store.scratch_folder(store.shelf(), self._run_id, self.script)
+                self._scratch = store.scratch_folder(
+                    store.store_folder(), self._run_id, self.replayed_tape
+                )
             except OSError as error:
                 raise DebugError(
                     "failed",
@@ -48,30 +50,30 @@ class Keeper:
         shutil.rmtree(folder := self.scratch() / store.OVERLAY, ignore_errors=True)
         return folder
 
-    def begin(self, deck: Deck) -> None:
+    def begin(self, recorder: Recorder) -> None:
         """Raises DebugError or OSError."""
         if self.home is None:
             self.home = self._new_shelf_tape()
-        is_draft = self.script is not None and (self._generation or not self.is_named)
+        is_draft = self.replayed_tape is not None and (self._generation or not self.is_named)
         path = self.scratch() / "draft.tape" if is_draft else self.home
-        deck.writer.begin(path, None if self.is_named else MAX_TAPE_BYTES)
+        recorder.writer.begin(path, None if self.is_named else MAX_TAPE_BYTES)
 
     def _new_shelf_tape(self, generation: int = 0) -> Path:
         store.make_room(folder := self.scratch().parent)
         return folder / store.tape_name(self._name, self._run_id, generation)
 
     def past(self) -> Path | None:
-        return self.script or self.home
+        return self.replayed_tape or self.home
 
-    def leave_script(self, deck: Deck, *, keep_old: bool) -> Path | None:
+    def leave_replayed_tape(self, recorder: Recorder, *, keep_old: bool) -> Path | None:
         """Returns where the tape that was followed is now, if it is kept. Raises OSError."""
-        followed, self.script = self.script, None
-        if self.home is None or deck.writer.path in (None, self.home):
+        followed, self.replayed_tape = self.replayed_tape, None
+        if self.home is None or recorder.writer.path in (None, self.home):
             return followed
         kept = None if followed == self.home else followed
         if keep_old and self.home.exists():
             copy_private(self.home, kept := self._name_for_old_tape(self.home))
-        deck.writer.move_to(self.home)
+        recorder.writer.move_to(self.home)
         return kept
 
     def _name_for_old_tape(self, home: Path) -> Path:
@@ -87,7 +89,9 @@ class Keeper:
 
     def expect_saves(self) -> None:
         """From now on the overlay is kept even if this process is killed. Raises OSError."""
-        store.write_claim(self.scratch(), tape=self.script, saves=self._saves_beside(self.home))
+        store.write_claim(
+            self.scratch(), tape=self.replayed_tape, saves=self._saves_beside(self.home)
+        )
 
     def keep_saves(self) -> Path:
         """Move the overlay beside the tape, or failing that among the unnamed tapes.

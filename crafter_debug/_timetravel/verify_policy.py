@@ -6,14 +6,14 @@ import math
 
 from .._core.gate import EVERYONE
 from .._format.rendering import count
-from .._platform.stderr import tell
+from .._platform.stderr import notice
 from .._protocol.errors import DebugError
 from .recorder import Divergence
-from .recording_policy import Recorder
+from .recording_policy import RecordingPolicy
 from .tape.records import Ending
 
 
-class Trial(Recorder):
+class VerifyPolicy(RecordingPolicy):
     """It speaks on standard error. After a seek the run is a trial no more."""
 
     #: Whether it runs at full speed for being headless, and by no client's wish.
@@ -23,11 +23,11 @@ class Trial(Recorder):
 
     def began(self) -> None:
         super().began()
-        if self._options.headless and (clock := self._station.driver.clock):
+        if self._options.headless and (clock := self._runtime.driver.clock):
             self._is_racing, clock.speed = True, math.inf
 
-    def gave_up(self, cause: str) -> None:
-        tell(f"cannot replay: {cause}.")
+    def aborted(self, cause: str) -> None:
+        notice(f"cannot replay: {cause}.")
         self._exit(1)
 
     def chosen_speed(self) -> float:
@@ -35,12 +35,12 @@ class Trial(Recorder):
         return 1.0 if self._is_racing and speed == math.inf else speed
 
     def _slow_down(self) -> None:
-        if clock := self._station.driver.clock:
+        if clock := self._runtime.driver.clock:
             clock.speed = self.chosen_speed()
         self._is_racing = False
 
     def diverged(self, divergence: Divergence) -> None:
-        tell(self.as_error().message)
+        notice(self.as_error().message)
         self._is_difference_untold = True
 
     def _stop_at_difference(self, error: DebugError) -> None:
@@ -53,14 +53,14 @@ class Trial(Recorder):
         if self._ends_by_itself():
             self._exit(status)
         self._slow_down()
-        if not self._core.gate.shut():
+        if not self._core.gate.is_closed():
             message = "the tape ends here; further ticks are live"
             self._core.stop({"reason": "tape", "message": message}, EVERYONE)
 
     def _note_branch(self, message: str, *, to_end: bool) -> None:
         self._slow_down()
         self._is_unfinished = self._ends_by_itself()
-        tell(message + " The rest is unchecked." * (not self._has_run_out))
+        notice(message + " The rest is unchecked." * (not self._has_run_out))
 
     def _ends_by_itself(self) -> bool:
         """It does, unless a client is stepping it or it is meant to stay up."""
@@ -68,27 +68,27 @@ class Trial(Recorder):
 
     def _report(self) -> int:
         """Returns the exit status."""
-        assert self.deck.script is not None
+        assert self.recorder.replayed is not None
         ticks = count(self._core.gate.tick, "tick")
-        if self.deck.divergence is not None:
+        if self.recorder.divergence is not None:
             return 1
-        if self.deck.script.is_truncated:
-            tell(f"the tape is truncated or damaged here. Its first {ticks} replayed exactly.")
+        if self.recorder.replayed.is_truncated:
+            notice(f"the tape is truncated or damaged here. Its first {ticks} replayed exactly.")
             return 1
-        tell(f"replayed {ticks}, and found no difference from the tape.")
+        notice(f"replayed {ticks}, and found no difference from the tape.")
         return 0
 
     def _exit(self, status: int) -> None:
-        cause = self.as_error().message if self.deck.divergence else "The replay is over."
-        self._station.close(cause=cause)
-        self._station.exit_now(status)
+        cause = self.as_error().message if self.recorder.divergence else "The replay is over."
+        self._runtime.close(cause=cause)
+        self._runtime.exit_now(status)
 
     def finish(self, ending: Ending, detail: str, status: int) -> int:
-        deck = self.deck
-        was_following = deck.following and not deck.has_ended
-        deck.finish(ending, detail)
+        recorder = self.recorder
+        was_following = recorder.replaying and not recorder.has_ended
+        recorder.finish(ending, detail)
         if ending == "cut":
             return status
         if was_following and self._report() == 0 and ending == "exit":
             return 0  # Whatever status the game gave, it gave it on the tape too.
-        return status or int(deck.divergence is not None or self._is_unfinished)
+        return status or int(recorder.divergence is not None or self._is_unfinished)

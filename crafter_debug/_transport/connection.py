@@ -83,7 +83,7 @@ class Connection:
         self.end()
         return self._is_frozen
 
-    def bequeath(self) -> OpenConnection:
+    def export_state(self) -> OpenConnection:
         unsent = self.outbox.take_unsent()
         return OpenConnection(self.sock.fileno(), self.trusted, self._frames.unread(), unsent)
 
@@ -103,7 +103,7 @@ class Connection:
                 if not self._is_frozen:
                     self._core.disconnect(self)
                     with self._parting, trio.move_on_after(_FAREWELL), contextlib.suppress(OSError):
-                        await self._part()
+                        await self._hang_up()
                 nursery.cancel_scope.cancel()
         finally:
             if not self._is_frozen:
@@ -143,7 +143,7 @@ class Connection:
                 while handled := self._handle_batch():
                     if not self.trusted:
                         return
-                    await self._catch_breath(handled)
+                    await self._throttle(handled)
             except BrokenFraming as error:
                 self.outbox.put(pack(messages.failure(None, error)), now=True)
                 return
@@ -178,7 +178,7 @@ class Connection:
         finally:
             self._turn_to_read.release()
 
-    async def _catch_breath(self, handled: int) -> None:
+    async def _throttle(self, handled: int) -> None:
         if delay := self._allowance.spend(handled):
             await trio.sleep(delay)
         while len(self.outbox) > _READ_BACKLOG:
@@ -219,12 +219,12 @@ class Connection:
 
     def _wake_writer(self) -> None:
         if self.on_transport_thread():
-            self._rouse()
+            self._wake_now()
         else:
             with contextlib.suppress(trio.RunFinishedError):
-                self._token.run_sync_soon(self._rouse)
+                self._token.run_sync_soon(self._wake_now)
 
-    def _rouse(self) -> None:
+    def _wake_now(self) -> None:
         self._work.set()
         if self.outbox.broken:  # The writer may be waiting on a client that will never read.
             self._reading.cancel()
@@ -239,12 +239,12 @@ class Connection:
             self._drained = trio.Event()
         self._reading.cancel()
 
-    async def _part(self) -> None:
+    async def _hang_up(self) -> None:
         while self.outbox:
             await self._drained.wait()
         self.sock.shutdown(socket.SHUT_WR)
         # Closing with input unread would reset the connection, and could lose the last reply.
-        while not self._core.ledger.closed:
+        while not self._core.requests.closed:
             await trio.lowlevel.wait_readable(self.sock)
             if not self.sock.recv(2**20):
                 return

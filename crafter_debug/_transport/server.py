@@ -14,7 +14,7 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_CONNECTIONS
 from .connection import Connection
 from .pacing import Pacer
-from .socket_state import Sockets
+from .socket_state import SocketState
 
 _FULL = DebugError(
     "busy", f"The host has {MAX_CONNECTIONS} connections, which is the limit. Close some."
@@ -27,9 +27,9 @@ def _adopt(descriptor: int) -> socket.socket:
 
 
 class Server:
-    """The port is bound when the constructor returns. Nothing is read before `open_doors`."""
+    """The port is bound when the constructor returns. Nothing is read before `start_serving`."""
 
-    def __init__(self, core: Core, port: int, inherited: Sockets | None) -> None:
+    def __init__(self, core: Core, port: int, inherited: SocketState | None) -> None:
         try:
             self._listener = (
                 _adopt(inherited.listener)
@@ -47,10 +47,10 @@ class Server:
         self._core = core
         self._earlier = inherited.connections if inherited else []
         #: The connections that came from the last generation, or that go to the next.
-        self.heirs: list[Connection] = []
+        self.inherited_connections: list[Connection] = []
         self._is_freezing = False
         # Only the transport thread uses these five.
-        self._doors = trio.Event()
+        self._serving = trio.Event()
         self._spare: socket.socket | None = None
         self._connections: dict[Connection, None] = {}
         self._pacer = Pacer()
@@ -68,12 +68,12 @@ class Server:
         if self._failure is not None:
             raise self._failure
 
-    def open_doors(self) -> None:
+    def start_serving(self) -> None:
         assert self._token is not None
-        self._token.run_sync_soon(self._doors.set)
+        self._token.run_sync_soon(self._serving.set)
 
     def freeze(self) -> int:
-        """Stop, but close nothing. Returns the listener's descriptor, and leaves `heirs`."""
+        """Stop, but close nothing. Returns the listener's descriptor."""
         listener, self._is_freezing = self._listener.dup().detach(), True
         self.stop()
         return listener
@@ -93,7 +93,7 @@ class Server:
         connection, self._expected = self._expected, None
         return connection is not None and connection.fetch()
 
-    def disown(self) -> None:
+    def after_fork_in_child(self) -> None:
         """In a forked child, whose copies would keep the port and the connections open."""
         self._listener.close()
         for connection in list(self._connections):
@@ -113,19 +113,23 @@ class Server:
         self._token = trio.lowlevel.current_trio_token()
         self._keep_spare()
         for earlier in self._earlier:
-            self.heirs.append(connection := self._connect(_adopt(earlier.descriptor)))
+            self.inherited_connections.append(
+                connection := self._connect(_adopt(earlier.descriptor))
+            )
             connection.resume_from(earlier)
         self._ready.set()
         async with trio.open_nursery() as nursery:
             with self._accepting:
-                await self._doors.wait()
-                for connection in self.heirs:
-                    nursery.start_soon(self._attend, connection)
+                await self._serving.wait()
+                for connection in self.inherited_connections:
+                    nursery.start_soon(self._serve_connection, connection)
                 while True:
-                    nursery.start_soon(self._attend, await self._accept())
+                    nursery.start_soon(self._serve_connection, await self._accept())
             self._listener.close()
             if self._is_freezing:
-                self.heirs = [connection for connection in self._connections if connection.freeze()]
+                self.inherited_connections = [
+                    connection for connection in self._connections if connection.freeze()
+                ]
             for connection in self._connections:
                 connection.end()
 
@@ -165,7 +169,7 @@ class Server:
             # The oldest that has shown no token goes, so strangers cannot keep the owner out.
             next(each for each in admitted if not each.trusted).turn_away(_FULL)
 
-    async def _attend(self, connection: Connection) -> None:
+    async def _serve_connection(self, connection: Connection) -> None:
         try:
             await connection.serve()
         except Exception:  # A fault of ours ends one connection, not all of them.

@@ -12,7 +12,7 @@ class OpenConnection(Struct):
     unsent: bytes
 
 
-class Sockets(Struct):
+class SocketState(Struct):
     listener: int
     connections: list[OpenConnection]
 

@@ -14,13 +14,13 @@ from pathlib import PurePath
 from typing import Any
 
 from . import typed_text
-from .conversion import Mismatch, Typed, convert, items_of, pairs_of
+from .conversion import Mismatch, ShellText, convert, items_of, pairs_of
 from .shapes import Kind, full_name, is_vector, shape_of
 
 
-def like(old: Any, sent: Any) -> Any:
-    """Raises Mismatch. `Typed` text must fit the old type; a program may send another."""
-    cls, typed = type(old), type(sent) is Typed
+def coerce_like(old: Any, sent: Any) -> Any:
+    """Raises Mismatch. `ShellText` text must fit the old type; a program may send another."""
+    cls, typed = type(old), type(sent) is ShellText
     if isinstance(old, enum.Enum) and sent is not None:
         return convert(sent, cls)
     if old is None or (typed and cls is not str and typed_text.is_none(sent)):
@@ -53,12 +53,14 @@ def _example(parts: Any) -> Any:
 def _collection(old: Any, sent: Any) -> Any:
     parts = items_of(sent, "a list")
     if isinstance(old, tuple) and len(parts) == len(old):
-        return getattr(type(old), "_make", type(old))(map(like, old, parts))
-    if isinstance(old, tuple) and old and (type(sent) is Typed or type(old) is not tuple):
+        return getattr(type(old), "_make", type(old))(map(coerce_like, old, parts))
+    if isinstance(old, tuple) and old and (type(sent) is ShellText or type(old) is not tuple):
         raise Mismatch(f"{len(old)} values with commas between them", sent)
     example = _example(old)
     # Tuples in a list may differ in length, so only their type is kept.
-    parts = [convert(x, tuple) if type(example) is tuple else like(example, x) for x in parts]
+    parts = [
+        convert(x, tuple) if type(example) is tuple else coerce_like(example, x) for x in parts
+    ]
     return deque(parts, old.maxlen) if isinstance(old, deque) else type(old)(parts)
 
 
@@ -66,8 +68,8 @@ def _mapping(old: Any, pairs: dict[Any, Any]) -> Any:
     new, example = copy.copy(old), _example(old)
     new.clear()
     for key, part in pairs.items():
-        key = like(example, key)
-        new[key] = like(old.get(key), part)
+        key = coerce_like(example, key)
+        new[key] = coerce_like(old.get(key), part)
     return new
 
 
@@ -76,16 +78,16 @@ def _record(old: Any, pairs: dict[Any, Any]) -> Any:
     for name, part in pairs.items():
         if name not in fields:
             raise Mismatch(f"fields among {', '.join(fields)}", name)
-        object.__setattr__(new, name, like(fields[name], part))  # It may be frozen.
+        object.__setattr__(new, name, coerce_like(fields[name], part))  # It may be frozen.
     return new
 
 
 def _numpy(old: Any, sent: Any) -> Any:
     if shape_of(old).kind is Kind.LEAF:
-        value = like(old.item(), sent)
+        value = coerce_like(old.item(), sent)
     else:
         example = old[0].tolist() if old.size and old.ndim == 1 else None
-        value = [like(example, part) for part in items_of(sent, "a list")]
+        value = [coerce_like(example, part) for part in items_of(sent, "a list")]
     import numpy
 
     try:

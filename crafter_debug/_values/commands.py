@@ -14,9 +14,9 @@ from typing import Any
 
 import msgspec
 
-from .._format.rendering import brief
+from .._format.rendering import short_repr
 from .._protocol.errors import DebugError, did_you_mean, near_names, shorten
-from .conversion import Mismatch, Typed, convert, hint_text, hints_of
+from .conversion import Mismatch, ShellText, convert, hint_text, hints_of
 from .snapshots import PREVIEW, snapshot
 
 _ANYTHING = inspect.signature(lambda *args, **kwargs: None)
@@ -63,7 +63,7 @@ class Command:
             if parameter.annotation is not Parameter.empty:
                 text += f": {hint_text(self._hints.get(parameter.name, parameter.annotation))}"
             if parameter.default is not Parameter.empty:
-                text += f" = {brief(snapshot(parameter.default, PREVIEW))}"
+                text += f" = {short_repr(snapshot(parameter.default, PREVIEW))}"
             parts.append(text)
         returns = self._signature.return_annotation
         ending = "" if returns is Parameter.empty else f" -> {hint_text(returns)}"
@@ -97,9 +97,9 @@ class Command:
             if equals and (name := self._keyword(key, word)):
                 if name in kwargs:
                     raise self._refusal(f"{name} is given twice.")
-                kwargs[name] = Typed(value)
+                kwargs[name] = ShellText(value)
             else:
-                args.append(Typed(word))
+                args.append(ShellText(word))
         if not self._takes_any_keyword():
             for key in kwargs.keys() - self._parameters.keys():
                 raise self._no_parameter(key)
@@ -125,7 +125,7 @@ class Command:
             return tuple(convert(part, hint) for part in value)
         if parameter.kind is Parameter.VAR_KEYWORD:
             return {key: convert(part, hint) for key, part in value.items()}
-        if hint is Any and type(value) is Typed and parameter.annotation is Parameter.empty:
+        if hint is Any and type(value) is ShellText and parameter.annotation is Parameter.empty:
             hint = _HINTS_BY_DEFAULT.get(type(parameter.default), Any)
         return convert(value, hint)
 

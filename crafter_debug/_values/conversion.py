@@ -15,30 +15,30 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from .._format.rendering import brief
+from .._format.rendering import short_repr
 from . import typed_text
 from .shapes import full_name, is_vector
 from .snapshots import PREVIEW, snapshot
 
 
-class Typed(str):
+class ShellText(str):
     """Text from a shell, where `7` may be meant as a number and `007` as text."""
 
 
 class Mismatch(Exception):
     def __init__(self, expected: str, value: object, choices: list[Any] | None = None) -> None:
-        shown = brief(snapshot(value, PREVIEW))
+        shown = short_repr(snapshot(value, PREVIEW))
         super().__init__(f"expected {expected}, but got {shown}")
         self.expected = expected
         self.choices = choices or []
 
 
 def convert(value: Any, hint: Any) -> Any:
-    """Raises Mismatch. Text is read as the hinted type, whether or not it is `Typed`."""
+    """Raises Mismatch. Text is read as the hinted type, whether or not it is `ShellText`."""
     hint = _unwrap(hint)
     origin, args = typing.get_origin(hint) or hint, typing.get_args(hint)
     if hint is Any or hint is object or isinstance(hint, typing.TypeVar):
-        return typed_text.literal(str(value)) if type(value) is Typed else value
+        return typed_text.literal(str(value)) if type(value) is ShellText else value
     if origin is Annotated:
         return _constrained(convert(value, args[0]), hint)
     if origin is typing.Union or origin is types.UnionType:
@@ -205,7 +205,7 @@ def items_of(value: Any, expected: str) -> list[Any]:
         texts = typed_text.items(value)
     except ValueError:
         raise Mismatch(f"{expected} with matching brackets", value) from None
-    return [typed_text.literal(x) if typed_text.is_quoted(x) else Typed(x) for x in texts]
+    return [typed_text.literal(x) if typed_text.is_quoted(x) else ShellText(x) for x in texts]
 
 
 def _collection(value: Any, cls: Any, args: tuple[Any, ...]) -> Any:
@@ -278,7 +278,7 @@ def _constrained(value: Any, hint: Any) -> Any:
 
 def _by_msgspec(value: Any, hint: Any) -> Any:
     problem = ""
-    for spelling in (str(value) if type(value) is Typed else value, convert(value, Any)):
+    for spelling in (str(value) if type(value) is ShellText else value, convert(value, Any)):
         try:
             return msgspec.convert(spelling, hint, strict=False)
         except (msgspec.ValidationError, TypeError, NameError) as error:

@@ -39,19 +39,19 @@ _PAIRS = Shape(Kind.MAP, len, iter)  # the items of a `map` escape
 
 def snapshot(value: object, within: Limits = DEFAULT) -> Any:
     """`value` as plain data, with a `cut` wherever it passes a limit."""
-    return Copier(within).copy(value)
+    return Snapshotter(within).copy(value)
 
 
 def whole(value: object) -> Any:
     """`value` as plain data with nothing left out. Raises `too_large` otherwise."""
-    return _WholeCopier(_WHOLE).copy(value)
+    return _WholeSnapshotter(_WHOLE).copy(value)
 
 
 def comparable(value: object) -> Any:
     """A copy for `same`, in which no change can hide behind a cut."""
-    copier = Copier(_COMPARED)
-    copied = copier.copy(value)
-    if copier.cuts:
+    snapshotter = Snapshotter(_COMPARED)
+    copied = snapshotter.copy(value)
+    if snapshotter.cuts:
         raise DebugError("too_large", "The value is too large to compare. Name a part of it.")
     return copied
 
@@ -72,7 +72,7 @@ def same(old: Any, new: Any) -> bool:
     return bool(old != old and new != new)
 
 
-class Copier:
+class Snapshotter:
     def __init__(self, within: Limits) -> None:
         self._limits = within
         self._path: set[int] = set()
@@ -175,7 +175,7 @@ class Copier:
         return escape("cut", type=class_name(type(value)), omitted=omitted, **head)
 
 
-class _WholeCopier(Copier):
+class _WholeSnapshotter(Snapshotter):
     def __init__(self, within: Limits) -> None:
         super().__init__(within)
         # What leads into a cycle is shown again only nearer the top. Sprites that share groups

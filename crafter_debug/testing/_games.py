@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._client.client import Client
 from .._client.results import Screenshot
-from .._format.rendering import harmless, timeline_line
+from .._format.rendering import escape_control_chars, timeline_line
 from .._protocol.errors import DebugError
 from .._run.parent.launch import launch
 from ._pictures import expect_picture
@@ -68,7 +68,9 @@ class Game(Client):
                 lines += [error.data.get("output", ""), f"No screenshot: {error}"]
                 if error.data.get("exit_status"):
                     traceback = traceback or traceback_of(error)
-            self._evidence = _Evidence(shot, harmless("\n".join(lines)) + "\n", traceback)
+            self._evidence = _Evidence(
+                shot, escape_control_chars("\n".join(lines)) + "\n", traceback
+            )
         return self._evidence
 
 

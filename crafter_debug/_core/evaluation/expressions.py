@@ -17,7 +17,7 @@ from ..._values.shapes import Kind, class_attributes, shape_of
 from ..._values.snapshots import DEFAULT, Limits, error_value, snapshot
 from ..user_code import Failure, failure_of, is_from_signal, run_app
 from .bindings import Bindings
-from .name_resolver import Names
+from .name_resolver import NameResolver
 
 
 class Expression(NamedTuple):
@@ -53,7 +53,7 @@ def _compile(text: str, source: str) -> Expression:
     return Expression(text, tree, compile_tree(tree))
 
 
-def compile_expression(text: str, names: Names) -> Expression:
+def compile_expression(text: str, names: NameResolver) -> Expression:
     source = text.strip()
     if source in names.registry.names:
         # A watch may be called "frame time" or "player.x", which no parser takes for one name.
@@ -98,7 +98,7 @@ class Scope(dict[str, Any]):
     It serves as the globals, not the locals, or a generator expression could not see it.
     """
 
-    def __init__(self, names: Names, bindings: Bindings | None = None) -> None:
+    def __init__(self, names: NameResolver, bindings: Bindings | None = None) -> None:
         dict.__setitem__(self, "__builtins__", builtins)
         self._names = names
         self._bindings = bindings
@@ -211,7 +211,7 @@ class _BuiltinsThenNames(dict[str, Any]):
 class WritingScope(Scope):
     """For statements: every read is fresh, and an assignment goes to where the name lives."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NameResolver) -> None:
         super().__init__(names)
         dict.__setitem__(self, "__builtins__", _BuiltinsThenNames(self._look_up))
 

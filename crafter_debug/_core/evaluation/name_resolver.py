@@ -51,7 +51,7 @@ def _has_attribute(value: object, name: str) -> bool:
     return shape.kind in (Kind.OBJECT, Kind.RECORD) and name in dict(shape.parts(value))
 
 
-class Names:
+class NameResolver:
     """The lookup order: registered names, stack locals, globals, then the debugger's own.
 
     Only the owning thread uses it.
@@ -108,7 +108,7 @@ class Names:
                 self._refresh(stack)
             self.stopped, self.pinned = earlier
 
-    def looking_at(self, number: int | None) -> contextlib.AbstractContextManager[None]:
+    def in_stack_frame(self, number: int | None) -> contextlib.AbstractContextManager[None]:
         """Within it, a name means what it does in that frame, if it means anything there."""
         stack = self.stack()
         if number and number >= len(stack):

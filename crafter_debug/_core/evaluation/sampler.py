@@ -10,7 +10,7 @@ from typing import Any
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import Escape
 from ..._protocol.limits import MAX_TRACE_VALUES
-from ..._values.snapshots import Copier, Limits, error_value
+from ..._values.snapshots import Limits, Snapshotter, error_value
 from ..gate import Gate
 from .bindings import Bindings
 from .expressions import Batch, Expression, Scope, about
@@ -45,9 +45,9 @@ class Sampler:
         values = self._read(scope if self._bindings is None else scope.bound_by(self._bindings))
         cost = _ROW_COST + len(values)
         if not self._are_numbers(values):
-            copiers = [Copier(_SAMPLE) for _ in values]
-            values = tuple(map(Copier.copy, copiers, values))
-            cost += sum(copier.spent for copier in copiers)
+            snapshotters = [Snapshotter(_SAMPLE) for _ in values]
+            values = tuple(map(Snapshotter.copy, snapshotters, values))
+            cost += sum(snapshotter.spent for snapshotter in snapshotters)
         self._rows.append((self._gate.frame, self._gate.tick, values, cost))
         self._cost += cost
         self.taken += 1

@@ -27,7 +27,7 @@ def _in_frame(handler: Handler) -> Handler:
     def run(core: Core, request: Request, params: Any) -> Any:
         if params.stack_frame is None and not core.names.stopped:
             return handler(core, request, params)
-        with core.names.looking_at(params.stack_frame):
+        with core.names.in_stack_frame(params.stack_frame):
             return handler(core, request, params)
 
     return run

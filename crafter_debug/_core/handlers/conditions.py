@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..._discovery.vitals import STALLED_AFTER
-from ..._format.rendering import brief, count
+from ..._format.rendering import count, short_repr
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._values.snapshots import snapshot
@@ -13,7 +13,7 @@ from ..core import Core
 from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Expression, Scope, about, is_missing_name
 from ..requests.request import Request
-from ..requests.tasks import LATER, Until, Waiting
+from ..requests.tasks import DEFERRED, WaitFor, Waiting
 from ..user_code import run_app
 from .control import holder_of
 from .tick_helpers import watching
@@ -23,11 +23,11 @@ def add_break(core: Core, request: Request, params: ops.AddBreak) -> object:
     made, is_kept = core.breaks.made, False
     try:
         added = core.add_break(params, holder_of(request, params.owned))
-        is_kept = core.ledger.succeed(request, added)  # Its client may have left, or given up.
+        is_kept = core.requests.succeed(request, added)  # Its client may have left, or given up.
     finally:
         if not is_kept and core.breaks.made != made:
             core.breaks.remove(core.breaks.made)
-    return LATER
+    return DEFERRED
 
 
 def remove_break(core: Core, request: Request, params: ops.RemoveBreak) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def breaks(core: Core, request: Request, params: ops.Breaks) -> list[dict[str, A
     return [each.describe() for each in list(core.breaks.table.values())]
 
 
-class _Vigil:
+class _WaitCondition:
     """Tests a condition until it holds or raises, and remembers the moment."""
 
     def __init__(self, core: Core, condition: Expression) -> None:
@@ -72,21 +72,21 @@ class _Vigil:
 
 
 def wait(core: Core, request: Request, params: ops.Wait) -> Waiting[dict[str, Any]]:
-    vigil = _Vigil(core, core.compile(params.until))
-    request.so_far = lambda: vigil.last
-    request.when_overdue = lambda: vigil.error or _unmet(core, vigil)
-    with watching(core, request, vigil):
-        vigil(core.scope())
-        while not vigil.over:
-            yield Until.NEWS
-            vigil(core.scope())  # Not all changes come from ticks.
-    if vigil.error is not None:
-        raise vigil.error
-    return vigil.last
+    tested = _WaitCondition(core, core.compile(params.until))
+    request.so_far = lambda: tested.last
+    request.when_overdue = lambda: tested.error or _unmet(core, tested)
+    with watching(core, request, tested):
+        tested(core.scope())
+        while not tested.over:
+            yield WaitFor.ANY_CHANGE
+            tested(core.scope())  # Not all changes come from ticks.
+    if tested.error is not None:
+        raise tested.error
+    return tested.last
 
 
-def _unmet(core: Core, vigil: _Vigil) -> DebugError:
-    last, facts = vigil.last, dict[str, Any]()
+def _unmet(core: Core, tested: _WaitCondition) -> DebugError:
+    last, facts = tested.last, dict[str, Any]()
     if core.diagnosis.since_pump() > STALLED_AFTER:
         sentence, facts = core.diagnosis.stall()
         advice = sentence + "See `stack`."
@@ -95,7 +95,7 @@ def _unmet(core: Core, vigil: _Vigil) -> DebugError:
     else:
         advice = "Allow more time."
     message = (
-        f"{shorten(vigil.condition.text)} did not hold in {count(last['ticks'], 'tick')}; "
-        f"it was last {brief(last['value'])}. {advice}"
+        f"{shorten(tested.condition.text)} did not hold in {count(last['ticks'], 'tick')}; "
+        f"it was last {short_repr(last['value'])}. {advice}"
     )
     return DebugError("unmet", message, last | facts)

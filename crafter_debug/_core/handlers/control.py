@@ -11,7 +11,7 @@ from ..._protocol import operations as ops
 from ..core import Core
 from ..gate import EVERYONE
 from ..requests.request import Request
-from ..requests.tasks import LATER
+from ..requests.tasks import DEFERRED
 
 
 def holder_of(request: Request, owned: bool) -> Hashable:
@@ -25,7 +25,7 @@ def pause(core: Core, request: Request, params: ops.Pause) -> dict[str, Any]:
     if params.take_over:
         core.gate.hand_to(holder)
     if params.at_line:
-        core.lines.interrupt(holder)
+        core.line_debugger.interrupt(holder)
     return {"paused": True, "changed": not was_paused}
 
 
@@ -40,13 +40,13 @@ def await_stop(core: Core, request: Request, result: dict[str, Any]) -> object:
         stop = core.gate.stop if core.is_stopped() else None
         return result | {"paused": stop is not None, "stop": stop}
 
-    core.changes.answer_when(request, core.is_stopped, outcome)
-    return LATER
+    core.state_waiters.answer_when(request, core.is_stopped, outcome)
+    return DEFERRED
 
 
 def changes(core: Core, request: Request, params: ops.Changes) -> object:
     def revision() -> int:
-        return core.gate.generation << 32 | core.changes.count
+        return core.gate.generation << 32 | core.state_waiters.count
 
     def state() -> dict[str, Any]:
         gate, owner = core.gate, core.diagnosis.owning_thread()
@@ -57,9 +57,9 @@ def changes(core: Core, request: Request, params: ops.Changes) -> object:
         return found | {
             "generation": gate.generation,
             "frame": gate.frame,
-            "seeking": core.ledger.on_hold,
+            "seeking": core.requests.on_hold,
             # Otherwise its loop goes round while it is paused.
-            "held": bool(gate.at or core.names.stopped or core.crash or gate.has_hook()),
+            "held": bool(gate.at or core.names.stopped or core.crash or gate.engine_frame_seen()),
             "tape": core.tape and core.tape.describe(),
             "breaks": [each.describe() for each in core.breaks.table.copy().values()],
             "threads": [
@@ -67,14 +67,14 @@ def changes(core: Core, request: Request, params: ops.Changes) -> object:
             ],
         }
 
-    core.changes.answer_when(request, lambda: revision() != params.since, state)
-    return LATER
+    core.state_waiters.answer_when(request, lambda: revision() != params.since, state)
+    return DEFERRED
 
 
 def cancel(core: Core, request: Request, params: ops.Cancel) -> dict[str, Any]:
     ended = [
-        core.ledger.abort(other, "cancelled", "The client cancelled it.")
-        for other in core.ledger.of_client(request.client)
+        core.requests.abort(other, "cancelled", "The client cancelled it.")
+        for other in core.requests.of_client(request.client)
         if other.id == params.id and other is not request
     ]
     for other in core.tasks.overrunning():

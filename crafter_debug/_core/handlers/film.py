@@ -39,7 +39,9 @@ class Film:
         self._thin()
         core = self._core
         clock = core.engine.clock if core.engine else None
-        time = clock.now() if clock and core.gate.is_driven() else core.gate.tick * NOMINAL_FRAME
+        time = (
+            clock.now() if clock and core.gate.gated_by_engine() else core.gate.tick * NOMINAL_FRAME
+        )
         encode = yield from capture(core, ops.Screenshot(), _LONGEST_SIDE)
         shot = self._shots[done] = {"time": time / SECOND}
         core.worker.submit(lambda: _develop(shot, encode))

@@ -12,10 +12,10 @@ from ..._protocol.errors import DebugError, shorten
 from ..core import Core
 from ..loop import inputs
 from ..loop.clock import SECOND, GameClock
-from ..loop.inputs import Action, Control, Inputs, Point, Script
+from ..loop.inputs import Action, Inputs, InputSequence, KeyOrButton, Point
 from ..loop.keys import keys_of
 from ..requests.request import Request
-from ..requests.tasks import Until, Waiting
+from ..requests.tasks import WaitFor, Waiting
 
 Played = Waiting[dict[str, Any]]
 
@@ -59,7 +59,7 @@ class Input(NamedTuple):
     """Input that has been checked, and is yet to be scheduled."""
 
     text: str
-    script: Script
+    sequence: InputSequence
 
 
 def prepare(core: Core, params: ops.Press | ops.Type | ops.Move | ops.Click | ops.Drag) -> Input:
@@ -76,35 +76,35 @@ def prepare(core: Core, params: ops.Press | ops.Type | ops.Move | ops.Click | op
         case ops.Click():
             x, y = _inside(core, params.x, params.y)
             text = f"click {params.button} at {x},{y}"
-            actions = [Action(0, (Control(params.button, True),), params.ticks, (x, y))]
+            actions = [Action(0, (KeyOrButton(params.button, True),), params.ticks, (x, y))]
         case ops.Drag():
             start, end = _inside(core, params.x1, params.y1), _inside(core, params.x2, params.y2)
             text = "drag {},{} to {},{}".format(*start, *end)
             actions = inputs.dragging(start, end, params.ticks, params.button)
     _inputs(core).require_room(1)
-    return Input(text, Script.of(actions))
+    return Input(text, InputSequence.of(actions))
 
 
 def _schedule(core: Core, request: Request, given: Input) -> None:
     core.branch(request, given.text)
-    _inputs(core).play_in_turn(given.script)
+    _inputs(core).play_in_turn(given.sequence)
     core.timeline.add("input", given.text)
 
 
 def play(core: Core, request: Request, params: Any) -> Played:
     """A running host answers when it is over. A paused one keeps it for its next ticks."""
     given = prepare(core, params)
-    schedule, script = _inputs(core), given.script
-    ticks = int(script.ticks_left())
+    schedule, sequence = _inputs(core), given.sequence
+    ticks = int(sequence.ticks_left())
     _schedule(core, request, given)
-    request.track(lambda: script.age)
+    request.track(lambda: sequence.age)
     try:
-        while not script.is_over() and not core.gate.paused:
-            yield Until.NEWS
+        while not sequence.is_over() and not core.gate.paused:
+            yield WaitFor.ANY_CHANGE
     except GeneratorExit:
-        schedule.stop(script)
+        schedule.stop(sequence)
         raise
-    return {"ticks": ticks, "played": script.is_over()}
+    return {"ticks": ticks, "played": sequence.is_over()}
 
 
 def speed(core: Core, request: Request, params: ops.Speed) -> dict[str, Any]:
@@ -133,12 +133,12 @@ def playing_along(
     `others` are scheduled too, and what is left of them plays on later ticks.
     """
     held, tapped = _keys(hold), _keys(tap)
-    if scripts := len(others) + bool(held or tapped):
-        _inputs(core).require_room(scripts)
+    if sequences := len(others) + bool(held or tapped):
+        _inputs(core).require_room(sequences)
     with contextlib.ExitStack() as undo:
         if dt is not None:
             clock = _clock(core)
-            if not core.gate.is_driven():
+            if not core.gate.gated_by_engine():
                 raise DebugError(
                     "unsupported", "A game that gates its own ticks sets their length."
                 )
@@ -148,7 +148,7 @@ def playing_along(
         for each in others:
             _schedule(core, request, each)
         if held or tapped:
-            script = Script.of([inputs.chord(held, math.inf), inputs.chord(tapped, 1)])
+            sequence = InputSequence.of([inputs.chord(held, math.inf), inputs.chord(tapped, 1)])
             words = [
                 f"{verb} {'+'.join(keys)}"
                 for verb, keys in [("hold", held), ("tap", tapped)]
@@ -156,7 +156,7 @@ def playing_along(
             ]
             schedule = _inputs(core)
             core.branch(request, text := ", ".join(words))
-            schedule.play_next(script)
-            undo.callback(schedule.stop, script)
+            schedule.play_next(sequence)
+            undo.callback(schedule.stop, sequence)
             core.timeline.add("input", text)
         yield

@@ -10,7 +10,7 @@ import math
 from itertools import islice
 from typing import Any
 
-from ..._format.rendering import brief
+from ..._format.rendering import short_repr
 from ..._protocol import operations as ops
 from ..._values.shapes import Kind, class_attributes, class_name, shape_of
 from ..._values.snapshots import PREVIEW, Limits, snapshot
@@ -87,7 +87,7 @@ def _child(kind: Kind, path: str, index: int, part: Any) -> dict[str, Any]:
     if kind is Kind.BAG:
         return {"name": str(index), **summary(f"[*{path}][{index}]", part)}
     key, value = part
-    name = brief(snapshot(key, PREVIEW))
+    name = short_repr(snapshot(key, PREVIEW))
     if kind is not Kind.MAP and _is_name(key):
         return {"name": key, **summary(f"{path}.{key}", value)}
     table = path if kind is Kind.MAP else f"vars({path})"

@@ -16,7 +16,7 @@ from .inspection import paging, summary
 
 
 def step_line(core: Core, request: Request, params: ops.Next | ops.Into | ops.Out) -> object:
-    core.lines.step(params.op, holder_of(request, params.owned))
+    core.line_debugger.step(params.op, holder_of(request, params.owned))
     return await_stop(core, request, {}) if params.wait else {"paused": False, "stop": None}
 
 
@@ -25,13 +25,16 @@ def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[st
     lines = names.stopped or names.pinned
     stack = [
         stack_frames.describe(frame, lines.get(frame))
-        | {"stack_frame": number, "lasting": not names.stopped or core.lines.is_lasting(frame)}
+        | {
+            "stack_frame": number,
+            "lasting": not names.stopped or core.line_debugger.is_lasting(frame),
+        }
         for number, frame in enumerate(names.stack())
     ]
     variables: list[tuple[str, object]] = []
     module, hidden = "", set[str]()
     if stack or params.stack_frame:
-        with names.looking_at(params.stack_frame):
+        with names.in_stack_frame(params.stack_frame):
             frame = names.frames()[0]
             variables = list((frame.f_globals if params.globals else frame.f_locals).items())
             names.note_locals_read(frame)

@@ -12,14 +12,14 @@ from typing import Any
 
 from msgspec import UNSET
 
-from ..._format.rendering import brief
+from ..._format.rendering import short_repr
 from ..._platform.stack_frames import EXPRESSION_FILE
 from ..._protocol import operations as ops
 from ..._protocol.choices import EntryKind
 from ..._protocol.errors import DebugError, shorten, unknown
-from ..._values.coerce import like
+from ..._values.coerce import coerce_like
 from ..._values.commands import Command
-from ..._values.conversion import Mismatch, Typed, convert
+from ..._values.conversion import Mismatch, ShellText, convert
 from ..._values.snapshots import PREVIEW, snapshot, whole
 from ..core import Core
 from ..evaluation.expressions import Expression, WritingScope, compile_tree, parse
@@ -33,7 +33,7 @@ _MAX_OUTPUT = 100_000
 
 
 def _shown(value: object) -> str:
-    return brief(snapshot(value, PREVIEW))
+    return short_repr(snapshot(value, PREVIEW))
 
 
 @contextlib.contextmanager
@@ -41,18 +41,18 @@ def _edit(core: Core, kind: EntryKind, text: str) -> Iterator[list[str]]:
     """Logs `text` and whatever the body appends, or else its error; then checks for changes."""
     words = [text]
     if core.tape is not None:
-        core.tape.begin_edit()
+        core.tape.begin_mutation()
     try:
         yield words
     except DebugError as error:
         core.timeline.add(kind, f"{text} failed: {error.message}", "error")
-        core.note_edit()
+        core.note_mutation()
         raise
     except GeneratorExit:
         core.timeline.add(kind, f"{text} was stopped before its end", "warning")
         raise
     core.timeline.add(kind, " ".join(words))
-    core.note_edit()
+    core.note_mutation()
 
 
 def call(core: Core, request: Request, params: ops.Call) -> Waiting[Any]:
@@ -84,19 +84,19 @@ def set_value(core: Core, request: Request, params: ops.Set) -> dict[str, Any]:
             raise
         current, existed = None, False
     old = snapshot(current)
-    sent = params.value if params.text is UNSET else Typed(params.text)
+    sent = params.value if params.text is UNSET else ShellText(params.text)
     try:
         value = _converted(core, target, current, sent)
     except Mismatch as mismatch:
         raise DebugError(
             "bad_request",
-            f"{target.text} is now {brief(old)}: {mismatch}. To change its type, use `exec`.",
+            f"{target.text} is now {short_repr(old)}: {mismatch}. To change its type, use `exec`.",
             {"choices": mismatch.choices},
         ) from None
     with _edit(core, "set", f"{target.text} = {_shown(value)}") as words:
         write(value)
         if existed:
-            words.append(f"(was {brief(old)})")
+            words.append(f"(was {short_repr(old)})")
     try:
         value = read()  # A setter may have clamped it.
     except DebugError:
@@ -137,7 +137,7 @@ def _converted(core: Core, target: Expression, current: object, sent: object) ->
         hint = Command(target.text, watch.write).first_hint()
         if hint is not Any:
             return convert(sent, hint)
-    return like(current, sent)
+    return coerce_like(current, sent)
 
 
 def execute(core: Core, request: Request, params: ops.Exec) -> dict[str, Any]:

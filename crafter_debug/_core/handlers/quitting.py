@@ -10,9 +10,9 @@ from ..._format.rendering import count
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..core import Core
-from ..gate import Grant
+from ..gate import StepBudget
 from ..requests.request import Request
-from ..requests.tasks import Farewell, Until, Waiting
+from ..requests.tasks import ReplyThen, WaitFor, Waiting
 from ..user_code import failure_of
 from .tick_helpers import holding_gate
 
@@ -21,9 +21,9 @@ _TICKS_TO_CLOSE = 180
 _SECONDS_TO_CLOSE = 3.0
 
 
-def quit_now(core: Core, request: Request, params: ops.ForcedQuit) -> Farewell:
+def quit_now(core: Core, request: Request, params: ops.ForcedQuit) -> ReplyThen:
     core.timeline.add("quit", "forced to quit", "warning")
-    return Farewell({"forced": True}, core.surroundings.exit_now)
+    return ReplyThen({"forced": True}, core.host.exit_now)
 
 
 def quit_loop(core: Core, request: Request, params: ops.Quit) -> Waiting[Any]:
@@ -40,7 +40,7 @@ def quit_loop(core: Core, request: Request, params: ops.Quit) -> Waiting[Any]:
 
 def _tell_app(core: Core) -> None:
     try:
-        core.surroundings.tell_quit()
+        core.host.tell_quit()
     except Exception as error:
         core.timeline.add("quit", f"on_quit raised\n{failure_of(error).data['traceback']}", "error")
 
@@ -52,10 +52,12 @@ def _see_it_close(core: Core, request: Request) -> Waiting[None]:
     with contextlib.ExitStack() as stack:
         holds_gate = False
         while (left := first_tick + _TICKS_TO_CLOSE - gate.tick) > 0 and monotonic() < deadline:
-            if gate.paused and gate.grant is None and not holds_gate:
-                stack.enter_context(holding_gate(core, request, Grant(left, gate.stint, request)))
+            if gate.paused and gate.step_budget is None and not holds_gate:
+                stack.enter_context(
+                    holding_gate(core, request, StepBudget(left, gate.epoch, request))
+                )
                 holds_gate = True
-            yield Until.NEWS
+            yield WaitFor.ANY_CHANGE
     core.pump.quit_requested = False
     ticks = gate.tick - first_tick
     message = f"The game ignored its window's close event for {count(ticks, 'tick')}."

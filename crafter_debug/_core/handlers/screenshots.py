@@ -11,18 +11,18 @@ from .. import pictures
 from ..core import Core
 from ..requests import async_results
 from ..requests.request import Request
-from ..requests.tasks import Handoff, Until, Waiting
+from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
 from ..user_code import run_app
 
 _MAX_BACKLOG = 2  # pictures held for the encoder
 
 
-def screenshot(core: Core, request: Request, params: ops.Screenshot) -> Waiting[Handoff]:
-    return Handoff((yield from capture(core, params)))
+def screenshot(core: Core, request: Request, params: ops.Screenshot) -> Waiting[FinishOnWorker]:
+    return FinishOnWorker((yield from capture(core, params)))
 
 
 def capture_function(core: Core) -> Callable[[], object]:
-    if (fn := core.registry.capture or core.surroundings.default_capture()) is None:
+    if (fn := core.registry.capture or core.host.default_capture()) is None:
         raise DebugError(
             "unsupported",
             "This host has no picture. Open a pygame display, or call crafter_debug.set_capture "
@@ -37,11 +37,11 @@ def capture(
     """Copies the pixels. Returns the rest of the work, which does not need the owning thread."""
     fn = capture_function(core)
     # What was just changed has not been drawn yet. At a line stop, nothing will be.
-    if core.pump.edited_in == core.gate.frame and not core.names.stopped:
-        yield Until.NEXT_FRAME
+    if core.pump.mutated_in == core.gate.frame and not core.names.stopped:
+        yield WaitFor.NEXT_FRAME
     while core.worker.backlog() >= _MAX_BACKLOG:
-        yield Until.NEWS
+        yield WaitFor.ANY_CHANGE
     captured = yield from async_results.outcome(run_app(fn), drive_generator=True)
-    held = pictures.hold(core.surroundings.as_picture(captured))
+    held = pictures.hold(core.host.as_picture(captured))
     taken = {"frame": core.gate.frame, "tick": core.gate.tick}
     return lambda: pictures.encode(held, params.scale, params.region, longest_side) | taken

@@ -20,7 +20,7 @@ from ..._protocol.limits import MAX_MESSAGE, PROTOCOL
 from ..core import Core
 from ..registry import Root, Watch
 from ..requests.request import Request
-from ..requests.tasks import LATER
+from ..requests.tasks import DEFERRED
 from ..timeline import RANKS
 from .injected_input import speed_of
 
@@ -35,7 +35,7 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
     vitals = Vitals.of(core.pump.page)._replace(paused=stamp["paused"]).as_status()
     is_away = vitals["state"] in ("starting", "stalled")
     return {
-        **core.surroundings.identity(),
+        **core.host.identity(),
         "protocol": PROTOCOL,
         "responding": True,
         **vitals,
@@ -45,8 +45,8 @@ def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
         "speed": speed_of(clock) if clock else None,
         "tape": core.tape and core.tape.describe(),
         "at": stamp.get("at") or (core.diagnosis.position() if is_away else None),
-        "queued": len(core.ledger.mailbox) + len(core.ledger.set_aside),
-        "pending": len(core.ledger.pending) - 1,
+        "queued": len(core.requests.mailbox) + len(core.requests.deferred_steps),
+        "pending": len(core.requests.pending) - 1,
         "overrunning": len(core.tasks.overrunning()),
         "break_count": len(core.breaks.table),
         "quit_requested": core.pump.quit_requested,
@@ -145,5 +145,5 @@ def log(core: Core, request: Request, params: ops.Log) -> Any:
         excess = sum(size > _MAX_LOG_TEXT for size in sizes)
         return {"entries": entries[excess:], "dropped": dropped + excess, "last_seq": last_seq}
     request.track(object)  # Always new: a quiet log is no lack of progress.
-    core.followers.add(request, since, params.severity)
-    return LATER
+    core.log_subscribers.add(request, since, params.severity)
+    return DEFERRED

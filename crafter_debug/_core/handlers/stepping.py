@@ -12,53 +12,57 @@ from ..._protocol.limits import DEFAULT_UNTIL_TICKS
 from ..core import Core
 from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Expression, Scope, about, is_missing_name
-from ..gate import Grant
+from ..gate import StepBudget
 from ..requests.request import Request
-from ..requests.tasks import Handoff, Until, Waiting
+from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
 from .film import Film
 from .injected_input import playing_along, prepare
 from .screenshots import capture, capture_function
 from .tick_helpers import Progress, holding_gate, watching, why_no_ticks
 
 
-class _Goal:
+class _UntilCondition:
     """Tests `until` after each of a grant's ticks, and takes the rest back once it holds."""
 
-    def __init__(self, condition: Expression, grant: Grant) -> None:
+    def __init__(self, condition: Expression, step_budget: StepBudget) -> None:
         self.condition = condition
-        self._grant = grant
+        self._step_budget = step_budget
         self._tested = 0
         self._bindings: Bindings = {}
         self.met = False
         self.error: DebugError | None = None
 
     def __call__(self, scope: Scope) -> None:
-        if self._tested == self._grant.given:  # After a resume, the ticks are not this step's.
+        if (
+            self._tested == self._step_budget.given
+        ):  # After a resume, the ticks are not this step's.
             return
-        self._tested = self._grant.given
+        self._tested = self._step_budget.given
         try:
             self.met, self.error = scope.bound_by(self._bindings).holds(self.condition), None
         except DebugError as error:
             self.error = about(self.condition, error)
         if self.met or (self.error and not is_missing_name(self.error)):
-            self._grant.left = self._grant.withheld = 0
+            self._step_budget.left = self._step_budget.withheld = 0
 
 
 def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
     # Whatever can be refused is refused before the first tick.
     wanted = [core.compile(text) for text in params.get]
     inputs = [prepare(core, each) for each in params.inputs()]
-    to_play = sum(int(each.script.ticks_left()) + 1 for each in inputs)  # One shows the release.
+    to_play = sum(int(each.sequence.ticks_left()) + 1 for each in inputs)  # One shows the release.
     total = params.count or (max(to_play, 1) if params.until is None else DEFAULT_UNTIL_TICKS)
-    grant = Grant(total, request.stint, request)
-    goal = None if params.until is None else _Goal(core.compile(params.until), grant)
-    film = Film(core, params.film, None if goal else total) if params.film else None
+    step_budget = StepBudget(total, request.epoch, request)
+    until = (
+        None if params.until is None else _UntilCondition(core.compile(params.until), step_budget)
+    )
+    film = Film(core, params.film, None if until else total) if params.film else None
     if params.screenshot or film:
         capture_function(core)
 
-    request.track(grant.progress)
-    request.so_far = lambda: {"ticks": grant.given, "count": total}
-    request.when_overdue = lambda: _overdue(core, request, grant.given, total)
+    request.track(step_budget.progress)
+    request.so_far = lambda: {"ticks": step_budget.given, "count": total}
+    request.when_overdue = lambda: _overdue(core, request, step_budget.given, total)
     progress = Progress(core, request, total, params.progress)
     picture, trouble = None, None
 
@@ -67,20 +71,20 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
         playing_along(core, request, params.hold, params.tap, params.dt, inputs)
         if plays
         else nullcontext(),
-        holding_gate(core, request, grant),
+        holding_gate(core, request, step_budget),
     ):
         try:
-            with nullcontext() if goal is None else watching(core, request, goal):
-                yield from _run(grant, film, progress)
+            with nullcontext() if until is None else watching(core, request, until):
+                yield from _run(step_budget, film, progress)
         except DebugError as error:
             trouble = error
-        with core.names.looking_at(None) if core.names.stopped else nullcontext():
+        with core.names.in_stack_frame(None) if core.names.stopped else nullcontext():
             values, unreadable = core.scope().look(wanted)
-        reason = _reason(grant, goal)
+        reason = _reason(step_budget, until)
         stop = core.gate.stop if reason == "break" else None
-        result = {"ticks": grant.given, "reason": reason, "values": values, "stop": stop}
+        result = {"ticks": step_budget.given, "reason": reason, "values": values, "stop": stop}
         result |= {"screenshot": None, "film": []}
-        trouble = trouble or _shortfall(goal, result) or unreadable
+        trouble = trouble or _shortfall(until, result) or unreadable
         if params.screenshot:
             try:
                 picture = yield from capture(core, ops.Screenshot())
@@ -93,39 +97,39 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
             raise DebugError(trouble.code, trouble.message, trouble.data | result)
         return result
 
-    return Handoff(finish) if picture or film else finish()
+    return FinishOnWorker(finish) if picture or film else finish()
 
 
-def _run(grant: Grant, film: Film | None, progress: Progress) -> Waiting[None]:
-    while grant.live():
+def _run(step_budget: StepBudget, film: Film | None, progress: Progress) -> Waiting[None]:
+    while step_budget.live():
         if film is not None:
-            grant.withhold_after(film.ticks_to_next(grant.given))
-        while grant.live():
-            progress.report(grant.given)
-            yield Until.NEWS if progress.is_wanted() else Until.TICKS_END
+            step_budget.withhold_after(film.ticks_to_next(step_budget.given))
+        while step_budget.live():
+            progress.report(step_budget.given)
+            yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END
         if film is not None:
-            yield from film.shoot(grant.given)
-            grant.restore()
+            yield from film.shoot(step_budget.given)
+            step_budget.restore()
 
 
-def _reason(grant: Grant, goal: _Goal | None) -> str:
-    if goal is not None and goal.met:
+def _reason(step_budget: StepBudget, until: _UntilCondition | None) -> str:
+    if until is not None and until.met:
         return "until"
-    interruption = grant.stint.ended_by
+    interruption = step_budget.epoch.ended_by
     # A pause that comes after the last tick cut nothing short. A break on it is still news.
-    if interruption is not None and (grant.left or interruption == "break"):
+    if interruption is not None and (step_budget.left or interruption == "break"):
         return interruption
     return "count"
 
 
-def _shortfall(goal: _Goal | None, result: dict[str, Any]) -> DebugError | None:
-    if goal is None:
+def _shortfall(until: _UntilCondition | None, result: dict[str, Any]) -> DebugError | None:
+    if until is None:
         return None
     if result["reason"] != "count":
-        return None if goal.error is None or is_missing_name(goal.error) else goal.error
-    if goal.error is not None:
-        return goal.error
-    condition, ticks = shorten(goal.condition.text), count(result["ticks"], "tick")
+        return None if until.error is None or is_missing_name(until.error) else until.error
+    if until.error is not None:
+        return until.error
+    condition, ticks = shorten(until.condition.text), count(result["ticks"], "tick")
     return DebugError("unmet", f"{condition} did not hold in {ticks}. Step on, or give a count.")
 
 

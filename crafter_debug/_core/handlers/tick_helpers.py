@@ -9,7 +9,7 @@ from time import monotonic
 from ..._protocol.limits import PROGRESS_PERIOD
 from ..core import Core
 from ..evaluation.expressions import Scope
-from ..gate import Grant
+from ..gate import StepBudget
 from ..loop.pump import Watcher
 from ..requests.request import Request
 
@@ -22,7 +22,7 @@ def watching(core: Core, request: Request, watcher: Watcher) -> Iterator[None]:
         try:
             watcher(scope)
         except Exception as error:
-            core.ledger.fail(request, core.faults.report(error, f"running `{request.params.op}`"))
+            core.requests.fail(request, core.faults.report(error, f"running `{request.params.op}`"))
 
     core.pump.watchers.append(watch)
     try:
@@ -32,22 +32,22 @@ def watching(core: Core, request: Request, watcher: Watcher) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def holding_gate(core: Core, request: Request, grant: Grant) -> Iterator[None]:
-    """Lets `grant`'s ticks through, and no others."""
+def holding_gate(core: Core, request: Request, step_budget: StepBudget) -> Iterator[None]:
+    """Lets `step_budget`'s ticks through, and no others."""
     try:
-        if core.gate.install(grant, request.client):
+        if core.gate.install(step_budget, request.client):
             core.timeline.add("pause", "paused to step")
-        if grant.live():
+        if step_budget.live():
             core.frame_times.begin_run(
                 core.gate.frame + (core.pump.has_slept or bool(core.gate.at))
             )
-        core.changes.notify()
+        core.state_waiters.notify()
         yield
     finally:
-        core.gate.grant = None
+        core.gate.step_budget = None
         if core.gate.paused:
             core.frame_times.end_run()
-        core.changes.notify()
+        core.state_waiters.notify()
 
 
 class Progress:
@@ -65,13 +65,13 @@ class Progress:
     def report(self, done: int) -> None:
         if self._due is not None and (now := monotonic()) >= self._due:
             self._due = now + PROGRESS_PERIOD
-            self._core.ledger.stream(self._request, {"ticks": done, "of": self._total})
+            self._core.requests.stream(self._request, {"ticks": done, "of": self._total})
 
 
 def why_no_ticks(core: Core, ticks: int) -> str:
     """What to try when a request that needs ticks has run out of time."""
-    if not ticks and not core.gate.sees_ticks() and core.gate.grant is not None:
+    if not ticks and not core.gate.sees_ticks() and core.gate.step_budget is not None:
         return "The loop must take its steps: call advance() or take_steps() after pump()."
-    if core.gate.paused and core.gate.grant is None:
+    if core.gate.paused and core.gate.step_budget is None:
         return "The host is paused: `resume` or `step` it."
     return "Allow more time."

@@ -12,9 +12,9 @@ from ..core import Core
 from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Expression, about
 from ..evaluation.sampler import Sampler
-from ..gate import Grant
+from ..gate import StepBudget
 from ..requests.request import Request
-from ..requests.tasks import Handoff, Until, Waiting
+from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
 from .injected_input import playing_along
 from .tick_helpers import Progress, holding_gate, watching, why_no_ticks
 
@@ -31,7 +31,7 @@ def _compile_known(core: Core, texts: list[str], bindings: Bindings) -> list[Exp
     return expressions
 
 
-def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
+def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[FinishOnWorker]:
     bindings: Bindings = {}
     sampler = Sampler(
         core.gate, _compile_known(core, params.exprs, bindings), params.ticks, bindings
@@ -40,28 +40,28 @@ def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[Handoff]:
     request.so_far = sampler.result
     request.when_overdue = lambda: _overdue(core, request, sampler)
     progress = Progress(core, request, params.ticks, params.progress)
-    stint, drives = core.gate.stint, params.step and core.gate.paused
+    epoch, drives = core.gate.epoch, params.step and core.gate.paused
 
     with playing_along(core, request, params.hold, params.tap), watching(core, request, sampler):
         while (left := sampler.wanted - sampler.taken) > 0:
             # Someone else's pause may only be the start of stepping, so that is waited out.
             if params.step and (
-                stint.ended_by == "break" or (drives and stint.ended_by == "paused")
+                epoch.ended_by == "break" or (drives and epoch.ended_by == "paused")
             ):
                 break
-            if stint.ended_by is not None:
-                stint, drives = core.gate.stint, False
-            if drives and core.gate.grant is None and not core.ledger.set_aside:
-                with holding_gate(core, request, grant := Grant(left, stint, request)):
-                    while grant.live():
+            if epoch.ended_by is not None:
+                epoch, drives = core.gate.epoch, False
+            if drives and core.gate.step_budget is None and not core.requests.deferred_steps:
+                with holding_gate(core, request, step_budget := StepBudget(left, epoch, request)):
+                    while step_budget.live():
                         progress.report(sampler.taken)
-                        yield Until.NEWS
-                drives = stint.ended_by is not None
+                        yield WaitFor.ANY_CHANGE
+                drives = epoch.ended_by is not None
             else:
                 progress.report(sampler.taken)
-                yield Until.NEWS
-    reason = stint.ended_by if left > 0 else "count"
-    return Handoff(lambda: sampler.result(reason))
+                yield WaitFor.ANY_CHANGE
+    reason = epoch.ended_by if left > 0 else "count"
+    return FinishOnWorker(lambda: sampler.result(reason))
 
 
 def _overdue(core: Core, request: Request, sampler: Sampler) -> DebugError:
@@ -80,6 +80,6 @@ def observe(core: Core, request: Request, params: ops.Observe) -> Waiting[None]:
             values, _ = core.scope(bindings).look(expressions)
             news = {"values": values, "frame": core.gate.frame, "tick": core.gate.tick}
             # What a slow reader has no room for is not kept: the next sample replaces it.
-            if not same(sent, values) and core.ledger.stream(request, news):
+            if not same(sent, values) and core.requests.stream(request, news):
                 sent, due = values, now + params.interval
-        yield Until.NEWS
+        yield WaitFor.ANY_CHANGE

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from ..._format.rendering import brief
+from ..._format.rendering import short_repr
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_BREAKS
 from ..._protocol.operations import AddBreak
@@ -170,7 +170,7 @@ class Breaks:
         elif each.kind == "on_change" and old is not _UNSEEN and not same(old, new):
             each.hits += 1
             old, new = snapshot(old), snapshot(new)
-            message = f"{text} changed from {brief(old)} to {brief(new)}{cause}"
+            message = f"{text} changed from {short_repr(old)} to {short_repr(new)}{cause}"
             self._hit(each, message, "info", old=old, new=new)
 
     def _hit(self, each: Condition, message: str, severity: str, **facts: Any) -> None:

@@ -34,7 +34,7 @@ _FREE_READS, _FAIR_READS = 1_000, 20_000
 _FAIR_READ, _SPIN_READ = 1_000, 100_000
 
 
-def _doze(seconds: float) -> bool:
+def _real_sleep(seconds: float) -> bool:
     if seconds > 0:
         sleep(seconds)
     return False
@@ -48,67 +48,67 @@ class GameClock:
         #: What each tick lasts instead of its nominal frame, during a `step` with `dt`.
         self.forced_dt: int | None = None
         #: What this tick was forced to last.
-        self.hitch: int | None = None
+        self.forced_frame_ns: int | None = None
         #: Takes who reads the time and what it is, and gives what they are told.
-        self.tell: Callable[[str, int], int] = lambda source, now: now
-        self.following = False
+        self.on_read: Callable[[str, int], int] = lambda source, now: now
+        self.replaying = False
         self.held = False
         self.reads = 0
         self.has_waited = False  # in this frame
         # The time at a real moment, and its rate since. One tuple, for other threads' sake.
-        self._course = (0, perf_counter(), 0.0 if self.is_virtual() else 1.0)
+        self._anchor = (0, perf_counter(), 0.0 if self.is_virtual() else 1.0)
         self._credit = 0  # what a hitch has already taken of this frame's waits
         self._sleeps = 0
         self._frame_began = 0
         self._due = perf_counter()
 
     def now(self) -> int:
-        base, moment, rate = self._course
+        base, moment, rate = self._anchor
         return base + int((perf_counter() - moment) * rate * SECOND) if rate else base
 
-    def show(self, source: str) -> int:
+    def read_recorded(self, source: str) -> int:
         """`now`, for whatever the game's course may depend on."""
-        return self.tell(source, self.now())
+        return self.on_read(source, self.now())
 
     def read(self, source: str) -> int:
-        """`show`, for the game's own code, which may be spinning on it."""
+        """`read_recorded`, for the game's own code, which may be spinning on it."""
         self.reads += 1
-        if self.reads > _FREE_READS and not self._course[2]:
+        if self.reads > _FREE_READS and not self._anchor[2]:
             duration = _FAIR_READ if self.reads <= _FAIR_READS else _SPIN_READ
             self._steer(duration)
             self._due += duration / SECOND / self._rate()
-        return self.tell(source, self.now())
+        return self.on_read(source, self.now())
 
     def set(self, now: int) -> None:
-        self._course = (now, 0.0, 0.0)
+        self._anchor = (now, 0.0, 0.0)
 
     def note_real_wait(self, duration: int) -> None:
         """The game has waited that long without this clock, which a virtual one has missed."""
-        if not self.held and not self._course[2]:
+        if not self.held and not self._anchor[2]:
             self._steer(duration)
 
     def keep_pace(self, duration: int) -> None:
         """Let as much real time pass as a frame of that length is due."""
-        self._sleep_virtually(duration, _doze)
+        self._sleep_virtually(duration, _real_sleep)
 
     def is_virtual(self) -> bool:
-        return self._always_virtual or self.following or self._is_hurried()
+        return self._always_virtual or self.replaying or self._is_hurried()
 
     def _is_hurried(self) -> bool:
         if self._gate.paused:
-            return self._gate.is_driven() or self._gate.grant is not None
+            return self._gate.gated_by_engine() or self._gate.step_budget is not None
         return self.speed == math.inf
 
     def _rate(self) -> float:
         return self.speed if self.speed < math.inf else 1.0
 
     def _steer(self, jump: int = 0) -> None:
-        base, _, rate = self._course
+        base, _, rate = self._anchor
         base = (self.now() if rate else base) + jump
         if self.held or self.is_virtual():
-            self._course = (base, 0.0, 0.0)
+            self._anchor = (base, 0.0, 0.0)
         else:
-            self._course = (base, perf_counter(), self._rate())
+            self._anchor = (base, perf_counter(), self._rate())
 
     def sleep(self, duration: int, waiter: Waiter | None = None, *, for_real: bool = False) -> None:
         """The game waits. `waiter` is called at least once.
@@ -116,7 +116,7 @@ class GameClock:
         A wait `for_real` is for something outside the game, so not even a step skips it.
         """
         if self.held:  # It is a command or an expression, which lives in real time.
-            (waiter or _doze)(duration / SECOND)
+            (waiter or _real_sleep)(duration / SECOND)
             return
         if duration > 0:
             self.has_waited, self.reads = True, 0
@@ -127,20 +127,20 @@ class GameClock:
             duration -= paid
         # A game that sleeps again and again within one frame is polling a thread or a sound.
         for_real |= self._sleeps > _MANY_SLEEPS and self.now() - self._frame_began > SECOND
-        if waiter is None and self._gate.paused and self._gate.is_driven() and not for_real:
+        if waiter is None and self._gate.paused and self._gate.gated_by_engine() and not for_real:
             self._due = 0.0  # A step's usual wait, which is worth a short way.
-            self._course = (self.now() + duration, 0.0, 0.0)
+            self._anchor = (self.now() + duration, 0.0, 0.0)
             return
-        if self.following and not for_real:
+        if self.replaying and not for_real:
             if waiter is None or not waiter(0):
                 self.set(self.now() + duration)
             return
         if not self.is_virtual():
-            duration = self._sleep_flowing(duration, waiter or _doze)
+            duration = self._sleep_flowing(duration, waiter or _real_sleep)
             if not duration:
                 return
         if waiter is None or not waiter(0):
-            self._sleep_virtually(duration, waiter or _doze, for_real)
+            self._sleep_virtually(duration, waiter or _real_sleep, for_real)
 
     def _sleep_flowing(self, duration: int, waiter: Waiter) -> int:
         """Returns what is left of it, if the clock turns virtual meanwhile."""
@@ -170,7 +170,7 @@ class GameClock:
     def hold(self) -> None:
         """The frame is over, and time stands still until `release`."""
         self.held, self.reads = True, 0
-        if self._course[2]:
+        if self._anchor[2]:
             self._steer()
 
     @contextlib.contextmanager
@@ -187,14 +187,14 @@ class GameClock:
     def release(self) -> None:
         """The next frame begins. One in which the game did not wait has lasted a nominal one."""
         self.held = False
-        self.hitch = hitch = self.forced_dt
-        self._credit = hitch or 0
+        self.forced_frame_ns = forced_frame_ns = self.forced_dt
+        self._credit = forced_frame_ns or 0
         hurried = self._is_hurried()
-        if self.following or hitch is not None or not (hurried or self._always_virtual):
+        if self.replaying or forced_frame_ns is not None or not (hurried or self._always_virtual):
             self._steer(self._credit)
         elif not self.has_waited or not hurried:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
-            self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _doze)
+            self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _real_sleep)
         self.reads = self._sleeps = 0
         self.has_waited, self._frame_began = False, self.now()
 
@@ -213,13 +213,13 @@ class PlayTime:
         self._gate = gate
         self._lost = 0
         #: Takes the time lost to pauses, and gives what it counts as.
-        self.tell: Callable[[int], int] = lambda lost: lost
+        self.on_read: Callable[[int], int] = lambda lost: lost
         self._seen: tuple[int, int, int] | None = None  # the time, frame and tick
         self._frame_began = 0
 
     def of(self, now: int) -> int:
         """While the host gates itself, call it at least once a frame."""
-        if self._gate.is_driven():
+        if self._gate.gated_by_engine():
             self._seen = None
             return now - self._lost
         gate = self._gate
@@ -231,5 +231,5 @@ class PlayTime:
             if now - self._frame_began < self._PATIENCE:
                 self._lost += now - then
             self._lost -= (gate.tick - tick) * NOMINAL_FRAME
-        self._lost = self.tell(self._lost)
+        self._lost = self.on_read(self._lost)
         return now - self._lost

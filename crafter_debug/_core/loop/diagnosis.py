@@ -69,7 +69,7 @@ class Diagnosis:
             return sentence + "See `stack`, or allow more time.", facts
         if self._gate.stop and self._gate.stop["reason"] == "seeking":
             return "The game is still on its way to another tick. Allow more time.", {}
-        if request.params.op == "step" and self._gate.grant is not None:
+        if request.params.op == "step" and self._gate.step_budget is not None:
             return "Another step still holds the gate. Wait for it, or end it with `pause`.", {}
         ahead = request.queued_behind
         return f"It was behind {count(ahead, 'queued request')}. Allow more time.", {"ahead": ahead}

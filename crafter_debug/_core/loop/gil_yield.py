@@ -15,14 +15,14 @@ _USUAL, _FOR_THE_WORKER = (0.0001, 0.02), (0.0005, 0.005)
 _SLEEPLESS = 0.75  # of the time on the processor
 
 
-class Breath:
+class GilYielder:
     """Only the owning thread uses it."""
 
     def __init__(self, backlog: Callable[[], int]) -> None:
         self._backlog = backlog
         self._then = self._busy = 0.0
 
-    def take(self, now: float) -> float:
+    def maybe_yield(self, now: float) -> float:
         """Returns when the next is due."""
         nap, period = _FOR_THE_WORKER if self._backlog() else _USUAL
         busy = thread_time()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from ..._protocol.errors import DebugError
-from ..._protocol.limits import MAX_STANDING
+from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..evaluation.expressions import Scope
 from .keys import MODIFIERS, keys_to_type, text_of
 from .pump import Pump
@@ -32,7 +32,7 @@ class Device(Protocol):
     def end_tick(self) -> None: ...
 
 
-class Control(NamedTuple):
+class KeyOrButton(NamedTuple):
     name: str
     is_button: bool = False
 
@@ -41,21 +41,21 @@ class Action(NamedTuple):
     """On the script's tick `at`, move the mouse, then hold `controls` for `ticks`."""
 
     at: int
-    controls: tuple[Control, ...] = ()
+    controls: tuple[KeyOrButton, ...] = ()
     ticks: float = 1
     move: Point | None = None
 
 
 @dataclass(eq=False)
-class Script:
+class InputSequence:
     actions: deque[Action]
     #: Its ticks so far. Below 0 while it waits for earlier scripts.
     age: int = 0
     #: Each with the age at which it comes up.
-    holding: list[tuple[float, Control]] = field(default_factory=list)
+    holding: list[tuple[float, KeyOrButton]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, actions: Iterable[Action]) -> Script:
+    def of(cls, actions: Iterable[Action]) -> InputSequence:
         return cls(deque(actions))
 
     def is_over(self) -> bool:
@@ -65,13 +65,13 @@ class Script:
         ends = [action.at + action.ticks for action in self.actions]
         return max(ends + [end for end, _ in self.holding], default=self.age) - self.age
 
-    def controls(self) -> set[Control]:
+    def controls(self) -> set[KeyOrButton]:
         coming = {control for action in self.actions for control in action.controls}
         return coming | {control for _, control in self.holding}
 
 
 def chord(keys: Iterable[str], ticks: float) -> Action:
-    return Action(0, tuple(map(Control, keys)), ticks)
+    return Action(0, tuple(map(KeyOrButton, keys)), ticks)
 
 
 def typing(text: str) -> list[Action]:
@@ -85,33 +85,35 @@ def dragging(start: Point, end: Point, ticks: int, button: str) -> list[Action]:
         return x, y
 
     moves = [Action(at, move=point(at / ticks)) for at in range(1, ticks + 1)]
-    return [Action(0, (Control(button, True),), ticks + 1, start), *moves]
+    return [Action(0, (KeyOrButton(button, True),), ticks + 1, start), *moves]
 
 
 class Inputs:
     def __init__(self, pump: Pump, device: Callable[[], Device]) -> None:
         self._pump = pump
         self._device = device
-        self._scripts: list[Script] = []
-        self._down: Counter[Control] = Counter()
-        self._playing: list[Script] | None = None  # those that the coming tick is part of
+        self._sequences: list[InputSequence] = []
+        self._down: Counter[KeyOrButton] = Counter()
+        self._playing: list[InputSequence] | None = None  # those that the coming tick is part of
 
-    def require_room(self, scripts: int) -> None:
+    def require_room(self, sequences: int) -> None:
         """Call before playing that many more."""
-        if len(self._scripts) + scripts > MAX_STANDING:
-            raise DebugError("busy", f"{MAX_STANDING} inputs are scheduled. Step to play them.")
+        if len(self._sequences) + sequences > MAX_ACTIVE_PER_OP:
+            raise DebugError(
+                "busy", f"{MAX_ACTIVE_PER_OP} inputs are scheduled. Step to play them."
+            )
 
-    def play_next(self, script: Script) -> None:
+    def play_next(self, sequence: InputSequence) -> None:
         """On the coming tick, whatever else is scheduled."""
-        self._scripts.append(script)
+        self._sequences.append(sequence)
         if self._after_tick not in self._pump.watchers:
             self._pump.watchers.append(self._after_tick)
             self._pump.before_tick.append(self._before_tick)
 
-    def play_in_turn(self, script: Script) -> None:
+    def play_in_turn(self, sequence: InputSequence) -> None:
         """As soon as it cannot be mixed up with earlier input. Other keys are pressed beside it."""
-        wanted, moves = script.controls(), any(action.move for action in script.actions)
-        for other in self._scripts:
+        wanted, moves = sequence.controls(), any(action.move for action in sequence.actions)
+        for other in self._sequences:
             if (left := other.ticks_left()) == math.inf:
                 continue
             if wanted & other.controls():
@@ -120,24 +122,24 @@ class Inputs:
                 wait = left
             else:
                 wait = other.actions[0].at - other.age if other.actions else 0
-            script.age = min(script.age, -int(wait))
-        self.play_next(script)
+            sequence.age = min(sequence.age, -int(wait))
+        self.play_next(sequence)
 
-    def stop(self, script: Script) -> None:
-        script.actions.clear()
-        self._release(script, math.inf)
-        if script in self._scripts:
-            self._scripts.remove(script)
+    def stop(self, sequence: InputSequence) -> None:
+        sequence.actions.clear()
+        self._release(sequence, math.inf)
+        if sequence in self._sequences:
+            self._sequences.remove(sequence)
 
     def _before_tick(self) -> None:
-        self._playing = self._scripts.copy()
-        for script in self._playing:
-            while script.actions and script.actions[0].at <= script.age:
-                action = script.actions.popleft()
+        self._playing = self._sequences.copy()
+        for sequence in self._playing:
+            while sequence.actions and sequence.actions[0].at <= sequence.age:
+                action = sequence.actions.popleft()
                 if action.move is not None:
                     self._device().move(action.move)
                 for control in action.controls:
-                    script.holding.append((action.at + action.ticks, control))
+                    sequence.holding.append((action.at + action.ticks, control))
                     self._change(control, down=True)
         self._device().begin_tick()
 
@@ -147,21 +149,21 @@ class Inputs:
         played, self._playing = self._playing, None
         self._device().end_tick()
         # One tick later than the last script, since its release belongs to this one.
-        if not played and not self._scripts:
+        if not played and not self._sequences:
             self._pump.watchers.remove(self._after_tick)
             self._pump.before_tick.remove(self._before_tick)
-        for script in played:
-            script.age += 1
-            self._release(script, script.age)
-        self._scripts = [script for script in self._scripts if not script.is_over()]
+        for sequence in played:
+            sequence.age += 1
+            self._release(sequence, sequence.age)
+        self._sequences = [sequence for sequence in self._sequences if not sequence.is_over()]
 
-    def _release(self, script: Script, age: float) -> None:
-        for end, control in reversed(script.holding):
+    def _release(self, sequence: InputSequence, age: float) -> None:
+        for end, control in reversed(sequence.holding):
             if end <= age:
                 self._change(control, down=False)
-        script.holding = [entry for entry in script.holding if entry[0] > age]
+        sequence.holding = [entry for entry in sequence.holding if entry[0] > age]
 
-    def _change(self, control: Control, *, down: bool) -> None:
+    def _change(self, control: KeyOrButton, *, down: bool) -> None:
         self._down[control] += 1 if down else -1
         if self._down[control] != down:  # Another script holds it too.
             return

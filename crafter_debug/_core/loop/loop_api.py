@@ -8,11 +8,11 @@ from ..gate import Gate
 from .pump import Pump
 
 
-class Turnstile:
+class LoopApi:
     def __init__(self, gate: Gate, pump: Pump) -> None:
         self.pump: Callable[[float], None] = pump.pump
         self.advance: Callable[[], bool] = pump.advance
         self.take_steps: Callable[[], int] = pump.take_steps
         self.paused: Callable[[], bool] = lambda: gate.paused
-        self.stepping: Callable[[], bool] = lambda: gate.grant is not None
+        self.stepping: Callable[[], bool] = lambda: gate.step_budget is not None
         self.quit_requested: Callable[[], bool] = lambda: pump.quit_requested

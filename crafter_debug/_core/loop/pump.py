@@ -13,21 +13,21 @@ from ..._discovery import vitals
 from ..._discovery.vitals import FRAME, PAUSED, RING, SERVING_UNTIL, TICK
 from ..._protocol.limits import MAX_STEPS_PER_FRAME
 from ..evaluation.expressions import Scope
-from ..evaluation.name_resolver import Names
+from ..evaluation.name_resolver import NameResolver
 from ..faults import Faults
 from ..gate import Gate
-from ..requests.pending import Ledger
+from ..requests.pending import PendingRequests
 from ..requests.request import Request
 from ..requests.tasks import Tasks
-from .gil_yield import Breath
+from .gil_yield import GilYielder
 
 #: Looks at the app after a tick.
 Watcher = Callable[[Scope], None]
 
 KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
 _IDLE_SAMPLE = 8  # Timing every idle pump would add a sixth to its cost.
-_BUDGET_RUNNING = 0.002
-_BUDGET_PAUSED = 0.05  # A paused window must still answer its user.
+_SECONDS_WHEN_RUNNING = 0.002
+_SECONDS_WHEN_PAUSED = 0.05  # A paused window must still answer its user.
 
 
 class Pump:
@@ -36,39 +36,39 @@ class Pump:
     def __init__(
         self,
         gate: Gate,
-        ledger: Ledger,
+        requests: PendingRequests,
         tasks: Tasks,
-        names: Names,
+        names: NameResolver,
         run: Callable[[Request], None],
-        breath: Breath,
+        gil_yielder: GilYielder,
         faults: Faults,
     ) -> None:
         self._gate = gate
         self._lock = gate.lock
-        self._ledger = ledger
-        self._mailbox = ledger.mailbox
-        self._set_aside = ledger.set_aside
+        self._requests = requests
+        self._mailbox = requests.mailbox
+        self._deferred_steps = requests.deferred_steps
         self._tasks = tasks
-        self._standing = tasks.standing
+        self._active = tasks.active
         self._names = names
         self._run = run
-        self._breath = breath
+        self._gil_yielder = gil_yielder
         self._faults = faults
-        self._breath_due = 0.0
+        self._yield_due = 0.0
 
         self.owner: threading.Thread | None = None
         # The owner's id while it is outside the library: one comparison then rules out a
         # first pump, a second thread and a nested pump.
-        self.free_owner: int | None = None
+        self.idle_owner_id: int | None = None
         self.watchers: list[Watcher] = []
         #: Run, perhaps more than once, before a tick that watchers will see.
         self.before_tick: list[Callable[[], None]] = []
         #: Run every few frames, the first included.
-        self.chore: Callable[[], None] | None = None
+        self.periodic_hook: Callable[[], None] | None = None
         self._watched_tick = 0
         self._noted_in = -1
         #: The frame in which a request last changed the app.
-        self.edited_in = -1
+        self.mutated_in = -1
         self.quit_requested = False
         #: Tries briefly to take in a request on this thread, and says whether it did.
         self.fetch: Callable[[], bool] = lambda: False
@@ -77,31 +77,31 @@ class Pump:
         #: To run once the request at hand is answered.
         self.afterwards: list[Callable[[], object]] = []
         #: Goes up whenever a client's code may have run.
-        self.errands = 0
+        self.client_code_runs = 0
         #: Whether the pump that is at work has waited for requests.
         self.has_slept = False
         self.page = vitals.new_page()
         self.costs: deque[float] = deque(maxlen=RING)
 
     def pump(self, wait: float) -> None:
-        if get_ident() != self.free_owner and not self._claim():
+        if get_ident() != self.idle_owner_id and not self._claim():
             return
         gate, page = self._gate, self.page
         gate.frame = frame = gate.frame + 1
         page[frame % RING] = began = perf_counter()
         page[FRAME] = frame
         page[TICK] = gate.tick
-        is_idle = not (self._standing or self._set_aside or wait)
+        is_idle = not (self._active or self._deferred_steps or wait)
         if self._mailbox or self.watchers or not (is_idle or self._tasks.only_step()):
             began += self._work(began, wait)
             self.costs.append(perf_counter() - began)
         elif frame % _IDLE_SAMPLE == 1:
             self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
-        if self.chore is not None and frame % _IDLE_SAMPLE == 1:
+        if self.periodic_hook is not None and frame % _IDLE_SAMPLE == 1:
             with self._faults.contained("keeping the breakpoints current"):
-                self.chore()
-        if began > self._breath_due:
-            self._breath_due = self._breath.take(began)
+                self.periodic_hook()
+        if began > self._yield_due:
+            self._yield_due = self._gil_yielder.maybe_yield(began)
 
     def advance(self) -> bool:
         if self.watchers:
@@ -122,17 +122,17 @@ class Pump:
 
     def is_inside(self) -> bool:
         """Whether the caller is code that the pump or the gate is running."""
-        return self.free_owner is None and self.owner is threading.current_thread()
+        return self.idle_owner_id is None and self.owner is threading.current_thread()
 
     @contextlib.contextmanager
     def inside(self) -> Iterator[None]:
         """For the game's thread to run code as a request's is run, even before its first pump."""
-        earlier = self.owner, self.free_owner
-        self.owner, self.free_owner = threading.current_thread(), None
+        earlier = self.owner, self.idle_owner_id
+        self.owner, self.idle_owner_id = threading.current_thread(), None
         try:
             yield
         finally:
-            self.owner, self.free_owner = earlier
+            self.owner, self.idle_owner_id = earlier
 
     def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
         """While `inside`, in the middle of a frame: until the game may go on."""
@@ -141,10 +141,10 @@ class Pump:
         while True:
             page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
             self._serve(new_frame=False)
-            if not gate.shut() or self.quit_requested or self._ledger.closed:
+            if not gate.is_closed() or self.quit_requested or self._requests.closed:
                 return
-            if (self._ledger.on_hold or not self._mailbox) and not self.fetch():
-                self._ledger.bell.wait(KEEP_ALIVE)
+            if (self._requests.on_hold or not self._mailbox) and not self.fetch():
+                self._requests.wakeup.wait(KEEP_ALIVE)
             if perf_counter() - looked_at > KEEP_ALIVE:
                 looked_at = perf_counter()
                 keep_alive()
@@ -152,23 +152,23 @@ class Pump:
     def take_over(self) -> bool:
         """Make this thread the owner, unless the one that is has work in hand."""
         with self._lock:
-            if self.free_owner is None and self.owner is not None:
+            if self.idle_owner_id is None and self.owner is not None:
                 return False
-            self.owner, self.free_owner = threading.current_thread(), get_ident()
+            self.owner, self.idle_owner_id = threading.current_thread(), get_ident()
             return True
 
-    def disown(self) -> None:
+    def after_fork_in_child(self) -> None:
         """In a forked child: no thread there is the owner, and the page is the parent's."""
-        self.owner, self.free_owner, self.page = threading.Thread(), None, vitals.new_page()
+        self.owner, self.idle_owner_id, self.page = threading.Thread(), None, vitals.new_page()
 
     def is_for_caller(self) -> bool:
         """Whether a pump here and now would do its work."""
-        return self.owner is None or self.free_owner == get_ident()
+        return self.owner is None or self.idle_owner_id == get_ident()
 
     def _claim(self) -> bool:
         with self._lock:
             if self.owner is None:
-                self.owner, self.free_owner = threading.current_thread(), get_ident()
+                self.owner, self.idle_owner_id = threading.current_thread(), get_ident()
                 return True
         if self.owner.ident != get_ident():
             raise RuntimeError(
@@ -179,17 +179,17 @@ class Pump:
 
     def _between_ticks(self) -> None:
         is_due = self._gate.tick != self._watched_tick or self.before_tick
-        if is_due and (owner := self.free_owner) == get_ident():
+        if is_due and (owner := self.idle_owner_id) == get_ident():
             try:
-                self.free_owner = None
+                self.idle_owner_id = None
                 self._watch()
                 self._prepare_tick()
             finally:
-                self.free_owner = owner
+                self.idle_owner_id = owner
                 self._do_afterwards()
 
     def _prepare_tick(self) -> None:
-        if self.before_tick and not self._gate.shut():
+        if self.before_tick and not self._gate.is_closed():
             for prepare in self.before_tick.copy():
                 try:
                     prepare()
@@ -199,7 +199,7 @@ class Pump:
     def _watch(self, *, anyway: bool = False) -> None:
         """Show the tick that has just finished to the watchers, once."""
         tick = self._gate.tick
-        self.errands += 1
+        self.client_code_runs += 1
         if tick != self._watched_tick or anyway:
             self._watched_tick = tick
             if self.watchers:
@@ -212,18 +212,18 @@ class Pump:
 
     def _work(self, began: float, wait: float) -> float:
         """Returns the time spent asleep."""
-        gate, owner = self._gate, self.free_owner
+        gate, owner = self._gate, self.idle_owner_id
         try:
-            self.free_owner = None
+            self.idle_owner_id = None
             # The gate cannot see the ticks of a running host that never calls advance().
             self._watch(anyway=not (gate.paused or gate.sees_ticks()))
             self._serve(new_frame=True)
-            slept = self._linger(began + wait) if wait and self.may_wait else 0.0
+            slept = self._wait_for_requests(began + wait) if wait and self.may_wait else 0.0
             if self.before_tick:
                 self._prepare_tick()
             return slept
         finally:
-            self.free_owner, self.has_slept = owner, False
+            self.idle_owner_id, self.has_slept = owner, False
             self.page[PAUSED] = gate.paused
             if self.afterwards:
                 self._do_afterwards()
@@ -231,29 +231,31 @@ class Pump:
     def _serve(self, *, new_frame: bool) -> None:
         began = perf_counter()
         self._tasks.poll(new_frame=new_frame)
-        while (self._mailbox or self._set_aside) and (request := self._ledger.next_queued()):
+        while (self._mailbox or self._deferred_steps) and (request := self._requests.next_queued()):
             if self._noted_in != self._gate.frame:
                 self._noted_in = self._gate.frame
                 self._names.note_pumping_module()
             self._run(request)
             self._do_afterwards()
-            if self.edited_in == self._gate.frame and self._tasks.owe_a_frame():
+            if self.mutated_in == self._gate.frame and self._tasks.owe_a_frame():
                 break  # A picture of the edit is due before anything else happens.
-            if perf_counter() - began >= (_BUDGET_PAUSED if self._gate.paused else _BUDGET_RUNNING):
+            if perf_counter() - began >= (
+                _SECONDS_WHEN_PAUSED if self._gate.paused else _SECONDS_WHEN_RUNNING
+            ):
                 break
 
     def _do_afterwards(self) -> None:
         while self.afterwards:
             self.afterwards.pop(0)()
 
-    def _linger(self, until: float) -> float:
+    def _wait_for_requests(self, until: float) -> float:
         slept = 0.0
         while self._may_sleep() and (now := perf_counter()) < until:
-            if self._ledger.on_hold or not (self._mailbox or self._set_aside):
+            if self._requests.on_hold or not (self._mailbox or self._deferred_steps):
                 self.page[PAUSED], self.page[SERVING_UNTIL] = True, until
                 try:
                     if not self.fetch():
-                        self._ledger.bell.wait(until - now)
+                        self._requests.wakeup.wait(until - now)
                 finally:
                     self.page[SERVING_UNTIL] = woke_at = perf_counter()
                 slept, self.has_slept = slept + woke_at - now, True
@@ -262,6 +264,6 @@ class Pump:
         return slept
 
     def _may_sleep(self) -> bool:
-        if self.quit_requested or self._ledger.closed or self.afterwards:
+        if self.quit_requested or self._requests.closed or self.afterwards:
             return False
-        return self._gate.shut() and not self._tasks.owe_a_frame()
+        return self._gate.is_closed() and not self._tasks.owe_a_frame()

@@ -19,17 +19,17 @@ class Tape(Protocol):
     #: the game what a run of that version gave it.
     version: int
     #: Whether readings come from the tape, not from the world.
-    following: bool
+    replaying: bool
     #: Whether it is on its way to a tick, and nobody is watching.
-    hurrying: bool
+    fast_forwarding: bool
     #: Called as the game stops following.
     on_live: list[Callable[[], None]]
 
     def is_games(self) -> bool:
         """Whether the caller is the game or an edit, not another thread or a client's look."""
 
-    def read(self, source: str, live: Callable[[], T], *, lasts: bool = False) -> T:
-        """The next reading of `source`. One that `lasts` holds until there is a new one."""
+    def read(self, source: str, live: Callable[[], T], *, sticky: bool = False) -> T:
+        """The next reading of `source`. One that `sticky` holds until there is a new one."""
 
     def take(self, source: str) -> Any:
         """Half of `read`: the next reading on the tape that is being followed."""
@@ -37,10 +37,10 @@ class Tape(Protocol):
     def note(self, source: str, value: object) -> None:
         """The other half: record what the game was given."""
 
-    def arrive(self) -> None:
+    def begin_sync(self) -> None:
         """The game has come to the frame hook."""
 
-    def depart(self) -> None:
+    def end_sync(self) -> None:
         """It is about to go on."""
 
     def branch(self, cause: str, *, to_end: bool = False) -> str | None:
@@ -49,10 +49,10 @@ class Tape(Protocol):
         Returns what to tell the user, if a branch has begun.
         """
 
-    def looking(self) -> AbstractContextManager[None]:
+    def evaluating(self) -> AbstractContextManager[None]:
         """Within it, clients look at the game in the middle of a tick."""
 
-    def begin_edit(self) -> None:
+    def begin_mutation(self) -> None:
         """The request at hand is about to change the game."""
 
     def describe(self) -> dict[str, Any] | None:

@@ -10,7 +10,7 @@ from typing import Any
 from ..._protocol.errors import DebugError
 from ..._values.shapes import Kind, class_attributes, shape_of
 from ..user_code import run_app
-from .tasks import Until, Waiting
+from .tasks import WaitFor, Waiting
 
 
 def outcome(returned: Any, *, drive_generator: bool) -> Waiting[Any]:
@@ -39,7 +39,7 @@ def _drive(generator: Generator[Any, None, Any]) -> Waiting[Any]:
 
     try:
         while (stop := run_app(step)) is None:
-            yield Until.NEXT_FRAME
+            yield WaitFor.NEXT_FRAME
         return stop.value
     finally:
         run_app(generator.close)
@@ -47,7 +47,7 @@ def _drive(generator: Generator[Any, None, Any]) -> Waiting[Any]:
 
 def _await(future: Any) -> Waiting[Any]:
     while not run_app(lambda: bool(future.done())):
-        yield Until.NEXT_FRAME
+        yield WaitFor.NEXT_FRAME
     return run_app(future.result)
 
 

@@ -7,60 +7,60 @@ from dataclasses import dataclass
 
 from ..._format.rendering import count
 from ..._protocol.errors import DebugError
-from ..._protocol.limits import MAX_STANDING
+from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..timeline import RANKS, Entry, Timeline
-from .pending import Ledger
+from .pending import PendingRequests
 from .request import Request
 
 _HELPING = 200  # entries that are held while they are sent
 
 
 @dataclass(eq=False)
-class _Follower:
+class _Subscriber:
     request: Request
     rank: int
     seq: int  # of the last entry that it was given
 
 
-class Followers:
+class LogSubscribers:
     """A follower is only a place in the ring, so one that never reads costs no memory."""
 
-    def __init__(self, timeline: Timeline, ledger: Ledger) -> None:
+    def __init__(self, timeline: Timeline, requests: PendingRequests) -> None:
         self._timeline = timeline
-        self._ledger = ledger
+        self._requests = requests
         self._lock = threading.RLock()  # guards the list and each follower's place
-        self._followers: list[_Follower] = []
+        self._subscribers: list[_Subscriber] = []
 
     def add(self, request: Request, since: int, severity: str) -> None:
         with self._lock:
-            if sum(each.request.is_open() for each in self._followers) >= MAX_STANDING:
-                raise DebugError("busy", f"The log has {MAX_STANDING} followers. Close some.")
-            self._followers.append(follower := _Follower(request, RANKS[severity], since))
-            self._feed(follower)
+            if sum(each.request.is_open() for each in self._subscribers) >= MAX_ACTIVE_PER_OP:
+                raise DebugError("busy", f"The log has {MAX_ACTIVE_PER_OP} followers. Close some.")
+            self._subscribers.append(subscriber := _Subscriber(request, RANKS[severity], since))
+            self._feed(subscriber)
 
     def feed(self) -> None:
-        if not self._followers:
+        if not self._subscribers:
             return
         with self._lock:
-            self._followers = [each for each in self._followers if each.request.is_open()]
-            for follower in self._followers:
-                self._feed(follower)
+            self._subscribers = [each for each in self._subscribers if each.request.is_open()]
+            for subscriber in self._subscribers:
+                self._feed(subscriber)
 
-    def _feed(self, follower: _Follower) -> None:
+    def _feed(self, subscriber: _Subscriber) -> None:
         """Up to the entry that is now the last, however fast new ones come."""
         end = self._timeline.last_seq
-        while follower.seq < end and self._feed_some(follower):
+        while subscriber.seq < end and self._feed_some(subscriber):
             pass
 
-    def _feed_some(self, follower: _Follower) -> bool:
-        entries, missed = self._timeline.after(follower.seq, _HELPING)
+    def _feed_some(self, subscriber: _Subscriber) -> bool:
+        entries, missed = self._timeline.after(subscriber.seq, _HELPING)
         if missed:
             entries.insert(0, _gap(entries[0], missed))
         for entry in entries:
-            wanted = RANKS[entry["severity"]] >= follower.rank or entry["kind"] == "dropped"
-            if wanted and not self._ledger.stream(follower.request, entry):
+            wanted = RANKS[entry["severity"]] >= subscriber.rank or entry["kind"] == "dropped"
+            if wanted and not self._requests.stream(subscriber.request, entry):
                 return False
-            follower.seq = entry["seq"]
+            subscriber.seq = entry["seq"]
         return True
 
 

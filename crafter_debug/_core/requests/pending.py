@@ -14,11 +14,11 @@ from ..._protocol.messages import Stamp
 from ..._protocol.operations import Call, Step
 from ..faults import Faults
 from ..gate import Gate
-from ..wakeup import Bell
+from ..wakeup import Wakeup
 from .request import Request
 
 
-class Ledger:
+class PendingRequests:
     """Any thread may call any method. The gate's lock guards every field."""
 
     def __init__(
@@ -33,13 +33,13 @@ class Ledger:
         self._by_client: dict[Hashable, dict[Request, None]] = {}
         self._ids: set[tuple[Hashable, int | str]] = set()
         self.mailbox: OrderedDict[Request, None] = OrderedDict()
-        self.set_aside: OrderedDict[Request, None] = OrderedDict()
+        self.deferred_steps: OrderedDict[Request, None] = OrderedDict()
         self.closed = False
         #: While true, queued requests wait: the game is on its way to another tick.
         self.on_hold = False
         self._ending: tuple[str, dict[str, Any]] = "", {}
         #: Rung whenever a waiting pump may have something new to do.
-        self.bell = Bell()
+        self.wakeup = Wakeup()
 
     def admit(self, request: Request, *, queue: bool) -> None:
         """Raises if there is no room for `request`, or the session is closed."""
@@ -62,7 +62,7 @@ class Ledger:
                 request.queued_behind = len(self.mailbox)
                 self.mailbox[request] = None
         if queue:
-            self.bell.ring()
+            self.wakeup.set()
 
     def _check_room(self, client: Hashable) -> None:
         if len(self._by_client.get(client, ())) >= limits.MAX_PENDING_PER_CLIENT:
@@ -78,14 +78,14 @@ class Ledger:
         with self._lock:
             if self.on_hold:
                 return None
-            grant = self._gate.grant
-            if grant is None and self.set_aside:
-                return self.set_aside.popitem(last=False)[0]
+            step_budget = self._gate.step_budget
+            if step_budget is None and self.deferred_steps:
+                return self.deferred_steps.popitem(last=False)[0]
             while self.mailbox:
                 request = self.mailbox.popitem(last=False)[0]
-                if grant is None or type(request.params) is not Step:
+                if step_budget is None or type(request.params) is not Step:
                     return request
-                self.set_aside[request] = None
+                self.deferred_steps[request] = None
                 if request.deadline > monotonic():
                     request.track(self._gate.progress)
             return None
@@ -118,7 +118,7 @@ class Ledger:
             message["notice"] = to_wire(request.notice)
             if type(request.params) is not Call:  # Its result is the app's own value.
                 message["result"]["notice"] = message["notice"]
-        if not self._close(request, "ok"):
+        if not self._claim_outcome(request, "ok"):
             return False
         if after_sent is None:
             _guarded(request.exchange.reply, message)
@@ -128,7 +128,7 @@ class Ledger:
 
     def fail(self, request: Request, error: DebugError, stamp: Stamp | None = None) -> bool:
         """False if another outcome came first."""
-        if not self._close(request, error.code):
+        if not self._claim_outcome(request, error.code):
             return False
         self._send_failure(request, error, stamp or self._gate.stamp())
         return True
@@ -139,7 +139,7 @@ class Ledger:
             return
         with self._lock:  # held, so that the pump cannot start it between test and claim
             code: Code = "timeout" if request.started_at is None else "overrun"
-            if not self._close(request, code):
+            if not self._claim_outcome(request, code):
                 return
         error = DebugError(code, "The request ran out of time.")
         with self._faults.contained("explaining a deadline"):
@@ -148,7 +148,7 @@ class Ledger:
 
     def abort(self, request: Request, code: Code, cause: str, **facts: Any) -> bool:
         """End `request` from outside, saying how far it had got."""
-        if not self._close(request, code):
+        if not self._claim_outcome(request, code):
             return False
         started = request.started_at is not None
         message = f"{cause} The request {'had' if started else 'had not'} started."
@@ -160,7 +160,7 @@ class Ledger:
 
     def _fail_closed(self, request: Request, error: DebugError) -> None:
         self._send_failure(request, error, self._gate.stamp())
-        self.bell.ring()
+        self.wakeup.set()
 
     @staticmethod
     def _send_failure(request: Request, error: DebugError, stamp: Stamp) -> None:
@@ -183,22 +183,22 @@ class Ledger:
         with self._lock:
             return list(self.pending)
 
-    def shut(self, cause: str, facts: dict[str, Any]) -> None:
+    def close(self, cause: str, facts: dict[str, Any]) -> None:
         """Admit no more, and start no more."""
         with self._lock:
             self.closed, self._ending = True, (cause, facts)
             self.mailbox.clear()
-            self.set_aside.clear()
-        self.bell.ring()
+            self.deferred_steps.clear()
+        self.wakeup.set()
 
-    def _close(self, request: Request, outcome: str) -> bool:
+    def _claim_outcome(self, request: Request, outcome: str) -> bool:
         with self._lock:
             if request.outcome is not None:
                 return False
             request.outcome = outcome
             del self.pending[request]
             self.mailbox.pop(request, None)
-            self.set_aside.pop(request, None)
+            self.deferred_steps.pop(request, None)
             if request.id is not None:
                 self._ids.discard((request.client, request.id))
             siblings = self._by_client[request.client]

@@ -10,7 +10,7 @@ from typing import Any
 from ..._protocol.errors import DebugError
 from ..._protocol.messages import Exchange
 from ..._protocol.operations import Params
-from ..gate import Stint
+from ..gate import RunEpoch
 
 
 @dataclass(eq=False, slots=True)
@@ -24,7 +24,7 @@ class Request:
     client: Hashable
     params: Params
     exchange: Exchange
-    stint: Stint
+    epoch: RunEpoch
     arrived_at: float
     deadline: float
     #: Seconds allowed without progress. None if the deadline bounds the whole request.

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._protocol.errors import DebugError
-from ..._protocol.limits import MAX_STANDING
+from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..faults import Faults
-from .pending import Ledger
+from .pending import PendingRequests
 from .request import Request
 
 
-class Changes:
+class StateWaiters:
     """Any thread may call any method. Each use of `_waiting` is one dict operation."""
 
-    def __init__(self, ledger: Ledger, faults: Faults) -> None:
+    def __init__(self, requests: PendingRequests, faults: Faults) -> None:
         self._faults = faults
-        self._ledger = ledger
+        self._requests = requests
         self._waiting: dict[Request, Callable[[], bool]] = {}
         self.count = 0
 
@@ -26,9 +26,9 @@ class Changes:
     ) -> None:
         """At its deadline it is answered too, with `result` as it is then."""
         self._answer()
-        if len(self._waiting) >= MAX_STANDING:
+        if len(self._waiting) >= MAX_ACTIVE_PER_OP:
             raise DebugError(
-                "busy", f"{MAX_STANDING} requests wait for a stop, which is the limit."
+                "busy", f"{MAX_ACTIVE_PER_OP} requests wait for a stop, which is the limit."
             )
         request.result_at_deadline = result
         self._waiting[request] = is_due
@@ -43,8 +43,8 @@ class Changes:
         for request, is_due in self._waiting.copy().items():
             try:
                 if request.is_open() and request.result_at_deadline is not None and is_due():
-                    self._ledger.succeed(request, request.result_at_deadline())
+                    self._requests.succeed(request, request.result_at_deadline())
             except Exception as error:
-                self._ledger.fail(request, self._faults.report(error, "reporting a stop"))
+                self._requests.fail(request, self._faults.report(error, "reporting a stop"))
             if not request.is_open():
                 self._waiting.pop(request, None)

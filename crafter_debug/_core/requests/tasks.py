@@ -10,43 +10,43 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from ..._format.rendering import brief
+from ..._format.rendering import short_repr
 from ..._platform.stack_frames import is_plumbing, of_traceback, outward
 from ..._protocol.errors import DebugError
-from ..._protocol.limits import MAX_STANDING
+from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..._protocol.messages import Stamp
 from ..._values.snapshots import PREVIEW, snapshot
 from ..faults import Faults
 from ..gate import Gate
 from ..timeline import Timeline
 from ..user_code import failure_of, is_from_signal
-from .pending import Ledger
+from .pending import PendingRequests
 from .request import Request
 from .worker import Worker
 
 T = TypeVar("T")
 
 
-class Until(enum.Enum):
+class WaitFor(enum.Enum):
     """What a handler that is a generator yields to wait."""
 
     NEXT_FRAME = enum.auto()  # The host must come round its loop first.
     TICKS_END = enum.auto()  # Like NEWS, but it has nothing to do while the gate's grant lasts.
-    NEWS = enum.auto()  # Resume it whenever something may have changed.
+    ANY_CHANGE = enum.auto()  # Resume it whenever something may have changed.
 
 
-_NEXT_FRAME, _TICKS_END = Until.NEXT_FRAME, Until.TICKS_END  # An enum is slow to look into.
+_NEXT_FRAME, _TICKS_END = WaitFor.NEXT_FRAME, WaitFor.TICKS_END  # An enum is slow to look into.
 
-Waiting = Generator[Until, None, T]
+Waiting = Generator[WaitFor, None, T]
 
 
-class Handoff(NamedTuple):
+class FinishOnWorker(NamedTuple):
     """A handler's result that is finished on the worker, and stamped as of now."""
 
     finish: Callable[[], Any]
 
 
-class Farewell(NamedTuple):
+class ReplyThen(NamedTuple):
     """A handler's result, and what to do once the reply has left."""
 
     result: Any
@@ -54,45 +54,50 @@ class Farewell(NamedTuple):
 
 
 #: A handler's result when someone else will answer.
-LATER = object()
+DEFERRED = object()
 
 
 @dataclass(eq=False, slots=True)
 class _Task:
     request: Request
     steps: Waiting[Any]
-    until: Until = Until.NEWS
+    until: WaitFor = WaitFor.ANY_CHANGE
 
 
 class Tasks:
     def __init__(
-        self, gate: Gate, ledger: Ledger, timeline: Timeline, worker: Worker, faults: Faults
+        self,
+        gate: Gate,
+        requests: PendingRequests,
+        timeline: Timeline,
+        worker: Worker,
+        faults: Faults,
     ) -> None:
         self._faults = faults
         self._gate = gate
-        self._ledger = ledger
+        self._requests = requests
         self._timeline = timeline
         self._worker = worker
-        self.standing: list[_Task] = []  # only the owning thread uses it
+        self.active: list[_Task] = []  # only the owning thread uses it
 
     def run(self, request: Request, handler: Callable[[], Any], *, may_wait: bool) -> None:
         """Start `request`, unless it is answered or overdue. One that `may_wait` needs the pump."""
         if may_wait and not self._make_room(request):
             message = (
-                f"{MAX_STANDING} `{request.params.op}` requests are under way, which is the "
+                f"{MAX_ACTIVE_PER_OP} `{request.params.op}` requests are under way, which is the "
                 "limit. Cancel some, or let them finish."
             )
-            self._ledger.fail(request, DebugError("busy", message))
-        elif not self._ledger.start(request):
+            self._requests.fail(request, DebugError("busy", message))
+        elif not self._requests.start(request):
             return
         elif may_wait:
-            self.standing.append(task := _Task(request, handler()))
+            self.active.append(task := _Task(request, handler()))
             self._resume(task)
         else:
             self._attempt(request, handler)
 
     def poll(self, *, new_frame: bool) -> None:
-        for task in self.standing.copy():
+        for task in self.active.copy():
             request = task.request
             if request.outcome is not None and not _outlives(request):
                 self._drop(task)
@@ -101,36 +106,36 @@ class Tasks:
 
     def only_step(self) -> bool:
         """Whether all that is under way is a step with ticks to go, which needs no attention."""
-        grant = self._gate.grant
-        if grant is None or len(self.standing) != 1:
+        step_budget = self._gate.step_budget
+        if step_budget is None or len(self.active) != 1:
             return False
-        return self.standing[0].until is _TICKS_END and grant.live()
+        return self.active[0].until is _TICKS_END and step_budget.live()
 
     def owe_a_frame(self) -> bool:
         """Work past its deadline takes the frames that come, but calls for none."""
-        return any(x.until is _NEXT_FRAME and x.request.is_open() for x in self.standing)
+        return any(x.until is _NEXT_FRAME and x.request.is_open() for x in self.active)
 
     def overrunning(self) -> list[Request]:
         """The answered requests whose work goes on. Any thread may ask."""
-        return [task.request for task in self.standing.copy() if _outlives(task.request)]
+        return [task.request for task in self.active.copy() if _outlives(task.request)]
 
     def drop_all(self) -> None:
-        for task in self.standing.copy():
+        for task in self.active.copy():
             self._drop(task)
 
     def _make_room(self, request: Request) -> bool:
         """Each operation has its own allowance, so that many streams cannot shut out a step."""
-        if len(self.standing) < MAX_STANDING:
+        if len(self.active) < MAX_ACTIVE_PER_OP:
             return True
-        alike = [task for task in self.standing if task.request.params.op == request.params.op]
-        if len(alike) < MAX_STANDING:
+        alike = [task for task in self.active if task.request.params.op == request.params.op]
+        if len(alike) < MAX_ACTIVE_PER_OP:
             return True
         if answered := next((task for task in alike if not task.request.is_open()), None):
             self._drop(answered)
         return answered is not None
 
     def _drop(self, task: _Task) -> None:
-        self.standing.remove(task)
+        self.active.remove(task)
         if task.request.outcome == "overrun" and task.request.when_overdue is None:
             self._note_late(task.request, "was stopped")
         try:
@@ -144,7 +149,7 @@ class Tasks:
         try:
             task.until = next(task.steps)
         except BaseException as end:
-            self.standing.remove(task)
+            self.active.remove(task)
             self._attempt(task.request, functools.partial(_outcome, end))
 
     def _attempt(
@@ -153,28 +158,28 @@ class Tasks:
         try:
             self._deliver(request, work(), stamp)
         except DebugError as error:
-            if not self._ledger.fail(request, error, stamp) and request.outcome == "overrun":
+            if not self._requests.fail(request, error, stamp) and request.outcome == "overrun":
                 self._note_late(request, f"failed: {error.message}")
         except BaseException as error:
             if is_from_signal(error):
-                self._ledger.abort(request, "cancelled", "A signal interrupted the host.")
+                self._requests.abort(request, "cancelled", "A signal interrupted the host.")
                 raise
             failure = failure_of(error)
             # If it never passed through the app's code, the fault is the library's.
             if all(map(is_plumbing, of_traceback(error).keys() - set(outward(sys._getframe())))):
                 failure.data |= {"internal": True, "traceback": traceback.format_exc()}
-            self._ledger.fail(request, failure, stamp)
+            self._requests.fail(request, failure, stamp)
 
     def _deliver(self, request: Request, result: Any, stamp: Stamp | None) -> None:
-        if type(result) is Handoff:
+        if type(result) is FinishOnWorker:
             now = self._gate.stamp()
             self._worker.submit(lambda: self._attempt(request, result.finish, now))
-        elif type(result) is Farewell:
-            self._ledger.succeed(request, result.result, after_sent=result.after_sent)
-        elif result is not LATER:
-            answered = self._ledger.succeed(request, result, stamp)
+        elif type(result) is ReplyThen:
+            self._requests.succeed(request, result.result, after_sent=result.after_sent)
+        elif result is not DEFERRED:
+            answered = self._requests.succeed(request, result, stamp)
             if not answered and request.outcome == "overrun":
-                self._note_late(request, f"finished with {brief(snapshot(result, PREVIEW))}")
+                self._note_late(request, f"finished with {short_repr(snapshot(result, PREVIEW))}")
 
     def _note_late(self, request: Request, end: str) -> None:
         subject = f"{request.params.op} {getattr(request.params, 'name', '')}".strip()

@@ -12,7 +12,7 @@ from .session import Session
 from .stop_events import Follower
 
 
-async def attend(session: Session, game: Game, task_status: Any) -> None:
+async def run_connection(session: Session, game: Game, task_status: Any) -> None:
     """Started once it is the session's game."""
     status = None
     try:

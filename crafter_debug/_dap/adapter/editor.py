@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-from ..._format.rendering import harmless
+from ..._format.rendering import escape_control_chars
 from ..._protocol.errors import DebugError
 from ..framing import Message
 
@@ -31,7 +31,7 @@ class Editor:
         self._answer(request, {"success": True} | ({} if body is None else {"body": body}))
 
     def refuse(self, request: Message, error: DebugError) -> None:
-        text = harmless(error.message)
+        text = escape_control_chars(error.message)
         # In a variable, since braces in the format are taken for one.
         details = {"id": 1, "format": "{text}", "variables": {"text": text}}
         details |= {"showUser": request.get("command") in ("launch", "attach", "restart")}
@@ -47,7 +47,9 @@ class Editor:
         self._send({"type": "event", "event": name} | ({"body": body} if body else {}))
 
     def say(self, text: str, category: str = "console") -> None:
-        self.event("output", category=category, output=harmless(text.replace("\r\n", "\n")))
+        self.event(
+            "output", category=category, output=escape_control_chars(text.replace("\r\n", "\n"))
+        )
 
     def _send(self, message: Message) -> None:
         self._write({"seq": next(self._seq)} | message)

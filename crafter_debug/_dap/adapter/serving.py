@@ -20,7 +20,7 @@ from ..framing import Message, MessageReader, pack
 from .editor import Editor
 from .handlers import refusal_of
 from .session import Session
-from .table import HANDLERS, Aside, Handler, Then
+from .table import HANDLERS, BackgroundReply, Handler, Then
 
 _CANCELLED = DebugError("cancelled", "The request was cancelled.", {"by_editor": True})
 # nvim-dap takes the game to be running once it has sent one of these, whatever the response. It
@@ -128,7 +128,7 @@ class _Server:
         await self._await_others(None, 1)
         self._session.nursery.cancel_scope.cancel()
 
-    async def _answer(self, request: Message, aside: Aside | None = None) -> None:
+    async def _answer(self, request: Message, background: BackgroundReply | None = None) -> None:
         session, (_, scope) = self._session, self._scopes[id(request)]
         has_succeeded = False
         try:
@@ -137,8 +137,10 @@ class _Server:
                 async with session.moving if handler.moves else contextlib.nullcontext():
                     await trio.lowlevel.checkpoint_if_cancelled()
                     args = handler.parse(request.get("arguments"))
-                    outcome = await (aside.work() if aside else handler.run(session, args))
-                    if isinstance(outcome, Aside):
+                    outcome = await (
+                        background.work() if background else handler.run(session, args)
+                    )
+                    if isinstance(outcome, BackgroundReply):
                         self._scopes[id(request)] = request, trio.CancelScope()
                         session.nursery.start_soon(self._answer, request, outcome)
                         return

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import trio
 
 from ..._protocol.errors import DebugError
-from ..._protocol.messages import given
+from ..._protocol.messages import drop_none
 from .breakpoints import Breakpoints
 from .editor import Editor
 from .game import Game
@@ -65,7 +65,7 @@ class Session:
         return self.stop
 
     async def ask(self, op: str, /, timeout: float | None = None, **params: Any) -> Any:
-        return await self.require_game().client.request(op, given(params), timeout=timeout)
+        return await self.require_game().client.request(op, drop_none(params), timeout=timeout)
 
     async def go_back(self, op: str) -> str | None:
         """Returns what the user should know, if it has arrived but the run differs or crashed."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import trio
 
-from ..._format.rendering import harmless
+from ..._format.rendering import escape_control_chars
 from ..._protocol.errors import DebugError
 from .game import Game
 from .output import TimelineRelay
@@ -128,7 +128,7 @@ class Follower:
             session.passes.note(state["generation"], facts["tick"], place_of(stack, facts))
         event = {
             "reason": reason,
-            "description": harmless(facts["message"]),
+            "description": escape_control_chars(facts["message"]),
             "threadId": GAME_THREAD,
             "allThreadsStopped": state["held"] and len(state["threads"]) == 1,
             **({"hitBreakpointIds": hit} if hit else {}),

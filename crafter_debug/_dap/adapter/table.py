@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from ..._protocol.errors import DebugError, shorten
-from ..._protocol.messages import given
+from ..._protocol.messages import drop_none
 
 Run = Callable[..., Awaitable[Any]]
 F = TypeVar("F", bound=Run)
@@ -26,7 +26,7 @@ class Then(NamedTuple):
     action: Callable[[], object]
 
 
-class Aside(NamedTuple):
+class BackgroundReply(NamedTuple):
     """Work that gives a response's body, and that later requests need not wait for."""
 
     work: Callable[[], Awaitable[object]]
@@ -42,7 +42,7 @@ class Handler(NamedTuple):
 
     def parse(self, sent: object) -> Any:
         if type(sent) is dict:  # Some editors send null for what they leave out.
-            sent = given(sent)
+            sent = drop_none(sent)
         try:
             return msgspec.convert({} if sent is None else sent, self.arguments, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:

@@ -14,7 +14,7 @@ import trio
 from ..._platform.processes import changed
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT, MAX_DEBUGGEE_OUTPUT
-from ..._protocol.messages import given
+from ..._protocol.messages import drop_none
 from ..framing import Message
 from .breakpoints import Breakpoint, Breakpoints
 from .connection import PIPES, Connection, end, exited, spawn
@@ -140,7 +140,7 @@ class Debugger:
     # Requests
 
     async def ask(self, command: str, /, **arguments: Any) -> Any:
-        return await self._connection.send(command, given(arguments)).result(PATIENCE.get())
+        return await self._connection.send(command, drop_none(arguments)).result(PATIENCE.get())
 
     def require(self, capability: str) -> None:
         if self._connection.death is not None:
@@ -217,7 +217,7 @@ class Debugger:
         verified = sum(each.describe()["verified"] for each in self.breakpoints.all)
         known["breakpoints"] = {"set": len(self.breakpoints.all), "verified": verified}
         known["exit_code"] = self._exit_code
-        return given(known)
+        return drop_none(known)
 
     # What the adapter says and asks
 

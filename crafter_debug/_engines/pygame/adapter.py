@@ -114,9 +114,9 @@ class PygameAdapter:
             self._post_what_is_due()
         if get_ident() != self._loop.thread:
             return self._wait_in_real_time(wait, timeout)
-        end = clock.show("event.wait") + timeout * _MS
+        end = clock.read_recorded("event.wait") + timeout * _MS
         while not (event := self._poll()):
-            if (left := end - clock.show("event.wait") if timeout else NOMINAL_FRAME) <= 0:
+            if (left := end - clock.read_recorded("event.wait") if timeout else NOMINAL_FRAME) <= 0:
                 break
             clock.sleep(min(NOMINAL_FRAME, left))
             self._loop.idle(self)

@@ -63,7 +63,7 @@ class TapedEvents:
         outcome, attributes = post(event), event.__dict__
         # Another thread's comes from outside, if it can be recorded.
         is_own = self._tape.is_games() or not all(map(_is_plain, attributes.values()))
-        if is_own or self._tape.following:
+        if is_own or self._tape.replaying:
             table = self._posted if is_own else self._of_threads
             table.setdefault(id(attributes), [attributes, 0])[1] += 1
             if len(table) > _MOST_POSTED:
@@ -112,7 +112,7 @@ class TapedEvents:
         if not tape.is_games():
             return events
         sorted_ = [(event, self._is_own(event)) for event in events]
-        if tape.following and not self._takes_over([x for x, is_own in sorted_ if not is_own]):
+        if tape.replaying and not self._takes_over([x for x, is_own in sorted_ if not is_own]):
             own = deque(entry for entry in sorted_ if entry[1])
             sorted_ = []
             for taped in self._draw(all_due=True):
@@ -130,11 +130,11 @@ class TapedEvents:
         tape = self._tape
         if not tape.is_games():
             return poll()
-        if tape.following and (taped := self._draw(all_due=False)) and taped[0] is not None:
+        if tape.replaying and (taped := self._draw(all_due=False)) and taped[0] is not None:
             event, is_own = self._decode(taped[0]), False
         else:
             is_own = bool(event := poll()) and self._is_own(event)
-            while event and not is_own and tape.following and not self._takes_over([event]):
+            while event and not is_own and tape.replaying and not self._takes_over([event]):
                 is_own = bool(event := poll()) and self._is_own(event)
         tape.note("events", [None if is_own else self._encode(event)] if event else [])
         return event
@@ -176,12 +176,12 @@ class TapedEvents:
                 continue
             if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self._tape.branch("the window was asked to close", to_end=True)
-            elif self._tape.hurrying or getattr(event, "scancode", 0) in MODIFIER_SCANCODES:
+            elif self._tape.fast_forwarding or getattr(event, "scancode", 0) in MODIFIER_SCANCODES:
                 continue
             elif event.type in self._release_of:
                 self._releases.pop((pygame.KEYUP, getattr(event, "key", None)), None)
                 self._tape.branch("input in the window")
-        return not self._tape.following
+        return not self._tape.replaying
 
     def _let_go(self) -> None:
         """The releases that were to come are in the future that is left behind."""

@@ -25,7 +25,7 @@ def tape_joysticks(tape: Tape, patches: Patches, pygame: Any) -> None:
 
         number = stick.number if method is None else get_id(stick)
         source = f"Joystick({number}).{name}{args if name.startswith('get') else ''}"
-        return as_tuples(tape.read(source, live, lasts=True))
+        return as_tuples(tape.read(source, live, sticky=True))
 
     class Absent:
         """Stands in for a joystick that is on the tape but not plugged in."""

@@ -29,7 +29,10 @@ _STATES = {
     "mixer": "get_busy",
     "mixer_music": "get_busy get_pos",
 }
-_NEWS = {"mouse": "get_rel get_just_pressed get_just_released", "scrap": "get get_text has_text"}
+_CONSUMED = {
+    "mouse": "get_rel get_just_pressed get_just_released",
+    "scrap": "get get_text has_text",
+}
 _SCANCODES = range(512)
 _NONE_DOWN = (False,) * len(_SCANCODES)
 _BYTES_A_TICK, _LONGEST_STRIDE = 2**20, 8
@@ -50,10 +53,10 @@ class PygameTape:
         self.version = f"pygame{'-ce' * getattr(pygame, 'IS_CE', 0)} {pygame.version.ver}"
         self._events = TapedEvents(tape, patches := loop.patches, pygame, shown)
         self._set_mode, self._flags = pygame.display.set_mode, 0
-        for table, lasts in ((_STATES, True), (_NEWS, False)):
+        for table, sticky in ((_STATES, True), (_CONSUMED, False)):
             for module, names in table.items():
                 for name in names.split() if self._has(module) else ():
-                    plain = functools.partial(self._plain, f"{module}.{name}", lasts)
+                    plain = functools.partial(self._plain, f"{module}.{name}", sticky)
                     patches.wrap(getattr(pygame, module), name, plain)
         # A replay may be headless where the recorded run was not.
         for module in () if is_version_1(tape) else filter(self._has, ("display", "mixer")):
@@ -76,7 +79,7 @@ class PygameTape:
     def _has(self, module: str) -> bool:
         return type(getattr(self._pygame, module, None)) is type(functools)
 
-    def _plain(self, source: str, lasts: bool, ask: Any, *args: Any, **kwargs: Any) -> Any:
+    def _plain(self, source: str, sticky: bool, ask: Any, *args: Any, **kwargs: Any) -> Any:
         if args or kwargs:
             source += f"{args}{kwargs or ''}"
 
@@ -88,7 +91,7 @@ class PygameTape:
                     raise
                 return {"error": str(error)}  # Or a replay would give the answer before it.
 
-        answer = as_tuples(self._tape.read(source, live, lasts=lasts))
+        answer = as_tuples(self._tape.read(source, live, sticky=sticky))
         if type(answer) is dict:
             raise self._pygame.error(answer["error"])
         if source == "mouse.get_pos":
@@ -101,9 +104,9 @@ class PygameTape:
         is_idle = tuple.__eq__(real, _NONE_DOWN)
         down = [] if is_idle else list(itertools.compress(_SCANCODES, tuple.__iter__(real)))
         is_pressed = down and down[0] not in MODIFIER_SCANCODES
-        if is_pressed and tape.following and not tape.hurrying and tape.is_games():
+        if is_pressed and tape.replaying and not tape.fast_forwarding and tape.is_games():
             tape.branch("input in the window")
-        if (taped := tape.read(f"key.{name}", lambda: down, lasts=name == "get_pressed")) == down:
+        if (taped := tape.read(f"key.{name}", lambda: down, sticky=name == "get_pressed")) == down:
             return real
         table = list(_NONE_DOWN)
         for scancode in taped:
@@ -123,14 +126,14 @@ class PygameTape:
     def _info(self, ask: Callable[[], Any]) -> Any:
         real = ask()
         size = real.current_w, real.current_h
-        if (taped := tuple(self._tape.read("display.Info", lambda: size, lasts=True))) == size:
+        if (taped := tuple(self._tape.read("display.Info", lambda: size, sticky=True))) == size:
             return real
         return _Info(real=real, current_w=taped[0], current_h=taped[1])
 
     def _open(
         self, set_mode: Any, size: Any = (0, 0), flags: int = 0, *more: Any, **named: Any
     ) -> Any:
-        if self._tape.following and self._loop.headless:
+        if self._tape.replaying and self._loop.headless:
             flags &= ~self._pygame.FULLSCREEN
         self._flags = flags
         surface = set_mode(size, flags, *more, **named)
@@ -146,7 +149,7 @@ class PygameTape:
         """Gives the display the size that it had on the tape."""
         if (surface := self._pygame.display.get_surface()) is None or not self._tape.is_games():
             return None
-        size = tuple(self._tape.read("display size", surface.get_size, lasts=True))
+        size = tuple(self._tape.read("display size", surface.get_size, sticky=True))
         return surface if size == surface.get_size() else self._set_mode(size, self._flags)
 
     # Recording

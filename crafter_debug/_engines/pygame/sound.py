@@ -47,7 +47,7 @@ class TapedSound:
 
     def _play(self, play: Any, sound: Any, *args: Any, **kwargs: Any) -> Any:
         channel = self._channel(play, sound, *args, **kwargs)
-        if self._tape.hurrying and not (args[0] if args else kwargs.get("loops")):
+        if self._tape.fast_forwarding and not (args[0] if args else kwargs.get("loops")):
             sound.stop()
         return channel
 

@@ -54,7 +54,7 @@ class PygameTime:
             patches.set(pygame, "Clock", clock_type)
 
     def now(self) -> int:
-        return self._clock.show("Clock")
+        return self._clock.read_recorded("Clock")
 
     def games_clock(self) -> GameClock | None:
         """None on another thread, whose waits are real and move nothing."""
@@ -63,7 +63,7 @@ class PygameTime:
     def note_init(self, *, counts: bool) -> None:
         """A part of pygame is starting, which `counts` if SDL's timer is in it."""
         if self._began is None:
-            self._began = self._play_time.of(self._clock.show("init time"))
+            self._began = self._play_time.of(self._clock.read_recorded("init time"))
         self.is_counting |= counts
 
     def note_quit(self) -> None:
@@ -94,7 +94,7 @@ class PygameTime:
         self.timers.cancel(event)
         if int(millis) > 0:
             self.note_init(counts=True)
-            now = self._play_time.of(self._clock.show("set_timer"))
+            now = self._play_time.of(self._clock.read_recorded("set_timer"))
             self.timers.start(event, int(millis), loops, now)
 
     def is_idle(self) -> bool:
@@ -103,7 +103,7 @@ class PygameTime:
     def fire_timers(self) -> int:
         """Post the events that are due, before a look for events. Returns the time in ms."""
         if self.timers.pending:
-            self.timers.fire(now := self._play_time.of(self._clock.show("timers")))
+            self.timers.fire(now := self._play_time.of(self._clock.read_recorded("timers")))
         else:
             now = self._play_time.of(self._clock.now())
         return now // _MS
@@ -111,7 +111,7 @@ class PygameTime:
     def catch_up(self, call: str) -> None:
         """Post the events that are due, before another call that bears on the queue."""
         if self.timers.pending and not self._is_version_1 and (clock := self.games_clock()):
-            self.timers.fire(self._play_time.of(clock.show(f"timers at {call}")))
+            self.timers.fire(self._play_time.of(clock.read_recorded(f"timers at {call}")))
 
 
 class _Clock:
@@ -133,11 +133,11 @@ class _Clock:
             self._own_thread = self._own_thread or self._time.real_clock()
             self._elapsed = int(self._own_thread.tick(framerate))
             return self._elapsed
-        began = clock.show("Clock") if framerate else clock.read("Clock")
-        if framerate > 0 and clock.hitch is None:
+        began = clock.read_recorded("Clock") if framerate else clock.read("Clock")
+        if framerate > 0 and clock.forced_frame_ns is None:
             clock.sleep(self._last + math.ceil(SECOND / framerate) - began)
         clock.has_waited |= framerate > 0
-        last, self._last = self._last, (now := clock.show("Clock"))
+        last, self._last = self._last, (now := clock.read_recorded("Clock"))
         self._turn = last, began
         self._elapsed = now // _MS - last // _MS
         self._frames.append(now - last)

@@ -16,7 +16,7 @@ from ..._discovery.search import locate
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.limits import DEFAULT_PAGE, DEFAULT_TIMEOUT
-from ..._protocol.messages import given
+from ..._protocol.messages import drop_none
 from ..results import Outcome
 from ..tool import TIMEOUT, Field, Server, Tool, exactly_one, optional, tool
 
@@ -113,7 +113,7 @@ async def native_break(debugger: Debugger, args: Any) -> Any:
     """Add one breakpoint: `at` "file.c:42", in a `function`, at an `instruction` address, or on
     writes to the variable `data`, such as "ball.x". Or `remove` one. Returns those that are set."""
     view, hits = _view(debugger, args), None if args.hits is None else str(args.hits)
-    options = given({"condition": args.condition, "hitCondition": hits})
+    options = drop_none({"condition": args.condition, "hitCondition": hits})
     kinds, new = ("at", "function", "instruction", "data"), None
     if any(getattr(args, kind) for kind in kinds) or options:
         match exactly_one(args, *kinds):

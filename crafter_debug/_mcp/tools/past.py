@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._format.rendering import brief
+from ..._format.rendering import short_repr
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
-from ..games import Visit
+from ..games import GameConnection
 from ..results import Outcome, frame_line
 from ..summaries import summarised
 from ..tool import TIMEOUT, Server, fields_of, optional, picked, tool
@@ -23,7 +23,7 @@ _MOST_WRITES = 12
     *_CONSENT,
     TIMEOUT,
 )
-async def seek(server: Server, game: Visit, args: Any) -> Outcome:
+async def seek(server: Server, game: GameConnection, args: Any) -> Outcome:
     """Go back in a pygame game, also from a crash: to a `tick`, `rewind` so many ticks, or
     `restart`. It loads edited source and replays the same input, so fix, seek, look. Stepping on
     follows the tape; new input or a `set` branches from there. Breaks stay."""
@@ -46,14 +46,14 @@ async def seek(server: Server, game: Visit, args: Any) -> Outcome:
     *_CONSENT,
     TIMEOUT,
 )
-async def history(server: Server, game: Visit, args: Any) -> Outcome:
+async def history(server: Server, game: GameConnection, args: Any) -> Outcome:
     """Like `trace`, for ticks that are over: by default all so far. The game is not disturbed."""
     params = picked(args, "exprs", "from_tick", "to_tick", "allow_side_effects")
     return await summarised(game.ask("history", **params), args.plot)
 
 
 @tool(*fields_of(ops.Why, "expr", "became"), *_CONSENT, TIMEOUT)
-async def why(server: Server, game: Visit, args: Any) -> Outcome:
+async def why(server: Server, game: GameConnection, args: Any) -> Outcome:
     """The tick on which `expr` last changed, and the line of the game's code that changed it.
     With `became`, such as "<= 0", where that first held. The game is not disturbed."""
     params = picked(args, "expr", "became", "allow_side_effects")
@@ -64,6 +64,6 @@ async def why(server: Server, game: Visit, args: Any) -> Outcome:
     result["stack"] = [*map(frame_line, found["stack"])]
     if len(writes := found["writes"]) > 1:
         shown = writes[-_MOST_WRITES:]
-        result["writes"] = [f"{frame_line(x)} -> {brief(x['new'])}" for x in shown]
+        result["writes"] = [f"{frame_line(x)} -> {short_repr(x['new'])}" for x in shown]
         result |= {"earlier_writes": len(writes) - len(shown)} if len(writes) > len(shown) else {}
     return Outcome(result)

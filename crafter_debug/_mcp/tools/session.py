@@ -13,7 +13,7 @@ from ..._discovery import search
 from ..._format.rendering import timeline_line
 from ..._options.options import Options
 from ..._protocol import operations as ops
-from ..games import Visit
+from ..games import GameConnection
 from ..results import MAX_CHARACTERS, Outcome, as_text, frame_line
 from ..tool import Server, fields_of, optional, tool
 
@@ -57,7 +57,7 @@ async def launch(server: Server, args: Any) -> Outcome:
     how = msgspec.structs.asdict(args)
     cwd, env = how.pop("cwd"), how.pop("env")
     instance = await server.games.launch(Options(**how, hold_on_crash=True), cwd, env)
-    async with server.games.visit(instance.id) as game:
+    async with server.games.connect(instance.id) as game:
         return Outcome({"pid": instance.pid}, game=await game.snapshot())
 
 
@@ -66,7 +66,7 @@ async def launch(server: Server, args: Any) -> Outcome:
     optional("source", str),
     read_only=True,
 )
-async def status(server: Server, game: Visit, args: Any) -> Outcome:
+async def status(server: Server, game: GameConnection, args: Any) -> Outcome:
     """The game's status (with the traceback if it crashed); its commands, watches and exposed
     roots; every thread's stack; frame times and memory; its modules; or one file's `source`.
     Works while the game is stuck."""
@@ -93,7 +93,7 @@ async def status(server: Server, game: Visit, args: Any) -> Outcome:
 
 
 @tool(*fields_of(ops.Log, "since", "severity"), read_only=True)
-async def log(server: Server, game: Visit, args: Any) -> Outcome:
+async def log(server: Server, game: GameConnection, args: Any) -> Outcome:
     """The timeline: the game's output and logs, calls, input, pauses and breaks. Gives the
     latest entries, or those after number `since`."""
     timeline = await game.ask("log", since=args.since, severity=args.severity)
@@ -113,7 +113,7 @@ async def log(server: Server, game: Visit, args: Any) -> Outcome:
 
 
 @tool(*fields_of(ops.Quit, "force"))
-async def quit_(server: Server, game: Visit, args: Any) -> Outcome:
+async def quit_(server: Server, game: GameConnection, args: Any) -> Outcome:
     """Ask the game to close; with `force`, end its process even if it is stuck."""
     with server.games.leaving_old_output(game.instance):
         await game.ask("quit", force=args.force)

@@ -6,22 +6,22 @@ import os
 import re
 import sys
 
-from ..._options.launch_context import Life
+from ..._options.launch_context import LaunchContext
 from ..._values.shapes import full_name
 from . import program
 
 _DEVICES = re.compile(r"(?i)mixer not init|audio|alsa|dsp|video (device|driver)|NoSuchDisplay")
 
 
-def advice_for(error: BaseException, life: Life) -> str | None:
-    options, kind = life.options, full_name(type(error))
+def hint_for(error: BaseException, context: LaunchContext) -> str | None:
+    options, kind = context.options, full_name(type(error))
     if isinstance(error, ModuleNotFoundError):
         return (
             f"The game ran under {sys.executable}. If its packages are in another environment, "
             "install crafter-debug there, and run it from there."
         )
     if isinstance(error, FileNotFoundError) and options.script is not None:
-        folder = program.folder_of(options._replace(script=str(life.cwd / options.script)))
+        folder = program.folder_of(options._replace(script=str(context.cwd / options.script)))
         # pygame's own has the name only in its text.
         name = re.search(r"'(.+?)'", str(error))
         if name and os.path.exists(folder / name[1]):  # noqa: PTH110

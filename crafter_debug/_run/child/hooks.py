@@ -12,30 +12,32 @@ from ..._core.loop.clock import GameClock, PlayTime
 from ..._discovery.liveness import start_time
 from ..._engines.base import is_version_1
 from ..._engines.standard_time import StandardTime
-from ..._options.launch_context import Life
+from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
 from ..._platform.patches import Patches
 from ..._platform.stack_frames import main_script
 from ..._session.frame_driver import ADAPTERS
-from ..._session.runtime import Station
-from ..._timetravel.interceptors import Rig, Script, start_of
+from ..._session.runtime import SessionRuntime
+from ..._timetravel.interceptors import Interceptors, ReplaySource, start_of
 from . import launchers, program, threads
 from .seeding import seed_everything
 
 
-def make_rig(life: Life, station: Station, script: Script | None) -> Rig:
-    options = launchers.as_script(life.options)
+def make_interceptors(
+    context: LaunchContext, runtime: SessionRuntime, source: ReplaySource | None
+) -> Interceptors:
+    options = launchers.as_script(context.options)
     # On a tape of version 1, the launcher was the game.
-    if options is not life.options and script and script.tape.survey().version == 1:
-        options = life.options
+    if options is not context.options and source and source.tape.summarize().version == 1:
+        options = context.options
     seed = secrets.randbits(64) if options.seed is None else options.seed
     name = options.module or Path(options.script or "").name
-    start = start_of(name, options.args, seed, life.hash_seed)
-    return Rig(station, program.folder_of(options), start, script)
+    start = start_of(name, options.args, seed, context.hash_seed)
+    return Interceptors(runtime, program.folder_of(options), start, source)
 
 
-def install(station: Station, options: Options, rig: Rig | None) -> None:
-    driver, gate = station.driver, station.core.gate
+def install(runtime: SessionRuntime, options: Options, interceptors: Interceptors | None) -> None:
+    driver, gate = runtime.driver, runtime.core.gate
     driver.headless = options.headless
     gate.gated_by = "hook to come"
     standard_time = StandardTime(driver.patches, lambda: driver.thread, driver.tape)
@@ -51,38 +53,42 @@ def install(station: Station, options: Options, rig: Rig | None) -> None:
                 standard_time.start, driver.clock, seeded=seeded
             )
 
-    def is_look() -> bool:
-        return rig is not None and station.core.pump.is_inside() and not rig.deck.edits.is_editing
+    def is_evaluating() -> bool:
+        return (
+            interceptors is not None
+            and runtime.core.pump.is_inside()
+            and not interceptors.recorder.mutations.is_mutating
+        )
 
     threads.hide_ours(driver.patches)
     for package in ADAPTERS:
         driver.watch_for(package, start_clock)
-    if (seed := int(rig.start.seed) if rig else options.seed) is not None:
-        seed_everything(seed, driver.patches, is_look)
-    _follow_launcher(options, rig, driver.patches)
+    if (seed := int(interceptors.start.seed) if interceptors else options.seed) is not None:
+        seed_everything(seed, driver.patches, is_evaluating)
+    _follow_launcher(options, interceptors, driver.patches)
     if options.owner is not None:
-        _end_with(options.owner, station)
+        _end_with(options.owner, runtime)
 
 
-def _follow_launcher(options: Options, rig: Rig | None, patches: Patches) -> None:
-    script = launchers.as_script(options).script
-    if script is not None and Path(script).is_file():  # Pygame Zero overwrites `__file__`.
-        main_script.known_file = str(Path(script).absolute())
-    if rig is not None and is_version_1(rig.deck):
+def _follow_launcher(options: Options, interceptors: Interceptors | None, patches: Patches) -> None:
+    source = launchers.as_script(options).script
+    if source is not None and Path(source).is_file():  # Pygame Zero overwrites `__file__`.
+        main_script.known_file = str(Path(source).absolute())
+    if interceptors is not None and is_version_1(interceptors.recorder):
         return
-    if rig is not None:
-        launchers.check_pgzero_state(rig.files, patches)
+    if interceptors is not None:
+        launchers.check_pgzero_state(interceptors.files, patches)
     if (game := launchers.as_script(options)) is not options and game.script is not None:
-        launchers.LaunchedScript(game.script, rig.files if rig else None, patches)
+        launchers.LaunchedScript(game.script, interceptors.files if interceptors else None, patches)
 
 
-def _end_with(owner: int, station: Station) -> None:
+def _end_with(owner: int, runtime: SessionRuntime) -> None:
     """Even if the owner is killed, and never gets to close its client."""
 
     def keep_watch() -> None:
         started = start_time(owner)
         while started is not None and start_time(owner) == started:
             time.sleep(0.25)
-        station.exit_now()
+        runtime.exit_now()
 
     threading.Thread(target=keep_watch, name="crafter-debug owner", daemon=True).start()

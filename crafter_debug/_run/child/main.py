@@ -14,36 +14,36 @@ from types import TracebackType
 from typing import Any, NoReturn
 
 from ..._core.requests.request import Request
-from ..._options.launch_context import Life
+from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
 from ..._platform.exits import LAST_LINES, describe_exit
 from ..._platform.stack_frames import is_ours
-from ..._platform.stderr import tell
+from ..._platform.stderr import notice
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._session import finalization
-from ..._session.runtime import Station
+from ..._session.runtime import SessionRuntime
 from ..._session.stdio import OUTPUT_KINDS
-from ..._timetravel.interceptors import Script
-from ..._timetravel.queries.service import Inquirer
-from ..._timetravel.recording_policy import Recorder
+from ..._timetravel.interceptors import ReplaySource
+from ..._timetravel.queries.service import QueryService
+from ..._timetravel.recording_policy import RecordingPolicy
 from ..._timetravel.seek.saves import Saves
-from ..._timetravel.seek.service import Handover, Traveller
+from ..._timetravel.seek.service import SeekService, SeekState
 from ..._timetravel.tape.reader import TapeReader
-from ..._timetravel.tape_files import Keeper
-from ..._timetravel.verify_policy import Trial
+from ..._timetravel.tape_files import TapeFiles
+from ..._timetravel.verify_policy import VerifyPolicy
 from . import hooks, program
-from .crash_hints import advice_for
+from .crash_hints import hint_for
 
 
 def main(argument: str, preloaded: set[str]) -> None:
-    life = Life(Options(**json.loads(argument)))
-    if life.options.inquiry is not None:
+    context = LaunchContext(Options(**json.loads(argument)))
+    if context.options.query_file is not None:
         from .query_worker import answer
 
-        answer(life, Path(life.options.inquiry), preloaded)
+        answer(context, Path(context.options.query_file), preloaded)
     try:
-        runner = _Runner(life)
+        runner = _Runner(context)
     except OSError as error:
         sys.exit(f"crafter-debug: {error}")
     except DebugError as error:
@@ -52,83 +52,89 @@ def main(argument: str, preloaded: set[str]) -> None:
 
 
 class _Runner:
-    def __init__(self, life: Life) -> None:
-        self._life = life
-        self._options = options = life.options
-        handover = Handover.take(Path(options.handover)) if options.handover else None
-        self._station = station = Station.launchers = Station(
+    def __init__(self, context: LaunchContext) -> None:
+        self._context = context
+        self._options = options = context.options
+        seek_state = SeekState.take(Path(options.seek_state)) if options.seek_state else None
+        self._runtime = runtime = SessionRuntime.launcher_runtime = SessionRuntime(
             options.name or program.default_name(options),
             port=0,
             # Not the descriptors: what a dying process last writes to them would be lost.
             capture="streams",
-            start_paused=options.paused or handover is not None,
+            start_paused=options.paused or seek_state is not None,
             id=options.id,
-            heritage=handover.heritage if handover else None,
+            session_state=seek_state.session_state if seek_state else None,
         )
-        station.has_default_name = (
-            handover.heritage.has_default_name if handover else options.name is None
+        runtime.has_default_name = (
+            seek_state.session_state.has_default_name if seek_state else options.name is None
         )
-        self._core = station.core
+        self._core = runtime.core
         # Whoever has gone back in time is looking for a fault, and may want to go again.
-        self._holds = options.hold_on_crash or handover is not None
+        self._holds = options.hold_on_crash or seek_state is not None
         self._end = program.end_of(None)
-        self._recorder: Recorder | None = None
+        self._policy: RecordingPolicy | None = None
         if options.record or options.replay:
-            self._record(life, handover)
+            self._record(context, seek_state)
         else:
             for kind in (ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why):
                 self._core.handlers[kind] = _refuse_without_tape
-        station.driver.patches.wrap(os, "_exit", self._exit_at_once)
+        runtime.driver.patches.wrap(os, "_exit", self._exit_at_once)
         for name in ("execv", "execve"):
-            station.driver.patches.wrap(os, name, self._exec)
-        hooks.install(station, options, self._recorder.rig if self._recorder else None)
-        station.open_doors()
+            runtime.driver.patches.wrap(os, name, self._exec)
+        hooks.install(runtime, options, self._policy.interceptors if self._policy else None)
+        runtime.start_serving()
         if self._holds:
             self._hold_threads_too()
         if options.paused and options.id is None:  # Whoever chose the id knows how to reach it.
-            tell(f"{station.name} starts paused. Step or resume it from another shell.")
+            notice(f"{runtime.name} starts paused. Step or resume it from another shell.")
 
-    def _record(self, life: Life, handover: Handover | None) -> None:
-        options, station = self._options, self._station
+    def _record(self, context: LaunchContext, seek_state: SeekState | None) -> None:
+        options, runtime = self._options, self._runtime
         named = Path(options.record) if isinstance(options.record, str) else None
-        keeper = Keeper(station.id, station.name, self._core.gate.generation, named)
-        if handover is not None:
-            keeper.script, keeper.home = (
-                Path(os.fsdecode(x)) for x in (handover.tape, handover.home)
+        tape_files = TapeFiles(runtime.id, runtime.name, self._core.gate.generation, named)
+        if seek_state is not None:
+            tape_files.replayed_tape, tape_files.home = (
+                Path(os.fsdecode(x)) for x in (seek_state.tape, seek_state.home)
             )
         elif options.replay is not None:
-            keeper.script = Path(options.replay)
-        allows_effects = options.allow_side_effects or bool(handover and handover.allows_effects)
-        script = None
-        if keeper.script is not None:
-            script = Script(TapeReader(keeper.script), keeper.overlay(), allows_effects)
-        kind = Trial if options.replay is not None and handover is None else Recorder
-        self._recorder = recorder = kind(
-            station, options, hooks.make_rig(life, station, script), keeper
+            tape_files.replayed_tape = Path(options.replay)
+        allows_effects = options.allow_side_effects or bool(
+            seek_state and seek_state.allows_effects
         )
-        inquirer = Inquirer(self._core, life, recorder)
-        kept = [Path(os.fsdecode(folder)) for folder in handover.saves] if handover else []
-        saves = Saves(self._core, recorder, kept)
-        traveller = Traveller(station, life, recorder, saves, inquirer.end_all)
-        station.before_forced_exit = saves.finish_before_exit
-        station.before_exit += [
-            inquirer.end_all,
-            lambda: recorder.deck.finish("cut"),
-            recorder.deck.writer.close,
+        source = None
+        if tape_files.replayed_tape is not None:
+            source = ReplaySource(
+                TapeReader(tape_files.replayed_tape), tape_files.overlay(), allows_effects
+            )
+        kind = (
+            VerifyPolicy if options.replay is not None and seek_state is None else RecordingPolicy
+        )
+        self._policy = policy = kind(
+            runtime, options, hooks.make_interceptors(context, runtime, source), tape_files
+        )
+        queries = QueryService(self._core, context, policy)
+        kept = [Path(os.fsdecode(folder)) for folder in seek_state.saves] if seek_state else []
+        saves = Saves(self._core, policy, kept)
+        seeks = SeekService(runtime, context, policy, saves, queries.end_all)
+        runtime.before_forced_exit = saves.finish_before_exit
+        runtime.before_exit += [
+            queries.end_all,
+            lambda: policy.recorder.finish("cut"),
+            policy.recorder.writer.close,
             saves.keep_at_end,
-            keeper.clean_up,
+            tape_files.clean_up,
         ]
-        if handover is not None:
-            traveller.arrive(handover)
+        if seek_state is not None:
+            seeks.resume_seek(seek_state)
 
     def run(self, preloaded: set[str]) -> None:
         # At exit, since the game may go on in a thread after its main one has returned.
         atexit.register(self._see_out)
-        files = self._recorder.rig.files if self._recorder else None
+        files = self._policy.interceptors.files if self._policy else None
         ending: BaseException = SystemExit()
         try:
             if self._options.stop_at_entry:
-                self._station.lines.stop_at_entry()
+                self._runtime.line_debugger.stop_at_entry()
             program.run(self._options, preloaded, files)
         except BaseException as error:
             ending = error  # Seen to outside this block, or later errors would be chained to it.
@@ -143,13 +149,13 @@ class _Runner:
             del ending  # In a cycle, the game's frames would lose what their open files hold.
 
     def _check_at_end(self) -> None:
-        if self._recorder is not None and not program.other_threads():
-            self._recorder.deck.check_at_end()
+        if self._policy is not None and not program.other_threads():
+            self._policy.recorder.check_at_end()
 
     def _failed(self, error: BaseException) -> None:
         error.__traceback__ = _without_ours(error.__traceback__)
         if self._will_hold():
-            self._station.lines.leave_to_the_crash(error)
+            self._runtime.line_debugger.leave_to_the_crash(error)
         sys.excepthook(type(error), error, error.__traceback__)
         if isinstance(error, KeyboardInterrupt):
             self._end = program.end_of(error)
@@ -159,9 +165,13 @@ class _Runner:
 
     def _exited(self, exit: SystemExit) -> None:
         self._end = program.end_of(exit)
-        deck = self._recorder and self._recorder.deck
+        recorder = self._policy and self._policy.recorder
         # A seek or a replay that ended the process would leave nothing to ask, fix and seek with.
-        is_taped = deck and deck.following and (deck.hurrying or deck.is_due_to_exit())
+        is_taped = (
+            recorder
+            and recorder.replaying
+            and (recorder.fast_forwarding or recorder.is_due_to_exit())
+        )
         if is_taped and self._will_hold() and not program.other_threads():
             status, tick = self._end.status, self._core.gate.tick
             self._finish()
@@ -169,10 +179,10 @@ class _Runner:
 
     def _crashed(self, error: BaseException) -> None:
         self._end = program.end_of(error)
-        if not self._station.is_open() or not self._core.pump.is_for_caller():
+        if not self._runtime.is_open() or not self._core.pump.is_for_caller():
             return
-        if advice := advice_for(error, self._life):
-            tell(advice)
+        if advice := hint_for(error, self._context):
+            notice(advice)
         self._finish()
         if self._will_hold():
             self._hold(error, advice=advice)
@@ -182,14 +192,14 @@ class _Runner:
         return self._holds and bool(self._core.gate.frame or self._core.gate.generation)
 
     def _finish(self) -> None:
-        if self._recorder is not None:
-            self._end = self._end._replace(status=self._recorder.finish(*self._end))
+        if self._policy is not None:
+            self._end = self._end._replace(status=self._policy.finish(*self._end))
 
     def _hold(
         self, error: BaseException, message: str | None = None, advice: str | None = None
     ) -> None:
-        core, driver = self._core, self._station.driver
-        tell(f"holding the {'exited' if message else 'crashed'} game until `crafter-debug quit`.")
+        core, driver = self._core, self._runtime.driver
+        notice(f"holding the {'exited' if message else 'crashed'} game until `crafter-debug quit`.")
         core.pump.quit_requested = False
         core.note_end(error, message, advice)
         if driver.clock is not None:
@@ -205,34 +215,34 @@ class _Runner:
 
         def hook(failure: threading.ExceptHookArgs) -> None:
             report(failure)
-            is_game = self._core.pump.free_owner == threading.get_ident()
+            is_game = self._core.pump.idle_owner_id == threading.get_ident()
             if is_game and isinstance(failure.exc_value, Exception):
                 self._crashed(failure.exc_value)
 
         threading.excepthook = hook
 
     def _exit_at_once(self, exit: Any, status: int) -> NoReturn:
-        if self._station.is_open() and not is_ours(sys._getframe(1)):
+        if self._runtime.is_open() and not is_ours(sys._getframe(1)):
             self._end = program.end_of(SystemExit(status))
             self._check_at_end()
             self._finish()
             status = self._end.status
-            self._station.prepare_exit()
-            self._station.hang_up(**self._ending())
+            self._runtime.prepare_exit()
+            self._runtime.hang_up(**self._ending())
         exit(status)
         raise AssertionError
 
     def _exec(self, exec: Any, path: Any, argv: Any, *environment: Any, **named: Any) -> Any:
         """`os.execvp` tries one path after another, so only one that can be run is the end."""
-        is_games = self._station.is_open() and not is_ours(sys._getframe(1))
+        is_games = self._runtime.is_open() and not is_ours(sys._getframe(1))
         if is_games and (isinstance(path, int) or shutil.which(os.path.abspath(path))):  # noqa: PTH100
             sys.audit("os.exec", path, argv, None)  # A replay refuses it here.
             cause = f"The game replaced itself with {shlex.join(map(os.fsdecode, argv))}."
-            tell(f"{cause} That runs without the debugger.")
-            self._station.prepare_exit()
-            self._station.hang_up(cause=cause)
-            if self._recorder is not None:
-                self._recorder.rig.stop_watching()
+            notice(f"{cause} That runs without the debugger.")
+            self._runtime.prepare_exit()
+            self._runtime.hang_up(cause=cause)
+            if self._policy is not None:
+                self._policy.interceptors.stop_watching()
         return exec(path, argv, *environment, **named)
 
     def _ending(self) -> dict[str, Any]:
@@ -243,26 +253,26 @@ class _Runner:
         return {"cause": cause, **facts}
 
     def _see_out(self) -> None:
-        station, recorder = self._station, self._recorder
-        if not station.is_open():  # This is a forked child.
+        runtime, policy = self._runtime, self._policy
+        if not runtime.is_open():  # This is a forked child.
             return
         self._finish()
-        if recorder is not None:
-            recorder.deck.release()
+        if policy is not None:
+            policy.recorder.release()
         # What the finalizers of a game that is run again write must be kept too, so they run now.
-        is_run_again = recorder is not None and recorder.rig.overlay is not None
+        is_run_again = policy is not None and policy.interceptors.overlay is not None
         if is_run_again:
             self._core.release()
             finalization.finalize_now()
-            station.before_forced_exit()
-            station.before_forced_exit = lambda: None
-        station.prepare_exit()
-        station.flush_output()
-        station.close(**self._ending())
+            runtime.before_forced_exit()
+            runtime.before_forced_exit = lambda: None
+        runtime.prepare_exit()
+        runtime.flush_output()
+        runtime.close(**self._ending())
         if is_run_again:
-            station.exit_now(self._end.status)
-        elif recorder is not None:
-            last_steps = [recorder.rig.stop_watching, recorder.deck.writer.append_late]
+            runtime.exit_now(self._end.status)
+        elif policy is not None:
+            last_steps = [policy.interceptors.stop_watching, policy.recorder.writer.append_late]
             finalization.after_finalizers += last_steps
 
 

@@ -10,29 +10,31 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..._engines.base import Adapter
-from ..._options.launch_context import Life
+from ..._options.launch_context import LaunchContext
 from ..._platform import stack_frames
-from ..._session.runtime import Station
-from ..._timetravel.interceptors import Script
-from ..._timetravel.queries.replay_queries import QUESTIONS, Inquiry
+from ..._session.runtime import SessionRuntime
+from ..._timetravel.interceptors import ReplaySource
+from ..._timetravel.queries.replay_queries import QUERIES, QuerySpec
 from ..._timetravel.tape.reader import TapeReader
 from . import hooks, program
 
 
-def answer(life: Life, path: Path, preloaded: set[str]) -> NoReturn:
+def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What the game prints goes to the log.
-    inquiry = Inquiry.unpack(path.read_bytes())
-    station = Station.launchers = Station("aside", port=None, capture="nothing", start_paused=False)
-    core, driver = station.core, station.driver
-    tape, tail = TapeReader(Path(inquiry.tape), inquiry.size), filter(None, [inquiry.tail])
-    rig = hooks.make_rig(
-        life, station, Script(tape, path.with_name("overlay"), inquiry.allows_effects, tail)
+    spec = QuerySpec.unpack(path.read_bytes())
+    runtime = SessionRuntime.launcher_runtime = SessionRuntime(
+        "query", port=None, capture="nothing", start_paused=False
     )
-    question = QUESTIONS[inquiry.kind](core, rig, inquiry, pipe)
+    core, driver = runtime.core, runtime.driver
+    tape, tail = TapeReader(Path(spec.tape), spec.size), filter(None, [spec.tail])
+    interceptors = hooks.make_interceptors(
+        context, runtime, ReplaySource(tape, path.with_name("overlay"), spec.allows_effects, tail)
+    )
+    query = QUERIES[spec.kind](core, interceptors, spec, pipe)
 
     def attach(adapter: Adapter) -> None:
-        rig.deck.attach(adapter)
+        interceptors.recorder.attach(adapter)
         if driver.clock is not None:
             driver.clock.speed = math.inf
 
@@ -43,19 +45,19 @@ def answer(life: Life, path: Path, preloaded: set[str]) -> NoReturn:
         if ending == "crash":
             traceback.print_exception(error)
         if not program.other_threads():
-            rig.deck.check_at_end()
-        rig.deck.finish(ending, detail)
-        question.game_ended()
+            interceptors.recorder.check_at_end()
+        interceptors.recorder.finish(ending, detail)
+        query.game_ended()
 
     def end_of_thread(failure: threading.ExceptHookArgs) -> None:
-        if core.pump.free_owner == threading.get_ident():
+        if core.pump.idle_owner_id == threading.get_ident():
             end(failure.exc_value)
 
     driver.on_attach, threading.excepthook = attach, end_of_thread
-    hooks.install(station, life.options, rig)
-    question.going_on()
+    hooks.install(runtime, context.options, interceptors)
+    query.going_on()
     try:
-        program.run(life.options, preloaded, rig.files)
+        program.run(context.options, preloaded, interceptors.files)
     except BaseException as error:
         end(error)
     for thread in program.other_threads():

@@ -12,16 +12,16 @@ from ..._platform.patches import Patches
 from ..._platform.stack_frames import is_ours, is_plumbing, outward
 
 
-def seed_everything(seed: int, patches: Patches, is_look: Callable[[], bool]) -> None:
+def seed_everything(seed: int, patches: Patches, is_evaluating: Callable[[], bool]) -> None:
     """Seeds the shared generators, and those that the game makes without a seed.
 
-    One that a client's expression makes, while `is_look`, must not use up a seed of the game's.
+    One that a client's expression makes, while `is_evaluating`, must not use up a game's seed.
     """
     random.seed(seed)
     seeds = random.Random(f"seeds {seed}")
 
     def next_seed(bits: int) -> int:
-        return secrets.randbits(bits) if is_look() else seeds.getrandbits(bits)
+        return secrets.randbits(bits) if is_evaluating() else seeds.getrandbits(bits)
 
     def seed_generator(
         original: Callable[..., None], self: Any, a: Any = None, *more: Any, **named: Any

@@ -27,14 +27,14 @@ def _check_replay(options: Options, path: Path) -> int:
     from ..._timetravel.tape import consent
     from ..._timetravel.tape.reader import TapeReader
 
-    survey = TapeReader(path).survey()
-    if options.seed is not None and str(options.seed) != survey.start.seed:
+    summary = TapeReader(path).summarize()
+    if options.seed is not None and str(options.seed) != summary.start.seed:
         raise DebugError("bad_request", "A tape brings its own seed. Leave out the seed.")
     if not options.allow_edits:
-        consent.require_no_edits(survey)
+        consent.require_no_edits(summary)
     if not options.allow_side_effects:
-        consent.require_no_effects(survey.effects)
-    return survey.start.hash_seed
+        consent.require_no_effects(summary.effects)
+    return summary.start.hash_seed
 
 
 def _check_record(path: Path, replay: str | None) -> None:

@@ -11,26 +11,26 @@ from .variables import Variables
 _MOST_NAMED = 4
 
 
-class Checker:
+class DivergenceDetector:
     def __init__(self, engine: Recording, files: ProgramFiles, version: int) -> None:
         self._engine = engine
-        kind = version_1.Variables if version == 1 else Variables
+        kind = version_1.Version1Variables if version == 1 else Variables
         self.variables = kind(files, engine.is_constant)
         self._state_tick = self._picture_tick = -1
 
-    def check(self, tick: int, chance: int, *, may_see_picture: bool) -> Check | None:
+    def check(self, tick: int, rng_digest: int, *, may_see_picture: bool) -> Check | None:
         """Each thing once a tick, though a loop that gates itself makes several stops in one."""
         check = Check()
         if may_see_picture and self._picture_tick != tick:
             self._picture_tick, check.picture = tick, self._engine.fingerprint(tick)
         if self._state_tick != tick:
-            self._state_tick, check.chance = tick, chance
+            self._state_tick, check.rng_digest = tick, rng_digest
             self.variables.note_changes(check)
-        return None if check.picture is None and check.chance is None else check
+        return None if check.picture is None and check.rng_digest is None else check
 
-    def check_at_end(self, chance: int) -> Check:
+    def check_at_end(self, rng_digest: int) -> Check:
         """For the last tick, which ends with the program and not with a picture."""
-        self.variables.note_changes(check := Check(chance=chance))
+        self.variables.note_changes(check := Check(rng_digest=rng_digest))
         return check
 
     def difference(self, ours: Check | None, taped: Check | None, same_program: bool) -> str | None:
@@ -40,8 +40,8 @@ class Checker:
         if len(found) > _MOST_NAMED:
             named = _MOST_NAMED - 1
             found[named:] = [f"{len(found) - named} more variables differ"]
-        if ours.chance is not None and taped.chance is not None:
-            found += ["`random` is in another state"] * (ours.chance != taped.chance)
+        if ours.rng_digest is not None and taped.rng_digest is not None:
+            found += ["`random` is in another state"] * (ours.rng_digest != taped.rng_digest)
         if ours.picture and taped.picture and ours.picture[0] == taped.picture[0]:
             found += ["the picture differs"] * (ours.picture[1] != taped.picture[1])
         return "; ".join(found) or None

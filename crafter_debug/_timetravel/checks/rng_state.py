@@ -6,7 +6,7 @@ import ctypes
 import random
 
 
-class Chance:
+class RngState:
     """It reads the state where it lies: `getstate` would be a fifth of a tick's cost."""
 
     def __init__(self) -> None:

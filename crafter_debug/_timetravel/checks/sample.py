@@ -90,7 +90,7 @@ class _Globals:
         )
 
 
-class Sampler:
+class StateSampler:
     """It runs on every tick, so the loop in `sample` is written for speed."""
 
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:

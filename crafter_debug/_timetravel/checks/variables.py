@@ -10,7 +10,7 @@ from ..._protocol.errors import shorten
 from ..program_files import ProgramFiles
 from ..tape.records import Check
 from .figures import LEFT_OUT, OBJECT, is_size, rounded
-from .sample import Sample, Sampler, path_of
+from .sample import Sample, StateSampler, path_of
 
 _MOST_GONE = 4_096  # variables whose last figure is remembered
 _NO_FIGURES: dict[str, Any] = {}
@@ -47,7 +47,7 @@ class Variables:
     """A check holds only what has changed, so the whole table of each run is kept here."""
 
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
-        self._sampler = Sampler(files, is_constant)
+        self._sampler = StateSampler(files, is_constant)
         self._sample: Sample = {}
         self._ours, self._taped = _Table(), _Table()
         self._to_compare: dict[str, Any] = {}  # an ordered set
@@ -85,7 +85,7 @@ class Variables:
         self._taped.apply(taped)
         if ours.changed != taped.changed or ours.first != taped.first:
             self._to_compare |= taped.changed | ours.changed | taped.first | ours.first
-        if ours.chance is None or taped.chance is None:
+        if ours.rng_digest is None or taped.rng_digest is None:
             return []
         found = []
         for path in self._to_compare:

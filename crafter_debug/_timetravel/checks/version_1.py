@@ -13,7 +13,7 @@ from typing import Any
 from ..program_files import ProgramFiles
 from ..tape.records import Check
 from .variables import shown
-from .version_1_sample import Sample, StateReader, path_of
+from .version_1_sample import Sample, Version1Sampler, path_of
 
 _MOST_NUMBERS = 28  # in one check, which bounds a tape's growth
 _MOST_VARIABLES = 4_096
@@ -31,9 +31,9 @@ def _differs(ours: Any, theirs: Any) -> bool:
     return bool(ours != theirs) and repr(ours) != repr(theirs)  # The second is for NaN.
 
 
-class Variables:
+class Version1Variables:
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
-        self._state = StateReader(files, is_constant)
+        self._state = Version1Sampler(files, is_constant)
         self._sample: Sample = {}
         # Every variable so far: its path by its place in a sample, and the other way round.
         self._paths: dict[tuple[str, str], str] = {}
@@ -65,7 +65,7 @@ class Variables:
 
     def differences(self, ours: Check, taped: Check, same_program: bool) -> list[str]:
         """One that never changes counts only if it is a number, and the program is the same."""
-        if ours.chance is None or taped.chance is None:
+        if ours.rng_digest is None or taped.rng_digest is None:
             return []
         is_alike = ours.changed == taped.changed and ours.first == taped.first
         found = [] if is_alike else self._variables(ours, taped, same_program)

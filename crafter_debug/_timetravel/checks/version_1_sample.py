@@ -56,7 +56,7 @@ def path_of(holder: str, name: str) -> str:
     return f"{holder}.{name}" if holder and not name.startswith("[") else holder + name
 
 
-class StateReader:
+class Version1Sampler:
     """It runs on every tick, so the loop in `sample` is written for speed."""
 
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:

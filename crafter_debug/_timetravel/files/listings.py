@@ -61,7 +61,7 @@ class Listings:
             by_cwd = not isinstance(path, int) and not os.path.isabs(path or "")  # noqa: PTH117
             anchor, parts = self._anchors.split(place, by_cwd=by_cwd)
             source = "/".join([f"list {anchor}", *parts])
-            names = tape.take(source) if is_taped and tape.following else MISSING
+            names = tape.take(source) if is_taped and tape.replaying else MISSING
             if type(names) is not list or not all(map(is_file_name, names)):
                 try:
                     names = overlay.names_in(place) if overlay else live()

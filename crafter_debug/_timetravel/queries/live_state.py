@@ -14,20 +14,20 @@ from ..._discovery.vitals import STALLED_AFTER
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import to_wire
-from ..recorder import Deck
-from ..tape.records import Stretch
+from ..recorder import Recorder
+from ..tape.records import Segment
 from .replay_queries import value_to_compare
 
 _SECONDS_FOR_A_PUMP = 2.0
 
 
-class Present(NamedTuple):
+class LiveState(NamedTuple):
     """The live game and its recording at one moment."""
 
     #: The last tick on the recording, the size of its file, and what has not reached that.
     tick: int
     size: int
-    tail: Stretch | None
+    tail: Segment | None
     #: Both are left out where the game is stuck, and the values also in the middle of a tick.
     bindings: Bindings | None = None
     values: dict[str, Any] = {}  # noqa: RUF012
@@ -39,34 +39,34 @@ class _Look(ops.Params):
 
     exprs: list[str]
     #: Where the handler puts its answer.
-    found: list[Present]
+    found: list[LiveState]
 
 
-class PresentReader:
-    def __init__(self, core: Core, deck: Deck) -> None:
+class LiveStateReader:
+    def __init__(self, core: Core, recorder: Recorder) -> None:
         self._core = core
-        self._deck = deck
+        self._recorder = recorder
         core.handlers[_Look] = self._look
 
-    def read(self, exprs: list[str]) -> Present:
+    def read(self, exprs: list[str]) -> LiveState:
         """Not on the owning thread, which it waits for."""
         core, look, inbox = self._core, _Look(exprs, []), Inbox()
         if core.diagnosis.since_pump() <= STALLED_AFTER:
             now = monotonic()
             deadline = now + _SECONDS_FOR_A_PUMP
-            request = Request(None, None, look, inbox, core.gate.stint, now, deadline, None)
-            core.ledger.admit(request, queue=True)
-            core.sweeper.expect(deadline)
+            request = Request(None, None, look, inbox, core.gate.epoch, now, deadline, None)
+            core.requests.admit(request, queue=True)
+            core.deadline_timer.expect(deadline)
             inbox.wait(10 * _SECONDS_FOR_A_PUMP)
         return look.found[0] if look.found else self._recording()
 
-    def _recording(self) -> Present:
-        return Present(*self._deck.so_far())
+    def _recording(self) -> LiveState:
+        return LiveState(*self._recorder.so_far())
 
     def _look(self, core: Core, request: Request, params: _Look) -> None:
         bindings: Bindings = {}
         values = {}
-        with core.names.looking_at(None) if core.names.stopped else contextlib.nullcontext():
+        with core.names.in_stack_frame(None) if core.names.stopped else contextlib.nullcontext():
             for text in params.exprs:
                 with contextlib.suppress(DebugError):
                     value = core.scope(bindings).run(core.compile(text).code)

@@ -18,48 +18,48 @@ from ..._core.core import Core
 from ..._core.evaluation.bindings import Binding, Bindings, place_of
 from ..._core.evaluation.expressions import Expression, Scope, about, is_missing_name
 from ..._core.evaluation.sampler import Sampler
-from ..._format.rendering import brief, count
+from ..._format.rendering import count, short_repr
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.escapes import from_wire, to_wire
 from ..._protocol.framing import pack
 from ..._protocol.limits import PROGRESS_PERIOD
 from ..._protocol.messages import error_map
 from ..._values.snapshots import comparable, error_value, same, snapshot
-from ..interceptors import UNKNOWN_CAUSE, Rig
-from ..recorder import Divergence, Listener
+from ..interceptors import UNKNOWN_CAUSE, Interceptors
+from ..recorder import Divergence, RecorderListener
 from ..tape import writer
-from ..tape.records import Stretch
+from ..tape.records import Segment
 from .taped_values import TapedValues
-from .write_tracer import Blame, code_key
+from .write_tracer import WriteTracer, code_key
 
 _UNSET: Any = object()
 
 
-class Inquiry(NamedTuple):
+class QuerySpec(NamedTuple):
     tape: str
     #: How much of that file there was, and what had not reached it.
     size: int | None
-    tail: Stretch | None
+    tail: Segment | None
     #: The game's code, as the live process loaded it.
     sources: dict[str, bytes]
     allows_effects: bool
     ticks: int
     #: Expressions with the values that the live game has at the tape's end, in the wire's form.
-    present: dict[str, Any] = {}  # noqa: RUF012
+    live_values: dict[str, Any] = {}  # noqa: RUF012
     #: What their names mean in the live game, if that is known.
     bindings: Bindings | None = None
     kind: str = ""
-    question: dict[str, Any] = {}  # noqa: RUF012
+    query: dict[str, Any] = {}  # noqa: RUF012
 
     def pack(self) -> bytes:
         bindings: Any = self.bindings and {name: [*x] for name, x in self.bindings.items()}
         return writer.pack(tuple(self._replace(bindings=bindings)))
 
     @classmethod
-    def unpack(cls, data: bytes) -> Inquiry:
+    def unpack(cls, data: bytes) -> QuerySpec:
         made = cls(*msgpack.unpackb(data, strict_map_key=False, unicode_errors="surrogatepass"))
         bindings = made.bindings and {name: Binding(*x) for name, x in made.bindings.items()}
-        return made._replace(tail=msgspec.convert(made.tail, Stretch | None), bindings=bindings)
+        return made._replace(tail=msgspec.convert(made.tail, Segment | None), bindings=bindings)
 
 
 def condition_of(expr: str, became: str) -> str:
@@ -81,7 +81,7 @@ def value_to_compare(value: object) -> Any:
         return snapshot(value)
 
 
-class Question(Listener):
+class ReplayQuery(RecorderListener):
     """Looks at the game at each stop, sends its answer down `pipe`, and ends the process.
 
     What is asked about may lie where the tape's checks do not look, and differ unnoticed. So unless
@@ -89,23 +89,25 @@ class Question(Listener):
     the live game, and its answer says that a second replay must agree with it.
     """
 
-    def __init__(self, core: Core, rig: Rig, inquiry: Inquiry, pipe: BinaryIO) -> None:
+    def __init__(
+        self, core: Core, interceptors: Interceptors, spec: QuerySpec, pipe: BinaryIO
+    ) -> None:
         self._core = core
-        self._rig = rig
-        self._asked = inquiry.question
-        self._ticks = inquiry.ticks
-        self._witnesses = from_wire(inquiry.present) if inquiry.present else {}
-        self._bindings = inquiry.bindings
-        self._taped = TapedValues(rig.deck, inquiry.bindings or {})
+        self._interceptors = interceptors
+        self._asked = spec.query
+        self._ticks = spec.ticks
+        self._live_values = from_wire(spec.live_values) if spec.live_values else {}
+        self._bindings = spec.bindings
+        self._taped = TapedValues(interceptors.recorder, spec.bindings or {})
         self._is_on_tape = True
         self._pipe = pipe
         self._due = 0.0
         #: How many stretches have run.
         self._stops = 0
-        rig.deck.listener = self
-        rig.deck.hurrying = True
-        rig.deck.writer.abandon()
-        rig.files.frozen = inquiry.sources
+        interceptors.recorder.listener = self
+        interceptors.recorder.fast_forwarding = True
+        interceptors.recorder.writer.abandon()
+        interceptors.files.frozen = spec.sources
 
     def look(self, scope: Scope, edit: str | None) -> None:
         raise NotImplementedError
@@ -121,7 +123,7 @@ class Question(Listener):
         self._stops += 1
         self.report()
 
-    def edited(self, text: str) -> None:
+    def mutated(self, text: str) -> None:
         self._look(text)
 
     def _look(self, edit: str | None) -> None:
@@ -131,15 +133,15 @@ class Question(Listener):
                 self.look(self._core.scope(self._bindings), edit)
             except DebugError as error:
                 self._fail(error)
-        self._core.pump.errands += 1
+        self._core.pump.client_code_runs += 1
 
     def _check_against_tape(self, scope: Scope, expressions: list[Expression]) -> None:
         if self._is_on_tape:
             self._is_on_tape = all(self._taped.holds(scope, each) for each in expressions)
 
     def _answer_if_sure(self) -> None:
-        if self._is_on_tape or not self._witnesses:
-            self._witnesses = {}
+        if self._is_on_tape or not self._live_values:
+            self._live_values = {}
             self.answer()
 
     def report(self) -> None:
@@ -155,11 +157,11 @@ class Question(Listener):
         self._look(None)
         self.answer()
 
-    def gave_up(self, cause: str) -> None:
+    def aborted(self, cause: str) -> None:
         self._fail(DebugError("unsupported", f"Cannot replay: {cause}."))
 
     def diverged(self, divergence: Divergence) -> None:
-        message = f"{self._rig.explain()} So the past from that tick on cannot be had."
+        message = f"{self._interceptors.explain()} So the past from that tick on cannot be had."
         error = DebugError("diverged", message, self.so_far() | divergence._asdict())
         self._fail(error)
 
@@ -173,7 +175,7 @@ class Question(Listener):
 
     def _compare_with_the_present(self) -> None:
         core = self._core
-        for text, live in self._witnesses.items():
+        for text, live in self._live_values.items():
             try:
                 with core.pump.inside():
                     value = value_to_compare(
@@ -182,7 +184,8 @@ class Question(Listener):
             except DebugError as error:
                 value = error_value(error)
             if not same(from_wire(to_wire(value)), live):
-                what = f"{text} is {brief(value)} in the replay, and {brief(live)} in the game"
+                there, here = short_repr(value), short_repr(live)
+                what = f"{text} is {there} in the replay, and {here} in the game"
                 message = f"The replay differs by tick {core.gate.tick}: {what}. {UNKNOWN_CAUSE}"
                 raise DebugError("diverged", message, {"tick": core.gate.tick, "what": what})
 
@@ -198,7 +201,7 @@ class Question(Listener):
         os._exit(0)
 
 
-class History(Question):
+class SampleHistory(ReplayQuery):
     """Takes the values of some expressions over a span of ticks."""
 
     _sampler: Sampler | None = None
@@ -228,7 +231,7 @@ class History(Question):
         return self._sampler.result("count")
 
 
-class Search(Question):
+class FindChangeTick(ReplayQuery):
     """Finds the stretch, or the edit, in which a value changed."""
 
     _value = _UNSET
@@ -237,8 +240,10 @@ class Search(Question):
     _error: DebugError | None = None
     _last_seen: int | None = None
 
-    def __init__(self, core: Core, rig: Rig, inquiry: Inquiry, pipe: BinaryIO) -> None:
-        super().__init__(core, rig, inquiry, pipe)
+    def __init__(
+        self, core: Core, interceptors: Interceptors, spec: QuerySpec, pipe: BinaryIO
+    ) -> None:
+        super().__init__(core, interceptors, spec, pipe)
         self._course = xxh3_64()  # of every value that it has had, and when
 
     def look(self, scope: Scope, edit: str | None) -> None:
@@ -276,15 +281,15 @@ class Search(Question):
 
     def _note_change(self, old: Any, edit: str | None) -> None:
         core = self._core
-        clues = {"stretch": self._stops, "codes": [code_key(x) for x in core.names.frames()]}
+        locator = {"segment": self._stops, "codes": [code_key(x) for x in core.names.frames()]}
         self._found = {
-            "tick": core.gate.tick - (edit is not None and core.gate.has_hook()),
+            "tick": core.gate.tick - (edit is not None and core.gate.engine_frame_seen()),
             "old": None if old is _UNSET else snapshot(old),
             "new": snapshot(self._value),
             "initial": old is _UNSET,
             "edit": edit,
-            **Blame.nothing(),
-            "clues": clues,
+            **WriteTracer.nothing(),
+            "locator": locator,
         }
 
     def game_ended(self) -> NoReturn:
@@ -324,29 +329,31 @@ class Search(Question):
         raise DebugError(error.code, message, error.data | {"last_seen": self._last_seen})
 
 
-class Lines(Search):
+class FindWritingLine(FindChangeTick):
     """Follows that stretch line by line.
 
     It also searches again, so that two replays can be compared where the tape cannot tell.
     """
 
-    _blame: Blame | None = None
+    _tracer: WriteTracer | None = None
     _lines: dict[str, Any] | None = None
 
     def going_on(self) -> None:
-        if self._stops == self._asked["stretch"] and not self._asked["is_edit"]:
-            edits = self._rig.deck.edits
-            self._probe = edits.probe
-            edits.probe({})  # There is one tracer, so it serves both.
-            edits.probe = lambda probes: None
-            is_own = self._rig.files.is_own
-            self._blame = Blame(self._core, self._asked, self._bindings, is_own, self.report, edits)
-            self._blame.start(sys._getframe())
+        if self._stops == self._asked["segment"] and not self._asked["is_edit"]:
+            mutations = self._interceptors.recorder.mutations
+            self._probe = mutations.probe
+            mutations.probe({})  # There is one tracer, so it serves both.
+            mutations.probe = lambda probes: None
+            is_own = self._interceptors.files.is_own
+            self._tracer = WriteTracer(
+                self._core, self._asked, self._bindings, is_own, self.report, mutations
+            )
+            self._tracer.start(sys._getframe())
 
     def look(self, scope: Scope, edit: str | None) -> None:
-        if self._blame is not None:
-            self._lines, self._blame = self._blame.stop(), None
-            self._rig.deck.edits.probe = self._probe
+        if self._tracer is not None:
+            self._lines, self._tracer = self._tracer.stop(), None
+            self._interceptors.recorder.mutations.probe = self._probe
             if self._asked["is_on_tape"]:
                 self._send_last(result=self._lines)
         if not self._asked["is_on_tape"]:
@@ -356,4 +363,8 @@ class Lines(Search):
         return (self._lines or {}) | {"course": self._course.hexdigest()}
 
 
-QUESTIONS: dict[str, type[Question]] = {"history": History, "search": Search, "blame": Lines}
+QUERIES: dict[str, type[ReplayQuery]] = {
+    "history": SampleHistory,
+    "search": FindChangeTick,
+    "blame": FindWritingLine,
+}

@@ -15,10 +15,10 @@ from typing import IO, Any
 
 from ..._core.core import Core
 from ..._core.requests.request import Request
-from ..._core.requests.tasks import LATER
+from ..._core.requests.tasks import DEFERRED
 from ..._discovery.folder import create_private
 from ..._discovery.vitals import STALLED_AFTER
-from ..._options.launch_context import Life
+from ..._options.launch_context import LaunchContext
 from ..._options.options import HEADLESS
 from ..._platform.exits import describe_exit, last_lines
 from ..._platform.processes import await_exit, end_group, kill_group
@@ -26,25 +26,25 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire
 from ..._protocol.framing import FrameReader, unpack
-from ..._protocol.limits import MAX_INQUIRIES
+from ..._protocol.limits import MAX_QUERIES
 from ..._values.snapshots import same
 from ..interceptors import UNKNOWN_CAUSE
-from ..recording_policy import Recorder
+from ..recording_policy import RecordingPolicy
 from ..seek.service import SECONDS_TO_LOAD
-from .live_state import PresentReader
-from .replay_queries import Inquiry, condition_of
+from .live_state import LiveStateReader
+from .replay_queries import QuerySpec, condition_of
 
 #: Puts a question of some kind to a new replay. With True, that is held to the live game's values.
 Ask = Callable[[str, dict[str, Any], bool], dict[str, Any]]
 
 
-class Inquirer:
-    def __init__(self, core: Core, life: Life, recorder: Recorder) -> None:
+class QueryService:
+    def __init__(self, core: Core, context: LaunchContext, policy: RecordingPolicy) -> None:
         self._core = core
-        self._life = life
-        self._recorder = recorder
-        self._present = PresentReader(core, recorder.deck)
-        self._room = threading.Semaphore(MAX_INQUIRIES)
+        self._context = context
+        self._policy = policy
+        self._live_state = LiveStateReader(core, policy.recorder)
+        self._room = threading.Semaphore(MAX_QUERIES)
         self._processes: set[subprocess.Popen[bytes]] = set()
         core.handlers[ops.History] = self._history
         core.handlers[ops.Why] = self._why
@@ -54,11 +54,11 @@ class Inquirer:
             end_group(process)
 
     def _history(self, core: Core, request: Request, params: ops.History) -> object:
-        recorder = self._recorder
-        recorder.require_tape(params.op)
-        now = recorder.deck.last_tick
+        policy = self._policy
+        policy.require_tape(params.op)
+        now = policy.recorder.last_tick
         # The ticks that it has yet to follow are a past too, unless it is known to differ.
-        last = now if recorder.deck.divergence else max(now, recorder.last_tick())
+        last = now if policy.recorder.divergence else max(now, policy.last_tick())
         end = now if params.to_tick is None else params.to_tick
         start = min(1, end) if params.from_tick is None else params.from_tick
         if max(start, end) > last:
@@ -70,37 +70,37 @@ class Inquirer:
             )
         for text in params.exprs:
             core.compile(text)
-        question = {"exprs": params.exprs, "start": start, "end": end}
+        query = {"exprs": params.exprs, "start": start, "end": end}
 
         def sample(ask: Ask) -> dict[str, Any]:
-            found = ask("history", question, True)
+            found = ask("history", query, True)
             if not found.pop("is_on_tape"):
-                _require_same_values(found, ask("history", question, False))
+                _require_same_values(found, ask("history", query, False))
             return found
 
         return self._begin(request, params, end, params.exprs, sample)
 
     def _why(self, core: Core, request: Request, params: ops.Why) -> object:
-        self._recorder.require_tape(params.op)
+        self._policy.require_tape(params.op)
         became = None if params.became is None else condition_of(params.expr, params.became)
         for text in filter(None, (params.expr, became)):
             core.compile(text)
-        question = {"expr": params.expr, "became": became}
-        last, tick = self._recorder.deck.last_tick, core.gate.tick
+        query = {"expr": params.expr, "became": became}
+        last, tick = self._policy.recorder.last_tick, core.gate.tick
         is_stuck = core.names.stopped or core.diagnosis.since_pump() > STALLED_AFTER
         left_out: dict[str, Any] = {"unfinished": tick if is_stuck and tick > last else None}
 
         def find(ask: Ask) -> dict[str, Any]:
-            change = left_out | ask("search", question, True)
-            clues = change.pop("clues") | {"is_edit": bool(change["edit"])}
-            clues["is_on_tape"], course = change.pop("is_on_tape"), change.pop("course")
-            if clues["is_edit"] and clues["is_on_tape"]:
-                return question | change
-            lines = ask("blame", question | clues, False)
+            change = left_out | ask("search", query, True)
+            locator = change.pop("locator") | {"is_edit": bool(change["edit"])}
+            locator["is_on_tape"], course = change.pop("is_on_tape"), change.pop("course")
+            if locator["is_edit"] and locator["is_on_tape"]:
+                return query | change
+            lines = ask("blame", query | locator, False)
             lines.pop("is_on_tape", None)
-            if lines.pop("course", course) != course and not clues["is_on_tape"]:
+            if lines.pop("course", course) != course and not locator["is_on_tape"]:
                 raise _replays_differ(params.expr, last)
-            return question | change | lines
+            return query | change | lines
 
         return self._begin(request, params, last, [*filter(None, [params.expr, became])], find)
 
@@ -112,24 +112,24 @@ class Inquirer:
         exprs: list[str],
         work: Callable[[Ask], object],
     ) -> object:
-        recorder, ledger = self._recorder, self._core.ledger
-        if recorder.deck.writer.path is None:
+        policy, requests = self._policy, self._core.requests
+        if policy.recorder.writer.path is None:
             raise DebugError("unmet", "The game has not got as far as pygame. Fix it, and `seek`.")
-        allows_effects = recorder.require_consent(params.allow_side_effects)
-        scratch = recorder.keeper.scratch()
+        allows_effects = policy.require_consent(params.allow_side_effects)
+        scratch = policy.tape_files.scratch()
         if not self._room.acquire(blocking=False):
-            message = f"{MAX_INQUIRIES} replays are under way, which is the limit. Wait for one."
+            message = f"{MAX_QUERIES} replays are under way, which is the limit. Wait for one."
             raise DebugError("busy", message)
 
         def run() -> None:
             try:
-                inquiry = self._as_of_now(ticks, exprs, allows_effects)
-                answer = work(lambda *what: self._ask(request, params, scratch, inquiry, *what))
-                ledger.succeed(request, answer)
+                spec = self._as_of_now(ticks, exprs, allows_effects)
+                answer = work(lambda *what: self._ask(request, params, scratch, spec, *what))
+                requests.succeed(request, answer)
             except OSError as error:
-                ledger.fail(request, DebugError("failed", f"Cannot start a replay: {error}."))
+                requests.fail(request, DebugError("failed", f"Cannot start a replay: {error}."))
             except Exception as error:
-                ledger.fail(request, self._core.faults.as_error(error, "asking about the past"))
+                requests.fail(request, self._core.faults.as_error(error, "asking about the past"))
             finally:
                 self._room.release()
 
@@ -137,39 +137,39 @@ class Inquirer:
             "overrun", "The replay was stopped at its deadline. Allow more time.", {"started": True}
         )
         _start(run)
-        return LATER
+        return DEFERRED
 
-    def _as_of_now(self, ticks: int, exprs: list[str], allows_effects: bool) -> Inquiry:
-        deck, script = self._recorder.deck, self._recorder.keeper.script
-        now = self._present.read(exprs)
-        sources = self._recorder.rig.files.loaded.copy()
+    def _as_of_now(self, ticks: int, exprs: list[str], allows_effects: bool) -> QuerySpec:
+        recorder, script = self._policy.recorder, self._policy.tape_files.replayed_tape
+        now = self._live_state.read(exprs)
+        sources = self._policy.interceptors.files.loaded.copy()
         if ticks > now.tick and script is not None:
-            return Inquiry(
+            return QuerySpec(
                 str(script), None, None, sources, allows_effects, ticks, {}, now.bindings
             )
-        tape = str(deck.writer.path), now.size, now.tail
-        return Inquiry(*tape, sources, allows_effects, now.tick, now.values, now.bindings)
+        tape = str(recorder.writer.path), now.size, now.tail
+        return QuerySpec(*tape, sources, allows_effects, now.tick, now.values, now.bindings)
 
     def _ask(
         self,
         request: Request,
         params: ops.Rerun,
         scratch: Path,
-        inquiry: Inquiry,
+        spec: QuerySpec,
         kind: str,
-        question: dict[str, Any],
+        query: dict[str, Any],
         against_live: bool,
     ) -> dict[str, Any]:
-        inquiry = inquiry if against_live else inquiry._replace(present={})
+        spec = spec if against_live else spec._replace(live_values={})
         with contextlib.ExitStack() as stack:
             folder = Path(tempfile.mkdtemp(dir=scratch))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
-            with create_private(path := folder / "inquiry") as file:
-                file.write(inquiry._replace(kind=kind, question=question).pack())
+            with create_private(path := folder / "query") as file:
+                file.write(spec._replace(kind=kind, query=query).pack())
             process = subprocess.Popen(
-                self._life.command(inquiry=str(path), headless=True, owner=os.getpid()),
-                cwd=self._life.cwd,
-                env=self._life.environment | HEADLESS,
+                self._context.command(query_file=str(path), headless=True, owner=os.getpid()),
+                cwd=self._context.cwd,
+                env=self._context.environment | HEADLESS,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stack.enter_context((folder / "log").open("wb")),
@@ -198,7 +198,7 @@ class Inquirer:
                 if "result" in message:
                     return message["result"]
                 if params.progress:
-                    self._core.ledger.stream(request, message["item"])
+                    self._core.requests.stream(request, message["item"])
         return None
 
 
@@ -216,7 +216,7 @@ def _replays_differ(text: str, tick: int) -> DebugError:
 
 
 def _start(work: Callable[[], None]) -> None:
-    threading.Thread(target=work, name="crafter-debug inquiry", daemon=True).start()
+    threading.Thread(target=work, name="crafter-debug query", daemon=True).start()
 
 
 def _end_with(request: Request, process: subprocess.Popen[bytes]) -> None:

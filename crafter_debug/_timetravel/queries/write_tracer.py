@@ -14,7 +14,7 @@ from ..._core.evaluation.expressions import Scope
 from ..._platform.stack_frames import describe, outward
 from ..._protocol.limits import MAX_WRITES
 from ..._values.snapshots import comparable, same, snapshot
-from ..mutations import Edits
+from ..mutations import Mutations
 
 _UNSET: Any = object()
 _MOST_FRAMES = 30
@@ -25,7 +25,7 @@ def code_key(frame: FrameType) -> str:
     return f"{frame.f_code.co_filename}:{frame.f_code.co_firstlineno}:{frame.f_code.co_qualname}"
 
 
-class Blame:
+class WriteTracer:
     """Only the game's frames are traced, so a library's change falls on the line that called."""
 
     def __init__(
@@ -35,13 +35,13 @@ class Blame:
         bindings: Bindings | None,
         is_own: Callable[[str], bool],
         report: Callable[[], None],
-        edits: Edits,
+        mutations: Mutations,
     ) -> None:
         self._core = core
         self._bindings = bindings
         self._is_own = is_own
         self._report = report
-        self._edits = edits
+        self._mutations = mutations
         self._expression = core.compile(asked["expr"])
         self._condition = asked["became"] and core.compile(asked["became"])
         # Names mean what they do at the stop, not in the function that happens to be running.
@@ -95,9 +95,9 @@ class Blame:
         self._look()
         if event == "line":
             self._at = frame, frame.f_lineno
-            if waiting := len(self._edits.waiting):
-                self._edits.at_line(frame)
-                if len(self._edits.waiting) < waiting:
+            if waiting := len(self._mutations.waiting):
+                self._mutations.at_line(frame)
+                if len(self._mutations.waiting) < waiting:
                     self._look(edit="an edit while it was stopped at this line")
         elif event == "return" and (caller := next(self._own(frame.f_back), None)):
             self._at = caller, caller.f_lineno
@@ -107,8 +107,8 @@ class Blame:
         core = self._core
         self._report()
         names, pump = core.names, core.pump
-        earlier = names.pinned, pump.free_owner
-        names.pinned, pump.free_owner = self._pinned, None
+        earlier = names.pinned, pump.idle_owner_id
+        names.pinned, pump.idle_owner_id = self._pinned, None
         try:  # Not through `Scope.run`: explaining an error on each of a million lines is slow.
             scope = Scope(names, self._bindings and self._bindings.copy())
             old, self._value = self._value, comparable(eval(self._expression.code, scope))
@@ -116,7 +116,7 @@ class Blame:
         except Exception:
             return
         finally:
-            names.pinned, pump.free_owner = earlier
+            names.pinned, pump.idle_owner_id = earlier
         if self._at is not None and (decides or not same(old, self._value)):
             frame, line = self._at
             stack = [describe(frame, line), *map(describe, self._own(frame.f_back))]

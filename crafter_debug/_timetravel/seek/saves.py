@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..._core.core import Core
-from ..._platform.stderr import tell
+from ..._platform.stderr import notice
 from ..._protocol.errors import DebugError
 from ..files.callers import unwatched
-from ..recording_policy import Recorder
+from ..recording_policy import RecordingPolicy
 from . import pre_exec
 
 _MOST_NAMED = 5
@@ -19,10 +19,10 @@ _SECONDS_AT_A_LINE = 1.0  # Only another thread's write can end meanwhile.
 class Saves:
     """One generation's part in that. Any thread may call any method."""
 
-    def __init__(self, core: Core, recorder: Recorder, kept: list[Path]) -> None:
+    def __init__(self, core: Core, policy: RecordingPolicy, kept: list[Path]) -> None:
         self._core = core
-        self._recorder = recorder
-        self._writes = recorder.rig.writes
+        self._policy = policy
+        self._writes = policy.interceptors.writes
         #: The folders that hold what this run has saved after going back, the latest last.
         self.kept = kept
 
@@ -46,8 +46,10 @@ class Saves:
         )
 
     def _tick_in_progress(self) -> int | None:
-        core, deck = self._core, self._recorder.deck
-        if core.crash is not None or (deck.is_stopped and not deck.edits.is_editing):
+        core, recorder = self._core, self._policy.recorder
+        if core.crash is not None or (
+            recorder.is_at_sync_point and not recorder.mutations.is_mutating
+        ):
             return None
         return core.gate.tick
 
@@ -64,22 +66,22 @@ class Saves:
 
     def keep(self) -> None:
         """Take what the game has saved out of the overlay, which is of no more use then."""
-        overlay, keeper = self._recorder.rig.overlay, self._recorder.keeper
-        if overlay is None or not self._recorder.has_left:
+        overlay, tape_files = self._policy.interceptors.overlay, self._policy.tape_files
+        if overlay is None or not self._policy.has_left:
             return
         try:
             with unwatched():
                 saves = overlay.drop_all_but_saves()
             if saves:
-                self.kept.append(folder := keeper.keep_saves())
+                self.kept.append(folder := tape_files.keep_saves())
                 names = ", ".join(path.name for path in saves[:_MOST_NAMED])
                 more = " and more" * (len(saves) > _MOST_NAMED)
-                tell(f"what the game saved after going back ({names}{more}) is in {folder}")
+                notice(f"what the game saved after going back ({names}{more}) is in {folder}")
         except OSError as error:
-            tell(f"cannot keep what the game saved after going back: {error}")
+            notice(f"cannot keep what the game saved after going back: {error}")
 
     def keep_at_end(self) -> None:
         earlier = self.kept.copy()
         self.keep()
         if earlier:
-            tell(f"what the game saved between rewinds is in {', '.join(map(str, earlier))}")
+            notice(f"what the game saved between rewinds is in {', '.join(map(str, earlier))}")

@@ -18,22 +18,22 @@ import msgspec
 from msgspec import Struct
 
 from ..._core.core import Core
-from ..._core.gate import EVERYONE, Grant
+from ..._core.gate import EVERYONE, StepBudget
 from ..._core.handlers.tick_helpers import Progress, holding_gate
 from ..._core.requests.inbox import Inbox
 from ..._core.requests.request import Request
-from ..._core.requests.tasks import LATER, Until, Waiting
+from ..._core.requests.tasks import DEFERRED, WaitFor, Waiting
 from ..._discovery.folder import create_private
 from ..._format.rendering import count
-from ..._options.launch_context import Life
-from ..._platform.stderr import tell
+from ..._options.launch_context import LaunchContext
+from ..._platform.stderr import notice
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_request, to_wire
-from ..._session.runtime import Station
-from ..._session.session_state import Heritage
+from ..._session.runtime import SessionRuntime
+from ..._session.session_state import SessionState
 from ..files.open_writes import SECONDS_FOR_A_WRITE
-from ..recording_policy import Recorder
+from ..recording_policy import RecordingPolicy
 from . import pre_exec
 from .saves import Saves
 
@@ -50,8 +50,8 @@ class _Break(Struct):
     holder: int | None
 
 
-class Handover(Struct):
-    heritage: Heritage
+class SeekState(Struct):
+    session_state: SessionState
     tape: bytes
     home: bytes
     tick: int
@@ -68,7 +68,7 @@ class Handover(Struct):
     progress: bool
 
     @classmethod
-    def take(cls, path: Path) -> Handover:
+    def take(cls, path: Path) -> SeekState:
         try:
             return msgspec.msgpack.decode(path.read_bytes(), type=cls)
         finally:
@@ -80,19 +80,19 @@ class _Arrival(ops.Params):
     lane = ops.Lane.LATER
 
 
-class Traveller:
+class SeekService:
     def __init__(
         self,
-        station: Station,
-        life: Life,
-        recorder: Recorder,
+        runtime: SessionRuntime,
+        context: LaunchContext,
+        policy: RecordingPolicy,
         saves: Saves,
         before_exec: Callable[[], None],
     ) -> None:
-        self._station = station
-        self._core = station.core
-        self._life = life
-        self._recorder = recorder
+        self._runtime = runtime
+        self._core = runtime.core
+        self._context = context
+        self._policy = policy
         self._saves = saves
         self._before_exec = before_exec
         self._leaving = threading.Lock()
@@ -105,24 +105,24 @@ class Traveller:
     # The old generation
 
     def _seek(self, core: Core, request: Request, params: ops.Rerun) -> object:
-        self._recorder.require_tape(params.op)
+        self._policy.require_tape(params.op)
         self._target(params)
-        self._recorder.require_consent(params.allow_side_effects)
-        folder = self._recorder.keeper.scratch()
+        self._policy.require_consent(params.allow_side_effects)
+        folder = self._policy.tape_files.scratch()
         if not self._leaving.acquire(blocking=False):
             raise DebugError("busy", "Another seek has just begun. Try again when it is done.")
         # Not on the owning thread, which may be stuck, nor on the socket's, which must be stopped.
         leave = threading.Thread(
             target=self._leave,
             args=(request, params, folder),
-            name="crafter-debug travel",
+            name="crafter-debug seek",
             daemon=True,
         )
         leave.start()
-        return LATER
+        return DEFERRED
 
     def _target(self, params: ops.Rerun) -> int:
-        now, last = self._core.gate.tick, self._recorder.last_tick()
+        now, last = self._core.gate.tick, self._policy.last_tick()
         if isinstance(params, ops.Rewind) and params.count > now:
             message = f"It is at tick {now}, so it cannot go back {count(params.count, 'tick')}."
             raise DebugError("bad_request", f"{message} `restart` goes to tick 0.")
@@ -133,55 +133,59 @@ class Traveller:
 
     def _stop_game(self, request: Request, params: ops.Rerun) -> int | None:
         """Returns the tick to go to. With None the seek has failed, and the game is as it was."""
-        core, deck, was_on_hold = self._core, self._recorder.deck, self._core.ledger.on_hold
-        core.ledger.on_hold = True
+        core, recorder, was_on_hold = self._core, self._policy.recorder, self._core.requests.on_hold
+        core.requests.on_hold = True
         core.pause("seeking", f"stopped for `{params.op}`", request)
         patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.names.stopped)
-        while deck.last_tick != core.gate.tick and time.monotonic() < patience:
+        while recorder.last_tick != core.gate.tick and time.monotonic() < patience:
             time.sleep(0.002)
         try:
             tick = self._target(params)
             time_left = request.deadline - time.monotonic() - _SECONDS_FOR_A_TICK
             self._saves.await_writes(min(SECONDS_FOR_A_WRITE, time_left))
         except Exception as error:
-            core.ledger.on_hold = was_on_hold
+            core.requests.on_hold = was_on_hold
             core.release_pause(request, f"`{params.op}` was refused")
             if (stop := core.gate.stop) is not None and stop["reason"] == "seeking":
                 core.gate.stop = stop | {"reason": "pause"}
-            core.changes.notify()
+            core.state_waiters.notify()
             self._leaving.release()
-            core.ledger.fail(request, core.faults.as_error(error, "stopping the game for a seek"))
+            core.requests.fail(request, core.faults.as_error(error, "stopping the game for a seek"))
             return None
         return tick
 
     def _leave(self, request: Request, params: ops.Rerun, folder: Path) -> None:
-        core, recorder = self._core, self._recorder
+        core, policy = self._core, self._policy
         if (tick := self._stop_game(request, params)) is None:
             return
         cause = f"The game was started again, for `{params.op}`."
-        self._station.cancel_all_but(request, cause)
-        recorder.deck.finish("cut")
+        self._runtime.cancel_all_but(request, cause)
+        policy.recorder.finish("cut")
         self._saves.finish_open_files()
-        recorder.deck.writer.close()
-        if recorder.has_left and recorder.keeper.script and (old := recorder.leave(keep_old=True)):
-            tell(f"the tape that the game had left is kept in {old}")
+        policy.recorder.writer.close()
+        if (
+            policy.has_left
+            and policy.tape_files.replayed_tape
+            and (old := policy.leave(keep_old=True))
+        ):
+            notice(f"the tape that the game had left is kept in {old}")
         self._saves.keep()
         breaks = self._breaks or [
             (_Break(x.id, to_wire(msgspec.structs.asdict(x.params)), x.hits, None), x.holder)
             for x in core.breaks.table.copy().values()
         ]
         self._before_exec()
-        if recorder.rig.effects:
+        if policy.interceptors.effects:
             pre_exec.end_children()
-        heritage, clients = self._station.bequeath(request, cause)
+        session_state, clients = self._runtime.export_state(request, cause)
         numbers: dict[Hashable, int] = {client: number for number, client in enumerate(clients)}
-        handover = Handover(
-            heritage,
-            tape=os.fsencode(recorder.keeper.past() or ""),
-            home=os.fsencode(recorder.keeper.home or ""),
+        seek_state = SeekState(
+            session_state,
+            tape=os.fsencode(policy.tape_files.past() or ""),
+            home=os.fsencode(policy.tape_files.home or ""),
             tick=tick,
             allows_effects=params.allow_side_effects,
-            speed=self._speed or recorder.chosen_speed(),
+            speed=self._speed or policy.chosen_speed(),
             breaks=[
                 msgspec.structs.replace(each, holder=numbers.get(holder))
                 for each, holder in breaks
@@ -194,82 +198,91 @@ class Traveller:
             patience=request.patience,
             progress=params.progress,
         )
-        self._exec(handover, folder / "handover")
+        self._exec(seek_state, folder / "seek_state")
 
-    def _exec(self, handover: Handover, path: Path) -> None:
+    def _exec(self, seek_state: SeekState, path: Path) -> None:
         try:
             with create_private(path) as file:
-                file.write(msgspec.msgpack.encode(handover))
+                file.write(msgspec.msgpack.encode(seek_state))
             pre_exec.pass_on_only(
-                [*handover.heritage.sockets.descriptors(), handover.heritage.page]
+                [*seek_state.session_state.sockets.descriptors(), seek_state.session_state.page]
             )
-            os.chdir(self._life.cwd)
-            command = self._life.command(handover=str(path), id=self._station.id)
-            execve(command[0], command, self._life.environment)
+            os.chdir(self._context.cwd)
+            command = self._context.command(seek_state=str(path), id=self._runtime.id)
+            execve(command[0], command, self._context.environment)
         except OSError as error:
-            tell(f"cannot start the game again: {error}. Its tape is {os.fsdecode(handover.tape)}")
-            self._station.exit_now(1)
+            notice(
+                f"cannot start the game again: {error}. Its tape is {os.fsdecode(seek_state.tape)}"
+            )
+            self._runtime.exit_now(1)
 
     # The new one
 
-    def arrive(self, handover: Handover) -> None:
+    def resume_seek(self, seek_state: SeekState) -> None:
         """Call before the game runs."""
-        core, clients = self._core, self._station.inherited_clients()
-        self._speed = handover.speed
+        core, clients = self._core, self._runtime.inherited_clients()
+        self._speed = seek_state.speed
         self._breaks = [
             (each, EVERYONE if each.holder is None else clients[each.holder])
-            for each in handover.breaks
+            for each in seek_state.breaks
         ]
-        client = None if handover.client is None else clients[handover.client]
+        client = None if seek_state.client is None else clients[seek_state.client]
         request = Request(
-            handover.id,
+            seek_state.id,
             client,
             _Arrival(),
             client.exchange() if client else Inbox(),
-            core.gate.stint,
+            core.gate.epoch,
             time.monotonic(),
             math.inf,  # It has started, whatever the time.
-            handover.patience,
+            seek_state.patience,
         )
-        core.ledger.admit(request, queue=False)
-        core.tasks.run(request, lambda: self._hurry(request, handover), may_wait=True)
-        if handover.patience is None and client is not None:
-            request.deadline = handover.deadline
-        core.sweeper.expect(request.deadline)
+        core.requests.admit(request, queue=False)
+        core.tasks.run(request, lambda: self._fast_forward(request, seek_state), may_wait=True)
+        if seek_state.patience is None and client is not None:
+            request.deadline = seek_state.deadline
+        core.deadline_timer.expect(request.deadline)
 
-    def _hurry(self, request: Request, handover: Handover) -> Waiting[dict[str, Any]]:
-        core, gate, deck, target = self._core, self._core.gate, self._recorder.deck, handover.tick
+    def _fast_forward(self, request: Request, seek_state: SeekState) -> Waiting[dict[str, Any]]:
+        core, gate, recorder, target = (
+            self._core,
+            self._core.gate,
+            self._policy.recorder,
+            seek_state.tick,
+        )
         loaded_by = time.monotonic() + SECONDS_TO_LOAD
         request.track(lambda: gate.frame or min(time.monotonic(), loaded_by))
         request.so_far = lambda: {"tick": gate.tick, "of": target}
         request.when_overdue = lambda: core.diagnosis.overrun(
             request, f"It got to tick {gate.tick} of {target}, and stays there."
         )
-        progress = Progress(core, request, target, handover.progress)
-        deck.hurrying = core.ledger.on_hold = True
+        progress = Progress(core, request, target, seek_state.progress)
+        recorder.fast_forwarding = core.requests.on_hold = True
         try:
-            with holding_gate(core, request, grant := Grant(target, request.stint, request)):
+            with holding_gate(
+                core, request, step_budget := StepBudget(target, request.epoch, request)
+            ):
                 gate.stop = {"reason": "seeking", "message": f"on its way to tick {target}"}
                 if not target:  # The start is the way there, and its breakpoints are meant for it.
                     self._set_breaks(conditions=False)
-                while (grant.live() or not gate.frame) and not core.names.stopped:
+                while (step_budget.live() or not gate.frame) and not core.names.stopped:
                     progress.report(gate.tick)
-                    yield Until.NEWS if progress.is_wanted() else Until.TICKS_END
+                    yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END
         finally:
-            deck.hurrying = False
+            recorder.fast_forwarding = False
             self._settle(target)
         if gate.tick != target:
-            message = f"A client {request.stint.ended_by} the game at tick {gate.tick} of {target}."
+            message = f"A client {request.epoch.ended_by} the game at tick {gate.tick} of {target}."
             raise DebugError("cancelled", message, request.so_far() | {"started": True})
-        if deck.divergence is not None and not deck.edited:
-            raise self._recorder.as_error(f" It is at tick {target} now, but that is not the past.")
-        edited = self._recorder.rig.edited()
+        if recorder.divergence is not None and not recorder.changed_modules:
+            raise self._policy.as_error(f" It is at tick {target} now, but that is not the past.")
+        edited = self._policy.interceptors.edited()
         reached = {"tick": target, "generation": gate.generation}
-        return reached | {"edited": edited, "diverged": self._recorder.difference()}
+        return reached | {"edited": edited, "diverged": self._policy.difference()}
 
     def _settle(self, target: int) -> None:
         core, gate = self._core, self._core.gate
-        if (clock := self._station.driver.clock) is not None:
+        if (clock := self._runtime.driver.clock) is not None:
             clock.speed, self._speed = self._speed or 1.0, None
         core.names.note_pumping_module()
         self._set_breaks(conditions=True)
@@ -278,8 +291,8 @@ class Traveller:
         core.timeline.add("seek", f"Generation {gate.generation} {message}.")
         if gate.stop is not None and gate.stop["reason"] == "seeking":
             gate.stop = {"reason": "seek", "message": message, "tick": gate.tick}
-        core.ledger.on_hold = False
-        core.changes.notify()
+        core.requests.on_hold = False
+        core.state_waiters.notify()
 
     def _set_breaks(self, *, conditions: bool) -> None:
         core = self._core

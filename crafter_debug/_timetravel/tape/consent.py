@@ -6,17 +6,17 @@ from typing import Any
 
 from ..._format.rendering import count, one_line, render
 from ..._protocol.errors import DebugError
-from .reader import Survey
+from .reader import TapeSummary
 from .records import Effect
 
 _MOST_EFFECTS = 5
 
 
-def require_no_edits(survey: Survey) -> None:
+def require_no_edits(summary: TapeSummary) -> None:
     """All of each is shown, or the code that matters could hide in what is left out."""
-    if not survey.edits:
+    if not summary.mutations:
         return
-    lines = [f"tick {tick}: {one_line(describe_edit(op, x))}" for tick, op, x in survey.edits]
+    lines = [f"tick {tick}: {one_line(describe_edit(op, x))}" for tick, op, x in summary.mutations]
     raise DebugError(
         "unauthorized",
         f"The tape holds {count(len(lines), 'edit')}, which would run as code in the game:\n  "

@@ -20,8 +20,8 @@ from .records import (
     Effect,
     Original,
     Record,
+    Segment,
     Start,
-    Stretch,
     first_checksum,
 )
 
@@ -96,7 +96,7 @@ class TapeReader:
         self.is_truncated |= whole < fed
 
     def _check(self, record: Record) -> None:
-        if type(record) is Stretch:
+        if type(record) is Segment:
             if any(len(runs) % 2 for runs in record.readings.values()):
                 raise ValueError
             self._tick = record.tick
@@ -155,21 +155,21 @@ class TapeReader:
         message = f"The tape {self.path} is empty, or truncated before its first frame."
         return DebugError("bad_request", f"{message} Get another copy, or record again.")
 
-    def survey(self) -> Survey:
+    def summarize(self) -> TapeSummary:
         """Reads all of it, and so raises for any fault in it."""
         found = None
         for record in self:
             if type(record) is Start:
-                found = Survey(record, self._version)
+                found = TapeSummary(record, self._version)
             elif found is not None:
                 found.add(record)
-        if found is None or not found.stretches:
+        if found is None or not found.segments:
             raise self._holds_nothing()
         found.is_truncated = self.is_truncated
         return found
 
 
-class Survey:
+class TapeSummary:
     """What must be known of a tape before any of it is played."""
 
     def __init__(self, start: Start, version: int) -> None:
@@ -179,8 +179,8 @@ class Survey:
         self.sources: dict[str, int] = {}
         self.effects: list[Effect] = []
         #: What would run code, each with its tick.
-        self.edits: list[tuple[int, str, dict[str, Any]]] = []
-        self.stretches = 0
+        self.mutations: list[tuple[int, str, dict[str, Any]]] = []
+        self.segments = 0
         self.originals = 0
         #: The last that can be reached.
         self.last_tick = 0
@@ -189,9 +189,15 @@ class Survey:
     def add(self, record: Any) -> None:
         match record.__struct_config__.tag:
             case "stretch":
-                made = (edit for edit in record.edits if edit.op in ("set", "exec", "call"))
-                self.edits += [(self.last_tick, edit.op, edit.params) for edit in made]
-                self.stretches += 1
+                made = (
+                    mutation
+                    for mutation in record.mutations
+                    if mutation.op in ("set", "exec", "call")
+                )
+                self.mutations += [
+                    (self.last_tick, mutation.op, mutation.params) for mutation in made
+                ]
+                self.segments += 1
                 self.last_tick = record.tick
             case "engine":
                 self.engine = record.version
@@ -203,4 +209,4 @@ class Survey:
                 self.originals += 1
                 if record.content and record.parts[-1].lower().endswith(".py"):
                     source = record.content.decode(errors="replace")
-                    self.edits.append((0, "file", {"name": record.parts[-1], "code": source}))
+                    self.mutations.append((0, "file", {"name": record.parts[-1], "code": source}))

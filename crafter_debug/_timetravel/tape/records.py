@@ -66,7 +66,7 @@ class Effect(_Record, tag="effect"):
     what: str
 
 
-class Edit(_Record):
+class Mutation(_Record):
     """A request that changed the game, or `times` further turns of a command that spans frames."""
 
     op: Literal["set", "exec", "call", "resume", "drop"]
@@ -85,7 +85,7 @@ class Check(_Record):
 
     #: A digest of the pixel format, and one of the pixels.
     picture: tuple[int, int] | None = None
-    chance: int | None = None
+    rng_digest: int | None = None
     #: The variables that have come into the sample, and those that have changed in it.
     first: dict[str, Any] = {}
     changed: dict[str, Any] = {}
@@ -95,7 +95,7 @@ class Check(_Record):
     gone: list[str] = []
 
 
-class Stretch(_Record, tag="stretch"):
+class Segment(_Record, tag="stretch"):
     """What reached the game between two stops: first the edits, then its own run."""
 
     tick: _Natural
@@ -103,11 +103,11 @@ class Stretch(_Record, tag="stretch"):
     duration: _Natural
     #: By source: a value, how many times in a row it was read, the next value, and so on.
     readings: dict[str, list[Any]]
-    edits: list[Edit]
+    mutations: list[Mutation]
     check: Check | None
     #: Set if the run ended before the stop. `detail` is the exit status or the exception's class.
     ending: Ending | None = None
     detail: str = ""
 
 
-Record = Start | Engine | Source | Original | Effect | Stretch
+Record = Start | Engine | Source | Original | Effect | Segment

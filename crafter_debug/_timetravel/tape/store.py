@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..._discovery.liveness import Liveness, judge, pid_space, start_time
 from ..._format.rendering import file_word
-from ..._protocol.limits import MAX_SHELF_BYTES, MAX_SHELVED_TAPES, MAX_TAPE_BYTES
+from ..._protocol.limits import MAX_STORE_BYTES, MAX_STORED_TAPES, MAX_TAPE_BYTES
 
 # Only files with such names are ours to remove: the folder may be any that the user chose.
 _TAPE = re.compile(r".*-\d{8}-\d{6}-([0-9a-f]{8})(-\d+)?\.tape")
@@ -35,7 +35,7 @@ class Claim(NamedTuple):
     saves: str | None = None
 
 
-def shelf() -> Path:
+def store_folder() -> Path:
     """Made if need be. Raises OSError."""
     if moved := os.environ.get("CRAFTER_DEBUG_TAPES"):
         folder = Path(moved).expanduser().absolute()
@@ -48,8 +48,8 @@ def shelf() -> Path:
 
 
 def tape_name(game: str, run_id: str, generation: int = 0) -> str:
-    life = f"-{generation}" if generation else ""
-    return f"{file_word(game)}-{time.strftime('%Y%m%d-%H%M%S')}-{run_id}{life}.tape"
+    context = f"-{generation}" if generation else ""
+    return f"{file_word(game)}-{time.strftime('%Y%m%d-%H%M%S')}-{run_id}{context}.tape"
 
 
 def scratch_folder(folder: Path, run_id: str, tape: Path | None = None) -> Path:
@@ -101,7 +101,7 @@ def make_room(folder: Path) -> None:
     used = MAX_TAPE_BYTES
     for number, (_, size, path, tape) in enumerate(sorted(tapes, reverse=True, key=_age), 2):
         used += size
-        if used > MAX_SHELF_BYTES or number > MAX_SHELVED_TAPES:
+        if used > MAX_STORE_BYTES or number > MAX_STORED_TAPES:
             is_in_use = (tape[1] in live and not tape[2]) or str(path.resolve()) in followed
             if not is_in_use:
                 with contextlib.suppress(OSError):

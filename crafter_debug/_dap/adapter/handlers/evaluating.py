@@ -11,10 +11,10 @@ from typing import Any
 
 import trio
 
-from ...._format.rendering import brief, harmless
+from ...._format.rendering import escape_control_chars, short_repr
 from ...._protocol.errors import DebugError
 from ..session import Session, stop_key
-from ..table import Arguments, Aside, handles
+from ..table import Arguments, BackgroundReply, handles
 from .variables import assign, describe
 
 _ELSEWHERE = ("run", "dap", "mcp")
@@ -33,7 +33,7 @@ async def evaluate(session: Session, args: Evaluate) -> object:
     session.require_game()
     if args.context == "repl" and text.startswith(":"):
         words = _words_of(text[1:])
-        return Aside(lambda: _run_verb(session, words))
+        return BackgroundReply(lambda: _run_verb(session, words))
     frame = session.references.frame(args.frame_id)
     try:
         tree = ast.parse(text, mode="eval")
@@ -41,8 +41,10 @@ async def evaluate(session: Session, args: Evaluate) -> object:
         tree = None
     if tree is None and args.context == "repl":
         done = await session.ask("exec", code=args.expression, stack_frame=frame.stack_frame)
-        result = done["output"] + ("" if done["value"] is None else brief(done["value"], 4_000))
-        return {"result": harmless(result.removesuffix("\n")), "variablesReference": 0}
+        result = done["output"] + (
+            "" if done["value"] is None else short_repr(done["value"], 4_000)
+        )
+        return {"result": escape_control_chars(result.removesuffix("\n")), "variablesReference": 0}
     # Opening the result must not make its calls again.
     calls = tree is not None and any(isinstance(node, ast.Call) for node in ast.walk(tree))
     assigns = tree is not None and any(isinstance(node, ast.NamedExpr) for node in ast.walk(tree))

@@ -12,7 +12,7 @@ from ...._discovery.search import locate
 from ...._options.options import Options
 from ...._protocol.errors import DebugError
 from ...._run.parent.tapes import with_tapes
-from ..connection_task import attend
+from ..connection_task import run_connection
 from ..game import Game, Plan
 from ..session import GAME_THREAD, Session
 from ..table import HANDLERS, Arguments, Then, handles
@@ -135,7 +135,7 @@ def _require_no_game(session: Session) -> None:
 
 async def _begin(session: Session, game: Game) -> None:
     try:
-        await session.nursery.start(attend, session, game)
+        await session.nursery.start(run_connection, session, game)
     except* DebugError as group:
         raise group.exceptions[0] from None
 

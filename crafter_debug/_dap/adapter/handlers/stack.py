@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import field
 
-from ...._format.rendering import harmless
+from ...._format.rendering import escape_control_chars
 from ...._protocol.errors import DebugError
 from ..references import Frame
 from ..session import GAME_THREAD, Session
@@ -20,7 +20,9 @@ async def threads(session: Session, args: Arguments) -> object:
     known = sorted(session.threads.values())
     if not known and session.game is not None:
         known = [(GAME_THREAD, "MainThread")]
-    return {"threads": [{"id": number, "name": harmless(name)} for number, name in known]}
+    return {
+        "threads": [{"id": number, "name": escape_control_chars(name)} for number, name in known]
+    }
 
 
 class StackTrace(OnThread):
@@ -60,12 +62,12 @@ async def _glimpse(session: Session, thread: int) -> list[dict[str, Any]]:
 async def exception_info(session: Session, args: Arguments) -> object:
     if "traceback" not in (facts := session.require_stop().facts):
         raise DebugError("bad_request", "The game has not stopped on an exception.")
-    text = harmless(facts.get("error", facts["message"]))
+    text = escape_control_chars(facts.get("error", facts["message"]))
     return {
         "exceptionId": facts["type"],
         "description": text,
         "breakMode": "unhandled" if facts.get("uncaught", True) else "always",
-        "details": {"message": text, "stackTrace": harmless(facts["traceback"])},
+        "details": {"message": text, "stackTrace": escape_control_chars(facts["traceback"])},
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator
 from typing import Any
 
-from ...._format.rendering import brief, harmless, one_line, parts_of
+from ...._format.rendering import escape_control_chars, one_line, parts_of, short_repr
 from ...._protocol.errors import DebugError, unknown
 from ...._protocol.limits import MAX_PAGE
 from ..references import Copy, Frame, Report, Value, Variables
@@ -100,7 +100,7 @@ async def _children(
 
 
 def describe(session: Session, summary: dict[str, Any], frame: Frame) -> dict[str, Any]:
-    shown = {"value": one_line(brief(summary["value"], 400)), "type": summary["type"]}
+    shown = {"value": one_line(short_repr(summary["value"], 400)), "type": summary["type"]}
     if not (total := summary["total"]):
         return shown | {"variablesReference": 0}
     is_indexed = summary["indexed"] or total > _MOST_NAMED
@@ -123,7 +123,7 @@ def _copied(session: Session, name: str, value: Any) -> dict[str, Any]:
     number = session.references.add(Copy(value)) if parts_of(value) else 0
     return {
         "name": one_line(name),
-        "value": harmless(brief(value, 400)),
+        "value": escape_control_chars(short_repr(value, 400)),
         "variablesReference": number,
     }
 
@@ -167,4 +167,4 @@ async def set_variable(session: Session, args: SetVariable) -> object:
     if owner != Report("Watches"):
         raise DebugError("unsupported", "This is only a report. Assign in the debug console.")
     change = await session.ask("set", target=args.name, text=args.value.strip("'"))
-    return {"value": harmless(brief(change["new"], 400))}
+    return {"value": escape_control_chars(short_repr(change["new"], 400))}
