@@ -57,7 +57,9 @@ def protocol_page():
 
 
 def test_the_protocol_page_lists_the_table_of_operations():
-    assert PROTOCOL.read_text() == protocol_page(), "run: python tests/test_docs.py"
+    assert PROTOCOL.read_text() == protocol_page(), (
+        "run: PYTHONPATH=tests python tests/docs/test_docs.py"
+    )
 
 
 def test_the_command_line_page_names_every_verb():
