@@ -3,23 +3,24 @@
 Python finalizes a module's globals by dropping the module and collecting garbage. That is when a
 shelf or an archive that was left open gets written. A single reference to one of the game's classes
 prevents it, since a method refers to the globals. A closed session holds none, but our imports
-keep libraries alive whose caches do: `Optional[Player]` is enough. So globals that outlast Python's
-collection are deleted by hand.
+keep libraries alive whose caches do: `Optional[Player]` is enough. So where globals outlast
+Python's collection, we call the finalizers of their objects ourselves.
 """
 
 from __future__ import annotations
 
-import contextlib
+import ctypes
 import gc
+import logging
 import sys
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
 from .._platform import stack_frames
-from .._values.shapes import Kind, shape_of
+from .._values.shapes import ancestry, full_name
 
 #: Called as the interpreter ends, once the game's finalizers have run. By then nothing can be
 #: imported, no thread can be started, and the built-in `open` is gone.
@@ -28,17 +29,23 @@ after_finalizers: list[Callable[[], object]] = []
 # Python empties the modules that outlast its collection, the last imported first. This one outlasts
 # it because we hold it, and is imported last of all.
 _last_module = ModuleType(f"{__name__}.last")
+_call_finalizer = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
+    ("PyObject_CallFinalizer", ctypes.pythonapi)
+)
 
 
 def finalize_now() -> None:
     """For a process that will end by `os._exit`."""
+    # The standard library's exit handlers, which may have been registered before ours.
+    vars(weakref.finalize)["_exitfunc"].__func__(weakref.finalize)
+    logging.shutdown()
     functions = _games_functions()
     # Finalizers run in the collector's order, in which this puts an archive before its own file.
     gc.collect()
     for name in _games_modules():
         sys.modules[name] = None  # type: ignore[assignment]
     gc.collect()
-    _delete_surviving_globals(functions)
+    _finalize_survivors(functions)
 
 
 class _AfterCollection:
@@ -48,7 +55,7 @@ class _AfterCollection:
         self._functions = _games_functions()
 
     def __del__(self) -> None:
-        _delete_surviving_globals(self._functions)
+        _finalize_survivors(self._functions)
         while after_finalizers:
             after_finalizers.pop(0)()
 
@@ -67,10 +74,11 @@ def _games_modules() -> list[str]:
 def _games_functions() -> list[weakref.ref[FunctionType]]:
     """Weak references to them, which tell whose globals are alive. A dict takes none.
 
-    There are none while a thread of the game's runs: Python then finalizes nothing that it uses.
+    There are none while a thread runs the game's code: Python then finalizes nothing that it uses.
     """
-    others = (x for x in threading.enumerate() if x is not threading.current_thread())
-    if any(not stack_frames.is_our_thread(thread.name) for thread in others):
+    stacks = sys._current_frames()
+    del stacks[threading.get_ident()]
+    if any(map(stack_frames.app_frames, stacks.values())):
         return []
     modules = [sys.modules.get(name) for name in _games_modules()]
     homes = [vars(module) for module in modules if module is not None]
@@ -81,26 +89,43 @@ def _games_functions() -> list[weakref.ref[FunctionType]]:
     ]
 
 
-def _delete_surviving_globals(functions: list[weakref.ref[FunctionType]]) -> None:
-    """The newest first. Imports, functions and constants stay, since a finalizer may use them."""
+def _finalize_survivors(functions: list[weakref.ref[FunctionType]]) -> None:
+    """As the collector does: each finalizer runs once, and finds all the globals still there."""
     homes = {id(x.__globals__): x.__globals__ for ref in functions if (x := ref()) is not None}
-    for home in homes.values():
-        for name in [name for name in reversed(home) if _is_object(name, home)]:
-            home.pop(name, None)
-        for cls in [x for x in home.values() if _is_class_of(x, home)]:
-            for name in [name for name in vars(cls) if _is_object(name, vars(cls))]:
-                with contextlib.suppress(Exception):
-                    if not hasattr(type(vars(cls)[name]), "__get__"):
-                        type.__delattr__(cls, name)
-    if homes:
-        gc.collect()
+    for each in _holders_first([*homes.values()]):
+        _call_finalizer(ctypes.py_object(each))
 
 
-def _is_object(name: object, namespace: Any) -> bool:
-    if type(name) is not str or name.startswith("__"):
-        return False
-    return shape_of(namespace[name]).kind not in (Kind.LEAF, Kind.NAMESPACE)
+def _holders_first(homes: list[dict[str, Any]]) -> list[object]:
+    """The objects with a finalizer that these globals lead to, an archive before its own file.
+
+    Those of the game's own classes come first, since they may write to any file in the globals.
+    """
+    modules = {home.get("__name__") for home in homes}
+    streams = (sys.stdin, sys.stdout, sys.stderr, sys.__stdin__, sys.__stdout__, sys.__stderr__)
+    seen, found = {*map(id, streams)}, []
+    path: list[tuple[object, Iterator[Any]]] = [(None, iter(homes))]
+    while path:
+        for part in path[-1][1]:
+            if gc.is_tracked(part) and id(part) not in seen:
+                seen.add(id(part))
+                if not _is_a_librarys(part, modules):
+                    path.append((part, iter(gc.get_referents(part))))
+                    break
+        else:
+            holder = path.pop()[0]
+            if any("__del__" in vars(base) for base in ancestry(type(holder))):
+                found.append(holder)
+    found.reverse()
+    return sorted(found, key=lambda x: _is_a_librarys(type(x), modules))
 
 
-def _is_class_of(value: Any, home: dict[str, Any]) -> bool:
-    return issubclass(type(value), type) and vars(value).get("__module__") == home.get("__name__")
+def _is_a_librarys(value: Any, games_modules: set[Any]) -> bool:
+    """Whether it is a module, an object of ours, or a library's class, function or globals."""
+    cls = type(value)
+    if cls is FunctionType or cls is dict:
+        home = value if cls is dict else value.__globals__
+        return "__name__" in home and "__spec__" in home and home["__name__"] not in games_modules
+    if issubclass(cls, type):
+        return vars(value).get("__module__") not in games_modules
+    return issubclass(cls, ModuleType) or full_name(cls).startswith("crafter_debug.")

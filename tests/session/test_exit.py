@@ -57,6 +57,28 @@ def test_files_left_open_are_finished_after_all_manner_of_looks(tmp_path, more):
     assert (process.returncode, saved(tmp_path)) == (0, WHOLE)
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        "def note(text, to=scores): pass",
+        "note = (lambda to: lambda text: to.write(text))(scores)",
+        "timer = threading.Timer(99, print); timer.daemon = True; timer.start()",
+    ],
+)
+def test_a_finalizer_finds_every_global_and_a_file_is_finished_whoever_holds_it(tmp_path, more):
+    setup = f"""
+        import threading, typing
+        class Profile:
+            def __del__(self): scores.write(str(stats))
+        profile: typing.Optional[Profile] = Profile()
+        scores, stats = open("scores", "w"), []
+        {more}
+    """
+    script = write_game(tmp_path / "game.py", "stats.append(n)", setup, ticks=2)
+    assert "Exception" not in cli("run", "--headless", script, cwd=tmp_path).stderr
+    assert (tmp_path / "scores").read_text() == "[1, 2]"
+
+
 def test_a_host_with_its_own_session_is_finalized_too(tmp_path):
     host = """
 import zipfile, crafter_debug as debug

@@ -94,6 +94,70 @@ def test_a_seek_is_refused_while_a_generator_writes_over_several_ticks(launch_ga
     assert save.read_text() == "[]"
 
 
+def test_a_seek_is_refused_while_a_file_that_a_tick_opened_is_open(launch_game, tmp_path, save):
+    turn = """
+        if n == 1: logging.basicConfig(filename="log", filemode="w")
+        if n == 2: file = open("save.json", "w"); file.write("[")
+        if n == 4: file.write("]"); file.close()
+    """
+    game = launch_game(write_game(tmp_path / "game.py", turn, "import logging"), cwd=tmp_path)
+    game.step(3)
+    assert refusal("busy", game.restart).data == {"files": [str(save)]}
+    game.step()
+    game.restart()
+    assert save.read_text() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("setup", "file"), [("", "open('save.json', 'w')"), ("kept = open('save.json', 'r+')", "kept")]
+)
+def test_a_seek_waits_for_a_thread_that_was_handed_the_file(
+    launch_game, tmp_path, save, setup, file
+):
+    setup += """
+import threading
+def write(file):
+    file.truncate()
+    while not os.path.exists("go"): time.sleep(0.005)
+    file.write("[8]"), file.close()
+    """
+    turn = f"if n == 3: threading.Thread(target=write, args=[{file}]).start()"
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path)
+    game.step(4)
+    eventually(lambda: not save.read_text())
+    assert str(save) in refusal("busy", game.restart, timeout=2).message
+    (tmp_path / "go").touch()
+    game.restart()
+    assert save.read_text() == "[8]"
+
+
+def test_log_records_that_are_held_in_memory_are_written(launch_game, tmp_path):
+    setup = """
+        import logging.handlers
+        file = logging.FileHandler("log")
+        logging.root.addHandler(logging.handlers.MemoryHandler(99, target=file))
+    """
+    script, tape = (
+        write_game(tmp_path / "game.py", "logging.warning(n)", setup),
+        tmp_path / "t.tape",
+    )
+    with launch_game(script, cwd=tmp_path, record=tape) as game:
+        game.step(2)
+        game.restart()
+        game.step(3, tap="a")
+        game.quit()
+    assert (tmp_path / "log").read_text() == "1\n2\n"
+    assert kept_in(tmp_path / "t.tape.saves")["log"].read_text().startswith("1\n2\n3\n")
+
+
+def test_readline_does_not_write_to_the_real_disk_in_a_replay(launch_game, tmp_path, save):
+    turn = "if n == 2: readline.write_history_file('save.json')"
+    game = launch_game(write_game(tmp_path / "game.py", turn, "import readline"), cwd=tmp_path)
+    game.restart()
+    assert "PermissionError" in refusal("failed", game.step, 3).message
+    assert save.read_text() == OLD
+
+
 SAVES = """
     import pathlib, zipfile
     class Options:

@@ -107,7 +107,7 @@ def test_a_tape_chooses_neither_the_program_nor_a_real_path(tmp_path):
 
 def test_a_tape_that_unpacks_to_too_much_is_refused(tmp_path):
     tape = write_tape(tmp_path / "big.tape", [bytes(2**26)])
-    assert "damaged" in refusal("bad_request", TapeReader(tape).survey).message
+    assert "damaged" in refusal("bad_request", TapeReader(tape).summarize).message
 
 
 def test_record_replaces_only_a_tape(tmp_path):
@@ -161,4 +161,4 @@ def test_a_tape_with_more_of_the_games_files_than_a_recording_holds_is_refused(t
     for size in sizes:
         writer.add(Original("cwd", ["save"], "file", bytes(size)))
     writer.close()
-    assert "16 MiB each" in refusal("too_large", TapeReader(tape).survey).message
+    assert "16 MiB each" in refusal("too_large", TapeReader(tape).summarize).message

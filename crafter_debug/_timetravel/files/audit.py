@@ -111,12 +111,19 @@ def watch(
             hook("open", (file, "w", os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
         return real(*args, **named)
 
+    def write_history(real: Any, *args: Any) -> Any:
+        named = args[-1] if args and isinstance(args[-1], str | bytes | os.PathLike) else None
+        hook("open", (named or Path.home() / ".history", "w", os.O_WRONLY | os.O_CREAT))
+        return real(*args)
+
     def wrap(module: str, name: str, wrapper: Callable[..., Any]) -> None:
         patches.after_import(module, lambda found: patches.wrap(found, name, wrapper))
 
     # These raise no audit event of their own.
     for module in ("_dbm", "_gdbm"):
         wrap(module, "open", open_database)
+    for name in ("write_history_file", "append_history_file"):
+        wrap("readline", name, write_history)
     wrap("pygame.image", "save", save_image)
     for module in ("pygame.image", "pygame.imageext"):
         wrap(module, "save_extended", save_image)

@@ -1,20 +1,19 @@
 """Knows which files the game is in the middle of writing, so that its process is not ended there.
 
 An open file is not always a write in progress: a log or a shelf stays open for the whole run, and
-is whole once it has been flushed. The two are told apart by who opened the file, and when.
+is whole once it has been flushed. So a file that was opened before the first frame counts only
+while it is being changed, and one that was opened later counts for as long as it is open.
 """
 
 from __future__ import annotations
 
 import contextlib
-import gc
-import io
+import logging
 import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from time import monotonic, sleep, time
-from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import NamedTuple
 
 from ..._platform.stack_frames import is_our_thread
@@ -27,11 +26,6 @@ SECONDS_FOR_A_WRITE = 5.0
 _SECONDS_FOR_A_LULL = 1.0  # in the writing of threads, which may never come
 _LULL = 0.2  # A save may take several files in a row.
 _MOST_FILES = 1_000
-_IS_RUNNING = {
-    GeneratorType: "gi_running",
-    CoroutineType: "cr_running",
-    AsyncGeneratorType: "ag_running",
-}
 
 
 class _Write(NamedTuple):
@@ -52,7 +46,7 @@ class _State(NamedTuple):
 
 
 class OpenWrites:
-    """Any thread may call any method."""
+    """The files that the game has begun to change. Any thread may call any method."""
 
     def __init__(self, games_thread: Callable[[], int]) -> None:
         self._games_thread = games_thread
@@ -61,6 +55,7 @@ class OpenWrites:
         self._has_opened = False  # since `begin_tick`
         # The files that stay open from tick to tick, with their descriptors and their state then.
         self._lasting: dict[Path, tuple[int, _State | None]] = {}
+        self._had_content: set[Path] = set()  # of those
 
     def note(self, path: Path, tick: int, flags: int) -> None:
         """Call just before the game changes `path`. A thread that is held waits here."""
@@ -72,6 +67,7 @@ class OpenWrites:
         if flags and not flags & os.O_APPEND:
             self._has_opened = True
             self._lasting.pop(path, None)
+            self._had_content.discard(path)
         flags = flags or (last.flags if last else 0)
         self._writes[path] = _Write(thread, tick, monotonic(), flags, existed)
         if len(self._writes) > _MOST_FILES:
@@ -85,9 +81,15 @@ class OpenWrites:
         if self._lasting:
             states = ((path, x, _state_of(x)) for path, (x, _) in self._lasting.copy().items())
             self._lasting = {path: (x, state) for path, x, state in states if state}
+            lasting = self._lasting.copy().items()
+            self._had_content.update(path for path, (_, x) in lasting if x and x.size)
 
     def has_any(self) -> bool:
         return bool(self._writes)
+
+    def hold_threads(self) -> None:
+        """From now on, the game's threads wait where they would begin to change a file."""
+        self._held = set(_games_threads())
 
     def hold_writers(
         self, tick_in_progress: Callable[[], int | None], seconds: float
@@ -98,7 +100,7 @@ class OpenWrites:
         """
         deadline, last_unfinished = monotonic() + seconds, monotonic() - _LULL
         while True:
-            self._held = set(_games_threads())  # First, so that what is seen next stays true.
+            self.hold_threads()  # First, so that what is seen next stays true.
             unfinished, now = self._unfinished(tick_in_progress()), monotonic()
             last_unfinished = now if unfinished else last_unfinished
             is_lull = now - last_unfinished >= _LULL and not self._is_a_thread_busy()
@@ -106,7 +108,9 @@ class OpenWrites:
             if not unfinished and (is_lull or is_late):
                 return []
             self._held = set()
-            if now >= deadline:
+            # With no thread left that could finish them, there is nothing to wait for.
+            is_hopeless = tick_in_progress() is None and not self._has_other_threads()
+            if now >= deadline or (is_hopeless and (unfinished := self._unfinished(None))):
                 return unfinished
             sleep(0.02)
 
@@ -125,9 +129,9 @@ class OpenWrites:
     def _unfinished(self, tick: int | None) -> list[Path]:
         writes = self._writes.copy()
         descriptors = _open_for_writing() if writes else {}
-        found = []
+        found, logs = [], _of_logging()
         for path, write in writes.items():
-            if path in descriptors and not write.flags & os.O_APPEND:
+            if path in descriptors and not (write.flags & os.O_APPEND or descriptors[path] in logs):
                 with contextlib.suppress(OSError):
                     found += [path] * self._is_half_written(path, descriptors[path], write, tick)
             elif tick == write.tick and write.existed:
@@ -137,21 +141,24 @@ class OpenWrites:
     def _is_half_written(
         self, path: Path, descriptor: int, write: _Write, tick: int | None
     ) -> bool:
+        if write.tick:  # The game may go on with it in a later tick, or hand it to a thread.
+            return True
         status = os.fstat(descriptor)
         quiet_for = time() - status.st_mtime
         if self._is_other_thread(write):
-            return bool(write.tick) or min(monotonic() - write.at, quiet_for) < SECONDS_FOR_A_WRITE
+            return min(monotonic() - write.at, quiet_for) < SECONDS_FOR_A_WRITE
+        before = self._lasting.get(path, (0, None))[1]
         if tick is not None:
-            before = self._lasting.get(path, (0, None))[1]
             if before is None:  # It was opened in this tick.
                 return True
             may_be_rewritten = write.flags & os.O_RDWR or status.st_size < before.size
             if may_be_rewritten and _state_of(descriptor) != before:
                 return True
-        if not write.tick:
-            return False
-        may_be_handed_on = quiet_for < _LULL and len(_games_threads()) > 1
-        return may_be_handed_on or descriptor in _held_by_suspended_code()
+        is_emptied = not status.st_size and path in self._had_content
+        return is_emptied or (quiet_for < _SECONDS_FOR_A_LULL and self._has_other_threads())
+
+    def _has_other_threads(self) -> bool:
+        return any(thread.ident != self._games_thread() for thread in _games_threads())
 
 
 def _state_of(descriptor: int) -> _State | None:
@@ -175,14 +182,10 @@ def _open_for_writing() -> dict[Path, int]:
     return {Path(x.path): x.fd for x in files if getattr(x, "flags", WRITING) & WRITING}
 
 
-def _held_by_suspended_code() -> set[int]:
-    """The descriptors of the files in generators and coroutines that wait for their next turn."""
+def _of_logging() -> set[int]:
+    """The descriptors that `logging` writes to. A log is whole after each of its records."""
     found = set()
-    for each in gc.get_objects():
-        for kind, is_running in _IS_RUNNING.items():
-            if type(each) is kind and not getattr(each, is_running):
-                for part in gc.get_referents(each):
-                    with contextlib.suppress(Exception):
-                        if issubclass(type(part), io.IOBase):
-                            found.add(part.fileno())
+    for reference in vars(logging)["_handlerList"].copy():
+        with contextlib.suppress(Exception):
+            found.add(reference().stream.fileno())
     return found

@@ -1,4 +1,4 @@
-"""What an exit would see to, and an exec would not."""
+"""Finishes files and ends child processes, which an exit would do and an exec would not."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ def finish_open_files() -> None:
     """Leaves them whole on disk. The game's own `finally` and `atexit` code does not run."""
     everything, deadline = gc.get_objects(), time.monotonic() + _SECONDS_FOR_FILES
     steps = [
+        (_loaded("logging.handlers", "MemoryHandler"), "flush"),
         *((_loaded(*name), "close") for name in _CLOSED_FIRST),
         (_BUFFERED, "flush"),
         *((_loaded(*name), "close") for name in _CLOSED_NEXT),

@@ -26,18 +26,22 @@ class Saves:
         #: The folders that hold what this run has saved after going back, the latest last.
         self.kept = kept
 
-    def await_writes(self, seconds: float) -> None:
-        """Once it returns, the game begins no more. Raises `busy` if one goes on for longer."""
+    def await_writes(self, seconds: float, *, force: bool = False) -> None:
+        """Once it returns, the game begins no more. Raises `busy` if one goes on for longer.
+
+        With `force`, such a file is named on the terminal instead.
+        """
         if at_line := bool(self._core.names.stopped):
             seconds = min(seconds, _SECONDS_AT_A_LINE)
         if not (unfinished := self._writes.hold_writers(self._tick_in_progress, seconds)):
             return
         names = ", ".join(map(str, unfinished[:_MOST_NAMED]))
-        advice = (
-            "`step` to let it finish, then try again."
-            if at_line
-            else "Let it finish, then try again. If the game never closes it, close it with `exec`."
-        )
+        if force:
+            self._writes.hold_threads()
+            notice(f"going back by force, though the game has not finished writing {names}")
+            return
+        advice = "`step` to let it finish" if at_line else "Let it finish"
+        advice += ", then try again. If the file may be left as it is now, add --force."
         raise DebugError(
             "busy",
             f"The game is in the middle of writing {names}, and going back would cut that short. "
