@@ -12,8 +12,9 @@ import enum
 import gc
 import itertools
 import types
+import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._format.rendering import count
@@ -36,6 +37,8 @@ class Shape:
     parts: Callable[[Any], Iterator[Any]] = lambda value: iter(())
     #: A leaf's plain value, or the text that names an object.
     plain: Callable[[Any], Any] = lambda value: None
+    #: For a picture: a digest of its pixels, or None if it has more than that many.
+    pixels: Callable[[Any, float], int | None] | None = None
 
 
 def _of_class(attribute: str) -> Callable[[type], Any]:
@@ -86,6 +89,18 @@ def is_vector(cls: type) -> bool:
     return any(full_name(base) in _VECTORS for base in ancestry(cls))
 
 
+def is_opaque(value: object) -> bool:
+    """Whether C code keeps all of its state, as with a sound or a generator."""
+    shape = shape_of(value)
+    if shape.kind is not Kind.OBJECT or shape.length(value) or shape.plain(value) is not None:
+        return False
+    # Only a class that is written in C lacks a `__module__`, or has a built-in `__new__`.
+    return any(
+        "__module__" not in own or type(own.get("__new__")) is types.BuiltinFunctionType
+        for own in map(_class_dict, ancestry(type(value))[:-1])
+    )
+
+
 def _classify(cls: type) -> Shape:
     if issubclass(cls, enum.Enum):
         return Shape(Kind.LEAF, plain=_enum_name)
@@ -102,7 +117,8 @@ def _classify(cls: type) -> Shape:
         if name == "numpy.generic":
             return Shape(Kind.LEAF, plain=base.item)
         if name in _TEXTS and (base is cls or name.startswith("pygame")):
-            return _object(Kind.OBJECT, cls, _TEXTS[name](base))
+            pixels = _surface_digest(base) if name == "pygame.surface.Surface" else None
+            return replace(_object(Kind.OBJECT, cls, _TEXTS[name](base)), pixels=pixels)
     if issubclass(
         cls, type | types.ModuleType | types.FunctionType | types.MethodType | types.CodeType
     ):
@@ -202,6 +218,18 @@ def _group_text(group: Any) -> str | None:
         return f"of {count(fields['_GroupSingle__sprite'] is not None, 'sprite')}"
     sprites = fields.get("spritedict")
     return f"of {count(len(sprites), 'sprite')}" if type(sprites) is dict else None
+
+
+def _surface_digest(base: Any) -> Callable[[Any, float], int | None]:
+    def digest(surface: Any, most: float) -> int | None:
+        if base.get_width(surface) * base.get_height(surface) > most:
+            return None
+        # A subsurface's buffer also holds what lies beside it.
+        own = surface if base.get_parent(surface) is None else base.copy(surface)
+        blending = repr((base.get_alpha(surface), base.get_colorkey(surface)))
+        return zlib.crc32(base.get_buffer(own), zlib.crc32(blending.encode()))
+
+    return digest
 
 
 # Objects that keep their value out of sight, and whose own text runs nothing of the app's.

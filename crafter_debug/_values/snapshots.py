@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -34,6 +35,7 @@ _COMPARED = Limits(depth=16, items=50_000, text=800_000, total=50_000)
 _WHOLE = Limits(
     limits.MAX_NESTING, limits.MAX_RESULT_VALUES, limits.MAX_MESSAGE, limits.MAX_RESULT_VALUES
 )
+_MOST_INNER_PIXELS = 256 * 256
 _PAIRS = Shape(Kind.MAP, len, iter)  # the items of a `map` escape
 
 
@@ -47,9 +49,9 @@ def whole(value: object) -> Any:
     return _WholeSnapshotter(_WHOLE).copy(value)
 
 
-def comparable(value: object) -> Any:
+def comparable(value: object, *, pixels: bool = True) -> Any:
     """A copy for `same`, in which no change can hide behind a cut."""
-    snapshotter = Snapshotter(_COMPARED)
+    snapshotter = (_PixelSnapshotter if pixels else Snapshotter)(_COMPARED)
     copied = snapshotter.copy(value)
     if snapshotter.cuts:
         raise DebugError("too_large", "The value is too large to compare. Name a part of it.")
@@ -173,6 +175,19 @@ class Snapshotter:
     def _cut(self, value: object, omitted: int, **head: Any) -> Escape:
         self.cuts += 1
         return escape("cut", type=class_name(type(value)), omitted=omitted, **head)
+
+
+class _PixelSnapshotter(Snapshotter):
+    """Adds a digest of its pixels to the text of a picture, so that two of one size differ."""
+
+    def _composite(self, value: Any, shape: Shape) -> Any:
+        copied = super()._composite(value, shape)
+        if shape.pixels is not None and not _is_cut(copied):
+            # A large one inside an object is most often the screen, which always changes.
+            most = _MOST_INNER_PIXELS if len(self._path) > 1 else math.inf
+            if (digest := shape.pixels(value, most)) is not None:
+                copied["text"] += f" #{digest:08x}"
+        return copied
 
 
 class _WholeSnapshotter(Snapshotter):

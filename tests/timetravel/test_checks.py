@@ -75,6 +75,9 @@ PAIRS = [
     ("fractions.Fraction(1, 3)", "fractions.Fraction(1, 4)"),
     ("datetime.date(2000, 1, 1)", "datetime.date(2000, 1, 2)"),
     ("pathlib.Path('a')", "pathlib.Path('b')"),
+    ("[numpy.int64(0)] * 8", "[numpy.int64(0)] * 7 + [numpy.int64(1)]"),
+    ("[numpy.float64(0)] * 8", "[numpy.float64(0)] * 7 + [numpy.float64(1)]"),
+    ("[decimal.Decimal(0)] * 8", "[decimal.Decimal(0)] * 7 + [decimal.Decimal(1)]"),
     ("[Mob()]", "[Mob(), Mob()]"),
 ]
 CROWD = "for i in range(5_000): globals()[f'v{{i}}'] = Mob({0}) if i < 99 else {0}\n"
@@ -144,6 +147,16 @@ def test_a_constant_that_was_edited_counts_only_once_it_changes(first_difference
         (
             "x = 0\ndef show(x): pygame.display.flip()",
             "x = n // 3 * 10; show(0)",
+            "x is 11, not 10",
+        ),
+        (
+            "[x for x in 'a']\nfor x in 'a': pass\nx = 0",
+            "if n == 2: x = 10; pass",
+            "x is 11, not 10",
+        ),
+        (
+            "[x for x in 'a']\ndef put(to):\n    global x; x = to\nput(0)",
+            "if n == 2: y = 10; put(y); del y",
             "x is 11, not 10",
         ),
         ("x = 0", "if n == 3: x = 10; break", "tick 3: x is 11, not 10"),

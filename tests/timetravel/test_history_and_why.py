@@ -148,10 +148,10 @@ def test_an_unchecked_value_is_right_or_diverged_for_any_span(launch_game, tmp_p
     (data := tmp_path / "data").write_text("1")
     game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path)
     game.step(9)
-    data.write_text("2")
     assert game.history("deep[700]", to_tick=3).values == {"deep[700]": [1, 2, 3]}
     assert refusal("diverged", game.history, "deep[600]").data["tick"] == 1  # It agrees by now.
     refusal("diverged", game.why, "deep[600]")
+    data.write_text("2")
     game.resume()
     assert "in the game" in refusal("diverged", game.history, "deep[500]", to_tick=3).message
 
@@ -196,3 +196,58 @@ def test_self_keeps_its_meaning_whichever_function_ends_the_tick(launch_game, tm
     assert game.breaks() == [{key: watching[key] for key in watching if key != "value"}]
     refusal("failed", game.step, 200)
     assert "argument" in refusal("unsupported", game.why, "self.age").message
+
+
+def test_why_sees_a_picture_change_and_refuses_what_it_cannot_see(launch_game, tmp_path):
+    setup = """
+        import types
+        plain, red = pygame.Surface((8, 8)), pygame.Surface((8, 8)); red.fill("red")
+        screen = pygame.display.set_mode((300, 300))
+        hero = types.SimpleNamespace(image=plain, screen=screen)
+        mask = pygame.mask.from_surface(red)
+    """
+    turn = "screen.fill((n, 0, 0))\nif n == 3: hero.image = red"
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup))
+    game.step(6)
+    for expr in ("hero.image", "hero"):
+        change = game.why(expr)
+        assert (change.tick, change.source) == (3, "if n == 3: hero.image = red")
+    assert "Mask holds cannot be seen" in refusal("unsupported", game.why, "mask").message
+
+
+def test_self_stays_one_scene_where_scenes_share_their_loop(launch_game, tmp_path):
+    setup = """
+        class Scene:
+            def run(self, ticks):
+                for tick in range(ticks):
+                    pygame.event.get(), pygame.display.flip(), self.update(tick)
+        class Dialog(Scene):
+            hp = 0
+            def update(self, tick): pass
+        class Level(Scene):
+            hp = 100
+            def update(self, tick): tick == 2 and Dialog().run(3)
+        Level().run(99)
+    """
+    game = launch_game(write_game(tmp_path / "game.py", setup=setup))
+    refusal("unmet", game.step, 8, until="self.hp <= 0")
+    assert game.history("self.hp").values == {"self.hp": [100] * 8}
+
+
+def test_a_past_that_hangs_on_a_changed_data_file_is_refused(launch_game, tmp_path):
+    (data := tmp_path / "hp").write_text("20")
+    setup = "deep = [0] * 999 + [int(open('hp').read())]"
+    script = write_game(tmp_path / "game.py", "deep[-1] = max(0, deep[-1] - 10)", setup)
+    game = launch_game(script, cwd=tmp_path)
+    game.step(5)
+    assert game.history("deep[-1]").values == {"deep[-1]": [10, 0, 0, 0, 0]}
+    data.write_text("30")
+    assert f"{data} has changed" in refusal("diverged", game.history, "deep[-1]").message
+    assert game.history("n").values == {"n": [1, 2, 3, 4, 5]}
+
+
+def test_seven_digits_on_the_tape_do_not_vouch_for_a_large_float(launch_game, tmp_path):
+    turn = "if n == 2: stamp = 1.7e9 + os.getpid() / 1e6"
+    game = launch_game(write_game(tmp_path / "game.py", turn, "stamp = 0.0"))
+    game.step(3)
+    assert "in the replay" in refusal("diverged", game.history, "stamp").message

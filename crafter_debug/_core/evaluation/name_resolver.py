@@ -40,6 +40,10 @@ def _variables(home: _Home) -> dict[str, Any]:
     return home.f_locals if isinstance(home, FrameType) else home
 
 
+def _class_in(home: _Home, name: str) -> str:
+    return str(class_name(type(_variables(home)[name])))
+
+
 def _declares(code: CodeType, name: str) -> bool:
     return name in code.co_varnames or name in code.co_cellvars or name in code.co_freevars
 
@@ -157,12 +161,12 @@ class NameResolver:
             return run_app(entry.read) if isinstance(entry, Watch) else entry.value
         home = self._home(name, frames())
         if bindings is not None and (bound := bindings.get(name)) is not None:
-            if home is None or place_of(home) != bound[:2]:
+            if home is None or Binding(*place_of(home), _class_in(home, name)) != bound:
                 home = self._bound_home(name, bound, frames(), home)
         elif home is None:
             return self._of_debugger(name, frames)
         elif bindings is not None:
-            bindings[name] = Binding(*place_of(home), class_name(type(_variables(home)[name])))
+            bindings[name] = Binding(*place_of(home), _class_in(home, name))
         return _variables(home)[name]
 
     def _bound_home(
@@ -173,15 +177,19 @@ class NameResolver:
             self.note_locals_read(frame)
         if not bound.file and (module := sys.modules.get(bound.owner)) is not None:
             homes.append(vars(module))
+        homes = [home for home in homes if name in _variables(home)]
+        # Scenes that inherit one loop run in one function, and only their class tells them apart.
         for home in homes:
-            if name in _variables(home):
+            if _class_in(home, name) == bound.type:
                 return home
-        if nearest is not None and class_name(type(_variables(nearest)[name])) == bound.type:
+        if homes and name != "self":
+            return homes[0]
+        if nearest is not None and _class_in(nearest, name) == bound.type:
             return nearest
         raise Failure(
             "not_found",
-            f"{name!r} means the variable in {bound.owner}, and there is none at the end of this "
-            "tick. Reach the value from a variable of the loop or from a global.",
+            f"{name!r} means the {bound.type} in {bound.owner}, and there is none at the end of "
+            "this tick. Reach the value from a variable of the loop or from a global.",
             {"name": name, "near": []},
         )
 

@@ -38,6 +38,7 @@ _DEEPEST = 8  # tuple in a tuple
 _LONGEST_PATH = 4_096
 _SIZE = "bytes"  # begins the figure of a buffer that is too large to read on each tick
 _NEAR = 2**34
+_NUMPY_NUMBERS = ("numpy.int", "numpy.uint", "numpy.long", "numpy.float", "numpy.bool")
 _TYPES_WITH_TEXT = ("builtins.complex", "datetime.", "decimal.", "fractions.", "pathlib.", "uuid.")
 
 
@@ -145,7 +146,7 @@ class Figures:
         figure = LEFT_OUT
         if cls is int:
             figure = self.of_int(item)
-        elif issubclass(cls, Enum):
+        elif _is_immutable_leaf(item):
             figure = self.of_leaf(shape_of(item), item)
         elif cls is frozenset or (issubclass(cls, tuple) and not cls.__dictoffset__):
             shape = shape_of(item)
@@ -163,7 +164,15 @@ def _first_items(shape: Shape, value: object) -> Iterable[Any]:
 
 
 def _may_be_plain(item: object) -> bool:
-    return issubclass(type(item), IMMUTABLE) or item is None
+    return issubclass(type(item), IMMUTABLE) or item is None or _is_immutable_leaf(item)
+
+
+def _is_immutable_leaf(item: object) -> bool:
+    """Whether it is an enum, a number of numpy's, a decimal, a date or the like."""
+    cls = type(item)
+    if shape_of(item).kind is Kind.LEAF:
+        return issubclass(cls, IMMUTABLE) or full_name(cls).startswith(_NUMPY_NUMBERS)
+    return has_plain_text(cls)
 
 
 def of_buffer(value: Any) -> Any:

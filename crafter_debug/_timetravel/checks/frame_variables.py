@@ -23,20 +23,24 @@ def locals_of(frame: FrameType) -> dict[str, Any]:
 
 
 def for_variables(code: CodeType) -> frozenset[str]:
-    """The names that its `for` loops assign to.
+    """The names that its `for` loops assign to, and nothing else does.
 
     What a loop leaves in them follows the order of a set, even where nothing else does.
     """
     key = code.co_filename, code.co_firstlineno, code.co_name
     if (known := _for_variables.get(key)) is None:
-        names: set[str] = set()
+        targets: set[str] = set()
+        others: set[str] = set()
         is_target = False
         for each in dis.get_instructions(code):
-            if is_target and each.opname.startswith("STORE_"):
+            if each.opname.startswith("STORE_"):
                 stored = each.argval if type(each.argval) is tuple else (each.argval,)
-                names.update(stored[:1] if "LOAD" in each.opname else stored)
-                is_target = "LOAD" not in each.opname
+                # With STORE_GLOBAL, some other function assigns to it too.
+                names = targets if is_target and each.opname != "STORE_GLOBAL" else others
+                if each.opname != "STORE_ATTR":
+                    names.update(stored[:1] if "LOAD" in each.opname else stored)
+                is_target &= "LOAD" not in each.opname
             elif not each.opname.startswith(("UNPACK_", "EXTENDED_")):
                 is_target = each.opname == "FOR_ITER"
-        known = _for_variables[key] = frozenset(names)
+        known = _for_variables[key] = frozenset(targets - others)
     return known

@@ -7,12 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._protocol.errors import shorten
+from ..._values.snapshots import Limits, snapshot
 from ..program_files import ProgramFiles
 from ..tape.records import Check
-from .figures import LEFT_OUT, OBJECT, is_size, rounded
+from .figures import LEFT_OUT, MOST_ITEMS, OBJECT, is_size, rounded
 from .sample import Sample, StateSampler, path_of
 
 _MOST_GONE = 4_096  # variables whose last figure is remembered
+_LARGE_FLOAT = 1e5
+_ALL_ITEMS = Limits(depth=9, items=MOST_ITEMS, text=0, total=100_000)
 _NO_FIGURES: dict[str, Any] = {}
 _MISSING: Any = object()
 
@@ -105,7 +108,15 @@ class Variables:
         """Whether the tape holds the whole of the variable at `path`, and it is `value`."""
         figure = self._sampler.figure_of(value)
         is_whole = figure is not OBJECT and figure is not LEFT_OUT and not is_size(figure)
-        return is_whole and bool(self._taped.figures.get(path, _MISSING) == rounded(figure))
+        is_equal = is_whole and self._taped.figures.get(path, _MISSING) == rounded(figure)
+        return bool(is_equal) and not _has_large_float(snapshot(value, _ALL_ITEMS))
+
+
+def _has_large_float(plain: Any) -> bool:
+    """Of one such as a time stamp, the seven digits on a tape leave out too much."""
+    if isinstance(plain, list | dict):
+        return any(map(_has_large_float, plain.values() if isinstance(plain, dict) else plain))
+    return type(plain) is float and abs(plain) >= _LARGE_FLOAT
 
 
 def _difference(path: str, now: Any, then: Any, is_ours_alone: bool) -> str:

@@ -24,11 +24,13 @@ from ..._protocol.escapes import from_wire, to_wire
 from ..._protocol.framing import pack
 from ..._protocol.limits import PROGRESS_PERIOD
 from ..._protocol.messages import error_map
+from ..._values.shapes import class_name, is_opaque
 from ..._values.snapshots import comparable, error_value, same, snapshot
 from ..interceptors import UNKNOWN_CAUSE, Interceptors
 from ..recorder import Divergence, RecorderListener
 from ..tape import writer
 from ..tape.records import Segment
+from .changed_files import ChangedFiles
 from .taped_values import TapedValues
 from .write_tracer import WriteTracer, code_key
 
@@ -44,6 +46,8 @@ class QuerySpec(NamedTuple):
     sources: dict[str, bytes]
     allows_effects: bool
     ticks: int
+    #: When the live game began to run, in seconds since the epoch.
+    began_at: float
     #: Expressions with the values that the live game has at the tape's end, in the wire's form.
     live_values: dict[str, Any] = {}  # noqa: RUF012
     #: What their names mean in the live game, if that is known.
@@ -76,9 +80,21 @@ def condition_of(expr: str, became: str) -> str:
 def value_to_compare(value: object) -> Any:
     """As much of it as can be compared between the live game and a replay."""
     try:
-        return comparable(value)
+        return comparable(value, pixels=False)  # Their format depends on the window.
     except DebugError:
         return snapshot(value)
+
+
+def _visible(value: object) -> Any:
+    """A copy in which a change would show, or else an error."""
+    if is_opaque(value):
+        name = class_name(type(value))
+        message = (
+            f"What a {name} holds cannot be seen, so a change would be missed. Ask about one of "
+            "its attributes, or whether it `is` some other object."
+        )
+        raise DebugError("unsupported", message, {"opaque": name})
+    return comparable(value)
 
 
 class ReplayQuery(RecorderListener):
@@ -100,6 +116,8 @@ class ReplayQuery(RecorderListener):
         self._bindings = spec.bindings
         self._taped = TapedValues(interceptors.recorder, spec.bindings or {})
         self._is_on_tape = True
+        assert interceptors.overlay is not None
+        self._changed_files = ChangedFiles(spec.began_at, interceptors.overlay)
         self._pipe = pipe
         self._due = 0.0
         #: How many stretches have run.
@@ -169,9 +187,19 @@ class ReplayQuery(RecorderListener):
         try:
             result = self.conclude()
             self._compare_with_the_present()
+            self._require_same_files()
             self._send_last(result=result | {"is_on_tape": self._is_on_tape})
         except DebugError as error:
             self._fail(error)
+
+    def _require_same_files(self) -> None:
+        if not self._is_on_tape and (path := self._changed_files.first):
+            what = f"{path} has changed since the game began"
+            message = (
+                f"The past cannot be had: {what}, and the tape does not hold the values that you "
+                "ask about. `restart` runs the game on the file as it is now."
+            )
+            raise DebugError("diverged", message, {"tick": 0, "what": what})
 
     def _compare_with_the_present(self) -> None:
         core = self._core
@@ -253,7 +281,7 @@ class FindChangeTick(ReplayQuery):
         expressions = [*map(core.compile, filter(None, [self._asked["expr"], became]))]
         expression = expressions[0]
         try:
-            old, self._value = self._value, comparable(scope.run(expression.code))
+            old, self._value = self._value, _visible(scope.run(expression.code))
             has_changed = not same(old, self._value)
             is_it = scope.holds(expression := expressions[1]) if became else has_changed
         except DebugError as error:
@@ -271,7 +299,7 @@ class FindChangeTick(ReplayQuery):
 
     def _note_error(self, expression: Expression, error: DebugError) -> None:
         self._error = about(expression, error)
-        if error.code == "too_large":
+        if error.code == "too_large" or "opaque" in error.data:
             raise self._error from None
         # A variable may be out of sight on another screen. Any other error means that the value
         # is gone, and one that comes later is a new one.

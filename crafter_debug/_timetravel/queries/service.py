@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from time import time as real_time  # Taken before the game's clock is put in its place.
 from typing import IO, Any
 
 from ..._core.core import Core
@@ -31,6 +32,7 @@ from ..._values.snapshots import same
 from ..interceptors import UNKNOWN_CAUSE
 from ..recording_policy import RecordingPolicy
 from ..seek.service import SECONDS_TO_LOAD
+from ..tape.records import Segment
 from .live_state import LiveStateReader
 from .replay_queries import QuerySpec, condition_of
 
@@ -44,6 +46,7 @@ class QueryService:
         self._context = context
         self._policy = policy
         self._live_state = LiveStateReader(core, policy.recorder)
+        self._began_at = real_time()
         self._room = threading.Semaphore(MAX_QUERIES)
         self._processes: set[subprocess.Popen[bytes]] = set()
         core.handlers[ops.History] = self._history
@@ -144,11 +147,13 @@ class QueryService:
         now = self._live_state.read(exprs)
         sources = self._policy.interceptors.files.loaded.copy()
         if ticks > now.tick and script is not None:
-            return QuerySpec(
-                str(script), None, None, sources, allows_effects, ticks, {}, now.bindings
-            )
-        tape = str(recorder.writer.path), now.size, now.tail
-        return QuerySpec(*tape, sources, allows_effects, now.tick, now.values, now.bindings)
+            now = now._replace(tick=ticks, values={})
+            tape: tuple[str, int | None, Segment | None] = str(script), None, None
+        else:
+            tape = str(recorder.writer.path), now.size, now.tail
+        return QuerySpec(
+            *tape, sources, allows_effects, now.tick, self._began_at, now.values, now.bindings
+        )
 
     def _ask(
         self,
