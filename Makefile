@@ -5,7 +5,7 @@ BENCH = $(VENV)/bench-$(shell $(PYTHON) -c "import sys; print(sys.implementation
 PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
 TOO_OLD = $(PYTHON) is older than 3.11. Name a newer one, as in: make demo PYTHON=python3.13
 
-.PHONY: demo test lint bench vsix
+.PHONY: demo test test-fast lint bench vsix
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
@@ -13,6 +13,10 @@ demo: $(VENV)/.demo
 # With bytecode cached, since the tests start hundreds of processes.
 test: $(VENV)/.dev tests/dap_client/node_modules
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto
+
+# Only the tests that run within pytest's own process.
+test-fast: $(VENV)/.dev
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest tests -n auto --no-processes -rfE
 
 # In an environment of its own: an editable install slows every start-up, which flatters ratios.
 bench:

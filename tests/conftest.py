@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -24,6 +25,19 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-processes", action="store_true", help="skip tests that start a process")
+
+
+def pytest_configure(config):
+    def skip(event, args):
+        if event == "subprocess.Popen" and "PYTEST_CURRENT_TEST" in os.environ:
+            pytest.skip("it starts a process")
+
+    if config.getoption("--no-processes"):
+        sys.addaudithook(skip)
 
 
 def pytest_xdist_auto_num_workers():

@@ -198,7 +198,10 @@ def _attributes(value: object) -> list[str]:
 
 
 class _BuiltinsThenNames(dict[str, Any]):
-    """A class body reads its globals past `__missing__`, but asks the built-ins properly."""
+    """The built-ins, with the game's names behind them.
+
+    A class body reads its globals past `__missing__`, but asks the built-ins properly.
+    """
 
     def __init__(self, look_up: Callable[[str], Any]) -> None:
         super().__init__(vars(builtins), __name__="__main__")
@@ -209,7 +212,7 @@ class _BuiltinsThenNames(dict[str, Any]):
 
 
 class WritingScope(Scope):
-    """For statements: every read is fresh, and an assignment goes to where the name lives."""
+    """A scope for statements: each read is fresh, and an assignment goes where the name lives."""
 
     def __init__(self, names: NameResolver) -> None:
         super().__init__(names)

@@ -13,6 +13,8 @@ from ..user_code import Failure
 
 
 class Handles:
+    """The objects that clients may name as `_1`, `_2` and so on."""
+
     def __init__(self) -> None:
         self._objects: dict[str, Callable[[], Any]] = {}
         self._by_id: dict[int, str] = {}

@@ -29,6 +29,8 @@ _Home = FrameType | dict[str, Any]
 
 
 class _Registered:
+    """The watches and exposed objects, as a map that an expression can index."""
+
     def __init__(self, read: Callable[[str], Any]) -> None:
         self._read = read
 
@@ -56,7 +58,7 @@ def _has_attribute(value: object, name: str) -> bool:
 
 
 class NameResolver:
-    """The lookup order: registered names, stack locals, globals, then the debugger's own.
+    """Finds the names in an expression: registered names, locals, globals, then the debugger's.
 
     Only the owning thread uses it.
     """
@@ -68,7 +70,7 @@ class NameResolver:
         self.pinned: Stack = {}
         #: At a line stop, the app's stack. `pinned` is then the part of it that is the loop.
         self.stopped: Stack = {}
-        #: Set while a tick ends in a look for events, which the loop may leave to a helper.
+        #: Set while a tick ends in a poll for events, which the loop may leave to a helper.
         self.is_polling = False
         self._focus: list[FrameType] = []  # a chosen frame and its callers
         #: What the engine offers, such as its `window`.

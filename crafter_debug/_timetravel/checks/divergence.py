@@ -1,4 +1,4 @@
-"""Describes the game at a stop, and says how that differs from a tape's description."""
+"""Describes the game at a sync point, and says how that differs from a tape's description."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ _MOST_NAMED = 4
 
 
 class DivergenceDetector:
+    """Makes one run's checks, and compares each with the check on a tape."""
+
     def __init__(self, engine: Recording, files: ProgramFiles, version: int) -> None:
         self._engine = engine
         kind = version_1.Version1Variables if version == 1 else Variables
@@ -19,7 +21,7 @@ class DivergenceDetector:
         self._state_tick = self._picture_tick = -1
 
     def check(self, tick: int, rng_digest: int, *, may_see_picture: bool) -> Check | None:
-        """Each thing once a tick, though a loop that gates itself makes several stops in one."""
+        """Checks once a tick, though a loop that gates itself has several sync points in one."""
         check = Check()
         if may_see_picture and self._picture_tick != tick:
             self._picture_tick, check.picture = tick, self._engine.fingerprint(tick)
@@ -34,7 +36,7 @@ class DivergenceDetector:
         return check
 
     def difference(self, ours: Check | None, taped: Check | None, same_program: bool) -> str | None:
-        """Call it at each stop, after `check`. Variables come first, since they say the most."""
+        """Call it at each sync point, after `check`. Variables come first: they say the most."""
         ours, taped = ours or Check(), taped or Check()
         found = self.variables.differences(ours, taped, same_program)
         if len(found) > _MOST_NAMED:

@@ -7,7 +7,10 @@ import random
 
 
 class RngState:
-    """It reads the state where it lies: `getstate` would be a fifth of a tick's cost."""
+    """A saved copy of the state of `random`.
+
+    It reads the state where it lies: `getstate` would be a fifth of a tick's cost.
+    """
 
     def __init__(self) -> None:
         self._generator = generator = random.random.__self__  # type: ignore[attr-defined]
@@ -24,6 +27,6 @@ class RngState:
         return (words[0] + words[1]) & 0xFFFF
 
     def restore(self) -> None:
-        """So that clients' looks do not use up the game's random numbers."""
+        """So that clients' expressions do not use up the game's random numbers."""
         self._words[:] = self._kept
         self._generator.gauss_next = self._kept_gauss

@@ -69,7 +69,7 @@ def path_of_global(module: str, name: str) -> str:
 
 
 class _Globals:
-    """One module's, sorted into the steady ones, which cost next to nothing, and the others."""
+    """One module's globals, sorted into steady ones, which cost next to nothing, and others."""
 
     def __init__(self) -> None:
         self.size = -1
@@ -91,7 +91,7 @@ class _Globals:
 
 
 class StateSampler:
-    """It runs on every tick, so the loop in `sample` is written for speed."""
+    """Takes the sample of the game's variables. The loop in `sample` is written for speed."""
 
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
         self._files = files

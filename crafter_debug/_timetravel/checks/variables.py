@@ -47,7 +47,7 @@ class _Table:
 
 
 class Variables:
-    """A check holds only what has changed, so the whole table of each run is kept here."""
+    """The variables of this run and of the tape's run. A check holds only what has changed."""
 
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
         self._sampler = StateSampler(files, is_constant)

@@ -32,6 +32,8 @@ def _differs(ours: Any, theirs: Any) -> bool:
 
 
 class Version1Variables:
+    """Notes and compares the game's variables as a tape of version 1 does."""
+
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
         self._state = Version1Sampler(files, is_constant)
         self._sample: Sample = {}

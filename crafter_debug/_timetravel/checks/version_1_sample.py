@@ -57,7 +57,7 @@ def path_of(holder: str, name: str) -> str:
 
 
 class Version1Sampler:
-    """It runs on every tick, so the loop in `sample` is written for speed."""
+    """Takes the sample of the game's variables. The loop in `sample` is written for speed."""
 
     def __init__(self, files: ProgramFiles, is_constant: Callable[[str, object], bool]) -> None:
         self._files = files

@@ -1,6 +1,6 @@
 """A game's dealings with the disk and the world.
 
-While it is first run, `watch` notes what it changes. When it is run again, `overlay` takes its
-changes, `redirect` leads Python's calls there, and `watch` refuses whatever would get past.
+While it is first run, `audit` notes what it changes. When it is run again, `overlay` takes its
+changes, `redirect` leads Python's calls there, and `audit` refuses whatever would get past.
 `callers` tells the game's calls from ours, and `open_writes` knows what is only half written.
 """

@@ -17,6 +17,8 @@ from .redirect import rebind
 
 
 class Listings:
+    """The wrappers of `os.listdir` and `os.scandir`."""
+
     def __init__(
         self,
         tape: Tape,
@@ -73,6 +75,8 @@ class Listings:
 
 
 class _Scan:
+    """What `os.scandir` returns, over a list of entries."""
+
     def __init__(self, entries: list[Any]) -> None:
         self._entries: Iterator[Any] = iter(entries)
 

@@ -12,6 +12,8 @@ from .paths import Anchors
 
 
 class Originals:
+    """The first state of each path that the game changes."""
+
     def __init__(
         self, anchors: Anchors, record: Callable[[Original], None], warn: Callable[[str], None]
     ) -> None:

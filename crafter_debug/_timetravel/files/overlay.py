@@ -20,6 +20,8 @@ def _error(code: int) -> OSError:
 
 
 class Overlay:
+    """A scratch folder that takes a replay's changes to the disk, and shows them to it alone."""
+
     def __init__(self, folder: Path, on_write: Callable[[Path], None] = lambda path: None) -> None:
         self._on_write = on_write
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -45,7 +45,7 @@ def _is_device(path: Path) -> bool:
 
 
 class Anchors:
-    """Paths go on a tape relative to these, so that it plays in another place too."""
+    """The folders that a tape's paths are relative to, so that it plays in another place too."""
 
     def __init__(self, program: Path) -> None:
         cwd = Path.cwd()

@@ -14,7 +14,7 @@ from ..recorder import Recorder
 
 
 class TapedValues:
-    """It does for a checked variable, its length, a part of a rect, and a comparison of those."""
+    """The values that a tape shows: a checked variable, its length or part, or a comparison."""
 
     def __init__(self, recorder: Recorder, bindings: Bindings) -> None:
         self._recorder = recorder
@@ -22,7 +22,7 @@ class TapedValues:
         self._parts: dict[ast.expr, CodeType] = {}
 
     def holds(self, scope: Scope, expression: Expression) -> bool:
-        """Ask at a stop. A variable that the game has yet to make counts as shown."""
+        """Ask at a sync point. A variable that the game has yet to make counts as shown."""
         try:
             return self._holds(scope, expression.tree)
         except DebugError as error:

@@ -17,7 +17,7 @@ _SECONDS_AT_A_LINE = 1.0  # Only another thread's write can end meanwhile.
 
 
 class Saves:
-    """One generation's part in that. Any thread may call any method."""
+    """The files that one generation of the game writes. Any thread may call any method."""
 
     def __init__(self, core: Core, policy: RecordingPolicy, kept: list[Path]) -> None:
         self._core = core

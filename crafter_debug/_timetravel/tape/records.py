@@ -81,7 +81,7 @@ class Mutation(_Record):
 
 
 class Check(_Record):
-    """What the game was like at a stop."""
+    """What the game was like at a sync point."""
 
     #: A digest of the pixel format, and one of the pixels.
     picture: tuple[int, int] | None = None
@@ -96,7 +96,7 @@ class Check(_Record):
 
 
 class Segment(_Record, tag="stretch"):
-    """What reached the game between two stops: first the edits, then its own run."""
+    """What reached the game between two sync points: first the mutations, then its own run."""
 
     tick: _Natural
     #: Of game time, in nanoseconds.
@@ -105,7 +105,7 @@ class Segment(_Record, tag="stretch"):
     readings: dict[str, list[Any]]
     mutations: list[Mutation]
     check: Check | None
-    #: Set if the run ended before the stop. `detail` is the exit status or the exception's class.
+    #: Set if the run ended within it. `detail` is the exit status or the exception's class.
     ending: Ending | None = None
     detail: str = ""
 

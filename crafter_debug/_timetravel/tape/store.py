@@ -29,7 +29,7 @@ class Claim(NamedTuple):
     #: These two tell its process from a later one with the same pid, as in a descriptor.
     started: float | None = None
     pid_space: str | None = None
-    #: The tape that it follows.
+    #: The tape that it replays.
     tape: str | None = None
     #: Where its overlay is to be kept if it dies, once that may hold saves.
     saves: str | None = None
@@ -53,7 +53,7 @@ def tape_name(game: str, run_id: str, generation: int = 0) -> str:
 
 
 def scratch_folder(folder: Path, run_id: str, tape: Path | None = None) -> Path:
-    """While this process lives, the run's own tape is spared, and so is the `tape` it follows."""
+    """While this process lives, the run's own tape is spared, and so is the `tape` it replays."""
     (scratch := folder / f"{run_id}-{os.getpid()}.scratch").mkdir(mode=0o700, exist_ok=True)
     write_claim(scratch, tape=tape)
     return scratch
@@ -85,7 +85,7 @@ def keep_saves(overlay: Path, saves: Path) -> Path:
 
 def make_room(folder: Path) -> None:
     """For one more tape of full length. The oldest go first, and so does what dead runs left."""
-    live, followed, tapes = set(), set(), []
+    live, replayed, tapes = set(), set(), []
     for path in folder.iterdir():
         if scratch := _SCRATCH.fullmatch(path.name):
             claim = _read_claim(path)
@@ -93,7 +93,7 @@ def make_room(folder: Path) -> None:
                 _clear_away(path, claim)
             else:
                 live.add(scratch[1])
-                followed.add(claim.tape)
+                replayed.add(claim.tape)
         elif tape := _TAPE.fullmatch(path.name):
             with contextlib.suppress(OSError):
                 status = path.stat()
@@ -102,7 +102,7 @@ def make_room(folder: Path) -> None:
     for number, (_, size, path, tape) in enumerate(sorted(tapes, reverse=True, key=_age), 2):
         used += size
         if used > MAX_STORE_BYTES or number > MAX_STORED_TAPES:
-            is_in_use = (tape[1] in live and not tape[2]) or str(path.resolve()) in followed
+            is_in_use = (tape[1] in live and not tape[2]) or str(path.resolve()) in replayed
             if not is_in_use:
                 with contextlib.suppress(OSError):
                     path.unlink()

@@ -40,7 +40,7 @@ def copy_private(source: Path, target: Path) -> None:
 
 
 class TapeWriter:
-    """Any thread may call any method. Records wait in memory until `begin`."""
+    """Appends records to a tape, from any thread. They wait in memory until `begin`."""
 
     def __init__(self, version: int, on_failure: Callable[[str], None]) -> None:
         self._version = version
