@@ -75,6 +75,7 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import results as results
     from ._client.async_client import AsyncClient
     from ._client.client import Client, connect
     from ._client.results import Change, Screenshot, Step, Trace
@@ -108,8 +109,8 @@ else:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name == "testing":
-            return import_module(".testing", __name__)
+        if name in ("results", "testing"):
+            return import_module(f".{name}", __name__)
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)

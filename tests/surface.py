@@ -1,5 +1,6 @@
 """The public surface, a fact a line. Run as a script, it adds what is new to surface.txt."""
 
+import collections
 import dataclasses
 import inspect
 import json
@@ -13,6 +14,7 @@ from unittest.mock import Mock
 import click
 import msgspec
 import trio
+from crafter_debug._client.async_methods import AsyncMethods
 from support import ROOT, Local, cli_json
 
 import crafter_debug as debug
@@ -62,7 +64,8 @@ def signature(name, function):
 
 def members(name, cls):
     yield name
-    for key, member in vars(cls).items():
+    private_bases = [AsyncMethods] * issubclass(cls, AsyncMethods)
+    for key, member in collections.ChainMap(*map(vars, [cls, *private_bases])).items():
         if inspect.isfunction(member) and (key[0] != "_" or key.endswith(("enter__", "exit__"))):
             yield from signature(f"{name}.{key}", member) if key[0] != "_" else [f"{name}.{key}"]
         elif isinstance(member, property):
@@ -78,6 +81,9 @@ def python():
         for name in module.__all__:
             value = getattr(module, name)
             yield from (members if inspect.isclass(value) else signature)(prefix + name, value)
+    for name in debug.results.__all__:
+        yield f"results.{name}"
+        yield from (f"results.{name}.{key}" for key in getattr(debug.results, name).__annotations__)
     with testing.Harness(tick=int) as harness:
         made = {"testing.Harness": harness, "Session": harness.session}
         made |= {"testing.Inbox": testing.Inbox(), "DebugError": debug.DebugError("busy", "")}

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .._client.client import absolute_place
+from .._client.arguments import absolute_place
 from .._format.rendering import count, short_repr
 from .._protocol.choices import BREAK_KINDS
 from . import terminal

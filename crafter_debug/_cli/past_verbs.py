@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from .._format.rendering import count, one_line, short_repr
+from .._protocol.choices import FORCE_SEEK
 from . import terminal
 from .remote import Remote
 from .series_verbs import ask_for_series, csv_option, plot_option
@@ -16,10 +17,12 @@ from .verb import side_effects_option, verb
 
 _TICK = click.IntRange(0)
 _MOST_WRITES = 20
+_force_option = click.option("--force", is_flag=True, help=FORCE_SEEK)
 
 
-def _travel(host: Remote, op: str, **params: Any) -> None:
-    result = host.ask_showing_progress(op, **params)
+def _seek(host: Remote, op: str, force: bool, **params: Any) -> None:
+    # Sent only if it is set, since a host of an earlier release refuses it.
+    result = host.ask_showing_progress(op, force=force or None, **params)
     loaded = f", with the edited {', '.join(result['edited'])}" if result["edited"] else ""
     host.say(f"paused at tick {result['tick']}{loaded}")
     if result["diverged"]:
@@ -29,27 +32,30 @@ def _travel(host: Remote, op: str, **params: Any) -> None:
 @verb("rewind 60")
 @click.argument("count", type=_TICK, default=1, metavar="[N]")
 @side_effects_option
+@_force_option
 def rewind(host: Remote, **params: Any) -> None:
     """Go back N ticks (one by default), also from a crash.
 
     Stepping on follows the tape. New input or an edit branches from there.
     """
-    _travel(host, "rewind", **params)
+    _seek(host, "rewind", **params)
 
 
 @verb("seek 1200")
 @click.argument("tick", type=_TICK)
 @side_effects_option
+@_force_option
 def seek(host: Remote, **params: Any) -> None:
     """Load the game's source again, and follow the tape to TICK."""
-    _travel(host, "seek", **params)
+    _seek(host, "seek", **params)
 
 
 @verb("restart")
 @side_effects_option
-def restart(host: Remote, **consent: bool) -> None:
+@_force_option
+def restart(host: Remote, **params: Any) -> None:
     """Load the game's source again, and stop at its first frame."""
-    _travel(host, "restart", **consent)
+    _seek(host, "restart", **params)
 
 
 @verb("history player.hp", "history player.pos --from 300 --to 420 --plot fall.png")

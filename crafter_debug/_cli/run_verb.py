@@ -113,8 +113,9 @@ def _detach(options: Options, as_json: bool) -> None:
     process = GameProcess(options)
     instance, status = process.await_first_frame()
     if as_json:
-        stamp = {key: status[key] for key in ("frame", "tick", "paused", "generation")}
-        result = status | {"log": str(process.log)}
+        facts = dict(status)
+        stamp = {key: facts[key] for key in ("frame", "tick", "paused", "generation")}
+        result = facts | {"log": str(process.log)}
         terminal.say_json({"id": None, "ok": True, "result": result, **stamp})
         return
     terminal.say(str(instance))

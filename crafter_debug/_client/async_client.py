@@ -17,6 +17,8 @@ from .._discovery.search import Selector, locate
 from .._protocol.escapes import from_wire
 from .._protocol.framing import BrokenFraming, FrameReader, Message, pack, unpack_reply
 from .._protocol.limits import DEFAULT_TIMEOUT
+from .._protocol.messages import drop_none
+from .async_methods import AsyncMethods
 from .call import (
     Call,
     cannot_connect,
@@ -31,6 +33,8 @@ from .call import (
 
 
 class _Inbox:
+    """What has arrived for one request, and has not been read."""
+
     def __init__(self, call: Call) -> None:
         self.call = call
         self.items: deque[Message] = deque(maxlen=1 if call.op == "observe" else None)
@@ -38,10 +42,11 @@ class _Inbox:
         self.news = trio.Event()
 
 
-class AsyncClient:
+class AsyncClient(AsyncMethods):
     """A connection to one host: `async with AsyncClient("cave") as game`.
 
-    The arguments are those of `connect`. Cancelling a call cancels the host's request.
+    The arguments are those of `connect`, and the methods those of `Client`, to be awaited.
+    Cancelling a call cancels the host's request.
     """
 
     def __init__(self, instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> None:
@@ -91,10 +96,7 @@ class AsyncClient:
         self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
     ) -> Any:
         """Run an operation and return its result. `timeout` bounds all of it."""
-        with self._call(op, params, timeout) as inbox:
-            while "ok" not in (message := await self._next(inbox)):
-                pass
-        return result_of(message)
+        return result_of(await self._exchange(op, params, timeout))
 
     async def stream(
         self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
@@ -104,6 +106,22 @@ class AsyncClient:
             while "ok" not in (message := await self._next(inbox)):
                 yield from_wire(message["item"])
         result_of(message)
+
+    async def _ask(self, op: str, timeout: float | None = None, **params: Any) -> Any:
+        return await self.request(op, drop_none(params), timeout=timeout)
+
+    async def _exchange(
+        self, op: str, params: Mapping[str, Any] | None, timeout: float | None
+    ) -> Message:
+        with self._call(op, params, timeout) as inbox:
+            while "ok" not in (message := await self._next(inbox)):
+                pass
+        return message
+
+    def _stream(
+        self, op: str, params: Mapping[str, Any], timeout: float | None
+    ) -> AsyncGenerator[Any, None]:
+        return self.stream(op, params, timeout=timeout)
 
     @contextlib.contextmanager
     def _call(

@@ -1,18 +1,26 @@
-"""The blocking client: one typed method for each operation."""
+"""The blocking client: one typed method for each operation.
+
+`AsyncClient` has the same methods, generated from these by `python tests/generate.py`. So a method
+reaches the host only through `request`, `_ask`, `_exchange` or `_stream`, which both clients have.
+"""
+
+# A reply is untyped. tests/client/test_results.py holds each method to its annotation.
+# mypy: disable-error-code="no-any-return"
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from .._discovery.descriptor import Instance
 from .._discovery.search import Selector, locate
+from .._protocol import results
 from .._protocol.choices import Button, Severity
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
+from .._protocol.framing import Message
 from .._protocol.limits import (
     DEFAULT_DEPTH,
     DEFAULT_DRAG_TICKS,
@@ -23,12 +31,11 @@ from .._protocol.limits import (
     MAX_PAGE,
 )
 from .._protocol.messages import drop_none
+from .arguments import absolute_place, listed, seek_options
 from .call import result_of
 from .channel import Channel
 from .link import SocketLink
-from .results import Change, Screenshot, Step, Trace
-
-R = TypeVar("R", Change, Screenshot, Step, Trace)
+from .results import Change, Screenshot, Step, Trace, build
 
 
 def connect(instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> Client:
@@ -71,33 +78,39 @@ class Client:
     def _ask(self, op: str, timeout: float | None = None, **params: Any) -> Any:
         return self.request(op, drop_none(params), timeout=timeout)
 
-    def _map(self, op: str, timeout: float | None = None, **params: Any) -> dict[str, Any]:
-        result: dict[str, Any] = self._ask(op, timeout, **params)
-        return result
+    def _exchange(self, op: str, params: Mapping[str, Any], timeout: float | None) -> Message:
+        return self._channel.exchange(op, params, timeout)
+
+    def _stream(self, op: str, params: Mapping[str, Any], timeout: float | None) -> Iterator[Any]:
+        for message in self._channel.stream(op, params, timeout):
+            if "ok" in message:
+                result_of(message)
+            else:
+                yield from_wire(message["item"])
 
     # The session
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> results.StatusResult:
         """Who the host is, its `state`, `frame` and `tick`, and in `stop` why it is paused."""
-        return self._map("status")
+        return self._ask("status")
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> results.DescribeResult:
         """The host's `commands`, `watches`, `roots` and `operations`."""
-        return self._map("describe")
+        return self._ask("describe")
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> results.MetricsResult:
         """`fps`, percentiles of `frame_ms` and `pump_ms`, and `memory_bytes`."""
-        return self._map("metrics")
+        return self._ask("metrics")
 
-    def stack(self) -> dict[str, Any]:
+    def stack(self) -> results.StackResult:
         """The `threads` with their frames, the owning thread first."""
-        return self._map("stack")
+        return self._ask("stack")
 
     def log(
         self, *, since: int = 0, severity: Severity = "debug", last: int | None = None
-    ) -> dict[str, Any]:
+    ) -> results.LogResult:
         """The timeline's `entries` after number `since`, and how many of them were `dropped`."""
-        return self._map("log", since=since, severity=severity, last=last)
+        return self._ask("log", since=since, severity=severity, last=last)
 
     def follow_log(
         self,
@@ -106,17 +119,19 @@ class Client:
         severity: Severity = "debug",
         last: int | None = None,
         timeout: float | None = None,
-    ) -> Iterator[dict[str, Any]]:
+    ) -> Iterator[results.LogEntry]:
         """Like `log`, and then each new entry as it comes."""
         params = {"since": since, "severity": severity, "last": last, "follow": True}
-        return _items(self._channel.stream("log", params, timeout))
+        return self._stream("log", params, timeout)
 
-    def changes(self, since: int | None = None, *, timeout: float | None = None) -> dict[str, Any]:
+    def changes(
+        self, since: int | None = None, *, timeout: float | None = None
+    ) -> results.ChangesResult:
         """The `stop`, `breaks` and `threads`, once the `revision` is no longer `since`.
 
         At the timeout it gives them as they are.
         """
-        return self._map("changes", timeout, since=since)
+        return self._ask("changes", timeout, since=since)
 
     def quit(self, *, force: bool = False) -> None:
         """Ask the host's loop to end, or close its window; with `force`, exit its process."""
@@ -138,18 +153,18 @@ class Client:
     ) -> Any:
         """An expression's value. For several, a list of them, or all watches, a map of values."""
         if expr is not None and more:
-            expr = _listed(expr, *more)
+            expr = listed(expr, *more)
         which: dict[str, Any] = {"expr" if isinstance(expr, str) else "exprs": expr}
         return self._ask("get", depth=depth, size=size, stack_frame=stack_frame, **which)
 
-    def set(self, target: str, value: Any, *, stack_frame: int | None = None) -> dict[str, Any]:
+    def set(self, target: str, value: Any, *, stack_frame: int | None = None) -> results.SetResult:
         """Assign to a name, attribute or item. Returns its `old` and `new` value."""
         params = {"target": target, "value": value} | drop_none({"stack_frame": stack_frame})
-        return dict(self.request("set", params))
+        return self.request("set", params)
 
-    def exec(self, code: str, *, stack_frame: int | None = None) -> dict[str, Any]:
+    def exec(self, code: str, *, stack_frame: int | None = None) -> results.ExecResult:
         """Run statements. Returns their `output`, and the `value` of a last expression."""
-        return self._map("exec", code=code, stack_frame=stack_frame)
+        return self._ask("exec", code=code, stack_frame=stack_frame)
 
     def inspect(
         self,
@@ -158,25 +173,25 @@ class Client:
         offset: int = 0,
         limit: int = DEFAULT_PAGE,
         stack_frame: int | None = None,
-    ) -> dict[str, Any]:
+    ) -> results.InspectResult:
         """One page of a value's `children`, each with the `expr` that reaches it."""
-        return self._map("inspect", expr=expr, offset=offset, limit=limit, stack_frame=stack_frame)
+        return self._ask("inspect", expr=expr, offset=offset, limit=limit, stack_frame=stack_frame)
 
-    def find(self, type: str, *, offset: int = 0, limit: int = DEFAULT_PAGE) -> dict[str, Any]:
+    def find(self, type: str, *, offset: int = 0, limit: int = DEFAULT_PAGE) -> results.FindResult:
         """One page of a class's live `instances`, each with a `handle` for expressions."""
-        return self._map("find", type=type, offset=offset, limit=limit)
+        return self._ask("find", type=type, offset=offset, limit=limit)
 
     def screenshot(
         self, *, scale: float = 1.0, region: tuple[int, int, int, int] | None = None
     ) -> Screenshot:
         """The picture. `region` is x, y, width and height, taken before `scale`."""
-        return _build(Screenshot, self._ask("screenshot", scale=scale, region=region))
+        return build(Screenshot, self._ask("screenshot", scale=scale, region=region))
 
     # Input. A running game has played it on return; a paused one plays it on its next ticks.
 
     def press(self, *keys: str | Sequence[str], ticks: int = 1) -> None:
         """Hold keys down together for `ticks`."""
-        self._ask("press", keys=_listed(*keys), ticks=ticks)
+        self._ask("press", keys=listed(*keys), ticks=ticks)
 
     def type(self, text: str) -> None:
         """Type a character a tick."""
@@ -212,9 +227,9 @@ class Client:
         """
         self._ask("pause", reason=reason, owned=owned, at_line=at_line)
 
-    def resume(self, *, wait: bool = False, timeout: float | None = None) -> dict[str, Any] | None:
+    def resume(self, *, wait: bool = False, timeout: float | None = None) -> results.Stop | None:
         """With `wait`, returns the next stop; or None if it is still running at the timeout."""
-        return self._map("resume", timeout, wait=wait or None).get("stop")
+        return self._ask("resume", timeout, wait=wait or None).get("stop")
 
     def step(
         self,
@@ -238,25 +253,24 @@ class Client:
         params = drop_none({"count": count, "until": until, "dt": dt, "film": film or None})
         for name, words in (("get", get), ("hold", hold), ("tap", tap)):
             if words:
-                params[name] = _listed(words)
+                params[name] = listed(words)
         if isinstance(screenshot, str | os.PathLike):
             raise DebugError("bad_request", "Write step(screenshot=True).screenshot.save(path).")
         if screenshot:
             params["screenshot"] = True
-        reply = self._channel.exchange("step", params, timeout)
+        reply = self._exchange("step", params, timeout)
         result = reply | result_of(reply)
-        picture = result["screenshot"] and _build(Screenshot, result["screenshot"])
-        shots = [_build(Screenshot, shot) for shot in result["film"]]
-        return _build(Step, result | {"screenshot": picture, "film": shots})
+        picture = result["screenshot"] and build(Screenshot, result["screenshot"])
+        shots = [build(Screenshot, shot) for shot in result["film"]]
+        return build(Step, result | {"screenshot": picture, "film": shots})
 
-    def speed(self, factor: float | Literal["max"] | None = None) -> float | str:
+    def speed(self, factor: float | Literal["max"] | None = None) -> float | Literal["max"]:
         """Set how fast game time passes while the game runs. Returns the speed."""
-        speed: float | str = self._ask("speed", factor=factor)["speed"]
-        return speed
+        return self._ask("speed", factor=factor)["speed"]
 
-    def wait(self, until: str, *, timeout: float | None = None) -> dict[str, Any]:
+    def wait(self, until: str, *, timeout: float | None = None) -> results.WaitResult:
         """Return once `until` holds, with its `value` and `tick`. Raises `unmet` otherwise."""
-        return self._map("wait", timeout, until=until)
+        return self._ask("wait", timeout, until=until)
 
     def add_break(
         self,
@@ -270,7 +284,7 @@ class Client:
         hits: int | str | None = None,
         log: str | None = None,
         owned: bool = False,
-    ) -> dict[str, Any]:
+    ) -> results.AddBreakResult:
         """Pause on the tick on which `when` turns true, or `on_change` changes. Or stop `at`
         "FILE:LINE", in a `function`, or on an `exception`: a class's name, "any" or "uncaught".
 
@@ -281,15 +295,15 @@ class Client:
             when, at = None, when  # That is no expression.
         kinds = {"when": when, "on_change": on_change, "function": function, "exception": exception}
         more = {"condition": condition, "hits": hits, "log": log, "owned": owned}
-        return self._map("add_break", None, at=at and absolute_place(at), **kinds, **more)
+        return self._ask("add_break", None, at=at and absolute_place(at), **kinds, **more)
 
     def remove_break(self, id: int | Mapping[str, Any] | Literal["all"]) -> None:
         """Remove a break, given its id or what `add_break` returned; or "all"."""
         self._ask("remove_break", id=id["id"] if isinstance(id, Mapping) else id)
 
-    def breaks(self) -> list[dict[str, Any]]:
+    def breaks(self) -> list[results.BreakInfo]:
         """Each with its `id`, `kind`, `expr`, `hit_count` and last `error`."""
-        return list(self._ask("breaks"))
+        return self._ask("breaks")
 
     def trace(
         self,
@@ -304,30 +318,30 @@ class Client:
 
         `hold` and `tap` are as in a step.
         """
-        keys = {"hold": _listed(hold), "tap": _listed(tap)}
-        result = self._ask("trace", timeout, exprs=_listed(*exprs), ticks=ticks, step=step, **keys)
-        return _build(Trace, result)
+        keys = {"hold": listed(hold), "tap": listed(tap)}
+        result = self._ask("trace", timeout, exprs=listed(*exprs), ticks=ticks, step=step, **keys)
+        return build(Trace, result)
 
     def observe(
         self, *exprs: str | Sequence[str], interval: float = 0.0, timeout: float | None = None
-    ) -> Iterator[dict[str, Any]]:
+    ) -> Iterator[results.Observation]:
         """The `values` each time they change, with `frame` and `tick`. Always the latest."""
-        params = {"exprs": _listed(*exprs), "interval": interval}
-        return _items(self._channel.stream("observe", params, timeout))
+        params = {"exprs": listed(*exprs), "interval": interval}
+        return self._stream("observe", params, timeout)
 
     # Lines. A step returns the stop, or None if the game is still running at the timeout.
 
-    def next(self, *, timeout: float | None = None) -> dict[str, Any] | None:
+    def next(self, *, timeout: float | None = None) -> results.Stop | None:
         """Run to the next line of this function."""
-        return self._map("next", timeout).get("stop")
+        return self._ask("next", timeout).get("stop")
 
-    def into(self, *, timeout: float | None = None) -> dict[str, Any] | None:
+    def into(self, *, timeout: float | None = None) -> results.Stop | None:
         """Run to the next line of the game's code, in whichever function."""
-        return self._map("into", timeout).get("stop")
+        return self._ask("into", timeout).get("stop")
 
-    def out(self, *, timeout: float | None = None) -> dict[str, Any] | None:
+    def out(self, *, timeout: float | None = None) -> results.Stop | None:
         """Run until this function has returned."""
-        return self._map("out", timeout).get("stop")
+        return self._ask("out", timeout).get("stop")
 
     def locals(self, stack_frame: int = 0, *, globals: bool = False) -> dict[str, Any]:
         """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more."""
@@ -340,37 +354,48 @@ class Client:
             offset = page["next"]
         return variables
 
-    def modules(self) -> list[dict[str, Any]]:
+    def modules(self) -> list[results.ModuleInfo]:
         """The loaded modules, each with its `name`, its `file`, and whether it is the `app`'s."""
-        return list(self._ask("modules"))
+        return self._ask("modules")
 
     def source(self, file: str) -> str:
         """The text of one of those files."""
-        return str(self._ask("source", file=file))
+        return self._ask("source", file=file)
 
     # The past, of a pygame game under `run` or `launch`. All of these run the game again.
 
     def seek(
-        self, tick: int, *, allow_side_effects: bool = False, timeout: float | None = None
-    ) -> dict[str, Any]:
+        self,
+        tick: int,
+        *,
+        allow_side_effects: bool = False,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> results.SeekResult:
         """Start the game again from its source, follow the tape to the end of `tick`, and pause.
 
         Returns the modules that were `edited`, and where the run `diverged` as a result, if it
-        did. Raises `diverged` if it differs with no edit.
+        did. Raises `diverged` if it differs with no edit. With `force` it goes back even if the
+        game is in the middle of writing a file, which is then left cut.
         """
-        return self._map("seek", timeout, tick=tick, allow_side_effects=allow_side_effects)
+        return self._ask("seek", timeout, tick=tick, **seek_options(allow_side_effects, force))
 
     def rewind(
-        self, count: int = 1, *, allow_side_effects: bool = False, timeout: float | None = None
-    ) -> dict[str, Any]:
+        self,
+        count: int = 1,
+        *,
+        allow_side_effects: bool = False,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> results.SeekResult:
         """Seek to `count` ticks ago."""
-        return self._map("rewind", timeout, count=count, allow_side_effects=allow_side_effects)
+        return self._ask("rewind", timeout, count=count, **seek_options(allow_side_effects, force))
 
     def restart(
-        self, *, allow_side_effects: bool = False, timeout: float | None = None
-    ) -> dict[str, Any]:
+        self, *, allow_side_effects: bool = False, force: bool = False, timeout: float | None = None
+    ) -> results.SeekResult:
         """Seek to the first frame."""
-        return self._map("restart", timeout, allow_side_effects=allow_side_effects)
+        return self._ask("restart", timeout, **seek_options(allow_side_effects, force))
 
     def history(
         self,
@@ -386,7 +411,7 @@ class Client:
             "to_tick": to_tick,
             "allow_side_effects": allow_side_effects,
         }
-        return _build(Trace, self._ask("history", timeout, exprs=_listed(*exprs), **params))
+        return build(Trace, self._ask("history", timeout, exprs=listed(*exprs), **params))
 
     def why(
         self,
@@ -398,26 +423,4 @@ class Client:
     ) -> Change:
         """Where `expr` last changed; or where `became`, such as "<= 0", first held."""
         params = {"became": became, "allow_side_effects": allow_side_effects}
-        return _build(Change, self._ask("why", timeout, expr=expr, **params))
-
-
-def _items(messages: Iterator[dict[str, Any]]) -> Iterator[Any]:
-    for message in messages:
-        if "ok" in message:
-            result_of(message)
-        else:
-            yield from_wire(message["item"])
-
-
-def absolute_place(at: str) -> str:
-    """FILE:LINE, from this process's folder if the file is there. Otherwise the host looks."""
-    file, colon, line = at.strip().rpartition(":")
-    return f"{Path(file).absolute()}:{line}" if colon and os.path.isfile(file) else at  # noqa: PTH113
-
-
-def _listed(*exprs: str | Sequence[str]) -> list[str]:
-    return [text for each in exprs for text in ([each] if isinstance(each, str) else each)]
-
-
-def _build(kind: type[R], fields: Mapping[str, Any]) -> R:
-    return kind(**{name: fields[name] for name in kind.__dataclass_fields__ if name in fields})
+        return build(Change, self._ask("why", timeout, expr=expr, **params))

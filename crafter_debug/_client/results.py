@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from .._protocol.results import Place, Stop, WriteInfo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +39,7 @@ class Step:
     values: dict[str, Any]
     screenshot: Screenshot | None
     #: For a break: its `message`, `id` and `expr`, and `old` and `new` if a value changed.
-    stop: dict[str, Any] | None
+    stop: Stop | None
     frame: int
     tick: int
     #: The pictures taken on the way, scaled down.
@@ -58,9 +61,9 @@ class Change:
     function: str | None
     source: str | None
     #: The game's frames at that line, innermost first, each with those four keys.
-    stack: list[dict[str, Any]]
+    stack: list[Place]
     #: Every change in that tick, in order, each with those four, `stack`, `old` and `new`.
-    writes: list[dict[str, Any]]
+    writes: list[WriteInfo]
     #: The request that did it, such as "set score = 5".
     edit: str | None
     #: Whether this is where the value came to be. `old` is then None.
@@ -78,3 +81,11 @@ class Trace:
     frames: list[int]
     dropped: int
     reason: str
+
+
+R = TypeVar("R", Change, Screenshot, Step, Trace)
+
+
+def build(kind: type[R], fields: Mapping[str, Any]) -> R:
+    """From an operation's result, whose other keys are left out."""
+    return kind(**{name: fields[name] for name in kind.__dataclass_fields__ if name in fields})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from .._protocol.errors import shorten
@@ -31,7 +32,7 @@ def place(frame: dict[str, Any]) -> str:
     return f"{frame['file']}:{frame['line']} in {frame['function']}"
 
 
-def timeline_line(entry: dict[str, Any], *, aligned: bool = True) -> str:
+def timeline_line(entry: Mapping[str, Any], *, aligned: bool = True) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(entry["time"]))
     label = entry["severity"] if entry["kind"] == "log" else entry["kind"]
     head = f"{entry['seq']:>5} {clock} frame {entry['frame']:<6} tick {entry['tick']:<6} {label:<8}"
@@ -40,7 +41,7 @@ def timeline_line(entry: dict[str, Any], *, aligned: bool = True) -> str:
     return f"{head} {entry_text(entry)}".replace("\n", "\n      | ")
 
 
-def entry_text(entry: dict[str, Any]) -> str:
+def entry_text(entry: Mapping[str, Any]) -> str:
     """Its message, and the fields that the app logged with it."""
     fields = entry["fields"] if entry["kind"] == "log" else {}
     return " ".join([entry["message"], *(f"{key}={render(x)}" for key, x in fields.items())])

@@ -12,9 +12,18 @@ Severity = Literal["debug", "info", "warning", "error", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 #: Each is the parameter of `add_break` that makes a break of that kind.
-BREAK_KINDS = ("when", "on_change", "at", "function", "exception")
+BreakKind = Literal["when", "on_change", "at", "function", "exception"]
+BREAK_KINDS: tuple[BreakKind, ...] = get_args(BreakKind)
+
+#: What `force` does for `seek`, `rewind` and `restart`.
+FORCE_SEEK = "Go back even if the game is in the middle of writing a file, which is then left cut."
 
 State = Literal["starting", "running", "paused", "stalled", "crashed", "exited"]
+
+StopReason = Literal[
+    "start", "pause", "step", "break", "breakpoint", "exception", "line", "entry",
+    "crash", "exit", "seeking", "seek", "tape", "diverged",
+]  # fmt: skip
 
 #: Of an entry on the timeline: the app's own words, what clients did, and what became of the host.
 EntryKind = Literal[

@@ -1,4 +1,7 @@
-"""The table of operations. Validation, `describe` and docs/protocol.md all come from here."""
+"""The table of operations, each with its parameters and the type of its result.
+
+Validation, `describe` and docs/protocol.md all come from here.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,13 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from . import limits
-from .choices import BREAK_KINDS, Button, Severity
+from . import limits, results
+from .choices import BREAK_KINDS, FORCE_SEEK, Button, Severity
 
 
 class Lane(enum.Enum):
+    """When an operation is answered, which decides where its request waits."""
+
     NOW = "at once"
     PUMP = "by the next pump"
     LATER = "by the pump that sees it satisfied"
@@ -24,6 +29,10 @@ class Params(Struct, forbid_unknown_fields=True):
 
     op: ClassVar[str]
     lane: ClassVar[Lane]
+    #: The type of a successful reply's `result`. None for a stream that only an error ends.
+    result: ClassVar[Any]
+    #: The type of the items that may come before the reply, if any do.
+    items: ClassVar[Any]
 
     def variant(self) -> Params:
         """These parameters, or others where they call for another lane and handler."""
@@ -34,9 +43,11 @@ OPERATIONS: dict[str, type[Params]] = {}
 P = TypeVar("P", bound=Params)
 
 
-def operation(name: str, lane: Lane) -> Callable[[type[P]], type[P]]:
+def operation(
+    name: str, lane: Lane, result: Any, *, items: Any = None
+) -> Callable[[type[P]], type[P]]:
     def declare(params: type[P]) -> type[P]:
-        params.op, params.lane = name, lane
+        params.op, params.lane, params.result, params.items = name, lane, result, items
         OPERATIONS[name] = params
         return params
 
@@ -62,27 +73,27 @@ Pixel = Annotated[float, Meta(ge=-(2**15), le=2**15)]
 Factor = Annotated[float, Meta(ge=0.01, le=1_000)] | Literal["max"]
 
 
-@operation("status", Lane.NOW)
+@operation("status", Lane.NOW, results.StatusResult)
 class Status(Params):
     """Who the host is, whether it runs, and why it stopped."""
 
 
-@operation("describe", Lane.NOW)
+@operation("describe", Lane.NOW, results.DescribeResult)
 class Describe(Params):
     """The host's commands with their schemas, its watches and roots, and these operations."""
 
 
-@operation("metrics", Lane.NOW)
+@operation("metrics", Lane.NOW, results.MetricsResult)
 class Metrics(Params):
     """Frame rate, frame times, the pump's own cost, and memory."""
 
 
-@operation("stack", Lane.NOW)
+@operation("stack", Lane.NOW, results.StackResult)
 class Stack(Params):
     """Every thread's stack, innermost frame first."""
 
 
-@operation("log", Lane.NOW)
+@operation("log", Lane.NOW, results.LogResult, items=results.LogEntry)
 class Log(Params):
     """The timeline after entry `since`, or its `last` entries. With `follow`, a stream of them."""
 
@@ -92,7 +103,7 @@ class Log(Params):
     follow: bool = False
 
 
-@operation("pause", Lane.NOW)
+@operation("pause", Lane.NOW, results.PauseResult)
 class Pause(Params):
     """Shut the gate; with `at_line`, also stop at the next line, even of a loop that never pumps.
 
@@ -105,47 +116,47 @@ class Pause(Params):
     at_line: bool = False
 
 
-@operation("resume", Lane.NOW)
+@operation("resume", Lane.NOW, results.ResumeResult)
 class Resume(Params):
     """Open the gate. With `wait`, answer at the next stop; or at the deadline, with no `stop`."""
 
     wait: bool = False
 
 
-@operation("changes", Lane.NOW)
+@operation("changes", Lane.NOW, results.ChangesResult)
 class Changes(Params):
     """Whether the host runs, its stop, breaks and threads, once `revision` is no longer `since`."""
 
     since: int | None = None
 
 
-@operation("modules", Lane.NOW)
+@operation("modules", Lane.NOW, list[results.ModuleInfo])
 class Modules(Params):
     """The loaded modules that have a source file, the app's first."""
 
 
-@operation("source", Lane.NOW)
+@operation("source", Lane.NOW, str)
 class ReadSource(Params):
     """The text of a loaded `file`."""
 
     file: Source
 
 
-@operation("speed", Lane.NOW)
+@operation("speed", Lane.NOW, results.SpeedResult)
 class Speed(Params):
     """How fast game time passes while the game runs. Without `factor`, it only reports."""
 
     factor: Factor | None = None
 
 
-@operation("cancel", Lane.NOW)
+@operation("cancel", Lane.NOW, results.CancelResult)
 class Cancel(Params):
     """End this client's pending request `id`."""
 
     id: int | str
 
 
-@operation("call", Lane.PUMP)
+@operation("call", Lane.PUMP, Any)
 class Call(Params):
     """Run a command. `words` are arguments as typed in a shell: VALUE or key=VALUE."""
 
@@ -159,7 +170,7 @@ class Call(Params):
             raise ValueError(f"`words` may be {limits.MAX_CODE:,} characters in all")
 
 
-@operation("get", Lane.PUMP)
+@operation("get", Lane.PUMP, Any)
 class Get(Params):
     """The value of `expr`, a map of the values of `exprs`, or with neither a map of all watches."""
 
@@ -174,7 +185,7 @@ class Get(Params):
             _one_of(expr=True, exprs=self.exprs is not None)
 
 
-@operation("set", Lane.PUMP)
+@operation("set", Lane.PUMP, results.SetResult)
 class Set(Params):
     """Assign `value` to a name, attribute or item. `text` is a value as typed in a shell."""
 
@@ -187,7 +198,7 @@ class Set(Params):
         _one_of(value=self.value is not UNSET, text=self.text is not UNSET)
 
 
-@operation("exec", Lane.PUMP)
+@operation("exec", Lane.PUMP, results.ExecResult)
 class Exec(Params):
     """Run statements. Gives what they printed, and the value of a last expression."""
 
@@ -195,7 +206,7 @@ class Exec(Params):
     stack_frame: Index | None = None
 
 
-@operation("inspect", Lane.PUMP)
+@operation("inspect", Lane.PUMP, results.InspectResult)
 class Inspect(Params):
     """One page of a value's children, each with the expression that reaches it, and a `handle`."""
 
@@ -206,7 +217,7 @@ class Inspect(Params):
     handle: bool = False
 
 
-@operation("locals", Lane.PUMP)
+@operation("locals", Lane.PUMP, results.LocalsResult)
 class Locals(Params):
     """The app's stack, and one page of the local variables, or `globals`, of a frame in it."""
 
@@ -216,7 +227,7 @@ class Locals(Params):
     limit: Page = limits.DEFAULT_PAGE
 
 
-@operation("find", Lane.PUMP)
+@operation("find", Lane.PUMP, results.FindResult)
 class Find(Params):
     """One page of a class's live instances, each with a handle to use in expressions."""
 
@@ -225,7 +236,7 @@ class Find(Params):
     limit: Page = limits.DEFAULT_PAGE
 
 
-@operation("screenshot", Lane.PUMP)
+@operation("screenshot", Lane.PUMP, results.ScreenshotResult)
 class Screenshot(Params):
     """The picture as PNG. `region` is x, y, width and height, taken before `scale`."""
 
@@ -233,7 +244,7 @@ class Screenshot(Params):
     region: tuple[Index, Index, Count, Count] | None = None
 
 
-@operation("add_break", Lane.PUMP)
+@operation("add_break", Lane.PUMP, results.AddBreakResult)
 class AddBreak(Params):
     """Pause on the tick on which `when` turns true or `on_change` changes; or stop `at` FILE:LINE,
     in a `function`, or on an `exception` (a class's name, `any` or `uncaught`).
@@ -262,19 +273,19 @@ class AddBreak(Params):
         return self.when is not None or self.on_change is not None
 
 
-@operation("remove_break", Lane.PUMP)
+@operation("remove_break", Lane.PUMP, results.RemoveBreakResult)
 class RemoveBreak(Params):
     """Remove break `id`, or all of them."""
 
     id: int | Literal["all"]
 
 
-@operation("breaks", Lane.PUMP)
+@operation("breaks", Lane.PUMP, list[results.BreakInfo])
 class Breaks(Params):
     """The breaks, with their hits and errors."""
 
 
-@operation("quit", Lane.PUMP)
+@operation("quit", Lane.PUMP, results.QuitResult)
 class Quit(Params):
     """Ask the loop to end, or close the window. With `force`, answer at once and exit."""
 
@@ -289,7 +300,7 @@ class ForcedQuit(Params):
     lane = Lane.NOW
 
 
-@operation("step", Lane.LATER)
+@operation("step", Lane.LATER, results.StepResult, items=results.ProgressItem)
 class Step(Params):
     """Pause, run `count` ticks or until `until` holds, and report values and a picture.
 
@@ -333,29 +344,29 @@ class _LineStep(Params):
     owned: bool = False
 
 
-@operation("next", Lane.LATER)
+@operation("next", Lane.LATER, results.LineStepResult)
 class Next(_LineStep):
     """Run to the next line of this function, and answer as `resume` does."""
 
 
-@operation("into", Lane.LATER)
+@operation("into", Lane.LATER, results.LineStepResult)
 class Into(_LineStep):
     """Run to the next line of the app's, in whichever function."""
 
 
-@operation("out", Lane.LATER)
+@operation("out", Lane.LATER, results.LineStepResult)
 class Out(_LineStep):
     """Run until this function has returned."""
 
 
-@operation("wait", Lane.LATER)
+@operation("wait", Lane.LATER, results.WaitResult)
 class Wait(Params):
     """Answer once `until` holds. Neither pauses nor steps."""
 
     until: Source
 
 
-@operation("trace", Lane.LATER)
+@operation("trace", Lane.LATER, results.TraceResult, items=results.ProgressItem)
 class Trace(Params):
     """The values of `exprs` after each of the next `ticks`. Steps a paused host, if `step`.
 
@@ -370,7 +381,7 @@ class Trace(Params):
     progress: bool = False
 
 
-@operation("observe", Lane.LATER)
+@operation("observe", Lane.LATER, None, items=results.Observation)
 class Observe(Params):
     """A stream of the values of `exprs` as they change, at least `interval` seconds apart."""
 
@@ -378,7 +389,7 @@ class Observe(Params):
     interval: Annotated[float, Meta(ge=0)] = 0.0
 
 
-@operation("press", Lane.LATER)
+@operation("press", Lane.LATER, results.InputResult)
 class Press(Params):
     """Hold `keys` down together for `ticks`."""
 
@@ -390,7 +401,7 @@ class Press(Params):
             raise ValueError("Give at least one key")
 
 
-@operation("type", Lane.LATER)
+@operation("type", Lane.LATER, results.InputResult)
 class Type(Params):
     """Type `text`, a character a tick."""
 
@@ -401,7 +412,7 @@ class Type(Params):
             raise ValueError("`text` holds a character that no key types")
 
 
-@operation("move", Lane.LATER)
+@operation("move", Lane.LATER, results.InputResult)
 class Move(Params):
     """Move the mouse. `x` and `y` count pixels from the top left."""
 
@@ -409,7 +420,7 @@ class Move(Params):
     y: Pixel
 
 
-@operation("click", Lane.LATER)
+@operation("click", Lane.LATER, results.InputResult)
 class Click(Params):
     """Move the mouse and hold a button down for `ticks`."""
 
@@ -419,7 +430,7 @@ class Click(Params):
     ticks: Count = 1
 
 
-@operation("drag", Lane.LATER)
+@operation("drag", Lane.LATER, results.InputResult)
 class Drag(Params):
     """Press a button at one point, move to the other over `ticks`, and release it."""
 
@@ -438,26 +449,36 @@ class Rerun(Params):
     progress: bool = False
 
 
-@operation("seek", Lane.AGAIN)
-class Seek(Rerun, kw_only=True):
-    """Start the game again from its source, follow the tape to the end of `tick`, and pause."""
+class Seeking(Rerun):
+    """What the operations that take the game to another tick have in common."""
+
+    force: Annotated[bool, Meta(description=FORCE_SEEK)] = False
+
+
+@operation("seek", Lane.AGAIN, results.SeekResult, items=results.ProgressItem)
+class Seek(Seeking, kw_only=True):
+    """Start the game again from its source, follow the tape to the end of `tick`, and pause.
+
+    With `force`, go back even if the game is in the middle of writing a file, which is then left
+    cut.
+    """
 
     tick: Index
 
 
-@operation("rewind", Lane.AGAIN)
-class Rewind(Rerun, kw_only=True):
+@operation("rewind", Lane.AGAIN, results.SeekResult, items=results.ProgressItem)
+class Rewind(Seeking, kw_only=True):
     """Seek to `count` ticks ago."""
 
     count: Index = 1
 
 
-@operation("restart", Lane.AGAIN)
-class Restart(Rerun):
+@operation("restart", Lane.AGAIN, results.SeekResult, items=results.ProgressItem)
+class Restart(Seeking):
     """Seek to the first frame."""
 
 
-@operation("history", Lane.AGAIN)
+@operation("history", Lane.AGAIN, results.TraceResult, items=results.ProgressItem)
 class History(Rerun, kw_only=True):
     """The values that `exprs` had after each tick of a span: by default, from 1 to now."""
 
@@ -466,7 +487,7 @@ class History(Rerun, kw_only=True):
     to_tick: Index | None = None
 
 
-@operation("why", Lane.AGAIN)
+@operation("why", Lane.AGAIN, results.WhyResult, items=results.ProgressItem)
 class Why(Rerun, kw_only=True):
     """The tick and the line at which `expr` last changed, or at which `became` first held."""
 

@@ -60,7 +60,8 @@ class Game(Client):
         if self._evidence is None:
             shot, lines, traceback = None, [], ""
             try:
-                traceback = (self.status()["stop"] or {}).get("traceback", "").rstrip()
+                stop = self.status()["stop"]
+                traceback = stop.get("traceback", "").rstrip() if stop else ""
                 lines = [timeline_line(entry) for entry in self.log()["entries"]]
                 picture: dict[str, Any] = self.request("screenshot", timeout=_EVIDENCE_TIMEOUT)
                 shot = Screenshot(**picture)

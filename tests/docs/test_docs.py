@@ -1,13 +1,12 @@
-"""Keeps the manual true. Run as a script, it rewrites the tables in protocol.md."""
+"""Keeps the manual true."""
 
 import contextlib
-import inspect
 import json
 import re
 import shutil
 import tomllib
 
-import msgspec
+import generate
 import pytest
 import surface
 from editor import Editor
@@ -15,51 +14,13 @@ from manual import blocks, follow
 from support import ROOT, RULES, need
 
 from crafter_debug._cli.main import main
-from crafter_debug._protocol.operations import OPERATIONS
 
 README, EDITORS = ROOT / "README.md", ROOT / "docs/editors.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
-PROTOCOL = ROOT / "docs/protocol.md"
 
 
-def parameter(name, default):
-    if default is surface.REQUIRED:
-        return f"**`{name}`**"
-    return f"`{name}`" if default in (None, msgspec.UNSET) else f"`{name}={default!r}`"
-
-
-def operations():
-    yield from [
-        "| Operation | Parameters (bold: required) | Answered | Does |",
-        "|---|---|---|---|",
-    ]
-    for name, kind in OPERATIONS.items():
-        parameters = ", ".join(parameter(*each) for each in surface.defaults_of(kind).items())
-        doc = " ".join(inspect.getdoc(kind).split())
-        yield f"| `{name}` | {parameters} | {kind.lane.value} | {doc} |"
-
-
-def results():
-    yield from ["| Operation | Keys |", "|---|---|"]
-    pinned = "\n".join(sorted(surface.pinned()))
-    for name in OPERATIONS:
-        if found := re.findall(rf"(?m)^result {name}(\[\])?\.(\w+)$", pinned):
-            keys = ", ".join(f"`{key}`" for _, key in found)
-            yield f"| `{name}` | {'a list, each with ' * bool(found[0][0])}{keys} |"
-
-
-def protocol_page():
-    page = PROTOCOL.read_text()
-    for table in (operations, results):
-        before, start, rest = page.partition(f"<!-- {table.__name__} -->")
-        page = "\n".join([before + start, *table(), rest[rest.index("<!-- end -->") :]])
-    return page
-
-
-def test_the_protocol_page_lists_the_table_of_operations():
-    assert PROTOCOL.read_text() == protocol_page(), (
-        "run: PYTHONPATH=tests python tests/docs/test_docs.py"
-    )
+def test_the_protocol_page_lists_the_operations_and_their_results():
+    assert generate.PROTOCOL.read_text() == generate.protocol_page(), generate.ADVICE
 
 
 def test_the_command_line_page_names_every_verb():
@@ -120,7 +81,3 @@ def test_the_editors_configurations_launch_a_game(block):
         editor("initialize", adapterID="crafter-debug")
         editor(configuration["request"], **configuration)
         assert editor.event("process")["name"] == "rules"
-
-
-if __name__ == "__main__":
-    PROTOCOL.write_text(protocol_page())

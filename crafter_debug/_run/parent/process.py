@@ -9,7 +9,7 @@ import subprocess
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from ..._client.client import connect
 from ..._discovery import descriptor
@@ -19,6 +19,7 @@ from ..._options.options import Options
 from ..._platform.exits import describe_exit, last_lines
 from ..._platform.processes import await_exit, changed, end_group, kill_group
 from ..._protocol.errors import DebugError
+from ..._protocol.results import StatusResult
 from . import logs
 from .tapes import with_tapes
 
@@ -72,7 +73,7 @@ class GameProcess:
                 self.log = self.log.rename(logs.path_for(run_id, self._popen.pid))
         logs.prune()
 
-    def await_first_frame(self) -> tuple[Instance, dict[str, Any]]:
+    def await_first_frame(self) -> tuple[Instance, StatusResult]:
         """The instance and its status. If this raises, the game has been ended."""
         began = time.monotonic()
         try:

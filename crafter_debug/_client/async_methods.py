@@ -1,0 +1,392 @@
+"""The methods of `Client`, for `AsyncClient`.
+
+Generated from client.py by `python tests/generate.py`. Do not edit.
+"""
+
+# mypy: disable-error-code="no-any-return"
+
+from __future__ import annotations
+
+import abc
+import os
+import re
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from typing import Any, Literal
+
+from .._protocol import results
+from .._protocol.choices import Button, Severity
+from .._protocol.errors import DebugError
+from .._protocol.framing import Message
+from .._protocol.limits import (
+    DEFAULT_DEPTH,
+    DEFAULT_DRAG_TICKS,
+    DEFAULT_PAGE,
+    DEFAULT_SIZE,
+    DEFAULT_TRACE_TICKS,
+    MAX_PAGE,
+)
+from .._protocol.messages import drop_none
+from .arguments import absolute_place, listed, seek_options
+from .call import result_of
+from .results import Change, Screenshot, Step, Trace, build
+
+
+class AsyncMethods(abc.ABC):
+    """One typed method for each operation, over four ways to reach the host."""
+
+    @abc.abstractmethod
+    async def request(
+        self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
+    ) -> Any: ...
+
+    @abc.abstractmethod
+    async def _ask(self, op: str, timeout: float | None = None, **params: Any) -> Any: ...
+
+    @abc.abstractmethod
+    async def _exchange(
+        self, op: str, params: Mapping[str, Any], timeout: float | None
+    ) -> Message: ...
+
+    @abc.abstractmethod
+    def _stream(
+        self, op: str, params: Mapping[str, Any], timeout: float | None
+    ) -> AsyncGenerator[Any, None]: ...
+
+    async def status(self) -> results.StatusResult:
+        """Who the host is, its `state`, `frame` and `tick`, and in `stop` why it is paused."""
+        return await self._ask("status")
+
+    async def describe(self) -> results.DescribeResult:
+        """The host's `commands`, `watches`, `roots` and `operations`."""
+        return await self._ask("describe")
+
+    async def metrics(self) -> results.MetricsResult:
+        """`fps`, percentiles of `frame_ms` and `pump_ms`, and `memory_bytes`."""
+        return await self._ask("metrics")
+
+    async def stack(self) -> results.StackResult:
+        """The `threads` with their frames, the owning thread first."""
+        return await self._ask("stack")
+
+    async def log(
+        self, *, since: int = 0, severity: Severity = "debug", last: int | None = None
+    ) -> results.LogResult:
+        """The timeline's `entries` after number `since`, and how many of them were `dropped`."""
+        return await self._ask("log", since=since, severity=severity, last=last)
+
+    def follow_log(
+        self,
+        *,
+        since: int = 0,
+        severity: Severity = "debug",
+        last: int | None = None,
+        timeout: float | None = None,
+    ) -> AsyncGenerator[results.LogEntry, None]:
+        """Like `log`, and then each new entry as it comes."""
+        params = {"since": since, "severity": severity, "last": last, "follow": True}
+        return self._stream("log", params, timeout)
+
+    async def changes(
+        self, since: int | None = None, *, timeout: float | None = None
+    ) -> results.ChangesResult:
+        """The `stop`, `breaks` and `threads`, once the `revision` is no longer `since`.
+
+        At the timeout it gives them as they are.
+        """
+        return await self._ask("changes", timeout, since=since)
+
+    async def quit(self, *, force: bool = False) -> None:
+        """Ask the host's loop to end, or close its window; with `force`, exit its process."""
+        await self._ask("quit", force=force)
+
+    async def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Run a command and return its result."""
+        return await self._ask("call", name=name, args=args, kwargs=kwargs)
+
+    async def get(
+        self,
+        expr: str | Sequence[str] | None = None,
+        *more: str,
+        depth: int = DEFAULT_DEPTH,
+        size: int = DEFAULT_SIZE,
+        stack_frame: int | None = None,
+    ) -> Any:
+        """An expression's value. For several, a list of them, or all watches, a map of values."""
+        if expr is not None and more:
+            expr = listed(expr, *more)
+        which: dict[str, Any] = {"expr" if isinstance(expr, str) else "exprs": expr}
+        return await self._ask("get", depth=depth, size=size, stack_frame=stack_frame, **which)
+
+    async def set(
+        self, target: str, value: Any, *, stack_frame: int | None = None
+    ) -> results.SetResult:
+        """Assign to a name, attribute or item. Returns its `old` and `new` value."""
+        params = {"target": target, "value": value} | drop_none({"stack_frame": stack_frame})
+        return await self.request("set", params)
+
+    async def exec(self, code: str, *, stack_frame: int | None = None) -> results.ExecResult:
+        """Run statements. Returns their `output`, and the `value` of a last expression."""
+        return await self._ask("exec", code=code, stack_frame=stack_frame)
+
+    async def inspect(
+        self,
+        expr: str,
+        *,
+        offset: int = 0,
+        limit: int = DEFAULT_PAGE,
+        stack_frame: int | None = None,
+    ) -> results.InspectResult:
+        """One page of a value's `children`, each with the `expr` that reaches it."""
+        return await self._ask(
+            "inspect", expr=expr, offset=offset, limit=limit, stack_frame=stack_frame
+        )
+
+    async def find(
+        self, type: str, *, offset: int = 0, limit: int = DEFAULT_PAGE
+    ) -> results.FindResult:
+        """One page of a class's live `instances`, each with a `handle` for expressions."""
+        return await self._ask("find", type=type, offset=offset, limit=limit)
+
+    async def screenshot(
+        self, *, scale: float = 1.0, region: tuple[int, int, int, int] | None = None
+    ) -> Screenshot:
+        """The picture. `region` is x, y, width and height, taken before `scale`."""
+        return build(Screenshot, await self._ask("screenshot", scale=scale, region=region))
+
+    async def press(self, *keys: str | Sequence[str], ticks: int = 1) -> None:
+        """Hold keys down together for `ticks`."""
+        await self._ask("press", keys=listed(*keys), ticks=ticks)
+
+    async def type(self, text: str) -> None:
+        """Type a character a tick."""
+        await self._ask("type", text=text)
+
+    async def move(self, x: float, y: float) -> None:
+        """Move the mouse. Pixels count from the top left of a screenshot."""
+        await self._ask("move", x=x, y=y)
+
+    async def click(self, x: float, y: float, *, button: Button = "left", ticks: int = 1) -> None:
+        """Move the mouse, and hold a button down for `ticks`."""
+        await self._ask("click", x=x, y=y, button=button, ticks=ticks)
+
+    async def drag(
+        self,
+        x1: float,
+        y1: float,
+        x2: float,
+        y2: float,
+        *,
+        button: Button = "left",
+        ticks: int = DEFAULT_DRAG_TICKS,
+    ) -> None:
+        """Press a button at one point, move to the other over `ticks`, and release it."""
+        await self._ask("drag", x1=x1, y1=y1, x2=x2, y2=y2, button=button, ticks=ticks)
+
+    async def pause(self, reason: str = "", *, owned: bool = False, at_line: bool = False) -> None:
+        """Once this returns, no tick begins without a step. If `owned`, until we disconnect.
+
+        With `at_line` it also stops at its next line, even in a loop that never pumps.
+        """
+        await self._ask("pause", reason=reason, owned=owned, at_line=at_line)
+
+    async def resume(
+        self, *, wait: bool = False, timeout: float | None = None
+    ) -> results.Stop | None:
+        """With `wait`, returns the next stop; or None if it is still running at the timeout."""
+        return (await self._ask("resume", timeout, wait=wait or None)).get("stop")
+
+    async def step(
+        self,
+        count: int | None = None,
+        *,
+        until: str | None = None,
+        get: str | Sequence[str] = (),
+        screenshot: bool = False,
+        hold: str | Sequence[str] = (),
+        tap: str | Sequence[str] = (),
+        dt: float | None = None,
+        film: int = 0,
+        timeout: float | None = None,
+    ) -> Step:
+        """Pause, run `count` ticks (1, or with `until` at most 600), and report.
+
+        Keys in `hold` are down throughout, and those in `tap` on the first tick. With `dt`,
+        each tick lasts that many milliseconds. `film` is the most pictures to take on the way.
+        Raises `unmet` if `until` never holds.
+        """
+        params = drop_none({"count": count, "until": until, "dt": dt, "film": film or None})
+        for name, words in (("get", get), ("hold", hold), ("tap", tap)):
+            if words:
+                params[name] = listed(words)
+        if isinstance(screenshot, str | os.PathLike):
+            raise DebugError("bad_request", "Write step(screenshot=True).screenshot.save(path).")
+        if screenshot:
+            params["screenshot"] = True
+        reply = await self._exchange("step", params, timeout)
+        result = reply | result_of(reply)
+        picture = result["screenshot"] and build(Screenshot, result["screenshot"])
+        shots = [build(Screenshot, shot) for shot in result["film"]]
+        return build(Step, result | {"screenshot": picture, "film": shots})
+
+    async def speed(self, factor: float | Literal["max"] | None = None) -> float | Literal["max"]:
+        """Set how fast game time passes while the game runs. Returns the speed."""
+        return (await self._ask("speed", factor=factor))["speed"]
+
+    async def wait(self, until: str, *, timeout: float | None = None) -> results.WaitResult:
+        """Return once `until` holds, with its `value` and `tick`. Raises `unmet` otherwise."""
+        return await self._ask("wait", timeout, until=until)
+
+    async def add_break(
+        self,
+        when: str | None = None,
+        *,
+        on_change: str | None = None,
+        at: str | None = None,
+        function: str | None = None,
+        exception: str | None = None,
+        condition: str | None = None,
+        hits: int | str | None = None,
+        log: str | None = None,
+        owned: bool = False,
+    ) -> results.AddBreakResult:
+        """Pause on the tick on which `when` turns true, or `on_change` changes. Or stop `at`
+        "FILE:LINE", in a `function`, or on an `exception`: a class's name, "any" or "uncaught".
+
+        Those three take a `condition`, the number of `hits` from which on to stop, and a text
+        with {expressions} to `log` instead of stopping.
+        """
+        if when is not None and at is None and re.fullmatch(".+\\.pyw?:\\d+", when):
+            when, at = (None, when)
+        kinds = {"when": when, "on_change": on_change, "function": function, "exception": exception}
+        more = {"condition": condition, "hits": hits, "log": log, "owned": owned}
+        return await self._ask("add_break", None, at=at and absolute_place(at), **kinds, **more)
+
+    async def remove_break(self, id: int | Mapping[str, Any] | Literal["all"]) -> None:
+        """Remove a break, given its id or what `add_break` returned; or "all"."""
+        await self._ask("remove_break", id=id["id"] if isinstance(id, Mapping) else id)
+
+    async def breaks(self) -> list[results.BreakInfo]:
+        """Each with its `id`, `kind`, `expr`, `hit_count` and last `error`."""
+        return await self._ask("breaks")
+
+    async def trace(
+        self,
+        *exprs: str | Sequence[str],
+        ticks: int = DEFAULT_TRACE_TICKS,
+        hold: str | Sequence[str] = (),
+        tap: str | Sequence[str] = (),
+        step: bool = True,
+        timeout: float | None = None,
+    ) -> Trace:
+        """The values after each of the next `ticks`. Steps a paused host, if `step`.
+
+        `hold` and `tap` are as in a step.
+        """
+        keys = {"hold": listed(hold), "tap": listed(tap)}
+        result = await self._ask(
+            "trace", timeout, exprs=listed(*exprs), ticks=ticks, step=step, **keys
+        )
+        return build(Trace, result)
+
+    def observe(
+        self, *exprs: str | Sequence[str], interval: float = 0.0, timeout: float | None = None
+    ) -> AsyncGenerator[results.Observation, None]:
+        """The `values` each time they change, with `frame` and `tick`. Always the latest."""
+        params = {"exprs": listed(*exprs), "interval": interval}
+        return self._stream("observe", params, timeout)
+
+    async def next(self, *, timeout: float | None = None) -> results.Stop | None:
+        """Run to the next line of this function."""
+        return (await self._ask("next", timeout)).get("stop")
+
+    async def into(self, *, timeout: float | None = None) -> results.Stop | None:
+        """Run to the next line of the game's code, in whichever function."""
+        return (await self._ask("into", timeout)).get("stop")
+
+    async def out(self, *, timeout: float | None = None) -> results.Stop | None:
+        """Run until this function has returned."""
+        return (await self._ask("out", timeout)).get("stop")
+
+    async def locals(self, stack_frame: int = 0, *, globals: bool = False) -> dict[str, Any]:
+        """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more."""
+        variables: dict[str, Any] = {}
+        offset: int | None = 0
+        while offset is not None:
+            where = {"stack_frame": stack_frame, "globals": globals, "offset": offset}
+            page = await self.request("locals", where | {"limit": MAX_PAGE})
+            variables |= {each["name"]: each["value"] for each in page["children"]}
+            offset = page["next"]
+        return variables
+
+    async def modules(self) -> list[results.ModuleInfo]:
+        """The loaded modules, each with its `name`, its `file`, and whether it is the `app`'s."""
+        return await self._ask("modules")
+
+    async def source(self, file: str) -> str:
+        """The text of one of those files."""
+        return await self._ask("source", file=file)
+
+    async def seek(
+        self,
+        tick: int,
+        *,
+        allow_side_effects: bool = False,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> results.SeekResult:
+        """Start the game again from its source, follow the tape to the end of `tick`, and pause.
+
+        Returns the modules that were `edited`, and where the run `diverged` as a result, if it
+        did. Raises `diverged` if it differs with no edit. With `force` it goes back even if the
+        game is in the middle of writing a file, which is then left cut.
+        """
+        return await self._ask(
+            "seek", timeout, tick=tick, **seek_options(allow_side_effects, force)
+        )
+
+    async def rewind(
+        self,
+        count: int = 1,
+        *,
+        allow_side_effects: bool = False,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> results.SeekResult:
+        """Seek to `count` ticks ago."""
+        return await self._ask(
+            "rewind", timeout, count=count, **seek_options(allow_side_effects, force)
+        )
+
+    async def restart(
+        self, *, allow_side_effects: bool = False, force: bool = False, timeout: float | None = None
+    ) -> results.SeekResult:
+        """Seek to the first frame."""
+        return await self._ask("restart", timeout, **seek_options(allow_side_effects, force))
+
+    async def history(
+        self,
+        *exprs: str | Sequence[str],
+        from_tick: int | None = None,
+        to_tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> Trace:
+        """The values after each tick, by default from 1 to now. The game is left alone."""
+        params = {
+            "from_tick": from_tick,
+            "to_tick": to_tick,
+            "allow_side_effects": allow_side_effects,
+        }
+        return build(Trace, await self._ask("history", timeout, exprs=listed(*exprs), **params))
+
+    async def why(
+        self,
+        expr: str,
+        *,
+        became: str | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> Change:
+        """Where `expr` last changed; or where `became`, such as "<= 0", first held."""
+        params = {"became": became, "allow_side_effects": allow_side_effects}
+        return build(Change, await self._ask("why", timeout, expr=expr, **params))

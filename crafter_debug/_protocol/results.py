@@ -1,0 +1,605 @@
+"""What the operations answer with. The table in `operations` names the result of each.
+
+These are TypedDicts, so a result is a plain dict at run time. They are apart from the table
+because clients load them, and do not load msgspec. The reference in docs/protocol.md is generated
+from this file, with its docstrings and its `#:` comments.
+"""
+
+# No `from __future__ import annotations`: under it, a TypedDict cannot see `NotRequired`.
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from .choices import BreakKind, EntryKind, Severity, State, StopReason
+
+__all__ = [
+    "AddBreakResult",
+    "AppFrame",
+    "BreakInfo",
+    "CancelResult",
+    "ChangesResult",
+    "ChildInfo",
+    "CommandInfo",
+    "DescribeResult",
+    "DivergenceInfo",
+    "ExecResult",
+    "FilmPicture",
+    "FindResult",
+    "InputResult",
+    "InspectResult",
+    "InstanceInfo",
+    "LineStepResult",
+    "LocalsResult",
+    "LogEntry",
+    "LogResult",
+    "MetricsResult",
+    "ModuleInfo",
+    "Observation",
+    "OperationInfo",
+    "PauseResult",
+    "Percentiles",
+    "Place",
+    "ProgressItem",
+    "QuitResult",
+    "RemoveBreakResult",
+    "ResumeResult",
+    "ScreenshotResult",
+    "SeekResult",
+    "SetResult",
+    "SpeedResult",
+    "StackResult",
+    "StatusResult",
+    "StepResult",
+    "Stop",
+    "TapeInfo",
+    "ThreadFrame",
+    "ThreadInfo",
+    "ThreadStack",
+    "TraceResult",
+    "WaitResult",
+    "WatchInfo",
+    "WhyResult",
+    "WriteInfo",
+]
+
+
+# Parts that several results share
+
+
+class Place(TypedDict):
+    """A line of the game's code."""
+
+    file: str
+    line: int
+    function: str
+    #: The text of that line.
+    source: str
+
+
+class Stop(TypedDict):
+    """Why the host is paused. Its `reason` decides which of the optional keys it has."""
+
+    reason: StopReason
+    message: str
+    tick: NotRequired[int]
+    at: NotRequired[Place]
+    #: The lines around `at`, each as its number and its text.
+    lines: NotRequired[list[list[int | str]]]
+    #: The break that stopped it.
+    id: NotRequired[int]
+    #: Every break that fired at that line.
+    ids: NotRequired[list[int]]
+    kind: NotRequired[BreakKind]
+    expr: NotRequired[str]
+    old: NotRequired[Any]
+    new: NotRequired[Any]
+    #: What the function returned, after `out`.
+    returned: NotRequired[Any]
+    #: The exception in a line, or why a break's expression cannot be evaluated.
+    error: NotRequired[str]
+    #: The name of the exception's class.
+    type: NotRequired[str]
+    traceback: NotRequired[str]
+    uncaught: NotRequired[bool]
+
+
+class BreakInfo(TypedDict):
+    """A break. One of the kinds `at`, `function` and `exception` has the optional keys too."""
+
+    id: int
+    kind: BreakKind
+    #: Its expression, place, function or exception.
+    expr: str
+    hit_count: int
+    error_count: int
+    #: Why it could not be evaluated last time.
+    error: str | None
+    #: Whether it ends when its client disconnects.
+    owned: bool
+    file: NotRequired[str | None]
+    line: NotRequired[int | None]
+    condition: NotRequired[str | None]
+    hits: NotRequired[int | str | None]
+    log: NotRequired[str | None]
+    #: Why it may not be at the line that was meant.
+    note: NotRequired[str | None]
+
+
+class DivergenceInfo(TypedDict):
+    """Where a run first differs from its tape."""
+
+    tick: int
+    what: str
+    #: The same in sentences, with the likely cause.
+    message: str
+
+
+class TapeInfo(TypedDict):
+    """The tape that a game records or replays."""
+
+    path: str
+    #: Whether the game is replaying it.
+    following: bool
+    #: The last tick that a seek can reach.
+    last_tick: int
+    diverged: DivergenceInfo | None
+    #: Where the tape that the run has branched from is kept.
+    old_tape: str | None
+    #: The files whose writes went to the overlay.
+    overlaid: list[str]
+
+
+class _Branching(TypedDict):
+    #: Set if the request made the run branch from its tape, or wrote to the overlay.
+    notice: NotRequired[str]
+
+
+class ProgressItem(TypedDict):
+    """How many `ticks` are done, `of` how many."""
+
+    ticks: int
+    of: int
+
+
+# The session
+
+
+class StatusResult(TypedDict):
+    """Who the host is and what it is doing. Unless it is `responding`, much of it is None."""
+
+    id: str
+    name: str
+    pid: int
+    port: int | None
+    protocol: int
+    engine: str | None
+    #: Why it shows no frame, or does not respond.
+    notice: str | None
+    responding: bool
+    state: State
+    frame: int
+    tick: int
+    paused: bool
+    generation: int
+    fps: float
+    #: In seconds, as is `uptime`.
+    since_pump: float
+    uptime: float
+    stop: Stop | None
+    #: None if the host keeps its own time.
+    speed: float | Literal["max"] | None
+    tape: TapeInfo | None
+    #: Where it is stopped, stalled or still starting.
+    at: Place | None
+    #: The requests that have not started.
+    queued: int | None
+    #: The requests that have not been answered.
+    pending: int | None
+    #: The requests that still run, past their deadline.
+    overrunning: int | None
+    break_count: int | None
+    quit_requested: bool | None
+
+
+class CommandInfo(TypedDict):
+    """A command that the app has registered."""
+
+    name: str
+    signature: str
+    doc: str
+    #: The JSON Schema of its arguments.
+    schema: dict[str, Any]
+
+
+class WatchInfo(TypedDict):
+    """A watch that the app has registered."""
+
+    name: str
+    writable: bool
+
+
+class OperationInfo(TypedDict):
+    """An operation that the host has."""
+
+    name: str
+    #: When it is answered, as in the table of operations.
+    answered: str
+    doc: str
+    #: The JSON Schema of its parameters.
+    schema: dict[str, Any]
+
+
+class DescribeResult(TypedDict):
+    """What the host offers."""
+
+    commands: list[CommandInfo]
+    watches: list[WatchInfo]
+    #: The names that it has exposed.
+    roots: list[str]
+    operations: list[OperationInfo]
+
+
+class Percentiles(TypedDict):
+    """Of some durations, in milliseconds."""
+
+    p50: float
+    p95: float
+    p99: float
+    max: float
+
+
+class MetricsResult(TypedDict):
+    """How fast the host has run of late, and the memory that it holds."""
+
+    fps: float
+    #: How many frames were measured.
+    frames: int
+    frame_ms: Percentiles | None
+    pump_ms: Percentiles | None
+    memory_bytes: int
+
+
+class ThreadInfo(TypedDict):
+    """A thread of the host."""
+
+    id: int
+    name: str
+    #: Whether it is the one that pumps.
+    owner: bool
+
+
+class ThreadFrame(Place):
+    """A frame of a thread's stack."""
+
+    #: Whether its code is the debugger's.
+    debugger: bool
+    #: Its number for `get` and the like, if expressions can see it.
+    stack_frame: int | None
+
+
+class ThreadStack(ThreadInfo):
+    """A thread with its stack."""
+
+    #: Whether the thread is the debugger's.
+    debugger: bool
+    #: Innermost first.
+    frames: list[ThreadFrame]
+    #: How many outer frames were left out.
+    omitted: int
+
+
+class StackResult(TypedDict):
+    """Every thread, the owning thread first."""
+
+    threads: list[ThreadStack]
+
+
+class LogEntry(TypedDict):
+    """An entry of the timeline."""
+
+    seq: int
+    #: In seconds since the epoch.
+    time: float
+    frame: int
+    tick: int
+    kind: EntryKind
+    severity: Severity
+    message: str
+    fields: dict[str, Any]
+
+
+class LogResult(TypedDict):
+    """A part of the timeline."""
+
+    entries: list[LogEntry]
+    #: How many earlier entries were asked for, and are gone or did not fit.
+    dropped: int
+    #: The `since` from which to go on.
+    last_seq: int
+
+
+class ChangesResult(TypedDict):
+    """What a client needs to keep up with the host."""
+
+    #: The `since` with which to wait for the next change.
+    revision: int
+    stop: Stop | None
+    stop_count: int
+    generation: int
+    frame: int
+    seeking: bool
+    #: Whether a pause holds its loop still. Otherwise the loop goes round without ticks.
+    held: bool
+    tape: TapeInfo | None
+    breaks: list[BreakInfo]
+    threads: list[ThreadInfo]
+
+
+class CancelResult(TypedDict):
+    """Whether there was such a request to end."""
+
+    cancelled: bool
+
+
+class QuitResult(TypedDict):
+    """Whether the process is made to exit, and not asked to."""
+
+    forced: bool
+
+
+# The app
+
+
+class SetResult(_Branching):
+    """The value before the assignment, and as read back after it."""
+
+    old: Any
+    new: Any
+
+
+class ExecResult(_Branching):
+    """The value of a last expression, and what the statements printed."""
+
+    value: Any
+    output: str
+
+
+class _ValueInfo(TypedDict):
+    """A value, as a listing shows it."""
+
+    #: The expression that reaches it.
+    expr: str
+    #: The name of its class.
+    type: str
+    #: Cut short.
+    value: Any
+    #: How many children it has.
+    total: int
+    #: Whether its children are numbered.
+    indexed: bool
+
+
+class ChildInfo(_ValueInfo):
+    """A variable, or an attribute or item of a value."""
+
+    name: str
+
+
+class InspectResult(_ValueInfo):
+    """A value, and one page of its children."""
+
+    children: list[ChildInfo]
+    offset: int
+    #: The `offset` of the next page.
+    next: int | None
+    #: The names of its properties, which are not run.
+    properties: list[str]
+    #: A name for it in expressions, if one was asked for.
+    handle: str | None
+
+
+class _Page(TypedDict):
+    #: How many there are on all pages.
+    total: int
+    offset: int
+    #: The `offset` of the next page.
+    next: int | None
+
+
+class InstanceInfo(_ValueInfo):
+    """A live instance of a class."""
+
+    #: A name for it in expressions.
+    handle: str
+
+
+class FindResult(_Page):
+    """One page of a class's instances."""
+
+    instances: list[InstanceInfo]
+
+
+class ScreenshotResult(TypedDict):
+    """A picture, and the moment that it shows."""
+
+    png: bytes
+    width: int
+    height: int
+    frame: int
+    tick: int
+
+
+class InputResult(_Branching):
+    """How many `ticks` some input lasts, and whether it has been `played`, or waits for ticks."""
+
+    ticks: int
+    played: bool
+
+
+# Time
+
+
+class PauseResult(TypedDict):
+    """Whether the host is `paused`, and whether the request `changed` that."""
+
+    paused: bool
+    changed: bool
+
+
+class ResumeResult(PauseResult):
+    """Whether the host is `paused`, and in `changed` whether it was before."""
+
+    #: Only with `wait`. None if it still runs at the deadline.
+    stop: NotRequired[Stop | None]
+
+
+class SpeedResult(TypedDict):
+    """How fast game time passes."""
+
+    speed: float | Literal["max"]
+
+
+class FilmPicture(ScreenshotResult):
+    """A picture taken during a step."""
+
+    #: Game time, in seconds.
+    time: float
+
+
+class StepResult(_Branching):
+    """How a step ended."""
+
+    ticks: int
+    reason: Literal["count", "until", "paused", "resumed", "break"]
+    #: Those of `get`, by expression.
+    values: dict[str, Any]
+    #: Set if the reason is `break`.
+    stop: Stop | None
+    screenshot: ScreenshotResult | None
+    film: list[FilmPicture]
+
+
+class WaitResult(TypedDict):
+    """The `value` of the condition, the `tick` on which it held, and how many `ticks` that took."""
+
+    value: Any
+    tick: int
+    ticks: int
+
+
+class AddBreakResult(BreakInfo):
+    """The new break."""
+
+    #: The present value of a `when` or an `on_change`.
+    value: NotRequired[Any]
+
+
+class RemoveBreakResult(TypedDict):
+    """The ids of the breaks that were removed."""
+
+    removed: list[int]
+
+
+class TraceResult(_Branching):
+    """Values over ticks: `values[expr][i]` is the value after tick `ticks[i]`."""
+
+    values: dict[str, list[Any]]
+    ticks: list[int]
+    frames: list[int]
+    #: How many earlier ticks did not fit.
+    dropped: int
+    reason: Literal["count", "paused", "resumed", "break"]
+
+
+class Observation(TypedDict):
+    """The latest values, by expression."""
+
+    values: dict[str, Any]
+    frame: int
+    tick: int
+
+
+# Lines
+
+
+class LineStepResult(TypedDict):
+    """Where a line step ended. `stop` is None if the game still runs, or without `wait`."""
+
+    paused: bool
+    stop: Stop | None
+
+
+class AppFrame(Place):
+    """A frame of the app's stack."""
+
+    stack_frame: int
+    #: Whether it is on the stack between ticks too. None before the first tick.
+    lasting: bool | None
+
+
+class LocalsResult(_Page):
+    """The app's stack, and one page of a frame's variables."""
+
+    stack: list[AppFrame]
+    #: The expression that reaches the frame's module.
+    module: str
+    children: list[ChildInfo]
+
+
+class ModuleInfo(TypedDict):
+    """A loaded module."""
+
+    name: str
+    file: str
+    #: Whether it is the app's own.
+    app: bool
+
+
+# The past
+
+
+class SeekResult(TypedDict):
+    """Where the game is after it was started again."""
+
+    tick: int
+    generation: int
+    #: The modules whose source has changed since the tape was recorded.
+    edited: list[str]
+    #: Where the run differs as a result.
+    diverged: DivergenceInfo | None
+
+
+class WriteInfo(Place):
+    """A line that changed a value."""
+
+    old: Any
+    new: Any
+    #: Innermost first.
+    stack: list[Place]
+    #: Set if a request made the change while the game was stopped at this line.
+    edit: NotRequired[str]
+
+
+class WhyResult(TypedDict):
+    """The tick in which a value went from `old` to `new`, and the line that did it."""
+
+    expr: str
+    #: The whole condition that was looked for.
+    became: str | None
+    tick: int
+    old: Any
+    new: Any
+    #: None, as are the next three, if it was an `edit` or another thread.
+    file: str | None
+    line: int | None
+    function: str | None
+    source: str | None
+    #: The game's frames at that line, innermost first.
+    stack: list[Place]
+    #: Every change in that tick, in order.
+    writes: list[WriteInfo]
+    #: The request that did it.
+    edit: str | None
+    #: Whether this is where the value came to be. `old` is then None.
+    initial: bool
+    #: The tick that hangs or is stopped at a line, which is left out.
+    unfinished: int | None
