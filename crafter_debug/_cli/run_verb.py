@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from .._options.options import CHOICES, Options
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.messages import failure
 from . import terminal
-from .verb import Verb, json_option, local_verb, side_effects_option
-
-if TYPE_CHECKING:
-    from .._options.options import Options
+from .verb import Verb, json_option, local_verb
 
 
 class _Run(Verb):
+    """A verb whose own options end where the game's arguments begin."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """As with `python`, whatever follows the script or the module is the game's."""
         takes_value, at = self.options_taking_values(ctx), 0
@@ -33,6 +34,17 @@ class _Run(Verb):
         return click.Command.parse_args(self, ctx, [*args[:at], "--", *rest] if rest else args[:at])
 
 
+def _choice_options(fn: Callable[..., None]) -> Callable[..., None]:
+    for name, choice in reversed(CHOICES.items()):
+        spelling, (text, metavar) = f"--{name.replace('_', '-')}", choice.help
+        if metavar is None:
+            fn = click.option(spelling, is_flag=True, help=text)(fn)
+        else:
+            kind = int if choice.type == int | None else str
+            fn = click.option(spelling, type=kind, metavar=metavar, help=text)(fn)
+    return fn
+
+
 @local_verb(
     "run game.py --level 2",
     "run --headless --paused --seed 1 --detach -m pygame.examples.aliens",
@@ -41,21 +53,14 @@ class _Run(Verb):
 )
 @click.argument("words", nargs=-1, metavar="(SCRIPT | -m MODULE) [ARGS]...")
 @click.option("-m", "--module", metavar="MODULE", help="Run a module, as `python -m` does.")
-@click.option("--headless", is_flag=True, help="No window, no sound, and virtual time.")
-@click.option("--paused", is_flag=True, help="Stop at the first frame.")
-@click.option("--seed", type=int, metavar="N", help="The same chance and time on every run.")
-@click.option("--name", help="What to list it as, instead of the script's name.")
+@_choice_options
+@click.option("--no-record", is_flag=True, help="Keep no tape.")
 @click.option("--detach", is_flag=True, help="Return at the first frame, and leave it running.")
 @click.option(
     "--hold-on-crash/--no-hold-on-crash",
     default=None,
     help="Stay up after an uncaught exception. The default with --detach.",
 )
-@click.option("--record", metavar="FILE", help="Keep the run's tape here.")
-@click.option("--no-record", is_flag=True, help="Keep no tape.")
-@click.option("--replay", metavar="FILE", help="Follow a tape, and fail where the run differs.")
-@click.option("--allow-edits", is_flag=True, help="Run the code that the tape holds.")
-@side_effects_option
 @json_option
 def run(
     words: tuple[str, ...],
@@ -68,7 +73,6 @@ def run(
     **how: Any,
 ) -> None:
     """Run an unmodified pygame, pyglet or arcade game under a session."""
-    from .._options.options import Options
     from .._run.parent.tapes import with_tapes
 
     if module is None and not words:

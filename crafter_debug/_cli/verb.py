@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from .._protocol.choices import ALLOW_SIDE_EFFECTS
 from .remote import Remote, run_on_one, run_on_several
 
 
@@ -79,11 +80,7 @@ class Seconds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
-side_effects_option = click.option(
-    "--allow-side-effects",
-    is_flag=True,
-    help="Run the game again although it uses sockets, sqlite or subprocesses.",
-)
+side_effects_option = click.option("--allow-side-effects", is_flag=True, help=ALLOW_SIDE_EFFECTS)
 
 
 def ticks_option(

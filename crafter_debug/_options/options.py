@@ -1,14 +1,17 @@
-"""What to run and how, as it is handed to the game's process."""
+"""What to run and how, as it is handed to the game's process.
 
-from __future__ import annotations
+The options that a user may choose are declared here, as the fields of `Options` that have a `Help`.
+The command line, `launch`, the MCP tool and the editors' configuration take them from `CHOICES`.
+"""
 
 import json
 import os
 import re
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple, get_args
 
+from .._protocol.choices import ALLOW_SIDE_EFFECTS
 from .._protocol.errors import DebugError, did_you_mean, near_names
 from .._protocol.limits import MAX_NAME
 
@@ -22,21 +25,35 @@ HEADLESS = {
 }
 
 
+class Help(NamedTuple):
+    """What the command line says of an option. One with no `metavar` is a flag."""
+
+    text: str
+    metavar: str | None = None
+
+
 class Options(NamedTuple):
+    """A program, what the user has chosen for its run, and what its launcher adds to that."""
+
     script: str | None
     module: str | None
     args: list[str]
-    headless: bool = False
-    paused: bool = False
-    seed: int | None = None
-    hold_on_crash: bool = False
-    name: str | None = None
-    #: The tape's path, or whether to keep one in the user's folder of tapes.
-    record: str | bool = True
-    replay: str | None = None
-    allow_edits: bool = False
-    allow_side_effects: bool = False
 
+    headless: Annotated[bool, Help("No window, no sound, and virtual time.")] = False
+    paused: Annotated[bool, Help("Stop at the first frame.")] = False
+    seed: Annotated[int | None, Help("The same chance and time on every run.", "N")] = None
+    name: Annotated[
+        str | None, Help("What to list it as, instead of the script's name.", "TEXT")
+    ] = None
+    #: The tape's path, or whether to keep one in the user's folder of tapes.
+    record: Annotated[bool | str, Help("Keep the run's tape here.", "FILE")] = True
+    replay: Annotated[
+        str | None, Help("Follow a tape, and fail where the run differs.", "FILE")
+    ] = None
+    allow_edits: Annotated[bool, Help("Run the code that the tape holds.")] = False
+    allow_side_effects: Annotated[bool, Help(ALLOW_SIDE_EFFECTS)] = False
+
+    hold_on_crash: bool = False
     id: str | None = None
     #: Whether to serve requests before the program's first line, until a client resumes it.
     stop_at_entry: bool = False
@@ -44,7 +61,7 @@ class Options(NamedTuple):
     owner: int | None = None
     #: Set where it is our choice, which the game's own children are not to inherit.
     hash_seed: int | None = None
-    #: The file that an earlier generation has left, or that holds a question about the past.
+    #: The file that an earlier generation has left, or that holds a query about the past.
     seek_state: str | None = None
     query_file: str | None = None
 
@@ -75,6 +92,30 @@ class Options(NamedTuple):
         if self.hash_seed is not None and self.seed is None:
             return int(os.environ.pop(HASH_SEED))
         return int(text) if (text := os.environ.get(HASH_SEED, "")).isdecimal() else 0
+
+
+class Choice(NamedTuple):
+    """An option that a user may choose."""
+
+    type: Any
+    default: Any
+    help: Help
+
+
+CHOICES = {
+    name: Choice(get_args(hint)[0], Options._field_defaults[name], get_args(hint)[1])
+    for name, hint in Options.__annotations__.items()
+    if hasattr(hint, "__metadata__")
+}
+
+
+def choice_fields(*, without: tuple[str, ...] = (), **defaults: Any) -> list[tuple[str, Any, Any]]:
+    """The name, type and default of each, for a front end that makes a struct of its arguments."""
+    return [
+        (name, choice.type, defaults.get(name, choice.default))
+        for name, choice in CHOICES.items()
+        if name not in without
+    ]
 
 
 def _check_script(script: str, cwd: Path) -> None:

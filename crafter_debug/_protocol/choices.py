@@ -15,7 +15,8 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 BreakKind = Literal["when", "on_change", "at", "function", "exception"]
 BREAK_KINDS: tuple[BreakKind, ...] = get_args(BreakKind)
 
-#: What `force` does for `seek`, `rewind` and `restart`.
+#: What two parameters do, for the table and for the command line's help.
+ALLOW_SIDE_EFFECTS = "Run the game again although it uses sockets, sqlite or subprocesses."
 FORCE_SEEK = "Go back even if the game is in the middle of writing a file, which is then left cut."
 
 State = Literal["starting", "running", "paused", "stalled", "crashed", "exited"]

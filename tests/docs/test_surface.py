@@ -8,6 +8,7 @@ from surface import OPERATIONS, REQUIRED, TOOLS, VERBS, default_of, defaults_of
 
 import crafter_debug as debug
 import crafter_debug.testing
+from crafter_debug._options.options import choice_fields
 
 #: The operations behind a method, verb or tool, where it is not just the one of its name.
 BEHIND = {
@@ -119,3 +120,7 @@ def test_the_ways_to_launch_agree():
     # A person sees a running window by default, and sets the folder and the variables in the shell.
     verb = {each.name for each in VERBS["run"].params}
     assert function.keys() - verb == {"script", "args", "cwd", "env"}
+    # Only the function spells the declared options again, so that editors see its signature.
+    declared = {name: default for name, _, default in choice_fields(headless=True, paused=True)}
+    program = {"script": None, "module": None, "args": (), "cwd": None, "env": None}
+    assert function == program | declared

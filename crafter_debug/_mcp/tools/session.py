@@ -11,7 +11,7 @@ import trio
 from ..._client.listing import listing
 from ..._discovery import search
 from ..._format.rendering import timeline_line
-from ..._options.options import Options
+from ..._options.options import Options, choice_fields
 from ..._protocol import operations as ops
 from ..games import GameConnection
 from ..results import MAX_CHARACTERS, Outcome, as_text, frame_line
@@ -39,14 +39,7 @@ async def instances(server: Server, args: Any) -> Outcome:
     ("args", list[str], []),
     optional("cwd", str),
     optional("env", dict[str, str | None]),
-    ("headless", bool, True),
-    ("paused", bool, True),
-    optional("seed", int),
-    optional("name", str),
-    ("record", bool | str, True),
-    optional("replay", str),
-    ("allow_edits", bool, False),
-    *fields_of(ops.Rerun, "allow_side_effects"),
+    *choice_fields(headless=True, paused=True),
     on_game=False,
 )
 async def launch(server: Server, args: Any) -> Outcome:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from ..._client.channel import Channel
 from ..._client.client import Client
 from ..._client.link import SocketLink
-from ..._options.options import Options
+from ..._options.options import CHOICES, Options
 from ..._platform.exits import describe_exit
 from ..._protocol.errors import DebugError
 from ..._protocol.framing import Message
@@ -45,21 +45,13 @@ def launch(
     """
     if isinstance(args, str):
         raise DebugError("bad_request", f"`args` is a list of words: args={args.split()!r}.")
-    options = Options(
-        None if script is None else os.fspath(script),
-        module,
-        [*map(str, args)],
-        headless=headless,
-        paused=paused,
-        seed=seed,
-        hold_on_crash=True,
-        name=name,
-        record=os.fspath(record) if isinstance(record, str | os.PathLike) else record is not False,
-        replay=None if replay is None else os.fspath(replay),
-        allow_edits=allow_edits,
-        allow_side_effects=allow_side_effects,
-        owner=os.getpid(),
+    chosen = {key: value for key, value in locals().items() if key in CHOICES}
+    chosen["record"] = (
+        os.fspath(record) if isinstance(record, str | os.PathLike) else record is not False
     )
+    chosen["replay"] = None if replay is None else os.fspath(replay)
+    program = None if script is None else os.fspath(script), module, [*map(str, args)]
+    options = Options(*program, **chosen, hold_on_crash=True, owner=os.getpid())
     process = GameProcess(options, cwd, env=env)
     instance, _ = process.await_first_frame()
     try:

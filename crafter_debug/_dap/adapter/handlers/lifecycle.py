@@ -7,9 +7,11 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ...._discovery.descriptor import Instance
 from ...._discovery.search import locate
-from ...._options.options import Options
+from ...._options.options import Options, choice_fields
 from ...._protocol.errors import DebugError
 from ...._run.parent.tapes import with_tapes
 from ..connection_task import run_connection
@@ -56,18 +58,18 @@ async def initialize(session: Session, args: Initialize) -> Then:
     )
 
 
-class Launch(Arguments):
+# An editor has `stopOnEntry` instead of `paused`, and its `name` is that of its configuration.
+_Choices: Any = msgspec.defstruct(
+    "_Choices", choice_fields(without=("paused", "name")), bases=(Arguments,)
+)
+
+
+class Launch(_Choices):  # type: ignore[misc]
     program: str | None = None
     module: str | None = None
     args: list[str | int | float] | str = []
     cwd: str | None = None
     env: dict[str, str | None] = {}
-    headless: bool = False
-    seed: int | None = None
-    record: str | bool = True
-    replay: str | None = None
-    allow_edits: bool = False
-    allow_side_effects: bool = False
     stop_on_entry: bool = False
     no_debug: bool = False
 
@@ -78,17 +80,8 @@ class Launch(Arguments):
             words = shlex.split(self.args) if isinstance(self.args, str) else map(str, self.args)
         except ValueError as error:
             raise DebugError("bad_request", f'Cannot read "args": {error}. Give a list.') from None
-        options = Options(
-            self.program or None,
-            self.module or None,
-            list(words),
-            headless=self.headless,
-            seed=self.seed,
-            record=self.record,
-            replay=self.replay,
-            allow_edits=self.allow_edits,
-            allow_side_effects=self.allow_side_effects,
-        )
+        chosen = {name: getattr(self, name) for name in _Choices.__struct_fields__}
+        options = Options(self.program or None, self.module or None, list(words), **chosen)
         stops = self.stop_on_entry and not self.no_debug
         return Plan(options, self.cwd or None, self.env, stops, debugs=not self.no_debug)
 
