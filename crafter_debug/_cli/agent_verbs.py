@@ -27,8 +27,9 @@ def mcp() -> None:
 def dap() -> None:
     """Serve an editor the Debug Adapter Protocol on standard input and output."""
     from .._dap.adapter.serving import serve
+    from .console import VerbProcess
 
-    serve()
+    serve(VerbProcess)
 
 
 @local_verb("guide")

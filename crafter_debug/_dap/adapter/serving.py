@@ -17,6 +17,7 @@ import trio
 
 from ..._protocol.errors import DebugError
 from ..framing import Message, MessageReader, pack
+from .console import ParseVerb
 from .editor import Editor
 from .handlers import refusal_of
 from .session import Session
@@ -28,14 +29,14 @@ _CANCELLED = DebugError("cancelled", "The request was cancelled.", {"by_editor":
 _RESUMING = ("continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue")
 
 
-def serve() -> None:
+def serve(parse_verb: ParseVerb) -> None:
     # Whatever else writes to standard output, in this process or a child, misses the editor.
     pipe, outbox = os.dup(1), queue.SimpleQueue[bytes]()
     os.dup2(2, 1)
     writer = threading.Thread(target=_write_all, args=(pipe, outbox), daemon=True)
     writer.start()
     try:
-        trio.run(_serve, lambda message: outbox.put(pack(message)))
+        trio.run(_serve, lambda message: outbox.put(pack(message)), parse_verb)
     finally:
         outbox.put(b"")
         writer.join(2)
@@ -48,9 +49,9 @@ def _write_all(pipe: int, outbox: queue.SimpleQueue[bytes]) -> None:
             file.flush()
 
 
-async def _serve(write: Callable[[Message], None]) -> None:
+async def _serve(write: Callable[[Message], None], parse_verb: ParseVerb) -> None:
     async with trio.open_nursery() as nursery:
-        server = _Server(Session(Editor(write), nursery))
+        server = _Server(Session(Editor(write), nursery, parse_verb))
         nursery.start_soon(server.take_turns)
         if sys.platform != "win32":
             nursery.start_soon(_end_at_a_signal, nursery.cancel_scope)

@@ -11,6 +11,7 @@ import trio
 from ..._protocol.errors import DebugError
 from ..._protocol.messages import drop_none
 from .breakpoints import Breakpoints
+from .console import ParseVerb
 from .editor import Editor
 from .game import Game
 from .passes import Passes
@@ -36,9 +37,10 @@ def stop_key(state: dict[str, Any]) -> tuple[int, int] | None:
 
 
 class Session:
-    def __init__(self, editor: Editor, nursery: trio.Nursery) -> None:
+    def __init__(self, editor: Editor, nursery: trio.Nursery, parse_verb: ParseVerb) -> None:
         self.editor = editor
         self.nursery = nursery
+        self.parse_verb = parse_verb
         self.is_initialized = False
         self.is_configured = False
         self.game: Game | None = None

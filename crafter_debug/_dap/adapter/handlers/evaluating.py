@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 import ast
-import os
-import shlex
-import subprocess
-import sys
 from typing import Any
-
-import trio
 
 from ...._format.rendering import escape_control_chars, short_repr
 from ...._protocol.errors import DebugError
+from ..console import ConsoleVerb
 from ..session import Session, stop_key
 from ..table import Arguments, BackgroundReply, handles
 from .variables import assign, describe
-
-_ELSEWHERE = ("run", "dap", "mcp")
-_MOVES = ("pause", "step", "next", "into", "out", "rewind", "seek", "restart")
 
 
 class Evaluate(Arguments):
@@ -32,8 +24,8 @@ async def evaluate(session: Session, args: Evaluate) -> object:
     text = args.expression.strip()
     session.require_game()
     if args.context == "repl" and text.startswith(":"):
-        words = _words_of(text[1:])
-        return BackgroundReply(lambda: _run_verb(session, words))
+        verb = session.parse_verb(text[1:])
+        return BackgroundReply(lambda: _run_verb(session, verb))
     frame = session.references.frame(args.frame_id)
     try:
         tree = ast.parse(text, mode="eval")
@@ -70,38 +62,12 @@ async def set_expression(session: Session, args: SetExpression) -> object:
     return await assign(session, args.expression.strip(), args.value, frame)
 
 
-def _words_of(line: str) -> list[str]:
-    try:
-        words = shlex.split(line) or ["help"]
-    except ValueError as error:
-        raise DebugError("bad_request", f"{error}. Quote as in a shell.") from None
-    is_endless = words[0] == "observe" and "--count" not in line
-    if (
-        words[0] in _ELSEWHERE
-        or is_endless
-        or (words[0] == "log" and {"-f", "--follow"} & {*words})
-    ):
-        raise DebugError("unsupported", f"`{line}` would not end here. Run it in a terminal.")
-    return [*words[1:], "--help"] if words[0] == "help" else words
-
-
-async def _run_verb(session: Session, words: list[str]) -> dict[str, Any]:
-    """By the command line itself, so that every verb is as it is there."""
+async def _run_verb(session: Session, verb: ConsoleVerb) -> dict[str, Any]:
     game, before = session.require_game(), stop_key(await session.ask("changes"))
-    done = await trio.run_process(
-        [sys.executable, "-P", "-m", __name__.partition(".")[0], *words],
-        stdin=b"",
-        capture_stdout=True,
-        stderr=subprocess.STDOUT,
-        check=False,
-        cwd=game.plan.cwd if game.plan else None,
-        env=os.environ
-        | {"CRAFTER_DEBUG_INSTANCE": str(game.instance.descriptor_path), "PYTHONUTF8": "1"},
-    )
-    may_have_moved = words[0] in _MOVES and session.game is game
+    has_succeeded, said = await verb.run(game.instance, game.plan.cwd if game.plan else None)
+    may_have_moved = verb.may_move() and session.game is game
     if may_have_moved and stop_key(await session.ask("changes")) not in (None, before):
         await session.own_the_pause()
-    said = done.stdout.decode(errors="replace").rstrip()
-    if done.returncode:
+    if not has_succeeded:
         raise DebugError("failed", said)
     return {"result": said, "variablesReference": 0}
