@@ -1,28 +1,28 @@
 """Pause, step, inspect, drive and see a running game or simulation from outside.
 
-This file is the public surface, with `crafter_debug.testing`. The rest is private, and stands
-in floors, each of which imports only from those under it:
+This file is the public surface, with `crafter_debug.testing` and `crafter_debug.results`. The rest
+is private. The package has layers, each of which imports only from those under it:
 
     _cli, testing     front ends: thin, over the client; `_pytest_plugin` is over testing
     _mcp              the MCP server, a front end too
     _dap              the Debug Adapter Protocol: an adapter for editors, and a client
-    _runner           the process that runs an unmodified game, and runs it again
-      _embedding      the session inside a C or C++ host
-      _views          plots and sheets
-    _launch           starts and ends a runner, from outside
-      _replay         records what reaches a game, and hands it back
-    _host             Session and the module-level calls: puts the parts below together
+    _run              runs an unmodified game: `parent` from outside, `child` in its process
+      _capi           the session inside a C or C++ host
+    _timetravel       records what reaches a game, replays it, seeks, and queries the past
+    _session          Session and the module-level calls: puts the parts below together
     _transport        the trio thread
       _engines        what is particular to an engine
-      _source         line debugging
-    _core             gate, mailbox, timeline, expressions, handlers: no sockets, no trio
+      _linedebug      line debugging
+    _core             requests, the gate, the timeline, expressions, handlers: no sockets, no trio
       _client         Client and AsyncClient
-      _tape           tapes as files
+      _options        the launch options
     _values           the app's values as plain data, and back
+      _platform       patches, processes and stack frames
+    _format           plain data as text, plots and CSV
       _discovery      descriptors and liveness
-    _protocol         operations, messages, errors, framing, limits: no I/O, no threads
+    _protocol         operations, results, messages, errors, framing, limits: no I/O, no threads
 
-A package that is set in shares the floor of the one above it, and neither imports the other.
+An indented package shares the layer of the one above it, and neither imports the other.
 
 Only the calls that a game's loop makes are loaded with this file. The other names are loaded
 when first used, so that a shipped game keeps its `pump()` calls for next to nothing.

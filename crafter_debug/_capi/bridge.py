@@ -39,7 +39,10 @@ def connect(ffi: Any, table: Any, built_for: int) -> bool:
 
 
 class _Bridge:
-    """The calls of the loop need no translation, and come straight from `calls`."""
+    """A C host's session, with a method for each C function that needs its arguments translated.
+
+    The calls of the loop need no translation, and come straight from `calls`.
+    """
 
     def __init__(self, ffi: Any) -> None:
         self._ffi = ffi

@@ -13,7 +13,9 @@ from .._core.user_code import Failure
 from .._protocol.errors import shorten
 
 
-class Call(Future[Any]):
+class CallbackCall(Future[Any]):
+    """One call of a C callback, whose answer may come frames later."""
+
     def __init__(self, arguments: dict[str, Any]) -> None:
         super().__init__()
         self.arguments = arguments
@@ -22,19 +24,21 @@ class Call(Future[Any]):
 
 
 class Callbacks:
+    """The calls of C callbacks that have not been answered, by number."""
+
     def __init__(self, ffi: Any) -> None:
         self._ffi = ffi
         self._numbers = itertools.count(1)
         # A call goes when nobody waits for it any more.
-        self.open: weakref.WeakValueDictionary[int, Call] = weakref.WeakValueDictionary()
+        self.open: weakref.WeakValueDictionary[int, CallbackCall] = weakref.WeakValueDictionary()
 
-    def start(self, callback: Any, user: Any, *given: Any) -> Call:
-        """`drop_none` is the one value to pass, if any."""
+    def start(self, callback: Any, user: Any, *given: Any) -> CallbackCall:
+        """`given` is the one value to pass, if any."""
         try:
             text = json.dumps(given[0], allow_nan=False).encode() if given else self._ffi.NULL
         except (TypeError, ValueError) as error:
             raise Failure("bad_request", f"This host takes only JSON: {error}.") from None
-        call = Call(given[0] if given and type(given[0]) is dict else {})
+        call = CallbackCall(given[0] if given and type(given[0]) is dict else {})
         self.open[number := next(self._numbers)] = call
         callback(number, text, user)
         return call

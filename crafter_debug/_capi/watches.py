@@ -58,6 +58,8 @@ def _read(part: Tree | Watch) -> object:
 
 
 class Group(SimpleNamespace):
+    """The watches whose names share a prefix, as an object with their values for attributes."""
+
     __slots__ = ("__tree__",)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -72,6 +74,8 @@ _TREE: Any = vars(Group)["__tree__"]
 
 
 class Watches:
+    """A C host's watches, as a tree by the parts of their names."""
+
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._tree: Tree = {}

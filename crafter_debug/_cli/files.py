@@ -13,7 +13,10 @@ from .._protocol.errors import DebugError
 
 
 class OutputFile(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    """Checked before the request is sent: the ticks that it runs cannot be had again."""
+    """An argument that names a file to write.
+
+    It is checked before the request is sent: the ticks that it runs cannot be had again.
+    """
 
     name = "file"
 

@@ -51,6 +51,8 @@ _WORDS_TAKEN = {"-i": 2, "--instance": 2, "--timeout": 2, "--json": 1}
 
 
 class _Main(click.Group):
+    """The group of all verbs, which loads a verb's module only when it is needed."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Takes `-i cave status` for `status -i cave`."""
         at = 0

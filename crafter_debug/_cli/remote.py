@@ -7,8 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._client.channel import Channel
-from .._client.client import open_channel
+from .._client.channel import Channel, open_channel
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, Selector, locate
 from .._protocol.errors import DebugError
@@ -21,7 +20,10 @@ _EXIT_STATUS = {"timeout": 4, "overrun": 5, "no_reply": 5}
 
 
 class Remote:
-    """With `--json`, what a verb says is dropped and the reply is printed in its place."""
+    """The host that a verb talks to, and the way out for what the verb says.
+
+    With `--json`, what a verb says is dropped and the reply is printed in its place.
+    """
 
     def __init__(
         self, selector: Selector, timeout: float | None, as_json: bool, *, alone: bool = True

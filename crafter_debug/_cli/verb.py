@@ -64,6 +64,8 @@ class Verb(click.Command):
 
 
 class Seconds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """An argument that is a time: 0.5, 30s or 250ms."""
+
     name = "seconds"
 
     def convert(

@@ -20,7 +20,7 @@ from .._protocol.limits import DEFAULT_TIMEOUT
 from .._protocol.messages import drop_none
 from .async_methods import AsyncMethods
 from .call import (
-    Call,
+    PendingCall,
     cannot_connect,
     check_protocol,
     error_in,
@@ -35,7 +35,7 @@ from .call import (
 class _Inbox:
     """What has arrived for one request, and has not been read."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: PendingCall) -> None:
         self.call = call
         self.items: deque[Message] = deque(maxlen=1 if call.op == "observe" else None)
         self.reply: Message | None = None
@@ -129,7 +129,9 @@ class AsyncClient(AsyncMethods):
     ) -> Iterator[_Inbox]:
         if not self._is_open:
             raise error_in(self._verdict) if self._verdict else not_sent()
-        call = Call(next(self._ids), self._token, op, params, timeout, self._patience, self._host)
+        call = PendingCall(
+            next(self._ids), self._token, op, params, timeout, self._patience, self._host
+        )
         self._outgoing.send_nowait(pack(call.message))
         inbox = self._inboxes[call.id] = _Inbox(call)
         try:

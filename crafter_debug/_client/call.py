@@ -20,7 +20,7 @@ from .unresponsive import SILENCE, cause_of_silence, status_from_vitals
 GRACE = 0.75
 
 
-class Call:
+class PendingCall:
     """One request in flight, and how long the host may keep silent about it.
 
     A `timeout` bounds all of it. Without one, `patience` bounds only the time without

@@ -14,11 +14,21 @@ from .._discovery.descriptor import Instance
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.framing import BrokenFraming, Message
-from .call import GRACE, Call, error_in, is_verdict_on_connection, lost, not_sent, notification
-from .link import Link
+from .call import (
+    GRACE,
+    PendingCall,
+    error_in,
+    is_verdict_on_connection,
+    lost,
+    not_sent,
+    notification,
+)
+from .link import Link, SocketLink
 
 
 class Channel:
+    """A blocking client's requests in flight over one link, and what has arrived for each."""
+
     def __init__(
         self, link: Link, token: str, patience: float, host: Instance | None = None
     ) -> None:
@@ -101,7 +111,7 @@ class Channel:
     @contextlib.contextmanager
     def _open(
         self, op: str, params: Mapping[str, Any] | None, timeout: float | None
-    ) -> Iterator[Call]:
+    ) -> Iterator[PendingCall]:
         call = self._begin(op, params, timeout)
         try:
             self._send(call)
@@ -109,19 +119,23 @@ class Channel:
         finally:
             self._end(call)
 
-    def _begin(self, op: str, params: Mapping[str, Any] | None, timeout: float | None) -> Call:
+    def _begin(
+        self, op: str, params: Mapping[str, Any] | None, timeout: float | None
+    ) -> PendingCall:
         if self.ended:
             raise error_in(self._verdict) if self._verdict else not_sent()
-        call = Call(next(self._ids), self._token, op, params, timeout, self._patience, self._host)
+        call = PendingCall(
+            next(self._ids), self._token, op, params, timeout, self._patience, self._host
+        )
         self._inboxes[call.id] = deque()
         return call
 
-    def _end(self, call: Call) -> None:
+    def _end(self, call: PendingCall) -> None:
         """Cancels it, unless its reply has been taken."""
         if self._inboxes.pop(call.id, None) is not None:
             self._send_notification("cancel", id=call.id)
 
-    def _next(self, call: Call) -> Message:
+    def _next(self, call: PendingCall) -> Message:
         """The next item or the reply."""
         inbox, listening_since, looked = self._inboxes[call.id], monotonic(), False
         while not inbox:
@@ -150,7 +164,7 @@ class Channel:
             self._receive(left)
         return self.ended
 
-    def _send(self, call: Call) -> None:
+    def _send(self, call: PendingCall) -> None:
         try:
             with self._sending:
                 self._link.send(call.message, call.seconds_to_send())
@@ -198,3 +212,9 @@ class Channel:
             self._verdict, self.ended = message, True
         elif (inbox := self._inboxes.get(message.get("id", 0))) is not None:
             inbox.append(message)
+
+
+def open_channel(instance: Instance, timeout: float) -> Channel:
+    channel = Channel(SocketLink(instance, timeout), instance.token, timeout, instance)
+    channel.greet()
+    return channel

@@ -14,7 +14,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
-from .._discovery.descriptor import Instance
 from .._discovery.search import Selector, locate
 from .._protocol import results
 from .._protocol.choices import Button, Severity
@@ -33,8 +32,7 @@ from .._protocol.limits import (
 from .._protocol.messages import drop_none
 from .arguments import absolute_place, listed, seek_options
 from .call import result_of
-from .channel import Channel
-from .link import SocketLink
+from .channel import Channel, open_channel
 from .results import Change, Screenshot, Step, Trace, build
 
 
@@ -45,12 +43,6 @@ def connect(instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> C
     without progress.
     """
     return Client(open_channel(locate(instance), timeout))
-
-
-def open_channel(instance: Instance, timeout: float) -> Channel:
-    channel = Channel(SocketLink(instance, timeout), instance.token, timeout, instance)
-    channel.greet()
-    return channel
 
 
 class Client:

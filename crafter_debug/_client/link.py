@@ -19,7 +19,10 @@ _LONGEST_WAIT = 3600.0
 
 
 class Link(Protocol):
-    """`send` and `receive` raise EOFError once the other side is gone."""
+    """What carries a blocking client's messages: a socket, or a session in the same process.
+
+    `send` and `receive` raise EOFError once the other side is gone.
+    """
 
     def send(self, message: Message, timeout: float) -> None:
         """Raises TimeoutError if the host does not take it in time."""
@@ -42,6 +45,8 @@ def waiter_for(sock: socket.socket, *, writing: bool = False) -> Callable[[float
 
 
 class SocketLink:
+    """A `Link` over a loopback socket."""
+
     def __init__(self, instance: Instance, timeout: float) -> None:
         check_protocol(instance)
         try:

@@ -24,7 +24,10 @@ def pack(message: Message) -> bytes:
 
 
 class MessageReader:
-    """After a fault it goes on with the next header."""
+    """Collects bytes, and gives back each message once it is complete.
+
+    After a fault it goes on with the next header.
+    """
 
     def __init__(self) -> None:
         self._buffer = bytearray()

@@ -9,6 +9,8 @@ import sys
 
 
 class Liveness(enum.Enum):
+    """What is known of whether a process runs."""
+
     ALIVE = enum.auto()
     DEAD = enum.auto()
     UNSURE = enum.auto()

@@ -22,6 +22,8 @@ _COLOURS = ("#2563eb", "#d97706", "#059669", "#dc2626", "#7c3aed", "#0891b2")
 
 
 class _Axis(NamedTuple):
+    """Maps the values from `low` to `high` onto the pixels from `start` to `end`."""
+
     low: float
     high: float
     start: float

@@ -14,6 +14,8 @@ _MOST_PARTS = 8  # A longer list is no vector, and stays one column.
 
 
 class Series(NamedTuple):
+    """One column of a trace: a value for each tick."""
+
     name: str
     values: list[Any]
 

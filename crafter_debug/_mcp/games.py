@@ -1,4 +1,4 @@
-"""The games that the server knows: those it launched, and which life of each it last spoke to."""
+"""The games that the server knows: those it launched, and which run of each it last spoke to."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _SECONDS_TO_EXIT = 2.0  # for a game's process, once its session has closed
 
 
 class GameConnection:
-    """One tool call's connection. Each has its own, so nothing from an earlier life can arrive."""
+    """One tool call's connection. Each has its own, so nothing from an earlier run can arrive."""
 
     def __init__(self, instance: Instance, client: AsyncClient, restarted: bool) -> None:
         self.instance = instance
@@ -63,10 +63,12 @@ class GameConnection:
 
 
 class Games:
+    """The games that the server has launched or spoken to."""
+
     def __init__(self) -> None:
         self._launched: dict[str, tuple[Instance, GameProcess]] = {}  # by id
         self._names: dict[str, str] = {}  # of every id and pid seen, for finding a game again
-        self._last_life: dict[str, Instance] = {}  # by name
+        self._last_instance: dict[str, Instance] = {}  # by name
 
     def is_launched(self, instance: Instance) -> bool:
         return instance.id in self._launched
@@ -75,8 +77,8 @@ class Games:
     async def connect(self, selector: str | int | None) -> AsyncIterator[GameConnection]:
         instance = await self._find(None if selector is None else str(selector))
         self._names |= dict.fromkeys((instance.id, str(instance.pid)), instance.name)
-        earlier = self._last_life.get(instance.name, instance)
-        self._last_life[instance.name] = instance
+        earlier = self._last_instance.get(instance.name, instance)
+        self._last_instance[instance.name] = instance
         async with AsyncClient(instance) as client:
             yield GameConnection(
                 instance, client, earlier.id != instance.id and not earlier.descriptor_path.exists()

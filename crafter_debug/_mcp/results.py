@@ -21,6 +21,8 @@ _RESULTS_KEPT = 8
 
 
 class Outcome(NamedTuple):
+    """What a tool has to tell the model."""
+
     result: Any
     pictures: tuple[bytes, ...] = ()
     error: DebugError | None = None

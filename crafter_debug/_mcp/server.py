@@ -16,7 +16,7 @@ from .._protocol.errors import DebugError, shorten, unknown
 from .._protocol.messages import drop_none
 from .games import Games
 from .results import Outcome, ResultPager, as_text
-from .tool import Server, Tool
+from .tool import ServerState, Tool
 from .tools import TOOLS
 
 _INSTRUCTIONS = (
@@ -38,12 +38,12 @@ def serve() -> None:
 
 async def _serve_all(games: Games) -> None:
     async with trio.open_nursery() as nursery:
-        await _serve(Server(games, ResultPager(), debuggers := Debuggers(nursery)))
+        await _serve(ServerState(games, ResultPager(), debuggers := Debuggers(nursery)))
         await debuggers.close_all()
         nursery.cancel_scope.cancel()
 
 
-async def _serve(server: Server) -> None:
+async def _serve(server: ServerState) -> None:
     async def call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         return _as_result(server, await _run(server, call.name, call.arguments or {}))
 
@@ -73,7 +73,7 @@ async def _list_tools(context: object, page: object) -> types.ListToolsResult:
     return types.ListToolsResult(tools=tools)
 
 
-async def _run(server: Server, name: str, sent: dict[str, Any]) -> Outcome:
+async def _run(server: ServerState, name: str, sent: dict[str, Any]) -> Outcome:
     try:
         if (tool := TOOLS.get(name)) is None:
             raise unknown("tool", name, TOOLS, "List the tools.")
@@ -85,7 +85,7 @@ async def _run(server: Server, name: str, sent: dict[str, Any]) -> Outcome:
         return Outcome(None, error=DebugError("bad_request", shorten(str(error), 300)))
 
 
-async def _run_on_game(server: Server, tool: Tool, args: Any) -> Outcome:
+async def _run_on_game(server: ServerState, tool: Tool, args: Any) -> Outcome:
     async with server.games.connect(args.instance) as game:
         game.timeout = getattr(args, "timeout", None)
         try:
@@ -98,7 +98,7 @@ async def _run_on_game(server: Server, tool: Tool, args: Any) -> Outcome:
         return outcome._replace(game=await game.snapshot())
 
 
-def _as_result(server: Server, outcome: Outcome) -> types.CallToolResult:
+def _as_result(server: ServerState, outcome: Outcome) -> types.CallToolResult:
     body = drop_none({"game": outcome.game, "debugger": outcome.debugger})
     if (error := outcome.error) is not None:
         facts = {key: value for key, value in error.data.items() if value not in (None, [], "")}

@@ -52,15 +52,15 @@ def _digest(column: series.Series, ticks: list[int]) -> dict[str, Any]:
     turns = [n for n, (a, b) in enumerate(itertools.pairwise(heights), 1) if a != b]
     if not turns:
         return {"always": column.values[0]}
-    digest: dict[str, Any] = {"first": column.values[0], "last": column.values[-1]}
+    summary: dict[str, Any] = {"first": column.values[0], "last": column.values[-1]}
     if labels or len(turns) <= _MOST_CHANGES:
         shown = {f"tick {ticks[n]}": column.values[n] for n in turns[:_MOST_CHANGES]}
-        return digest | {"changes": len(turns), "became": shown}
+        return summary | {"changes": len(turns), "became": shown}
     known = [(height, n) for n, height in enumerate(heights) if height is not None]
     for name, (height, n) in (("min", min(known)), ("max", max(known))):
-        digest[name] = f"{series.number_text(height)} at tick {ticks[n]}"
+        summary[name] = f"{series.number_text(height)} at tick {ticks[n]}"
     every = range(0, len(ticks), -(-len(ticks) // _MOST_CHANGES))
     samples = {
         ticks[n]: None if (x := heights[n]) is None else series.number_text(x) for n in every
     }
-    return digest | {"by_tick": " ".join(f"{tick}:{value}" for tick, value in samples.items())}
+    return summary | {"by_tick": " ".join(f"{tick}:{value}" for tick, value in samples.items())}

@@ -24,19 +24,23 @@ Run = Callable[..., Awaitable[Outcome]]
 TIMEOUT: Field = ("timeout", Annotated[float, Meta(gt=0, description="seconds")] | None, None)
 
 
-class Server(NamedTuple):
+class ServerState(NamedTuple):
+    """What the server keeps from one tool call to the next."""
+
     games: Games
     pager: ResultPager
     debuggers: Debuggers
 
 
 class Tool(NamedTuple):
+    """A tool as the server lists it, with the function that runs it."""
+
     name: str
     description: str
     arguments: Any
     read_only: bool
     on_game: bool
-    #: Takes the server, a visit to the game if it is `on_game`, and the arguments.
+    #: Takes the server's state, a connection to the game if it is `on_game`, and the arguments.
     run: Run
 
     def schema(self) -> dict[str, Any]:

@@ -11,7 +11,10 @@ from .options import Options
 
 
 class LaunchContext:
-    """Made before the game runs, since it may change its folder and its environment."""
+    """The options, folder and environment with which the game's process began.
+
+    It is made before the game runs, since the game may change its folder and its environment.
+    """
 
     def __init__(self, options: Options) -> None:
         self.options = options

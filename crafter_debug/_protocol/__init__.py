@@ -1,4 +1,4 @@
-"""What host and client agree on: operations, messages, errors, framing and limits.
+"""What host and client agree on: operations, results, messages, errors, framing and limits.
 
 No I/O and no threads.
 """

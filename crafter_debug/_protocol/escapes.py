@@ -128,6 +128,8 @@ def from_request(value: Any) -> Any:
 
 
 class _Decoder:
+    """Turns wire data back into values, within limits on their depth and number."""
+
     def __init__(self, max_depth: float, max_values: float) -> None:
         self._max_depth = max_depth
         self._values_left = max_values
@@ -158,6 +160,8 @@ class _Decoder:
 
 
 class _RequestDecoder(_Decoder):
+    """A decoder for a request, which refuses the escapes that only describe a value."""
+
     def unescape(self, parts: dict[str, Any]) -> Any:
         if type(value := _unescape(parts)) is not Escape:
             return value

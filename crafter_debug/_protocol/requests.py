@@ -16,6 +16,8 @@ _Seconds = Annotated[float, msgspec.Meta(ge=0)]
 
 
 class Envelope(msgspec.Struct, forbid_unknown_fields=True):
+    """A request's outer map: its operation and token, and how long it may take."""
+
     token: str
     op: str
     id: Any = None

@@ -38,7 +38,10 @@ _FAREWELL = 1.0  # seconds for last replies to leave
 
 
 class Connection:
-    """It is also the `client` that the core knows its requests by."""
+    """One client's socket, with the tasks that read its requests and write its replies.
+
+    It is also the `client` that the core knows its requests by.
+    """
 
     def __init__(
         self,

@@ -13,6 +13,8 @@ _QUIETLY = getattr(socket, "MSG_NOSIGNAL", 0)  # SIGPIPE would end a host that i
 
 
 class Outbox:
+    """The bytes that one socket has yet to take, and the callbacks that wait for them to leave."""
+
     def __init__(self, sock: socket.socket, wake_writer: Callable[[], None]) -> None:
         self._sock = sock
         self._wake_writer = wake_writer

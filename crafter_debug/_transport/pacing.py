@@ -11,7 +11,10 @@ _BUSY_FOR = 0.25
 
 
 class Pacer:
-    """What the busy connections share. Only the transport thread uses it."""
+    """The limit on how fast the busy connections are read, which they share.
+
+    Only the transport thread uses it.
+    """
 
     def __init__(self) -> None:
         self._free_at = 0.0

@@ -27,7 +27,10 @@ def _adopt(descriptor: int) -> socket.socket:
 
 
 class Server:
-    """The port is bound when the constructor returns. Nothing is read before `start_serving`."""
+    """The listening socket, and the trio thread that serves its connections.
+
+    The port is bound when the constructor returns. Nothing is read before `start_serving`.
+    """
 
     def __init__(self, core: Core, port: int, inherited: SocketState | None) -> None:
         try:

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class OpenConnection(Struct):
+    """A client's socket, with the bytes that were on their way in and out."""
+
     descriptor: int
     trusted: bool
     unread: bytes
@@ -13,6 +15,8 @@ class OpenConnection(Struct):
 
 
 class SocketState(Struct):
+    """The listening socket and the connections that the next generation inherits."""
+
     listener: int
     connections: list[OpenConnection]
 

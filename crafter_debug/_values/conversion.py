@@ -26,6 +26,8 @@ class ShellText(str):
 
 
 class Mismatch(Exception):
+    """What was sent cannot be made into the type that is wanted."""
+
     def __init__(self, expected: str, value: object, choices: list[Any] | None = None) -> None:
         shown = short_repr(snapshot(value, PREVIEW))
         super().__init__(f"expected {expected}, but got {shown}")

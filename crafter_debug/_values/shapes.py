@@ -20,6 +20,8 @@ from .._format.rendering import count
 
 
 class Kind(enum.Enum):
+    """How a value's parts are arranged."""
+
     LEAF = enum.auto()  # stands for one plain value
     SEQUENCE = enum.auto()  # parts are items, reached by index
     BAG = enum.auto()  # parts are items, with no index
@@ -31,6 +33,8 @@ class Kind(enum.Enum):
 
 @dataclass(frozen=True, slots=True)
 class Shape:
+    """How to read the values of one class."""
+
     kind: Kind
     length: Callable[[Any], int] = lambda value: 0
     parts: Callable[[Any], Iterator[Any]] = lambda value: iter(())

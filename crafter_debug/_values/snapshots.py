@@ -15,6 +15,8 @@ from .shapes import Kind, Shape, class_name, shape_of
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """How much of a value a snapshot may hold."""
+
     depth: int
     #: Of one container.
     items: int
@@ -73,6 +75,8 @@ def same(old: Any, new: Any) -> bool:
 
 
 class Snapshotter:
+    """Makes one snapshot, and counts how much of its limits that has used."""
+
     def __init__(self, within: Limits) -> None:
         self._limits = within
         self._path: set[int] = set()
@@ -176,6 +180,8 @@ class Snapshotter:
 
 
 class _WholeSnapshotter(Snapshotter):
+    """A `Snapshotter` for a value that is wanted whole, such as a command's result."""
+
     def __init__(self, within: Limits) -> None:
         super().__init__(within)
         # What leads into a cycle is shown again only nearer the top. Sprites that share groups

@@ -18,6 +18,8 @@ _EVIDENCE_TIMEOUT = 3.0
 
 
 class _Evidence(NamedTuple):
+    """What is kept of a game for the report of a test that fails."""
+
     screenshot: Screenshot | None
     log: str
     #: The traceback of a game that has crashed, or the last output of one that has died.
@@ -76,6 +78,8 @@ class Game(Client):
 
 
 class Launcher:
+    """The games that one test has launched, and the folders for their pictures and evidence."""
+
     def __init__(self, stored: Path, scratch: Path, update: bool) -> None:
         self.stored = stored
         self.scratch = scratch

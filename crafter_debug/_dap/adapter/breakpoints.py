@@ -21,6 +21,8 @@ _PENDING = "Waiting for the game's next frame. If it is stuck, pause it."
 
 @dataclass(eq=False)
 class Wanted:
+    """A breakpoint that the editor has set, and what has become of it in the host."""
+
     id: int
     params: dict[str, Any]
     line: int | None
@@ -34,7 +36,9 @@ class Wanted:
     told: dict[str, Any] | None = None
 
 
-class Breakpoints:
+class EditorBreakpoints:
+    """All of the editor's breakpoints, and the host's breaks that are yet to be removed."""
+
     def __init__(self, editor: Editor, has_game: Callable[[], bool]) -> None:
         self._editor = editor
         self._has_game = has_game
@@ -49,11 +53,11 @@ class Breakpoints:
         return [wanted for group in self._groups.values() for wanted in group]
 
     async def replace(
-        self, group: str, wishes: list[tuple[dict[str, Any], int | None]]
+        self, group: str, requested: list[tuple[dict[str, Any], int | None]]
     ) -> list[dict[str, Any]]:
-        """A wish is `add_break`'s parameters, and a line. An unchanged one keeps its hits."""
+        """Each is `add_break`'s parameters, and a line. An unchanged one keeps its hits."""
         old, new = self._groups.get(group, []).copy(), []
-        for params, line in wishes:
+        for params, line in requested:
             kept = next(
                 (x for x in old if x.params == params and x.problem is None and not x.is_broken),
                 None,

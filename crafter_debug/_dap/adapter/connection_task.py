@@ -6,31 +6,31 @@ from typing import Any
 
 import trio
 
-from .game import Game
+from .game import Debuggee
 from .output import TimelineRelay
-from .session import Session
-from .stop_events import Follower
+from .session import EditorSession
+from .stop_events import StopReporter
 
 
-async def run_connection(session: Session, game: Game, task_status: Any) -> None:
+async def run_connection(session: EditorSession, game: Debuggee, task_status: Any) -> None:
     """Started once it is the session's game."""
     status = None
     try:
-        with game.attended:
+        with game.connection_scope:
             status = await game.exit_status(await _follow(session, game, task_status))
     finally:
         session.game, session.threads = None, {}
         session.went_on()
         session.passes.begin(0, 0, [])
         game.close()
-    if not game.attended.cancel_called:
+    if not game.connection_scope.cancel_called:
         async with session.moving:
             if status is not None:
                 session.editor.event("exited", exitCode=status)
             session.editor.event("terminated")
 
 
-async def _follow(session: Session, game: Game, task_status: Any) -> int | None:
+async def _follow(session: EditorSession, game: Debuggee, task_status: Any) -> int | None:
     """Returns the exit status, if the game has said."""
     async with game.client as client, trio.open_nursery() as nursery:
         since = 0 if game.plan else (await client.request("log", {"last": 0}))["last_seq"]
@@ -42,7 +42,7 @@ async def _follow(session: Session, game: Game, task_status: Any) -> int | None:
         if game.plan is None or game.plan.debugs:
             await nursery.start(session.breakpoints.keep_installed, client)
         task_status.started()
-        status = await Follower(session, game, timeline).follow()
+        status = await StopReporter(session, game, timeline).follow()
         with trio.move_on_after(1):
             await timeline.ended.wait()
         nursery.cancel_scope.cancel()

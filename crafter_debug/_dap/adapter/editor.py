@@ -16,6 +16,8 @@ from ..framing import Message
 
 
 class Editor:
+    """The editor's end of the connection: sends it messages, and names places its way."""
+
     def __init__(self, write: Callable[[Message], None]) -> None:
         self._write = write
         self._seq = itertools.count(1)

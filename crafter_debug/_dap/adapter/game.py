@@ -34,7 +34,9 @@ class Plan(NamedTuple):
         return other is not None and self._replace(stops_on_entry=other.stops_on_entry) == other
 
 
-class Game:
+class Debuggee:
+    """The game being debugged: its client, its output, and its process if we launched it."""
+
     def __init__(self, instance: Instance, plan: Plan | None) -> None:
         self.instance = instance
         self.plan = plan
@@ -44,11 +46,11 @@ class Game:
         self.timeline: TimelineRelay | None = None
         self._cleanup = contextlib.ExitStack()
         #: Cancelled once the editor leaves it.
-        self.attended = trio.CancelScope()
+        self.connection_scope = trio.CancelScope()
         self._ended = trio.Event()
 
     @classmethod
-    async def launch(cls, editor: Editor, plan: Plan) -> Game:
+    async def launch(cls, editor: Editor, plan: Plan) -> Debuggee:
         """It is held before its first line."""
         with contextlib.ExitStack() as undo:
             errors = undo.enter_context(tempfile.NamedTemporaryFile(prefix="crafter-debug-"))
@@ -86,5 +88,5 @@ class Game:
 
     async def leave(self) -> None:
         """A launched game ends. Another loses our breaks and pauses with the connection."""
-        self.attended.cancel()
+        self.connection_scope.cancel()
         await self._ended.wait()

@@ -49,6 +49,8 @@ class Tail:
 
 
 class TimelineRelay:
+    """Copies the host's timeline to the editor's console, and knows how far it has got."""
+
     def __init__(self, editor: Editor, client: AsyncClient, since: int, streams: bool) -> None:
         self._editor = editor
         self._client = client

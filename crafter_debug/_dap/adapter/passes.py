@@ -13,7 +13,10 @@ def place_of(stack: list[dict[str, Any]], stop: dict[str, Any]) -> Place:
 
 
 class Passes:
-    """A line may run many times in a tick. This counts the times that are known."""
+    """The passes through lines that are known to have been made in the present tick.
+
+    A line may run many times in a tick.
+    """
 
     def __init__(self) -> None:
         self._when = (0, 0)

@@ -9,13 +9,15 @@ from ..._protocol.errors import DebugError
 
 
 class Frame(NamedTuple):
+    """A stack frame that the editor has been given a number for."""
+
     #: None for another thread's, whose variables cannot be read.
     stack_frame: int | None
     #: Whether it is on the stack between ticks too. None if there has been none yet.
     lasting: bool | None = False
 
 
-class Variables(NamedTuple):
+class VariableScope(NamedTuple):
     """A frame's locals or globals."""
 
     frame: Frame
@@ -23,6 +25,8 @@ class Variables(NamedTuple):
 
 
 class Value(NamedTuple):
+    """A value that the editor can open, as the expression that reaches it in a frame."""
+
     expr: str
     frame: Frame
     is_indexed: bool
@@ -40,10 +44,12 @@ class Copy(NamedTuple):
     value: Any
 
 
-Referent = Frame | Variables | Value | Report | Copy
+Referent = Frame | VariableScope | Value | Report | Copy
 
 
 class References:
+    """The table from those numbers to what they stand for, during one stop."""
+
     def __init__(self) -> None:
         self._numbers = itertools.count(1)  # None is used twice, so a stale one finds nothing.
         self._table: dict[int, Referent] = {}

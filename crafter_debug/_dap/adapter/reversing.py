@@ -20,7 +20,7 @@ from ..._format.rendering import count
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_PAGE
 from .passes import Place, place_of
-from .session import Session, Stop
+from .session import EditorSession, ReportedStop
 
 Facts = dict[str, Any]
 
@@ -55,7 +55,7 @@ class _NotFound(Exception):
     """The present was not found again in its tick."""
 
 
-async def reverse(session: Session, stop: Stop) -> None:
+async def reverse(session: EditorSession, stop: ReportedStop) -> None:
     """Leaves the game stopped, and tells the editor's console where and why."""
     status = await session.ask("status")
     tick, is_in_a_tick = status["tick"], status["at"] is not None
@@ -89,7 +89,7 @@ async def reverse(session: Session, stop: Stop) -> None:
     _warn_of_blind_breaks(session, breaks, state["breaks"])
 
 
-async def _present(session: Session, stop: Stop, tick: int) -> _Present:
+async def _present(session: EditorSession, stop: ReportedStop, tick: int) -> _Present:
     facts = stop.facts
     if facts["reason"] in ("crash", "exit") or facts.get("uncaught"):
         return _Present(tick, is_the_end=True)
@@ -103,9 +103,9 @@ async def _present(session: Session, stop: Stop, tick: int) -> _Present:
     return _Present(tick, place, variables, session.passes.count(place), marker)
 
 
-async def _go_to_last_hit(session: Session, present: _Present) -> None:
+async def _go_to_last_hit(session: EditorSession, present: _Present) -> None:
     async with session.replaying():
-        hits = await _Survey(session, present).hits()
+        hits = await _HitSearch(session, present).hits()
         if hits:
             await _go_to(session, hits)
     if present.place:
@@ -120,13 +120,13 @@ async def _go_to_last_hit(session: Session, present: _Present) -> None:
         await _go_to_start(session)
 
 
-async def _go_to_start(session: Session) -> None:
+async def _go_to_start(session: EditorSession) -> None:
     await _restart(session)
     session.went_on("entry")
     session.editor.say("No breakpoint stops the game earlier, so it is back at its start.\n")
 
 
-async def _go_before(session: Session, tick: int) -> None:
+async def _go_before(session: EditorSession, tick: int) -> None:
     await (_seek(session, "seek", tick=tick - 1) if tick else _restart(session))
     session.went_on()
     _warn(
@@ -137,7 +137,7 @@ async def _go_before(session: Session, tick: int) -> None:
     )
 
 
-async def _go_to(session: Session, hits: list[_Hit]) -> None:
+async def _go_to(session: EditorSession, hits: list[_Hit]) -> None:
     """To the last of them, by way of the others, so that each break counts its hits again."""
     last, facts = hits[-1], await _restart(session)
     passes: list[Place] = []
@@ -153,10 +153,10 @@ async def _go_to(session: Session, hits: list[_Hit]) -> None:
     session.passes.begin((await session.ask("status"))["generation"], last.tick, passes)
 
 
-class _Survey:
+class _HitSearch:
     """One run from the start to the present, which lists the stops on the way."""
 
-    def __init__(self, session: Session, present: _Present) -> None:
+    def __init__(self, session: EditorSession, present: _Present) -> None:
         self._session = session
         self._present = present
         #: The ids of our own breaks: at the present's place, and at the end of its tick.
@@ -256,11 +256,11 @@ class _Survey:
         return int((await self._session.ask("status"))["tick"])
 
 
-async def _restart(session: Session) -> Facts:
+async def _restart(session: EditorSession) -> Facts:
     return await _seek(session, "restart")
 
 
-async def _seek(session: Session, op: str, **params: Any) -> Facts:
+async def _seek(session: EditorSession, op: str, **params: Any) -> Facts:
     """Returns the stop at which it has arrived."""
     try:
         await session.ask(op, **params)
@@ -273,7 +273,7 @@ async def _seek(session: Session, op: str, **params: Any) -> Facts:
     return dict(status["stop"] or {}, tick=status["tick"])
 
 
-async def _step(session: Session, ticks: int) -> Facts:
+async def _step(session: EditorSession, ticks: int) -> Facts:
     """Returns the stop of a break, or else one for the end of those ticks."""
     done = await session.ask("step", count=ticks)
     if done["reason"] == "break":
@@ -298,11 +298,11 @@ def _ids(facts: Facts) -> list[int]:
     return list(facts.get("ids") or [facts.get("id", 0)])
 
 
-async def _place(session: Session, facts: Facts) -> Place:
+async def _place(session: EditorSession, facts: Facts) -> Place:
     return place_of((await session.ask("locals", limit=1))["stack"], facts)
 
 
-async def _variables(session: Session) -> object:
+async def _variables(session: EditorSession) -> object:
     """What tells one pass through a place from the next."""
     stack = (await session.ask("locals", limit=1))["stack"]
     scopes = [*({"stack_frame": frame["stack_frame"]} for frame in stack), {"globals": True}]
@@ -321,7 +321,7 @@ def _repeatable(value: Any) -> Any:
     return _ADDRESS.sub("", value) if isinstance(value, str) else repr(value)
 
 
-def _warn_of_blind_breaks(session: Session, before: list[Facts], after: list[Facts]) -> None:
+def _warn_of_blind_breaks(session: EditorSession, before: list[Facts], after: list[Facts]) -> None:
     """Of those that did not last through the restart, or that name an object from before it."""
     working = {x["id"] for x in after if not (x["error"] and re.search(r"\b_\d", x["expr"]))}
     if blind := [each["expr"] for each in before if each["id"] not in working]:
@@ -329,5 +329,5 @@ def _warn_of_blind_breaks(session: Session, before: list[Facts], after: list[Fac
         _warn(session, f"Going back passed over {which} that did not last into the new run.")
 
 
-def _warn(session: Session, text: str) -> None:
+def _warn(session: EditorSession, text: str) -> None:
     session.editor.say(f"{text}\n", "important")

@@ -20,7 +20,7 @@ from ..framing import Message, MessageReader, pack
 from .console import ParseVerb
 from .editor import Editor
 from .handlers import refusal_of
-from .session import Session
+from .session import EditorSession
 from .table import HANDLERS, BackgroundReply, Handler, Then
 
 _CANCELLED = DebugError("cancelled", "The request was cancelled.", {"by_editor": True})
@@ -51,7 +51,7 @@ def _write_all(pipe: int, outbox: queue.SimpleQueue[bytes]) -> None:
 
 async def _serve(write: Callable[[Message], None], parse_verb: ParseVerb) -> None:
     async with trio.open_nursery() as nursery:
-        server = _Server(Session(Editor(write), nursery, parse_verb))
+        server = _RequestRouter(EditorSession(Editor(write), nursery, parse_verb))
         nursery.start_soon(server.take_turns)
         if sys.platform != "win32":
             nursery.start_soon(_end_at_a_signal, nursery.cancel_scope)
@@ -68,8 +68,10 @@ async def _end_at_a_signal(scope: trio.CancelScope) -> None:
     scope.cancel()
 
 
-class _Server:
-    def __init__(self, session: Session) -> None:
+class _RequestRouter:
+    """The editor's requests that have no response yet. Runs each in its turn, or cancels it."""
+
+    def __init__(self, session: EditorSession) -> None:
         self._session = session
         self._queue, self._turns = trio.open_memory_channel[Message](math.inf)
         #: Of each request that has no response yet, by the request's own identity.

@@ -10,10 +10,10 @@ import trio
 
 from ..._protocol.errors import DebugError
 from ..._protocol.messages import drop_none
-from .breakpoints import Breakpoints
+from .breakpoints import EditorBreakpoints
 from .console import ParseVerb
 from .editor import Editor
-from .game import Game
+from .game import Debuggee
 from .passes import Passes
 from .references import References
 
@@ -21,7 +21,7 @@ from .references import References
 GAME_THREAD = 1
 
 
-class Stop(NamedTuple):
+class ReportedStop(NamedTuple):
     """One that the editor has been told of."""
 
     facts: dict[str, Any]
@@ -36,17 +36,19 @@ def stop_key(state: dict[str, Any]) -> tuple[int, int] | None:
     return (state["generation"], state["stop_count"]) if state["stop"] else None
 
 
-class Session:
+class EditorSession:
+    """One editor's debug session: its game, its breakpoints, and the stop it was last told of."""
+
     def __init__(self, editor: Editor, nursery: trio.Nursery, parse_verb: ParseVerb) -> None:
         self.editor = editor
         self.nursery = nursery
         self.parse_verb = parse_verb
         self.is_initialized = False
         self.is_configured = False
-        self.game: Game | None = None
-        self.breakpoints = Breakpoints(editor, lambda: self.game is not None)
+        self.game: Debuggee | None = None
+        self.breakpoints = EditorBreakpoints(editor, lambda: self.game is not None)
         self.references = References()
-        self.stop: Stop | None = None
+        self.stop: ReportedStop | None = None
         self.passes = Passes()
         #: Held by a request that moves the game, until it is answered, and to tell of a move.
         self.moving = trio.StrictFIFOLock()
@@ -55,12 +57,12 @@ class Session:
         #: By the host's id: ours, and the name.
         self.threads: dict[int, tuple[int, str]] = {}
 
-    def require_game(self) -> Game:
+    def require_game(self) -> Debuggee:
         if self.game is None:
             raise DebugError("unsupported", "No game is being debugged. Launch one, or attach.")
         return self.game
 
-    def require_stop(self) -> Stop:
+    def require_stop(self) -> ReportedStop:
         self.require_game()
         if self.stop is None:
             raise DebugError("bad_request", "The game is running. Pause it first.")

@@ -9,10 +9,10 @@ import trio
 
 from ..._format.rendering import escape_control_chars
 from ..._protocol.errors import DebugError
-from .game import Game
+from .game import Debuggee
 from .output import TimelineRelay
 from .passes import place_of
-from .session import GAME_THREAD, Session, Stop, stop_key
+from .session import GAME_THREAD, EditorSession, ReportedStop, stop_key
 
 State = dict[str, Any]
 
@@ -30,10 +30,13 @@ _REASONS = {
 }
 
 
-class Follower:
-    """It compares states, so that it does not matter which changes it has missed."""
+class StopReporter:
+    """Watches the game's state, and sends the editor an event for each change.
 
-    def __init__(self, session: Session, game: Game, timeline: TimelineRelay) -> None:
+    It compares states, so that it does not matter which changes it has missed.
+    """
+
+    def __init__(self, session: EditorSession, game: Debuggee, timeline: TimelineRelay) -> None:
         self._session = session
         self._game = game
         self._timeline = timeline
@@ -134,5 +137,5 @@ class Follower:
             **({"hitBreakpointIds": hit} if hit else {}),
             **({"text": facts["type"]} if reason == "exception" else {}),
         }
-        session.stop, session.expected = Stop(facts, stack, self._told, event), None
+        session.stop, session.expected = ReportedStop(facts, stack, self._told, event), None
         session.editor.event("stopped", **event)

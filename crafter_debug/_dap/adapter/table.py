@@ -33,6 +33,8 @@ class BackgroundReply(NamedTuple):
 
 
 class Handler(NamedTuple):
+    """The function that answers one kind of request, and the type of its arguments."""
+
     run: Run
     arguments: Any
     #: Whether it stops or starts the game, of which no word may come before its response.

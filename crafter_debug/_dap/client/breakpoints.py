@@ -23,11 +23,13 @@ _OPTIONS = {"condition": "ConditionalBreakpoints", "hitCondition": "HitCondition
 
 
 @dataclass(eq=False)
-class Breakpoint:
+class AdapterBreakpoint:
+    """A breakpoint that we have set in another debugger."""
+
     kind: Kind
     #: As the user gave it.
     place: str
-    wish: dict[str, Any]
+    arguments: dict[str, Any]
     file: str | None = None
     id: int = 0
     #: What the adapter has said of it.
@@ -35,30 +37,34 @@ class Breakpoint:
 
     def describe(self) -> dict[str, Any]:
         facts = {key: self.state.get(key) for key in ("line", "message")}
-        facts["condition"] = self.wish.get("condition")
+        facts["condition"] = self.arguments.get("condition")
         known = {"id": self.id, self.kind: self.place, "verified": bool(self.state.get("verified"))}
         return known | {key: value for key, value in facts.items() if value}
 
 
-class Breakpoints:
+class AdapterBreakpoints:
+    """All the breakpoints that we have set in one debugger."""
+
     def __init__(self, ask: Callable[..., Awaitable[Any]], require: Callable[[str], None]) -> None:
         self._ask = ask
         self._require = require
         self._ids = itertools.count(1)
         self._editing = trio.StrictFIFOLock()  # Two edits at once would each leave out the other.
         self._early: dict[object, dict[str, Any]] = {}  # events that overtook their response
-        self.all: list[Breakpoint] = []
+        self.all: list[AdapterBreakpoint] = []
 
-    def check(self, new: Breakpoint, without: int | Literal["all"] | None = None) -> None:
+    def check(self, new: AdapterBreakpoint, without: int | Literal["all"] | None = None) -> None:
         """Raises if `new` could not be added, once those that `without` names are removed."""
-        needed = [_REQUESTS[new.kind][1], *(_OPTIONS.get(option) for option in new.wish)]
+        needed = [_REQUESTS[new.kind][1], *(_OPTIONS.get(option) for option in new.arguments)]
         for capability in filter(None, needed):
             self._require(capability)
         staying = [each for each in self.all if without not in (each.id, "all")]
-        if any((x.kind, x.file, x.wish) == (new.kind, new.file, new.wish) for x in staying):
+        if any(
+            (x.kind, x.file, x.arguments) == (new.kind, new.file, new.arguments) for x in staying
+        ):
             raise DebugError("bad_request", f"There is a breakpoint at {new.place} already.")
 
-    async def add(self, new: Breakpoint) -> Breakpoint:
+    async def add(self, new: AdapterBreakpoint) -> AdapterBreakpoint:
         async with self._editing:
             self.check(new)
             await self._send(new, [*self.all, new])
@@ -74,14 +80,14 @@ class Breakpoints:
             for each in chosen:
                 await self._send(each, [x for x in self.all if x is not each])
 
-    async def _send(self, changed: Breakpoint, after: list[Breakpoint]) -> None:
+    async def _send(self, changed: AdapterBreakpoint, after: list[AdapterBreakpoint]) -> None:
         group = [x for x in after if (x.kind, x.file) == (changed.kind, changed.file)]
         source = {} if changed.file is None else {"source": {"path": changed.file}}
-        wishes = [each.wish for each in group]
+        sent = [each.arguments for each in group]
         self._early.clear()
         # Once it is sent the adapter has the new list, whether or not the caller still waits.
         with trio.CancelScope(shield=True):
-            body = await self._ask(_REQUESTS[changed.kind][0], breakpoints=wishes, **source)
+            body = await self._ask(_REQUESTS[changed.kind][0], breakpoints=sent, **source)
         for each, state in zip(group, body.get("breakpoints") or [], strict=False):
             each.state = state | self._early.get(state.get("id"), {})
         self.all = after
@@ -92,5 +98,5 @@ class Breakpoints:
         for each in self.with_ids([state.get("id")]):
             each.state |= state
 
-    def with_ids(self, adapters_ids: list[Any]) -> list[Breakpoint]:
+    def with_ids(self, adapters_ids: list[Any]) -> list[AdapterBreakpoint]:
         return [each for each in self.all if each.state.get("id", self) in adapters_ids]

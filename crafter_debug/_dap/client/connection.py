@@ -39,7 +39,9 @@ async def end(process: trio.Process) -> None:
             await stream.aclose()
 
 
-class Pending:
+class PendingResponse:
+    """A request that was sent to the adapter, and its response once that has come."""
+
     def __init__(self, command: str) -> None:
         self.command = command
         self.done = trio.Event()
@@ -57,7 +59,9 @@ class Pending:
         return {} if self.body is None else self.body
 
 
-class Connection:
+class AdapterConnection:
+    """The pipes to an adapter's process. Pairs its responses with our requests."""
+
     def __init__(
         self,
         on_event: Callable[[str, Message], None],
@@ -67,7 +71,7 @@ class Connection:
         self._on_event = on_event
         self._served = served
         self._seq = itertools.count(1)
-        self._pending: dict[int, Pending] = {}
+        self._pending: dict[int, PendingResponse] = {}
         self._outgoing, self._unsent = trio.open_memory_channel[bytes](math.inf)
         self._last_words = b""
         #: Set once the adapter is gone.
@@ -93,11 +97,11 @@ class Connection:
                 pending.done.set()
             await end(process)
 
-    def send(self, command: str, arguments: Mapping[str, Any]) -> Pending:
+    def send(self, command: str, arguments: Mapping[str, Any]) -> PendingResponse:
         if self.death is not None:
             raise self.death
         seq = self._put({"type": "request", "command": command, "arguments": dict(arguments)})
-        pending = self._pending[seq] = Pending(command)
+        pending = self._pending[seq] = PendingResponse(command)
         return pending
 
     def _put(self, message: Message) -> int:

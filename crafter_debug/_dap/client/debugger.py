@@ -16,9 +16,9 @@ from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT, MAX_DEBUGGEE_OUTPUT
 from ..._protocol.messages import drop_none
 from ..framing import Message
-from .breakpoints import Breakpoint, Breakpoints
-from .connection import PIPES, Connection, end, exited, spawn
-from .presets import Adapter
+from .breakpoints import AdapterBreakpoint, AdapterBreakpoints
+from .connection import PIPES, AdapterConnection, end, exited, spawn
+from .presets import AdapterPreset
 
 Move = Literal["resume", "pause", "next", "into", "out"]
 
@@ -37,13 +37,16 @@ _HELLO = {
 
 
 class Debugger:
-    """Events are taken in from the start, and only change state. So none can be missed."""
+    """A program under another debugger's adapter, and what is known of its state.
 
-    def __init__(self, adapter: Adapter) -> None:
+    Events are taken in from the start, and only change state. So none can be missed.
+    """
+
+    def __init__(self, adapter: AdapterPreset) -> None:
         self.adapter = adapter
         self.state: Literal["starting", "running", "stopped", "exited"] = "starting"
         self.capabilities: Message = {}
-        self.breakpoints = Breakpoints(self.ask, self.require)
+        self.breakpoints = AdapterBreakpoints(self.ask, self.require)
         self.output = b""
         #: The body of the last `stopped` event.
         self._stop: Message = {}
@@ -56,9 +59,11 @@ class Debugger:
         self._changed = trio.Event()
         self._scope = trio.CancelScope()
         self._nursery: trio.Nursery
-        self._connection = Connection(self._on_event, {"runInTerminal": self._run_in_terminal})
+        self._connection = AdapterConnection(
+            self._on_event, {"runInTerminal": self._run_in_terminal}
+        )
 
-    # Its life
+    # Starting and ending
 
     async def run(self, process: trio.Process, task_status: Any) -> None:
         try:
@@ -72,7 +77,11 @@ class Debugger:
             self._notify()
 
     async def start(
-        self, nursery: trio.Nursery, request: str, configuration: Message, first: list[Breakpoint]
+        self,
+        nursery: trio.Nursery,
+        request: str,
+        configuration: Message,
+        first: list[AdapterBreakpoint],
     ) -> None:
         """If this raises, the adapter has been ended."""
         try:
@@ -99,7 +108,9 @@ class Debugger:
                 error.code, f"{error.message}\n{self.adapter.how_to_install}"
             ) from None
 
-    async def _begin(self, request: str, configuration: Message, first: list[Breakpoint]) -> None:
+    async def _begin(
+        self, request: str, configuration: Message, first: list[AdapterBreakpoint]
+    ) -> None:
         # Some adapters answer only after `configurationDone`, so the answer is collected last.
         self._has_launched, self.cwd = request == "launch", configuration.get("cwd")
         starting = self._connection.send(request, configuration)

@@ -14,7 +14,9 @@ from ..._protocol.limits import MAX_DEBUGGERS, SECONDS_IDLE
 from .debugger import Debugger
 
 
-class _Entry:
+class _OpenDebugger:
+    """A debugger, with how many calls are using it and its idle timer."""
+
     def __init__(self, debugger: Debugger) -> None:
         self.debugger = debugger
         self.users = 0
@@ -22,10 +24,12 @@ class _Entry:
 
 
 class Debuggers:
+    """The open debuggers, by number."""
+
     def __init__(self, nursery: trio.Nursery) -> None:
         self.nursery = nursery
         self._numbers = itertools.count(1)
-        self._entries: dict[int, _Entry] = {}
+        self._entries: dict[int, _OpenDebugger] = {}
 
     def add(self, debugger: Debugger) -> int:
         for entry in self._entries.values():
@@ -34,7 +38,7 @@ class Debuggers:
         if sum(x.debugger.state != "exited" for x in self._entries.values()) >= MAX_DEBUGGERS:
             message = f"{MAX_DEBUGGERS} debuggers are open, which is the limit. Terminate one."
             raise DebugError("busy", message)
-        self._entries[number := next(self._numbers)] = entry = _Entry(debugger)
+        self._entries[number := next(self._numbers)] = entry = _OpenDebugger(debugger)
         self.nursery.start_soon(self._close_when_idle, number, entry)
         return number
 
@@ -56,7 +60,7 @@ class Debuggers:
             if not entry.users:
                 entry.idle.deadline = trio.current_time() + SECONDS_IDLE
 
-    async def _close_when_idle(self, number: int, entry: _Entry) -> None:
+    async def _close_when_idle(self, number: int, entry: _OpenDebugger) -> None:
         try:
             with entry.idle:
                 await trio.sleep_forever()

@@ -10,20 +10,20 @@ from typing import NamedTuple
 
 from ..._protocol.errors import DebugError, shorten, unknown
 from ..framing import Message
-from .breakpoints import Breakpoint
+from .breakpoints import AdapterBreakpoint
 from .debugger import Debugger
 
 
-def at_line(place: str, cwd: str | None, options: Message) -> Breakpoint:
+def at_line(place: str, cwd: str | None, options: Message) -> AdapterBreakpoint:
     if (parts := re.fullmatch(r"\s*(.+?):(\d{1,9})(:\d+)?\s*", place)) is None:
         raise DebugError("bad_request", f"{shorten(place)!r} is not FILE:LINE, such as main.c:42.")
     file = Path(cwd or ".", parts[1])  # A native debugger also takes a bare name.
     path = os.path.normpath(file.absolute()) if file.exists() else parts[1]
-    return Breakpoint("source", place, {"line": int(parts[2])} | options, path)
+    return AdapterBreakpoint("source", place, {"line": int(parts[2])} | options, path)
 
 
 class View(NamedTuple):
-    """With None, it is of the thread that stopped."""
+    """One stack frame of a stopped program. With no `thread`, it is of the one that stopped."""
 
     debugger: Debugger
     thread: int | None = None
@@ -111,14 +111,14 @@ class View(NamedTuple):
         )
         return list(found["instructions"][offset:])
 
-    async def on_write(self, variable: str, options: Message) -> Breakpoint:
+    async def on_write(self, variable: str, options: Message) -> AdapterBreakpoint:
         """`variable` is a name in one of the frame's scopes, or a member of any expression."""
         self.debugger.require("DataBreakpoints")
         owner, name = await self._owner_of(variable.strip())
         info = await self.debugger.ask("dataBreakpointInfo", variablesReference=owner, name=name)
         if not info.get("dataId"):
             raise DebugError("unsupported", f"Cannot watch {variable}: {info.get('description')}")
-        return Breakpoint(
+        return AdapterBreakpoint(
             "data", variable, {"dataId": info["dataId"], "accessType": "write"} | options
         )
 

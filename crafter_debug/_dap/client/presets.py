@@ -24,7 +24,9 @@ class Target(NamedTuple):
     pid: int | None = None
 
 
-class Adapter(NamedTuple):
+class AdapterPreset(NamedTuple):
+    """How to find and start one adapter, and its names for a few options."""
+
     name: str
     #: None if it is not installed.
     find: Callable[[], list[str] | None]
@@ -68,33 +70,33 @@ def _module(package: str, *args: str) -> Callable[[], list[str] | None]:
 
 
 _PRESETS = [
-    Adapter(
+    AdapterPreset(
         "lldb-dap",
         _on_path(["lldb-dap", *(f"lldb-dap-{version}" for version in range(30, 17, -1))]),
         "Put LLVM's lldb on PATH, such as with `conda install -c conda-forge lldb`.",
         is_native=True,
     ),
-    Adapter(
+    AdapterPreset(
         "gdb",
         _on_path(["gdb"], "--quiet", "--interpreter=dap"),
         "Install gdb 14 or later, such as with `conda install -c conda-forge gdb`.",
         is_native=True,
         entry_key="stopAtBeginningOfMainSubprogram",
     ),
-    Adapter(
+    AdapterPreset(
         "debugpy",
         _module("debugpy", "debugpy.adapter"),
         "Run `pip install debugpy`.",
         pid_key="processId",
     ),
-    Adapter(
+    AdapterPreset(
         "crafter-debug", _module("crafter_debug", "crafter_debug", "dap"), "", pid_key="instance"
     ),
 ]
 PRESETS = {adapter.name: adapter for adapter in _PRESETS}
 
 
-def adapter_for(name: str, command: list[str] | None) -> Adapter:
+def adapter_for(name: str, command: list[str] | None) -> AdapterPreset:
     """With `command`, that is run in its place, and `name` says only how to speak to it."""
     if name not in PRESETS:
         raise unknown("adapter", name, PRESETS, "Use one of those, or give its `command`.")

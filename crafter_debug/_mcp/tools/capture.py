@@ -10,7 +10,7 @@ from ..._protocol import operations as ops
 from ..games import GameConnection
 from ..results import MAX_PICTURE_SIDE, PICTURE_SIDE, Outcome, fit_picture
 from ..summaries import summarised
-from ..tool import TIMEOUT, Server, fields_of, optional, picked, tool
+from ..tool import TIMEOUT, ServerState, fields_of, optional, picked, tool
 
 
 @tool(
@@ -18,7 +18,7 @@ from ..tool import TIMEOUT, Server, fields_of, optional, picked, tool
     ("plot", bool, False),
     TIMEOUT,
 )
-async def trace(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def trace(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Record expressions on each of the next `ticks`, stepping the game if it is paused, with
     keys to `hold` or `tap`. Returns each one's extremes and changes, and perhaps a `plot`."""
     params = picked(args, "exprs", "ticks", "hold", "tap")
@@ -26,7 +26,7 @@ async def trace(server: Server, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(optional("scale", ops.Scale), *fields_of(ops.Screenshot, "region"), read_only=True)
-async def screenshot(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def screenshot(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """The game's picture, at most 800 pixels a side unless `scale` is given. `region` is
     [x, y, width, height] in the game's pixels; enlarge a small one to see detail."""
     shot = await game.ask("screenshot", scale=args.scale, region=args.region)

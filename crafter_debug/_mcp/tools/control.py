@@ -18,7 +18,7 @@ from ..._protocol.messages import drop_none
 from ..games import GameConnection
 from ..results import PICTURE_SIDE, Outcome, fit_picture
 from ..summaries import stop_digest
-from ..tool import TIMEOUT, Server, exactly_one, fields_of, optional, picked, tool
+from ..tool import TIMEOUT, ServerState, exactly_one, fields_of, optional, picked, tool
 
 _Point = tuple[ops.Pixel, ops.Pixel]
 _BREAK_FIELDS = (*BREAK_KINDS, "condition", "hits", "log")
@@ -34,7 +34,7 @@ _BREAK_FIELDS = (*BREAK_KINDS, "condition", "hits", "log")
     *fields_of(ops.Click, "button"),
     TIMEOUT,
 )
-async def step(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def step(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Pause, play `count` ticks or until the expression `until` holds (600 at most by default),
     then report the expressions in `get` and a `screenshot`, or a contact `sheet` of the motion.
     Input: keys to `hold` throughout or `tap` at the start ("right", "space", "ctrl+s"); text to
@@ -76,7 +76,7 @@ async def step(server: Server, game: GameConnection, args: Any) -> Outcome:
     *fields_of(ops.Press, "ticks"),
     TIMEOUT,
 )
-async def control(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def control(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Pause the game (`at_line`: even inside an endless loop); resume it, and `wait` for the next
     stop; or step by lines: next, into, out. Or set the `speed` at which it runs, or `press` keys
     for `ticks` without pausing it."""
@@ -108,7 +108,7 @@ async def control(server: Server, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(optional("until", ops.Source), optional("on_change", ops.Source), TIMEOUT)
-async def wait(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def wait(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """While the game runs, wait `until` an expression holds, or for the next change of `on_change`.
     With neither, for its next stop. For a paused game use `step` with `until`."""
     if args.until is None and args.on_change is None:
@@ -138,7 +138,7 @@ async def wait(server: Server, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(*fields_of(ops.AddBreak, *_BREAK_FIELDS), optional("remove", int | Literal["all"]))
-async def break_(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def break_(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Pause on the very tick on which `when` turns true or the value of `on_change` changes,
     whether running or stepping. Or stop `at` "file.py:42", in a `function`, or on an `exception`
     (a class, "any" or "uncaught"): if a `condition` holds, from so many `hits` on, or only to `log`

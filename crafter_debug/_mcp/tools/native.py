@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from ..._dap.client.breakpoints import Breakpoint
+from ..._dap.client.breakpoints import AdapterBreakpoint
 from ..._dap.client.debugger import PATIENCE, Debugger, Move, place_of
 from ..._dap.client.inspection import View, at_line
 from ..._dap.client.presets import PRESETS, Target, adapter_for
@@ -18,7 +18,7 @@ from ..._protocol.errors import DebugError, shorten
 from ..._protocol.limits import DEFAULT_PAGE, DEFAULT_TIMEOUT
 from ..._protocol.messages import drop_none
 from ..results import Outcome
-from ..tool import TIMEOUT, Field, Server, Tool, exactly_one, optional, tool
+from ..tool import TIMEOUT, Field, ServerState, Tool, exactly_one, optional, tool
 
 _Count = Annotated[int, Meta(ge=1, le=2_048)]
 _WHERE: tuple[Field, ...] = (optional("thread", int), ("stack_frame", ops.Index, 0))
@@ -27,7 +27,7 @@ _OUTPUT_PAGE = 6_000
 Act = Callable[[Debugger, Any], Awaitable[Any]]
 
 
-async def _with_snapshot(server: Server, number: int | None, act: Act, args: Any) -> Outcome:
+async def _with_snapshot(server: ServerState, number: int | None, act: Act, args: Any) -> Outcome:
     with server.debuggers.use(number) as (number, debugger):
         result, error = None, None
         try:
@@ -46,7 +46,7 @@ def _on_debugger(*fields: Field) -> Callable[[Act], Tool]:
     def declare(act: Act) -> Tool:
         @tool(*fields, optional("debugger", int), TIMEOUT, on_game=False)
         @functools.wraps(act)
-        async def run(server: Server, args: Any) -> Outcome:
+        async def run(server: ServerState, args: Any) -> Outcome:
             PATIENCE.set(args.timeout or DEFAULT_TIMEOUT)
             return await _with_snapshot(server, args.debugger, act, args)
 
@@ -69,7 +69,7 @@ def _on_debugger(*fields: Field) -> Callable[[Act], Tool]:
     TIMEOUT,
     on_game=False,
 )
-async def native_start(server: Server, args: Any) -> Outcome:
+async def native_start(server: ServerState, args: Any) -> Outcome:
     """Debug C or C++, or a crash in an extension: launch a `program` (or a .py script), or `attach`
     to a pid or a game's name. `breakpoints` are "file.c:42" or function names. It waits `timeout`
     seconds (3) for a first stop. `command` runs any other DAP adapter, and `configuration` adds
@@ -95,8 +95,8 @@ async def native_start(server: Server, args: Any) -> Outcome:
     return await _with_snapshot(server, server.debuggers.add(Debugger(adapter)), start, args)
 
 
-def _in_function(name: str, options: dict[str, Any]) -> Breakpoint:
-    return Breakpoint("function", name, {"name": name} | options)
+def _in_function(name: str, options: dict[str, Any]) -> AdapterBreakpoint:
+    return AdapterBreakpoint("function", name, {"name": name} | options)
 
 
 def _listed(debugger: Debugger) -> list[dict[str, Any]]:
@@ -122,8 +122,8 @@ async def native_break(debugger: Debugger, args: Any) -> Any:
             case "function":
                 new = _in_function(args.function, options)
             case "instruction":
-                wish = {"instructionReference": await view.address(args.instruction)}
-                new = Breakpoint("instruction", args.instruction, wish | options)
+                arguments = {"instructionReference": await view.address(args.instruction)}
+                new = AdapterBreakpoint("instruction", args.instruction, arguments | options)
             case _:
                 new = await view.on_write(args.data, options)
         debugger.breakpoints.check(new, without=args.remove)

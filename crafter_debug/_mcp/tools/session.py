@@ -15,11 +15,11 @@ from ..._options.options import Options, choice_fields
 from ..._protocol import operations as ops
 from ..games import GameConnection
 from ..results import MAX_CHARACTERS, Outcome, as_text, frame_line
-from ..tool import Server, fields_of, optional, tool
+from ..tool import ServerState, fields_of, optional, tool
 
 
 @tool(read_only=True, on_game=False)
-async def instances(server: Server, args: Any) -> Outcome:
+async def instances(server: ServerState, args: Any) -> Outcome:
     """List the running games. Other tools take a name or id from here as `instance`, which may
     be left out while only one runs."""
     hosts = search.instances()
@@ -42,7 +42,7 @@ async def instances(server: Server, args: Any) -> Outcome:
     *choice_fields(headless=True, paused=True),
     on_game=False,
 )
-async def launch(server: Server, args: Any) -> Outcome:
+async def launch(server: ServerState, args: Any) -> Outcome:
     """Run an unmodified pygame, pyglet or arcade script or module, paused at its first frame
     (which may be a loading screen: step before reading state). Launching it again replaces it.
     A seed makes runs repeat exactly. `record` names its tape; `replay` follows one, and a step
@@ -59,7 +59,7 @@ async def launch(server: Server, args: Any) -> Outcome:
     optional("source", str),
     read_only=True,
 )
-async def status(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def status(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """The game's status (with the traceback if it crashed); its commands, watches and exposed
     roots; every thread's stack; frame times and memory; its modules; or one file's `source`.
     Works while the game is stuck."""
@@ -86,7 +86,7 @@ async def status(server: Server, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(*fields_of(ops.Log, "since", "severity"), read_only=True)
-async def log(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def log(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """The timeline: the game's output and logs, calls, input, pauses and breaks. Gives the
     latest entries, or those after number `since`."""
     timeline = await game.ask("log", since=args.since, severity=args.severity)
@@ -106,7 +106,7 @@ async def log(server: Server, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(*fields_of(ops.Quit, "force"))
-async def quit_(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def quit_(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Ask the game to close; with `force`, end its process even if it is stuck."""
     with server.games.leaving_old_output(game.instance):
         await game.ask("quit", force=args.force)

@@ -11,11 +11,11 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..games import GameConnection
 from ..results import Outcome, frame_line
-from ..tool import TIMEOUT, Server, exactly_one, fields_of, optional, picked, tool
+from ..tool import TIMEOUT, ServerState, exactly_one, fields_of, optional, picked, tool
 
 
 @tool(*fields_of(ops.Call, "name", "args", "kwargs"), TIMEOUT)
-async def call(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def call(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Run a command that the game registered. `status` with show="commands" lists them."""
     return Outcome(await game.ask("call", **picked(args, "name", "args", "kwargs")))
 
@@ -28,7 +28,7 @@ async def call(server: Server, game: GameConnection, args: Any) -> Outcome:
     ("locals", bool, False),
     *fields_of(ops.Get, "stack_frame"),
 )
-async def get(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut
     at `depth` (2 suits a sprite) and `size`; with nothing given, all watches. `inspect`: one
     value's children, each with its expression. `find`: a class's live instances, with handles such
@@ -59,7 +59,7 @@ async def get(server: Server, game: GameConnection, args: Any) -> Outcome:
     *fields_of(ops.Set, "stack_frame"),
     TIMEOUT,
 )
-async def set_(server: Server, game: GameConnection, args: Any) -> Outcome:
+async def set_(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Change state: assign `value` to `target` (a name, attribute or item), keeping its type; or
     run the Python statements in `code`, and get what they print and the last one's value."""
     if exactly_one(args, "target", "code") == "code":
@@ -72,6 +72,6 @@ async def set_(server: Server, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(("cursor", str), read_only=True, on_game=False)
-async def rest(server: Server, args: Any) -> Outcome:
+async def rest(server: ServerState, args: Any) -> Outcome:
     """Read a result that was cut, a page at a time, from the `cursor` that it names."""
     return Outcome(server.pager.page(args.cursor))

@@ -1,1 +1,1 @@
-"""Starts and ends a game's process, from outside it. Inside, `_runner` takes over."""
+"""Starts and ends a game's process, from outside it. Inside, `_run.child` takes over."""

@@ -74,7 +74,10 @@ def _exit_of(process: GameProcess) -> DebugError | None:
 
 
 class _OwningLink:
-    """Knows how the game ended even when the game could not say, as after a segfault."""
+    """A link to a launched game, which ends the game when it is closed.
+
+    It knows how the game ended even when the game could not say, as after a segfault.
+    """
 
     def __init__(self, link: SocketLink, process: GameProcess) -> None:
         self._link = link

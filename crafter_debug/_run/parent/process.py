@@ -30,7 +30,7 @@ _SECONDS_TO_END = 1.0
 
 
 class GameProcess:
-    """Its output goes to the file `log`."""
+    """A game's process, as its launcher sees it. Its output goes to the file `log`."""
 
     def __init__(
         self,

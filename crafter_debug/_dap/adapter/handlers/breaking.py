@@ -9,13 +9,13 @@ from typing import Any
 
 from ...._protocol.errors import DebugError, unknown
 from ...._protocol.limits import MAX_PAGE
-from ..references import Frame, Report, Value, Variables
-from ..session import Session
+from ..references import Frame, Report, Value, VariableScope
+from ..session import EditorSession
 from ..table import Arguments, handles
 from .variables import child_of
 
 
-class Options(Arguments, kw_only=True):
+class BreakOptions(Arguments, kw_only=True):
     condition: str | None = None
     hit_condition: str | None = None
     log_message: str | None = None
@@ -25,35 +25,35 @@ class Options(Arguments, kw_only=True):
         return place | {name: text for name, text in given.items() if text and text.strip()}
 
 
-class Source(Arguments):
+class SourceFile(Arguments):
     path: str | None = None
     source_reference: int | None = None
 
 
-class AtLine(Options, kw_only=True):
+class AtLine(BreakOptions, kw_only=True):
     line: int
 
 
 class SetBreakpoints(Arguments):
-    source: Source
+    source: SourceFile
     breakpoints: list[AtLine] = []
     lines: list[int] = []
 
 
 @handles("setBreakpoints")
-async def set_breakpoints(session: Session, args: SetBreakpoints) -> object:
+async def set_breakpoints(session: EditorSession, args: SetBreakpoints) -> object:
     if not args.source.path:
         raise DebugError("unsupported", "A breakpoint needs a file. Use a function breakpoint.")
     path = Path(session.editor.path_of(args.source.path)).absolute()
     session.editor.note_spelling(path)
-    wishes: list[tuple[dict[str, Any], int | None]] = []
+    requested: list[tuple[dict[str, Any], int | None]] = []
     for each in args.breakpoints or [AtLine(line=line) for line in args.lines]:
         line = each.line - session.editor.line_offset
-        wishes.append((each.params(at=f"{path}:{line}"), line))
-    return {"breakpoints": await session.breakpoints.replace(f"file {path}", wishes)}
+        requested.append((each.params(at=f"{path}:{line}"), line))
+    return {"breakpoints": await session.breakpoints.replace(f"file {path}", requested)}
 
 
-class InFunction(Options, kw_only=True):
+class InFunction(BreakOptions, kw_only=True):
     name: str
 
 
@@ -62,14 +62,16 @@ class SetFunctionBreakpoints(Arguments):
 
 
 @handles("setFunctionBreakpoints")
-async def set_function_breakpoints(session: Session, args: SetFunctionBreakpoints) -> object:
+async def set_function_breakpoints(session: EditorSession, args: SetFunctionBreakpoints) -> object:
     return await _replace(
         session, "function", [x.params(function=x.name) for x in args.breakpoints]
     )
 
 
-async def _replace(session: Session, group: str, wishes: list[dict[str, Any]]) -> dict[str, Any]:
-    return {"breakpoints": await session.breakpoints.replace(group, [(x, None) for x in wishes])}
+async def _replace(
+    session: EditorSession, group: str, requested: list[dict[str, Any]]
+) -> dict[str, Any]:
+    return {"breakpoints": await session.breakpoints.replace(group, [(x, None) for x in requested])}
 
 
 class Filter(Arguments):
@@ -83,7 +85,9 @@ class SetExceptionBreakpoints(Arguments):
 
 
 @handles("setExceptionBreakpoints")
-async def set_exception_breakpoints(session: Session, args: SetExceptionBreakpoints) -> object:
+async def set_exception_breakpoints(
+    session: EditorSession, args: SetExceptionBreakpoints
+) -> object:
     names = []
     for each in [*(Filter(filter_id=name) for name in args.filters), *args.filter_options]:
         if each.filter_id not in (known := ("raised", "uncaught")):
@@ -100,15 +104,15 @@ class DataBreakpointInfo(Arguments):
 
 
 @handles("dataBreakpointInfo")
-async def data_breakpoint_info(session: Session, args: DataBreakpointInfo) -> object:
+async def data_breakpoint_info(session: EditorSession, args: DataBreakpointInfo) -> object:
     """The value is compared between ticks, so its expression must mean the same there."""
     expr: str | None = args.name
     if args.variables_reference:
         owner = session.references.get(args.variables_reference)
-        if isinstance(owner, Variables) and owner.globals:
+        if isinstance(owner, VariableScope) and owner.globals:
             page = await session.ask("locals", stack_frame=owner.frame.stack_frame, limit=1)
             expr = f"{page['module']}.{args.name}"
-        elif isinstance(owner, Variables):
+        elif isinstance(owner, VariableScope):
             expr = None if owner.frame.lasting is False else args.name
         elif isinstance(owner, Value):
             expr = await _lasting_path(session, owner, args.name)
@@ -129,7 +133,7 @@ async def data_breakpoint_info(session: Session, args: DataBreakpointInfo) -> ob
     }
 
 
-async def _names_a_passing_local(session: Session, expr: str, frame: Frame) -> bool:
+async def _names_a_passing_local(session: EditorSession, expr: str, frame: Frame) -> bool:
     if frame.lasting is not False:
         return False
     try:
@@ -141,14 +145,14 @@ async def _names_a_passing_local(session: Session, expr: str, frame: Frame) -> b
     return any(child["name"] in names for child in page["children"])
 
 
-async def _lasting_path(session: Session, owner: Value, name: str) -> str:
+async def _lasting_path(session: EditorSession, owner: Value, name: str) -> str:
     if not owner.frame.lasting:
         where: dict[str, Any] = {"expr": owner.expr, "stack_frame": owner.frame.stack_frame}
         owner = owner._replace(expr=(await session.ask("inspect", handle=True, **where))["handle"])
     return await child_of(session, owner, name)
 
 
-class OnData(Options, kw_only=True):
+class OnData(BreakOptions, kw_only=True):
     data_id: str
     access_type: str | None = None
 
@@ -166,9 +170,9 @@ class SetDataBreakpoints(Arguments):
 
 
 @handles("setDataBreakpoints")
-async def set_data_breakpoints(session: Session, args: SetDataBreakpoints) -> object:
+async def set_data_breakpoints(session: EditorSession, args: SetDataBreakpoints) -> object:
     problems = [each.problem() for each in args.breakpoints]
-    wishes = [{"on_change": each.data_id} for each in args.breakpoints if not each.problem()]
-    made = iter((await _replace(session, "data", wishes))["breakpoints"])
+    requested = [{"on_change": each.data_id} for each in args.breakpoints if not each.problem()]
+    made = iter((await _replace(session, "data", requested))["breakpoints"])
     failed = {"verified": False, "reason": "failed"}
     return {"breakpoints": [failed | {"message": x} if x else next(made) for x in problems]}

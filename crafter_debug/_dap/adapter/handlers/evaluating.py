@@ -8,7 +8,7 @@ from typing import Any
 from ...._format.rendering import escape_control_chars, short_repr
 from ...._protocol.errors import DebugError
 from ..console import ConsoleVerb
-from ..session import Session, stop_key
+from ..session import EditorSession, stop_key
 from ..table import Arguments, BackgroundReply, handles
 from .variables import assign, describe
 
@@ -20,7 +20,7 @@ class Evaluate(Arguments):
 
 
 @handles("evaluate")
-async def evaluate(session: Session, args: Evaluate) -> object:
+async def evaluate(session: EditorSession, args: Evaluate) -> object:
     text = args.expression.strip()
     session.require_game()
     if args.context == "repl" and text.startswith(":"):
@@ -57,12 +57,12 @@ class SetExpression(Arguments):
 
 
 @handles("setExpression")
-async def set_expression(session: Session, args: SetExpression) -> object:
+async def set_expression(session: EditorSession, args: SetExpression) -> object:
     frame = session.references.frame(args.frame_id)
     return await assign(session, args.expression.strip(), args.value, frame)
 
 
-async def _run_verb(session: Session, verb: ConsoleVerb) -> dict[str, Any]:
+async def _run_verb(session: EditorSession, verb: ConsoleVerb) -> dict[str, Any]:
     game, before = session.require_game(), stop_key(await session.ask("changes"))
     has_succeeded, said = await verb.run(game.instance, game.plan.cwd if game.plan else None)
     may_have_moved = verb.may_move() and session.game is game

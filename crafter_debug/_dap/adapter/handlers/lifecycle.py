@@ -15,8 +15,8 @@ from ...._options.options import Options, choice_fields
 from ...._protocol.errors import DebugError
 from ...._run.parent.tapes import with_tapes
 from ..connection_task import run_connection
-from ..game import Game, Plan
-from ..session import GAME_THREAD, Session
+from ..game import Debuggee, Plan
+from ..session import GAME_THREAD, EditorSession
 from ..table import HANDLERS, Arguments, Then, handles
 
 _CAN = """
@@ -44,7 +44,7 @@ class Initialize(Arguments):
 
 
 @handles("initialize")
-async def initialize(session: Session, args: Initialize) -> Then:
+async def initialize(session: EditorSession, args: Initialize) -> Then:
     if session.is_initialized:
         raise DebugError("bad_request", "`initialize` comes once. Start another adapter.")
     session.is_initialized, session.editor.uses_uris = True, args.path_format == "uri"
@@ -87,13 +87,13 @@ class Launch(_Choices):  # type: ignore[misc]
 
 
 @handles("launch", moves=True)
-async def launch(session: Session, args: Launch) -> Then:
+async def launch(session: EditorSession, args: Launch) -> Then:
     _require_no_game(session)
     return await _launch(session, args.plan())
 
 
-async def _launch(session: Session, plan: Plan) -> Then:
-    game = await Game.launch(session.editor, plan)
+async def _launch(session: EditorSession, plan: Plan) -> Then:
+    game = await Debuggee.launch(session.editor, plan)
     await _begin(session, game)
     if session.is_configured:
         await _let_go(session)
@@ -109,43 +109,43 @@ class Attach(Arguments):
 
 
 @handles("attach", moves=True)
-async def attach(session: Session, args: Attach) -> Then:
+async def attach(session: EditorSession, args: Attach) -> Then:
     _require_no_game(session)
     return await _attach(session, locate(args.selector()))
 
 
-async def _attach(session: Session, instance: Instance) -> Then:
-    await _begin(session, game := Game(instance, None))
+async def _attach(session: EditorSession, instance: Instance) -> Then:
+    await _begin(session, game := Debuggee(instance, None))
     if ((await session.ask("status"))["stop"] or {}).get("reason") == "start":
         await session.own_the_pause()  # It was waiting for someone like us.
     return _announcing(session, game, "attach")
 
 
-def _require_no_game(session: Session) -> None:
+def _require_no_game(session: EditorSession) -> None:
     if session.game is not None:
         raise DebugError("busy", "A game is being debugged already. Start another session.")
 
 
-async def _begin(session: Session, game: Game) -> None:
+async def _begin(session: EditorSession, game: Debuggee) -> None:
     try:
         await session.nursery.start(run_connection, session, game)
     except* DebugError as group:
         raise group.exceptions[0] from None
 
 
-def _announcing(session: Session, game: Game, method: str) -> Then:
+def _announcing(session: EditorSession, game: Debuggee, method: str) -> Then:
     facts = {"name": game.instance.name, "systemProcessId": game.instance.pid}
     return Then(None, lambda: session.editor.event("process", startMethod=method, **facts))
 
 
 @handles("configurationDone", moves=True)
-async def configuration_done(session: Session, args: Arguments) -> None:
+async def configuration_done(session: EditorSession, args: Arguments) -> None:
     was_configured, session.is_configured = session.is_configured, True
     if not was_configured and session.game is not None:
         await _let_go(session)
 
 
-async def _let_go(session: Session) -> None:
+async def _let_go(session: EditorSession) -> None:
     await session.breakpoints.settle()
     if (plan := session.require_game().plan) is not None:
         session.went_on("entry" if plan.stops_on_entry else None)
@@ -155,13 +155,13 @@ async def _let_go(session: Session) -> None:
             await session.ask("resume")
 
 
-class Restart(Arguments):
+class RestartArguments(Arguments):
     #: The editor's latest configuration, as for `launch` or `attach`.
     arguments: dict[str, Any] | None = None
 
 
 @handles("restart", moves=True)
-async def restart(session: Session, args: Restart) -> Then:
+async def restart(session: EditorSession, args: RestartArguments) -> Then:
     """On the tape if it can be, so that the same input is played on the edited code."""
     game = session.require_game()
     wanted = _wanted(game, args.arguments)
@@ -189,7 +189,7 @@ async def restart(session: Session, args: Restart) -> Then:
     return Then(None, lambda: session.editor.event("continued", threadId=GAME_THREAD))
 
 
-def _wanted(game: Game, configuration: dict[str, Any] | None) -> Plan | Instance:
+def _wanted(game: Debuggee, configuration: dict[str, Any] | None) -> Plan | Instance:
     """How to launch the game, or the one to attach to."""
     if not configuration:
         return game.plan or game.instance
@@ -200,7 +200,7 @@ def _wanted(game: Game, configuration: dict[str, Any] | None) -> Plan | Instance
     return game.instance if selector is None else locate(selector)
 
 
-async def _replace(session: Session, game: Game, wanted: Plan | Instance) -> Then:
+async def _replace(session: EditorSession, game: Debuggee, wanted: Plan | Instance) -> Then:
     if isinstance(wanted, Plan):  # A mistake in the configuration does not cost the running game.
         wanted.options.check(cwd := Path(wanted.cwd or "."))
         with_tapes(wanted.options, cwd)
@@ -218,18 +218,18 @@ async def _replace(session: Session, game: Game, wanted: Plan | Instance) -> The
         raise
 
 
-async def _tell_of_the_end(session: Session) -> None:
+async def _tell_of_the_end(session: EditorSession) -> None:
     async with session.moving:
         session.editor.event("terminated")
 
 
 @handles("terminate", urgent=True)
-async def terminate(session: Session, args: Arguments) -> None:
+async def terminate(session: EditorSession, args: Arguments) -> None:
     session.require_game()
     await _quit(session, may_decline=True)
 
 
-async def _quit(session: Session, *, may_decline: bool = False) -> None:
+async def _quit(session: EditorSession, *, may_decline: bool = False) -> None:
     """As closing its window would; and by force if it does not heed that.
 
     With `may_decline`, a game that runs on, perhaps to ask whether to save, is left to.
@@ -253,7 +253,7 @@ class Disconnect(Arguments):
 
 
 @handles("disconnect")
-async def disconnect(session: Session, args: Disconnect) -> None:
+async def disconnect(session: EditorSession, args: Disconnect) -> None:
     if (game := session.game) is not None:
         if args.terminate_debuggee and game.plan is None:
             await _quit(session)

@@ -9,14 +9,14 @@ from msgspec import field
 from ...._format.rendering import escape_control_chars
 from ...._protocol.errors import DebugError
 from ..references import Frame
-from ..session import GAME_THREAD, Session
+from ..session import GAME_THREAD, EditorSession
 from ..table import Arguments, handles
-from .breaking import Source
+from .breaking import SourceFile
 from .moving import OnThread
 
 
 @handles("threads")
-async def threads(session: Session, args: Arguments) -> object:
+async def threads(session: EditorSession, args: Arguments) -> object:
     known = sorted(session.threads.values())
     if not known and session.game is not None:
         known = [(GAME_THREAD, "MainThread")]
@@ -31,7 +31,7 @@ class StackTrace(OnThread):
 
 
 @handles("stackTrace")
-async def stack_trace(session: Session, args: StackTrace) -> object:
+async def stack_trace(session: EditorSession, args: StackTrace) -> object:
     if args.thread_id == GAME_THREAD:
         stack = session.require_stop().stack
     else:
@@ -50,7 +50,7 @@ async def stack_trace(session: Session, args: StackTrace) -> object:
     return {"stackFrames": frames, "totalFrames": len(stack)}
 
 
-async def _glimpse(session: Session, thread: int) -> list[dict[str, Any]]:
+async def _glimpse(session: EditorSession, thread: int) -> list[dict[str, Any]]:
     """Of a thread that runs on."""
     for each in (await session.ask("stack"))["threads"]:
         if session.threads.get(each["id"], (None,))[0] == thread:
@@ -59,7 +59,7 @@ async def _glimpse(session: Session, thread: int) -> list[dict[str, Any]]:
 
 
 @handles("exceptionInfo")
-async def exception_info(session: Session, args: Arguments) -> object:
+async def exception_info(session: EditorSession, args: Arguments) -> object:
     if "traceback" not in (facts := session.require_stop().facts):
         raise DebugError("bad_request", "The game has not stopped on an exception.")
     text = escape_control_chars(facts.get("error", facts["message"]))
@@ -71,13 +71,13 @@ async def exception_info(session: Session, args: Arguments) -> object:
     }
 
 
-class ReadSource(Arguments):
-    source: Source = field(default_factory=Source)
+class SourceArguments(Arguments):
+    source: SourceFile = field(default_factory=Source)
     source_reference: int = 0
 
 
 @handles("source")
-async def source(session: Session, args: ReadSource) -> object:
+async def source(session: EditorSession, args: SourceArguments) -> object:
     file = session.editor.file_of(args.source.source_reference or args.source_reference)
     content = await session.ask(
         "source", file=file or session.editor.path_of(args.source.path or "")
@@ -85,13 +85,13 @@ async def source(session: Session, args: ReadSource) -> object:
     return {"content": content, "mimeType": "text/x-python"}
 
 
-class Modules(Arguments):
+class ModulesArguments(Arguments):
     start_module: int = 0
     module_count: int = 0
 
 
 @handles("modules")
-async def modules(session: Session, args: Modules) -> object:
+async def modules(session: EditorSession, args: ModulesArguments) -> object:
     loaded = await session.ask("modules")
     page = loaded[max(args.start_module, 0) :][
         : args.module_count if args.module_count > 0 else None
@@ -104,6 +104,6 @@ async def modules(session: Session, args: Modules) -> object:
 
 
 @handles("loadedSources")
-async def loaded_sources(session: Session, args: Arguments) -> object:
+async def loaded_sources(session: EditorSession, args: Arguments) -> object:
     files = dict.fromkeys(each["file"] for each in await session.ask("modules"))
     return {"sources": [session.editor.source_of(file) for file in files]}

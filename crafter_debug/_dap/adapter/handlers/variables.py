@@ -8,8 +8,8 @@ from typing import Any
 from ...._format.rendering import escape_control_chars, one_line, parts_of, short_repr
 from ...._protocol.errors import DebugError, unknown
 from ...._protocol.limits import MAX_PAGE
-from ..references import Copy, Frame, Report, Value, Variables
-from ..session import Session
+from ..references import Copy, Frame, Report, Value, VariableScope
+from ..session import EditorSession
 from ..table import Arguments, handles
 
 _MOST_UNPAGED = 5_000
@@ -23,7 +23,7 @@ class Scopes(Arguments):
 
 
 @handles("scopes")
-async def scopes(session: Session, args: Scopes) -> object:
+async def scopes(session: EditorSession, args: Scopes) -> object:
     add = session.references.add
     listed: list[dict[str, Any]] = []
     if (
@@ -34,9 +34,9 @@ async def scopes(session: Session, args: Scopes) -> object:
             {
                 "name": "Locals",
                 "presentationHint": "locals",
-                "variablesReference": add(Variables(frame, False)),
+                "variablesReference": add(VariableScope(frame, False)),
             },
-            {"name": "Globals", "variablesReference": add(Variables(frame, True))},
+            {"name": "Globals", "variablesReference": add(VariableScope(frame, True))},
         ]
     for name in ("Watches", "Frame loop", "Recent output"):
         listed.append({"name": name, "variablesReference": add(Report(name))})
@@ -51,13 +51,13 @@ class Page(Arguments):
 
 
 @handles("variables")
-async def variables(session: Session, args: Page) -> object:
+async def variables(session: EditorSession, args: Page) -> object:
     owner, start = session.references.get(args.variables_reference), max(args.start, 0)
     most = min(args.count, _MOST_UNPAGED) if args.count > 0 else _MOST_UNPAGED
     is_indexed = isinstance(owner, Value) and owner.is_indexed
     if args.filter == ("named" if is_indexed else "indexed"):
         return {"variables": []}
-    if isinstance(owner, Variables | Value):
+    if isinstance(owner, VariableScope | Value):
         listed = [
             {"name": one_line(child["name"]), "evaluateName": child["expr"]}
             | describe(session, child, owner.frame)
@@ -79,7 +79,7 @@ async def variables(session: Session, args: Page) -> object:
 
 
 async def _children(
-    session: Session, owner: Variables | Value, start: int, most: int
+    session: EditorSession, owner: VariableScope | Value, start: int, most: int
 ) -> AsyncIterator[dict[str, Any]]:
     which: dict[str, Any] = (
         {"expr": owner.expr} if isinstance(owner, Value) else {"globals": owner.globals}
@@ -99,7 +99,7 @@ async def _children(
         at = page["next"]
 
 
-def describe(session: Session, summary: dict[str, Any], frame: Frame) -> dict[str, Any]:
+def describe(session: EditorSession, summary: dict[str, Any], frame: Frame) -> dict[str, Any]:
     shown = {"value": one_line(short_repr(summary["value"], 400)), "type": summary["type"]}
     if not (total := summary["total"]):
         return shown | {"variablesReference": 0}
@@ -109,7 +109,7 @@ def describe(session: Session, summary: dict[str, Any], frame: Frame) -> dict[st
     return shown | {"variablesReference": number, size: min(total, 2**31 - 1)}
 
 
-async def _report(session: Session, name: str) -> list[tuple[str, Any]]:
+async def _report(session: EditorSession, name: str) -> list[tuple[str, Any]]:
     if name == "Watches":
         return list((await session.ask("get")).items())
     if name == "Frame loop":
@@ -119,7 +119,7 @@ async def _report(session: Session, name: str) -> list[tuple[str, Any]]:
     return [(f"{x['seq']} {x['kind']}, tick {x['tick']}", x["message"]) for x in entries]
 
 
-def _copied(session: Session, name: str, value: Any) -> dict[str, Any]:
+def _copied(session: EditorSession, name: str, value: Any) -> dict[str, Any]:
     number = session.references.add(Copy(value)) if parts_of(value) else 0
     return {
         "name": one_line(name),
@@ -128,7 +128,7 @@ def _copied(session: Session, name: str, value: Any) -> dict[str, Any]:
     }
 
 
-async def child_of(session: Session, owner: Value | Variables, name: str) -> str:
+async def child_of(session: EditorSession, owner: Value | VariableScope, name: str) -> str:
     """The expression for the child that the editor knows by `name`."""
     at = (
         int(name)
@@ -144,7 +144,7 @@ async def child_of(session: Session, owner: Value | Variables, name: str) -> str
     raise unknown("part", name, names, "Ask for the variables again.")
 
 
-async def assign(session: Session, target: str, value: str, frame: Frame) -> dict[str, Any]:
+async def assign(session: EditorSession, target: str, value: str, frame: Frame) -> dict[str, Any]:
     """`value` is an expression, which is how values are shown."""
     await session.ask("exec", code=f"{target} = (\n{value}\n)", stack_frame=frame.stack_frame)
     now = await session.ask("inspect", expr=target, limit=1, stack_frame=frame.stack_frame)
@@ -158,9 +158,9 @@ class SetVariable(Arguments):
 
 
 @handles("setVariable")
-async def set_variable(session: Session, args: SetVariable) -> object:
+async def set_variable(session: EditorSession, args: SetVariable) -> object:
     owner = session.references.get(args.variables_reference)
-    if isinstance(owner, Value | Variables):
+    if isinstance(owner, Value | VariableScope):
         return await assign(
             session, await child_of(session, owner, args.name), args.value, owner.frame
         )
