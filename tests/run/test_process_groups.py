@@ -74,7 +74,7 @@ def test_what_a_dead_game_had_started_ends_with_its_client(signalled, tmp_path, 
 
 
 async def test_what_a_dead_adapter_had_started_ends_with_it(signalled, tmp_path):
-    adapter = connection.Connection(lambda name, body: None, {})
+    adapter = connection.AdapterConnection(lambda name, body: None, {})
     await adapter.run(await connection.spawn(LEAVES_A_CHILD, **connection.PIPES))
     assert (signalled, adapter.death.message) == ([True], "The adapter exited with 3.")
     await_the_childs_end(tmp_path)
