@@ -72,7 +72,7 @@ async def exception_info(session: EditorSession, args: Arguments) -> object:
 
 
 class SourceArguments(Arguments):
-    source: SourceFile = field(default_factory=Source)
+    source: SourceFile = field(default_factory=SourceFile)
     source_reference: int = 0
 
 
