@@ -24,7 +24,8 @@ def test_picture(launch_game, n):
 @pytest.fixture
 def run_pytest(tmp_path, monkeypatch):
     (tmp_path / "test_game.py").write_text(TESTS)
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest")  # It can take seconds to load.
+    # Each of these loads hypothesis or trio, which pytest rewrites. That can take seconds a run.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest -p no:trio -p no:anyio")
 
     def run(*flags, status, **variables):
         for name, value in variables.items():
