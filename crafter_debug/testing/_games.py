@@ -18,6 +18,8 @@ _EVIDENCE_TIMEOUT = 3.0
 
 
 class _Evidence(NamedTuple):
+    """What is kept of a game for the report of a test that fails."""
+
     screenshot: Screenshot | None
     log: str
     #: The traceback of a game that has crashed, or the last output of one that has died.
@@ -60,7 +62,8 @@ class Game(Client):
         if self._evidence is None:
             shot, lines, traceback = None, [], ""
             try:
-                traceback = (self.status()["stop"] or {}).get("traceback", "").rstrip()
+                stop = self.status()["stop"]
+                traceback = stop.get("traceback", "").rstrip() if stop else ""
                 lines = [timeline_line(entry) for entry in self.log()["entries"]]
                 picture: dict[str, Any] = self.request("screenshot", timeout=_EVIDENCE_TIMEOUT)
                 shot = Screenshot(**picture)
@@ -75,6 +78,8 @@ class Game(Client):
 
 
 class Launcher:
+    """The games that one test has launched, and the folders for their pictures and evidence."""
+
     def __init__(self, stored: Path, scratch: Path, update: bool) -> None:
         self.stored = stored
         self.scratch = scratch
