@@ -1,16 +1,97 @@
-"""The interface between the session and one engine."""
+"""The interface between the debugger and one engine.
+
+An engine's folder declares an `EngineSpec`. That leads to its `Adapter`, which patches the engine
+to report each frame to a `Loop`. If its games can be recorded, the spec has a `ReplaySpec`, and the
+adapter has a `Recording`.
+
+The lowest layers and the CLI read the specs, so this file imports no other at run time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from .._core.loop.clock import GameClock, PlayTime
-from .._core.loop.inputs import Device
-from .._core.loop.tape_hooks import Tape
-from .._platform.patches import Patches
+if TYPE_CHECKING:
+    from .._core.loop.clock import GameClock, PlayTime
+    from .._core.loop.inputs import Device
+    from .._core.loop.tape_hooks import Tape
+    from .._platform.patches import Patches
 
+#: Reads the window's picture when it is called.
 Picture = Callable[[], object]
+#: Gives the short text of an engine's object, without running any of the game's code. It gets the
+#: engine's class, the object, and a function that reads an object's attributes.
+Summary = Callable[[Any, Any, Callable[[Any], dict[Any, Any]]], str | None]
+
+
+class EngineSpec(NamedTuple):
+    """All that the debugger knows of one engine. It is read before the engine is imported."""
+
+    #: The package whose import brings the adapter in. It is also the adapter's `name`.
+    package: str
+    #: What `Session(engine=...)` accepts for it.
+    names: tuple[str, ...]
+    #: Imports the rest of the folder. Only a process that hosts a game calls it.
+    load: Callable[[], EngineCode]
+    #: Packages that are built on it. Their code counts as the engine's too.
+    built_on_it: tuple[str, ...] = ()
+    #: Those of them that need more than their name to be told from a game.
+    frameworks: tuple[Framework, ...] = ()
+    #: Environment variables that let it run with no display and no sound card.
+    headless_environment: Mapping[str, str] = {}
+    #: A pattern for the class and text of its errors that say that one of those is missing.
+    missing_device_error: str | None = None
+    #: The full names of its classes that are short sequences of numbers.
+    vectors: frozenset[str] = frozenset()
+    #: By the full name of a class. Each applies to the subclasses too.
+    summaries: Mapping[str, Summary] = {}
+    #: None if its games cannot be recorded.
+    replay: ReplaySpec | None = None
+
+
+class EngineCode(NamedTuple):
+    """The part of an engine's folder that runs in the game's process."""
+
+    #: Called with the engine's package, once the game has imported that.
+    adapter: Callable[[Loop, Any], Adapter]
+    #: For a session that has no adapter: what reads the engine's display, if one is open.
+    display_capture: Callable[[], Picture | None] = lambda: None
+    #: Turns the engine's own type of image into `Pixels`, and returns anything else as it is.
+    as_picture: Callable[[object], object] = lambda captured: captured
+
+
+class Framework(NamedTuple):
+    """A package that runs a game's script on an engine, and may lend it a module's `__name__`."""
+
+    #: Also what follows `-m` to run a script with it.
+    package: str
+    #: The command that runs a script with it, and the module that a script imports instead.
+    command: str
+    #: The module that is imported either way.
+    runner: str
+    #: The modules whose objects hold a game's state, once `runner` is imported.
+    state_modules: tuple[str, ...]
+
+
+class ReplaySpec(NamedTuple):
+    """What recording and replay must know of an engine, apart from its adapter's `Recording`.
+
+    Native code opens files unseen by Python, so the functions that do so are named, by module.
+    """
+
+    #: Functions that read the file that is their first argument, or their `file` or `filename`.
+    file_readers: Mapping[str, tuple[str, ...]] = {}
+    #: Classes whose constructor does so.
+    file_reading_classes: Mapping[str, tuple[str, ...]] = {}
+    #: Functions that write the file that is their second argument, or their `file`.
+    file_writers: Mapping[str, tuple[str, ...]] = {}
+    #: Modules that start a program only to learn about the machine, which is no side effect.
+    machine_probes: frozenset[str] = frozenset()
+    #: Modules whose objects hold a game's state, which a replay checks like the game's own.
+    state_modules: frozenset[str] = frozenset()
+    #: The attributes of those objects that are not checked.
+    bookkeeping: frozenset[str] = frozenset()
 
 
 def is_version_1(tape: Tape | None) -> bool:
@@ -32,17 +113,18 @@ class Recording(Protocol):
 
 
 class Adapter(Protocol):
-    """One engine. Its constructor takes a `Loop`, and patches the engine to report to it."""
+    """Drives one engine. Its constructor takes a `Loop`, and patches the engine to report to it."""
 
     name: str
     #: None if a tape cannot record it.
     recording: Recording | None
 
     @property
-    def device(self) -> Device: ...
+    def device(self) -> Device:
+        """Takes injected keys and mouse input."""
 
     def size(self) -> tuple[int, int] | None:
-        """Of the picture, if a window is open."""
+        """The size of the picture, if a window is open."""
 
     def picture(self) -> Picture | None:
         """What reads the picture, if a window is open."""
@@ -56,18 +138,19 @@ class Adapter(Protocol):
     def begin_frame(self) -> None:
         """The game is about to go on: hand it what has gathered."""
 
-    def send_close(self) -> None: ...
+    def send_close(self) -> None:
+        """Do what a click on the window's close button does."""
 
     def names(self) -> dict[str, Any]:
         """Objects of the engine's for expressions to use."""
 
 
 class Loop(Protocol):
-    """What an adapter reports to."""
+    """The session's side of the game loop, to which an adapter reports."""
 
     patches: Patches
     headless: bool
-    #: The game's.
+    #: The id of the game's thread.
     thread: int
     #: None where the game keeps its own time.
     clock: GameClock | None
@@ -80,7 +163,7 @@ class Loop(Protocol):
         """The game has drawn a frame, which `flip` shows."""
 
     def polled(self, adapter: Adapter) -> None:
-        """The game has looked for events."""
+        """The game has polled for events."""
 
     def idle(self, adapter: Adapter) -> None:
         """The game has waited for events for one frame's time."""

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
+from .._engines.registry import ENGINE_PACKAGES, FRAMEWORKS
+
 EXPRESSION_FILE = "<crafter-debug>"
 
 Stack = dict[FrameType, int]  # innermost first, each with its line
@@ -22,7 +24,6 @@ _PACKAGES_FOLDER = sysconfig.get_path("purelib")
 # These call the app without being it. Their `self` or `item` must not hide the app's names.
 _SCAFFOLDING = {"trio", "outcome", "_pytest", "pytest", "pluggy"}
 _SCAFFOLDING |= {"xdist", "execnet", "__channelexec__"}
-_ENGINES = {"pygame", "pyglet", "arcade"}
 
 
 class MainScript:
@@ -82,9 +83,12 @@ def _role_of(module: str, file: str) -> _Role:
     standard = package in sys.stdlib_module_names and file.startswith((_STDLIB_FOLDER, "<frozen"))
     if standard or package == _LIBRARY or package in _SCAFFOLDING:
         role = _Role.PLUMBING
-    elif package in _ENGINES and not rest.startswith("examples."):
+    elif package in ENGINE_PACKAGES and not rest.startswith("examples."):
         role = _Role.ENGINE
-    elif module == "pgzrun" or (package == "pgzero" and f"pgzero{os.sep}{rest}.py" in file):
+    elif any(
+        module == x.command or (package == x.package and f"{package}{os.sep}{rest}.py" in file)
+        for x in FRAMEWORKS
+    ):
         role = _Role.ENGINE  # By file, since it gives a game the `__name__` of one of its modules.
     elif module == "__main__" and main_script.is_launchers(file):
         role = _Role.ENGINE

@@ -15,6 +15,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from .._engines.registry import FRAMEWORKS
 from .._platform.patches import Patches
 from .._platform.stack_frames import main_script
 
@@ -47,7 +48,7 @@ class ProgramFiles:
     def _is_own(self, file: str) -> bool:
         if file.startswith("<") or (path := Path(file)).is_relative_to(_OURS):
             return False
-        if path.parent.name == "pgzero" and path.parent != self.folder:
+        if any(path.parent.name == x.package for x in FRAMEWORKS) and path.parent != self.folder:
             return False  # It is an engine, wherever it is installed.
         if (home := next(filter(path.is_relative_to, self._installed), None)) is None:
             return True

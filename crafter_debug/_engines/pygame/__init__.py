@@ -1,1 +1,1 @@
-"""pygame and pygame-ce. Start reading at `adapter`."""
+"""pygame and pygame-ce. Start reading at `declaration`, and then `adapter`."""

@@ -1,1 +1,1 @@
-"""pyglet 2, and arcade, which is built on it. Start reading at `adapter`."""
+"""pyglet 2, and arcade, which is built on it. Start reading at `declaration`, then `adapter`."""

@@ -1,4 +1,4 @@
-"""Takes hold of the clocks, the chance and the engine of a game that is about to run."""
+"""Patches the clocks, the random numbers and the engine for a game that is about to run."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from pathlib import Path
 from ..._core.loop.clock import GameClock, PlayTime
 from ..._discovery.liveness import start_time
 from ..._engines.base import is_version_1
+from ..._engines.loaded import ADAPTERS
 from ..._engines.standard_time import StandardTime
 from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
 from ..._platform.patches import Patches
 from ..._platform.stack_frames import main_script
-from ..._session.frame_driver import ADAPTERS
 from ..._session.runtime import SessionRuntime
 from ..._timetravel.interceptors import Interceptors, ReplaySource, start_of
 from . import launchers, program, threads
@@ -72,12 +72,12 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
 
 def _follow_launcher(options: Options, interceptors: Interceptors | None, patches: Patches) -> None:
     source = launchers.as_script(options).script
-    if source is not None and Path(source).is_file():  # Pygame Zero overwrites `__file__`.
+    if source is not None and Path(source).is_file():  # A framework may overwrite `__file__`.
         main_script.known_file = str(Path(source).absolute())
     if interceptors is not None and is_version_1(interceptors.recorder):
         return
     if interceptors is not None:
-        launchers.check_pgzero_state(interceptors.files, patches)
+        launchers.check_framework_state(interceptors.files, patches)
     if (game := launchers.as_script(options)) is not options and game.script is not None:
         launchers.LaunchedScript(game.script, interceptors.files if interceptors else None, patches)
 

@@ -7,6 +7,7 @@ before it runs, and another program may take a `.py` file for any other purpose.
 # No `from __future__` here: code that `exec` compiles for a launcher would inherit it.
 
 import builtins
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -14,16 +15,14 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from ..._engines.registry import FRAMEWORKS
 from ..._options.options import Options
 from ..._platform.patches import Patches
 from ..._platform.stack_frames import main_script
 from ..._timetravel.program_files import ProgramFiles
 
-_MODULES = ("pgzero", "cProfile", "profile")
-_COMMANDS = ("pgzrun",)
-#: A Pygame Zero game keeps its state in these modules' objects. Its own classes claim to be of the
-#: first, whose `__name__` is copied into its globals.
-_PGZERO_STATE = ("pgzero.builtins", "pgzero.actor", "pgzero.rect")
+_MODULES = ("cProfile", "profile", *(framework.package for framework in FRAMEWORKS))
+_COMMANDS = tuple(framework.command for framework in FRAMEWORKS)
 
 
 def as_script(options: Options) -> Options:
@@ -37,10 +36,14 @@ def as_script(options: Options) -> Options:
     return options
 
 
-def check_pgzero_state(files: ProgramFiles, patches: Patches) -> None:
-    """Has a replay look into actors, as it does into sprites. Also for `import pgzrun`."""
-    state = dict.fromkeys(_PGZERO_STATE)
-    patches.after_import("pgzero.runner", lambda runner: files.modules.update(state))
+def check_framework_state(files: ProgramFiles, patches: Patches) -> None:
+    """Has a replay check a framework's objects, also if the game imports the framework itself."""
+
+    def add(modules: tuple[str, ...], runner: object) -> None:
+        files.modules.update(dict.fromkeys(modules))
+
+    for framework in FRAMEWORKS:
+        patches.after_import(framework.runner, functools.partial(add, framework.state_modules))
 
 
 class LaunchedScript:

@@ -13,9 +13,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from ..._engines.loaded import ADAPTERS
 from ..._options.options import Options
 from ..._platform.stack_frames import main_script
-from ..._session.frame_driver import ADAPTERS
 from ..._session.runtime import name_of
 from ..._timetravel.program_files import ProgramFiles
 from ..._timetravel.tape.records import Ending

@@ -14,6 +14,7 @@ from importlib import _bootstrap_external
 from pathlib import Path
 from typing import Any
 
+from ..._engines.registry import FILE_READERS, FILE_READING_CLASSES, FILE_WRITERS
 from ..._platform.constructors import wrap_constructor
 from ..._platform.patches import Patches
 from ..._platform.stack_frames import is_ours, outward
@@ -24,14 +25,6 @@ from .paths import WRITING, locate
 Mapper = Callable[[Path], Path]
 
 _IMPORTERS = ("<frozen importlib", "<frozen zipimport", "<frozen runpy")
-# By module: the functions, and the classes, whose first argument may be a file that C code reads.
-_PYGAME_LOADERS = {
-    "pygame.image": ("load", "load_basic", "load_extended", "load_sized_svg", "load_animation"),
-    "pygame.imageext": ("load_extended",),
-    "pygame.mixer_music": ("load", "queue"),
-}
-_PYGAME_CLASSES = {"pygame.mixer": "Sound", "pygame.font": "Font", "pygame._freetype": "Font"}
-_PYGAME_SAVERS = {"pygame.image": ("save", "save_extended"), "pygame.imageext": ("save_extended",)}
 
 
 def rebind(patches: Patches, name: str, wrapper: Callable[..., Any]) -> None:
@@ -61,6 +54,8 @@ def _naming(*paths: Any) -> Iterator[None]:
 
 
 class Redirect:
+    """Patches the file functions of Python and of the engines, so that the game uses an overlay."""
+
     def __init__(self, overlay: Overlay, patches: Patches) -> None:
         self._overlay = overlay
         self._patches = patches
@@ -95,7 +90,7 @@ class Redirect:
         if sys.platform == "win32":  # There, these do not go through `stat`.
             for name in ("exists", "isfile", "isdir"):
                 patches.wrap(os.path, name, functools.partial(self._on_path, read, True))
-        self._patch_pygame()
+        self._patch_engines()
         patches.wrap(os, "getcwd", self._getcwd)
 
     def _getcwd(self, real: Callable[[], str]) -> str:
@@ -174,23 +169,24 @@ class Redirect:
             real(made, os.devnull, mode, closefd, open_descriptor)
         made.name = file
 
-    # pygame, which reads and writes files in C
+    # Engines, which read and write files in native code
 
-    def _patch_pygame(self) -> None:
+    def _patch_engines(self) -> None:
         patches = self._patches
 
         def wrap(wrapper: Callable[..., Any], names: tuple[str, ...], module: Any) -> None:
             for name in names:
                 patches.wrap(module, name, wrapper)
 
-        def wrap_class(name: str, module: Any) -> None:
-            wrap_constructor(patches, getattr(module, name), self._load_into)
+        def wrap_classes(names: tuple[str, ...], module: Any) -> None:
+            for name in names:
+                wrap_constructor(patches, getattr(module, name), self._load_into)
 
-        for wrapper, table in ((self._load, _PYGAME_LOADERS), (self._save, _PYGAME_SAVERS)):
+        for wrapper, table in ((self._load, FILE_READERS), (self._save, FILE_WRITERS)):
             for module, names in table.items():
                 patches.after_import(module, functools.partial(wrap, wrapper, names))
-        for module, name in _PYGAME_CLASSES.items():
-            patches.after_import(module, functools.partial(wrap_class, name))
+        for module, names in FILE_READING_CLASSES.items():
+            patches.after_import(module, functools.partial(wrap_classes, names))
 
     def _to_load(self, file: Any) -> Any:
         """For native code to read. It is left as it was given, if it is not in the overlay."""

@@ -1,0 +1,82 @@
+"""What the debugger knows of pygame, pygame-ce and Pygame Zero without importing them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..._format.rendering import count
+from ..base import EngineCode, EngineSpec, Framework, ReplaySpec
+
+_AttributeReader = Callable[[Any], dict[Any, Any]]
+
+
+def _load() -> EngineCode:
+    from . import adapter, capture
+
+    return EngineCode(adapter.PygameAdapter, capture.display_capture, capture.as_picture)
+
+
+def _group_summary(base: Any, group: Any, attributes_of: _AttributeReader) -> str | None:
+    """`GroupSingle` keeps its sprite apart from the others' table."""
+    fields = attributes_of(group)
+    if "_GroupSingle__sprite" in fields:
+        return f"of {count(fields['_GroupSingle__sprite'] is not None, 'sprite')}"
+    sprites = fields.get("spritedict")
+    return f"of {count(len(sprites), 'sprite')}" if type(sprites) is dict else None
+
+
+def _surface_summary(base: Any, surface: Any, attributes_of: _AttributeReader) -> str:
+    return "{}x{}".format(*base.get_size(surface))
+
+
+_PYGAME_ZERO = Framework(
+    package="pgzero",
+    command="pgzrun",
+    runner="pgzero.runner",
+    # A game's own classes claim to be of the first, whose `__name__` is copied into its globals.
+    state_modules=("pgzero.builtins", "pgzero.actor", "pgzero.rect"),
+)
+
+_IMAGE_READERS = ("load", "load_basic", "load_extended", "load_sized_svg", "load_animation")
+
+PYGAME = EngineSpec(
+    package="pygame",
+    names=("pygame", "pygame-ce"),
+    load=_load,
+    frameworks=(_PYGAME_ZERO,),
+    headless_environment={
+        # Unlike `dummy`, this driver has OpenGL. It must not use it for plain surfaces.
+        "SDL_VIDEODRIVER": "offscreen",
+        "SDL_FRAMEBUFFER_ACCELERATION": "0",
+        "SDL_AUDIODRIVER": "dummy",
+    },
+    missing_device_error=r"mixer not init|audio|alsa|dsp|video (device|driver)",
+    vectors=frozenset(
+        {"pygame.math.Vector2", "pygame.math.Vector3", "pygame.rect.Rect", "pygame.rect.FRect"}
+        | {"pygame.color.Color", "pygame.Color", "pygame.Rect"}
+    ),
+    summaries={
+        "pygame.sprite.AbstractGroup": _group_summary,
+        "pygame.surface.Surface": _surface_summary,
+    },
+    replay=ReplaySpec(
+        file_readers={
+            "pygame.image": _IMAGE_READERS,
+            "pygame.imageext": ("load_extended",),
+            "pygame.mixer_music": ("load", "queue"),
+        },
+        file_reading_classes={
+            "pygame.mixer": ("Sound",),
+            "pygame.font": ("Font",),
+            "pygame._freetype": ("Font",),
+        },
+        file_writers={
+            "pygame.image": ("save", "save_extended"),
+            "pygame.imageext": ("save_extended",),
+        },
+        machine_probes=frozenset({"pygame.sysfont"}),
+        state_modules=frozenset({"pygame.sprite"}),
+        bookkeeping=frozenset({"_Sprite__g", "lostsprites"}),
+    ),
+)

@@ -1,0 +1,33 @@
+"""The list of engines, and tables that join their declarations.
+
+Any layer may import this. It loads only the declarations: no adapter, and no engine.
+"""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from .pygame.declaration import PYGAME
+from .pyglet.declaration import PYGLET
+
+ENGINES = (PYGAME, PYGLET)
+#: The keys of `BY_NAME`, for type checkers.
+EngineName = Literal["pygame", "pygame-ce", "pyglet", "arcade"]
+
+BY_NAME = {name: engine for engine in ENGINES for name in engine.names}
+#: The top-level packages whose code is an engine's.
+ENGINE_PACKAGES = frozenset(x for engine in ENGINES for x in (engine.package, *engine.built_on_it))
+FRAMEWORKS = tuple(framework for engine in ENGINES for framework in engine.frameworks)
+HEADLESS_ENVIRONMENT = {k: v for x in ENGINES for k, v in x.headless_environment.items()}
+VECTORS = frozenset(name for engine in ENGINES for name in engine.vectors)
+SUMMARIES = {name: summary for engine in ENGINES for name, summary in engine.summaries.items()}
+
+# Of the engines whose games can be recorded
+RECORDED_PACKAGES = tuple(engine.package for engine in ENGINES if engine.replay is not None)
+REPLAY_SPECS = tuple(engine.replay for engine in ENGINES if engine.replay is not None)
+FILE_READERS = {k: v for spec in REPLAY_SPECS for k, v in spec.file_readers.items()}
+FILE_READING_CLASSES = {k: v for spec in REPLAY_SPECS for k, v in spec.file_reading_classes.items()}
+FILE_WRITERS = {k: v for spec in REPLAY_SPECS for k, v in spec.file_writers.items()}
+MACHINE_PROBES = frozenset(name for spec in REPLAY_SPECS for name in spec.machine_probes)
+STATE_MODULES = frozenset(name for spec in REPLAY_SPECS for name in spec.state_modules)
+BOOKKEEPING = frozenset(name for spec in REPLAY_SPECS for name in spec.bookkeeping)
