@@ -9,17 +9,13 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from .._engines.registry import HEADLESS_ENVIRONMENT
 from .._protocol.errors import DebugError, did_you_mean, near_names
 from .._protocol.limits import MAX_NAME
 
 _RUNNER = "crafter_debug._run.child"
 HASH_SEED = "PYTHONHASHSEED"
-# Unlike `dummy`, this driver has OpenGL. It must not use it for plain surfaces.
-HEADLESS = {
-    "SDL_VIDEODRIVER": "offscreen",
-    "SDL_FRAMEBUFFER_ACCELERATION": "0",
-    "SDL_AUDIODRIVER": "dummy",
-}
+HEADLESS = HEADLESS_ENVIRONMENT
 
 
 class Options(NamedTuple):

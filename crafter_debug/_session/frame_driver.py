@@ -15,17 +15,10 @@ from .._core.loop.tape_hooks import Tape
 from .._core.pictures import hold
 from .._core.requests.inbox import Inbox
 from .._core.requests.tasks import WaitFor, Waiting
-from .._engines.base import Adapter, Loop, Picture, is_version_1
-from .._engines.pygame.adapter import PygameAdapter
-from .._engines.pyglet.adapter import PygletAdapter
+from .._engines.base import Adapter, Picture, is_version_1
+from .._engines.loaded import ADAPTERS
 from .._platform.patches import Patches
 from .signals import after_handlers
-
-#: By the package whose import brings each in.
-ADAPTERS: dict[str, Callable[[Loop, Any], Adapter]] = {
-    "pygame": PygameAdapter,
-    "pyglet": PygletAdapter,
-}
 
 _TICKS_TO_HEED = 2  # a signal, whose handler may post an event that sets a flag
 _MOST_PARTS = 8  # of one frame, shown with an update each

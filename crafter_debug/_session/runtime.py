@@ -18,7 +18,7 @@ from .._core.registry import Registry
 from .._core.requests.request import Request
 from .._discovery.descriptor import announce, explaining_failure, withdraw
 from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
-from .._engines.pygame import capture as pygame_capture
+from .._engines import loaded as engines
 from .._linedebug.debugger import LineDebugger
 from .._protocol.limits import MAX_NAME
 from .._transport.socket_state import SocketState
@@ -256,10 +256,10 @@ class SessionRuntime:
         }
 
     def default_capture(self) -> Callable[[], object] | None:
-        return self.driver.capture() or pygame_capture.display_capture()
+        return self.driver.capture() or engines.display_capture()
 
     def as_picture(self, captured: object) -> object:
-        return pygame_capture.as_picture(captured)
+        return engines.as_picture(captured)
 
     def tell_quit(self) -> None:
         if self.on_quit is not None:

@@ -6,17 +6,17 @@ import sys
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 from .._core import dispatch
 from .._core.core import Core
+from .._engines.registry import BY_NAME, EngineName
 from .._protocol.messages import Exchange
 from . import calls
 from .runtime import SessionRuntime, name_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_ENGINES = {"pygame": "pygame", "pygame-ce": "pygame", "pyglet": "pyglet", "arcade": "pyglet"}
 _opening = threading.RLock()  # guards `_open`
 _open: Session | None = None
 
@@ -43,11 +43,11 @@ class Session:
         capture_stdio: bool = False,
         on_quit: Callable[[], object] | None = None,
         start_paused: bool = False,
-        engine: Literal["pygame", "pygame-ce", "pyglet", "arcade"] | None = None,
+        engine: EngineName | None = None,
     ) -> None:
         global _open
-        if engine is not None and engine not in _ENGINES:
-            raise ValueError(f"There is no engine {engine!r}. Use one of {', '.join(_ENGINES)}.")
+        if engine is not None and engine not in BY_NAME:
+            raise ValueError(f"There is no engine {engine!r}. Use one of {', '.join(BY_NAME)}.")
         with _opening:
             if _open is not None and calls.current is _open._core:
                 raise RuntimeError(
@@ -67,7 +67,7 @@ class Session:
                     start_paused=start_paused,
                 )
                 if engine is not None:
-                    self._runtime.driver.watch_for(_ENGINES[engine])
+                    self._runtime.driver.watch_for(BY_NAME[engine].package)
                 self._runtime.start_serving()
             _open = self
         runtime = self._runtime

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._format.rendering import count
+from .._engines.registry import SUMMARIES, VECTORS
 
 
 class Kind(enum.Enum):
@@ -101,7 +101,9 @@ def _classify(cls: type) -> Shape:
             return Shape(Kind.LEAF, plain=base.value.__get__)  # Not text behind a pointer.
         if name == "numpy.generic":
             return Shape(Kind.LEAF, plain=base.item)
-        if name in _TEXTS and (base is cls or name.startswith("pygame")):
+        if name in SUMMARIES:
+            return _object(Kind.OBJECT, cls, _engine_text(SUMMARIES[name], base))
+        if name in _TEXTS and base is cls:
             return _object(Kind.OBJECT, cls, _TEXTS[name](base))
     if issubclass(
         cls, type | types.ModuleType | types.FunctionType | types.MethodType | types.CodeType
@@ -195,13 +197,8 @@ def _time_text(base: Any) -> Callable[[Any], Any]:
     return text
 
 
-def _group_text(group: Any) -> str | None:
-    """`GroupSingle` keeps its sprite apart from the others' table."""
-    fields = _attribute_reader(type(group))(group)
-    if "_GroupSingle__sprite" in fields:
-        return f"of {count(fields['_GroupSingle__sprite'] is not None, 'sprite')}"
-    sprites = fields.get("spritedict")
-    return f"of {count(len(sprites), 'sprite')}" if type(sprites) is dict else None
+def _engine_text(summary: Any, base: type) -> Callable[[Any], Any]:
+    return lambda value: summary(base, value, lambda x: _attribute_reader(type(x))(x))
 
 
 # Objects that keep their value out of sight, and whose own text runs nothing of the app's.
@@ -213,17 +210,13 @@ _TEXTS: dict[str, Callable[[Any], Callable[[Any], Any]]] = {
     "datetime.timedelta": lambda base: str,
     "decimal.Decimal": lambda base: str,
     "uuid.UUID": lambda base: str,
-    "pygame.sprite.AbstractGroup": lambda base: _group_text,
-    "pygame.surface.Surface": lambda base: lambda value: "{}x{}".format(*base.get_size(value)),
 }
 
 # Containers
 
-_VECTORS = frozenset(
-    {"pygame.math.Vector2", "pygame.math.Vector3", "pygame.rect.Rect", "pygame.rect.FRect"}
-    | {"pygame.color.Color", "pygame.Color", "pygame.Rect"}
-    | {f"glm.{name}" for name in ("vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4", "quat")}
-)
+_VECTORS = VECTORS | {
+    f"glm.{name}" for name in ("vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4", "quat")
+}
 
 
 def _indexed(base: Any) -> Shape:

@@ -23,6 +23,7 @@ from types import (
 )
 from typing import Any
 
+from ..._engines.registry import BOOKKEEPING, RECORDED_PACKAGES, STATE_MODULES
 from ..._values.shapes import (
     Kind,
     Shape,
@@ -42,7 +43,6 @@ _MOST_FIELDS = 40
 _MOST_CLASSES = 2_000  # Some programs make classes as they go.
 _INDEXES = ("[0]", "[1]", "[2]", "[3]")
 _LENGTH = "#len"
-_BOOKKEEPING = frozenset({"_Sprite__g", "lostsprites"})  # pygame's
 
 #: By the expression that reaches a holder, the figures in it by name. See `path_of`.
 Sample = dict[str, dict[str, Any]]
@@ -122,7 +122,7 @@ class StateSampler:
                         continue
                     figure_of, parts_of = reader
                     figure = OBJECT if figure_of is None else figure_of(value)
-                    if figure is LEFT_OUT or name in _BOOKKEEPING:
+                    if figure is LEFT_OUT or name in BOOKKEEPING:
                         continue
                     found[name] = figure
                     if figure is not OBJECT or parts_of is None:
@@ -225,8 +225,8 @@ class StateSampler:
         if cls is str or cls is bytes:
             return self._figures.of_text, None
         if is_vector(cls):
-            is_pygames = full_name(cls).startswith("pygame")
-            return tuple if is_pygames else lambda value: (*shape.parts(value),), None
+            is_engines = full_name(cls).startswith(RECORDED_PACKAGES)
+            return tuple if is_engines else lambda value: (*shape.parts(value),), None
         if full_name(cls) == "numpy.ndarray":
             return lambda x: figures.of_buffer(x) if x.dtype.kind in "biufcSU" else OBJECT, None
         if cls is bytearray or cls is array.array or cls is memoryview:
@@ -247,7 +247,7 @@ class StateSampler:
     def _is_games(self, cls: type) -> bool:
         """What a library's objects hold is its own affair, and often differs between runs."""
         module = full_name(cls).removesuffix(f".{cls.__qualname__}")
-        return cls is SimpleNamespace or module == "pygame.sprite" or module in self._files.modules
+        return cls is SimpleNamespace or module in STATE_MODULES or module in self._files.modules
 
 
 def _is_definition(name: str, value: Any) -> bool:

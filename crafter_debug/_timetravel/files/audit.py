@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._engines.registry import FILE_WRITERS, MACHINE_PROBES
 from ..._platform.patches import Patches
 from ..._platform.stack_frames import outward
 from ..._protocol.errors import shorten
@@ -58,7 +59,7 @@ _EFFECTS: dict[str, tuple[str, int | None]] = {
     "winreg.SetValue": ("wrote to the registry", 1),
 }
 # These start a program, or pair two sockets, only to learn about the machine.
-_INQUIRERS = {"pygame.sysfont", "ctypes.util", "platform", "uuid", "_osx_support"}
+_INQUIRERS = {*MACHINE_PROBES, "ctypes.util", "platform", "uuid", "_osx_support"}
 
 
 class FileChange(NamedTuple):
@@ -104,7 +105,7 @@ def watch(
         hook("multiprocessing.start", ())
         return real(process)
 
-    def save_image(real: Any, *args: Any, **named: Any) -> Any:
+    def write_natively(real: Any, *args: Any, **named: Any) -> Any:
         if isinstance(
             file := args[1] if args[1:] else named.get("file"), str | bytes | os.PathLike
         ):
@@ -117,9 +118,9 @@ def watch(
     # These raise no audit event of their own.
     for module in ("_dbm", "_gdbm"):
         wrap(module, "open", open_database)
-    wrap("pygame.image", "save", save_image)
-    for module in ("pygame.image", "pygame.imageext"):
-        wrap(module, "save_extended", save_image)
+    for module, names in FILE_WRITERS.items():
+        for name in names:
+            wrap(module, name, write_natively)
     patches.after_import(
         "multiprocessing.process", lambda x: patches.wrap(x.BaseProcess, "start", start_process)
     )

@@ -11,6 +11,7 @@ from ..._core.evaluation.bindings import Bindings
 from ..._core.requests.inbox import Inbox
 from ..._core.requests.request import Request
 from ..._discovery.vitals import STALLED_AFTER
+from ..._engines.registry import RECORDED_PACKAGES
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import to_wire
@@ -71,6 +72,7 @@ class LiveStateReader:
                 with contextlib.suppress(DebugError):
                     value = core.scope(bindings).run(core.compile(text).code)
                     # What the engine says of its devices is no part of the game's state.
-                    if not core.names.stopped and "pygame." not in text:
+                    asks_engine = any(f"{package}." in text for package in RECORDED_PACKAGES)
+                    if not core.names.stopped and not asks_engine:
                         values[text] = to_wire(value_to_compare(value))
         params.found.append(self._recording()._replace(bindings=bindings, values=values))

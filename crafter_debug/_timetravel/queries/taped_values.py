@@ -7,6 +7,7 @@ from types import CodeType
 
 from ..._core.evaluation.bindings import Bindings
 from ..._core.evaluation.expressions import Expression, Scope, compile_tree, is_missing_name
+from ..._engines.registry import RECORDED_PACKAGES
 from ..._protocol.errors import DebugError
 from ..._values.shapes import full_name, is_vector
 from ..checks.sample import path_of_global
@@ -43,7 +44,7 @@ class TapedValues:
             return True
         if isinstance(tree, ast.Attribute):
             cls = type(self._value(scope, tree.value))
-            if not (is_vector(cls) and full_name(cls).startswith("pygame")):
+            if not (is_vector(cls) and full_name(cls).startswith(RECORDED_PACKAGES)):
                 return False
         return isinstance(tree, ast.Attribute | ast.Subscript) and self._holds(scope, tree.value)
 
