@@ -16,8 +16,8 @@ from typing import Any
 
 from .._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
 from .._core.loop.tape_hooks import Tape
+from .._platform.code_origin import is_game_or_client
 from .._platform.patches import Patches
-from .._platform.stack_frames import EXPRESSION_FILE, is_plumbing
 from .base import is_version_1
 from .dates import patch_dates
 
@@ -83,7 +83,7 @@ class StandardTime:
             frame = sys._getframe(depth + 1)
         except ValueError:  # Python itself has called, as it does for `atexit`.
             return False
-        return not is_plumbing(frame) or frame.f_code.co_filename == EXPRESSION_FILE
+        return is_game_or_client(frame)
 
     def read(self, name: str) -> int:
         if name in self._origins:

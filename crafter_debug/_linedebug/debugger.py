@@ -16,8 +16,9 @@ from .._core.evaluation.expressions import Scope
 from .._core.gate import EVERYONE
 from .._core.user_code import failure_of
 from .._format.rendering import short_repr
-from .._platform import stack_frames
-from .._platform.stack_frames import Stack, is_apps, is_apps_own, is_our_doing, stack_from
+from .._platform import code_origin, stack_frames
+from .._platform.code_origin import is_apps, is_apps_own, is_our_doing
+from .._platform.stack_frames import Stack, stack_from
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._values.snapshots import PREVIEW, snapshot
@@ -81,7 +82,7 @@ class LineDebugger:
         return added.describe()
 
     def _is_outdated(self, file: str) -> bool:
-        is_loaded = file in map(real_file, stack_frames.loaded_files().values())
+        is_loaded = file in map(real_file, code_origin.loaded_files().values())
         return is_loaded and Path(file).stat().st_mtime > self._opened_at
 
     def step(self, kind: StepKind, holder: Hashable) -> None:

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType
 
-from .._platform.stack_frames import loaded_files, main_script
+from .._platform.code_origin import OUR_FOLDER, loaded_files, main_script
 from .._protocol.errors import DebugError, shorten, unknown
 from .hook import real_file
 
-_OURS = Path(__file__).resolve().parent.parent
+_OURS = OUR_FOLDER.resolve()
 
 
 def locate(at: str) -> tuple[Path, int]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from .._platform.stack_frames import is_apps
+from .._platform.code_origin import is_apps
 from .hook import NOTHING, HookListener, Subscriptions, real_file
 
 _NAME = "crafter-debug"

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-from .._platform.stack_frames import is_apps, is_ours, outward
+from .._platform.code_origin import is_apps, is_ours, outward
 from .hook import NOTHING, HookListener, Subscriptions, real_file
 
 Tracer = Callable[[FrameType, str, Any], Any]

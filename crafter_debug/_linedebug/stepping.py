@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any, Literal
 
 from .._core.gate import RunEpoch
-from .._platform.stack_frames import is_apps, is_apps_own
+from .._platform.code_origin import is_apps, is_apps_own
 
 StepKind = Literal["next", "into", "out"]
 

@@ -1,12 +1,9 @@
-"""Which code is the game's own, and which text of it this process has loaded."""
+"""Which text of the game's own code this process has loaded."""
 
 from __future__ import annotations
 
-import functools
 import linecache
-import site
 import sys
-import sysconfig
 import zlib
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
@@ -15,23 +12,18 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from .._engines.registry import FRAMEWORKS
+from .._platform.code_origin import main_script, own_file_test
 from .._platform.patches import Patches
-from .._platform.stack_frames import main_script
-
-_OURS = Path(__file__).parent.parent
 
 
 class ProgramFiles:
-    """The game's own files are those beside its main module, and all that are not installed."""
+    """The game's own source files, and the text that each had when it was loaded."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        names = ("stdlib", "platstdlib", "purelib", "platlib")
-        installed = [*map(sysconfig.get_path, names), *site.getsitepackages()]
-        self._installed = [*map(Path, [*installed, site.getusersitepackages()])]
-        self.is_own: Callable[[str], bool] = functools.cache(self._is_own)
-        #: By file.
+        #: Whether a file is the game's own code.
+        self.is_own = own_file_test(folder)
+        #: The texts that were loaded, by file.
         self.loaded: dict[str, bytes] = {}
         #: The texts to load instead of what is on disk now.
         self.frozen: dict[str, bytes] = {}
@@ -40,20 +32,10 @@ class ProgramFiles:
         self.on_load: Callable[[str, int], None] = lambda module, digest: None
 
     def globals_of(self, module: str) -> dict[str, Any] | None:
-        """Of one of `modules`."""
+        """The globals of one of `modules`."""
         if main_script.is_launched and module == "__main__":
             return main_script.launched_globals
         return getattr(sys.modules.get(module), "__dict__", None)
-
-    def _is_own(self, file: str) -> bool:
-        if file.startswith("<") or (path := Path(file)).is_relative_to(_OURS):
-            return False
-        if any(path.parent.name == x.package for x in FRAMEWORKS) and path.parent != self.folder:
-            return False  # It is an engine, wherever it is installed.
-        if (home := next(filter(path.is_relative_to, self._installed), None)) is None:
-            return True
-        # An installed game. A virtual environment may also lie inside a game's folder.
-        return self.folder.is_relative_to(home) and path.is_relative_to(self.folder)
 
     def watch(self, patches: Patches, *, from_source: bool) -> None:
         """A cached module is taken as current if it was edited within the same second."""

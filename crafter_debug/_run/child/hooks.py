@@ -15,8 +15,8 @@ from ..._engines.loaded import ADAPTERS
 from ..._engines.standard_time import StandardTime
 from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
+from ..._platform.code_origin import main_script
 from ..._platform.patches import Patches
-from ..._platform.stack_frames import main_script
 from ..._session.runtime import SessionRuntime
 from ..._timetravel.interceptors import Interceptors, ReplaySource, start_of
 from . import launchers, program, threads

@@ -17,8 +17,8 @@ from typing import Any
 
 from ..._engines.registry import FRAMEWORKS
 from ..._options.options import Options
+from ..._platform.code_origin import main_script
 from ..._platform.patches import Patches
-from ..._platform.stack_frames import main_script
 from ..._timetravel.program_files import ProgramFiles
 
 _MODULES = ("cProfile", "profile", *(framework.package for framework in FRAMEWORKS))

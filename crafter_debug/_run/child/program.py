@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ..._engines.loaded import ADAPTERS
 from ..._options.options import Options
-from ..._platform.stack_frames import main_script
+from ..._platform.code_origin import main_script
 from ..._session.runtime import name_of
 from ..._timetravel.program_files import ProgramFiles
 from ..._timetravel.tape.records import Ending

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ..._platform.code_origin import is_called_by_game
 from ..._platform.patches import Patches
-from ..._platform.stack_frames import is_ours, is_plumbing, outward
 
 
 def seed_everything(seed: int, patches: Patches, is_evaluating: Callable[[], bool]) -> None:
@@ -26,7 +26,10 @@ def seed_everything(seed: int, patches: Patches, is_evaluating: Callable[[], boo
     def seed_generator(
         original: Callable[..., None], self: Any, a: Any = None, *more: Any, **named: Any
     ) -> None:
-        original(self, next_seed(64) if a is None and _is_for_game() else a, *more, **named)
+        # Not for `tempfile`, say, whose names must differ from run to run.
+        if a is None and is_called_by_game(sys._getframe(), through=random):
+            a = next_seed(64)
+        original(self, a, *more, **named)
 
     def patch_numpy(module: Any) -> None:
         module.seed(seed % 2**32)
@@ -35,10 +38,3 @@ def seed_everything(seed: int, patches: Patches, is_evaluating: Callable[[], boo
     patches.wrap(random.Random, "seed", seed_generator)
     patches.set(random, "seed", random.seed.__self__.seed)  # type: ignore[attr-defined]
     patches.after_import("numpy.random", patch_numpy)
-
-
-def _is_for_game() -> bool:
-    """Not for `tempfile`, say, whose names must differ from run to run."""
-    callers = (frame for frame in outward(sys._getframe()) if not is_ours(frame))
-    caller = next((frame for frame in callers if frame.f_globals is not vars(random)), None)
-    return caller is not None and not is_plumbing(caller)

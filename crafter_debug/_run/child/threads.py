@@ -6,8 +6,8 @@ import sys
 import threading
 from collections.abc import Callable
 
+from ..._platform.code_origin import is_our_package, is_our_thread
 from ..._platform.patches import Patches
-from ..._platform.stack_frames import EXPRESSION_FILE, is_our_thread, is_ours
 
 
 def hide_ours(patches: Patches) -> None:
@@ -19,7 +19,7 @@ def hide_ours(patches: Patches) -> None:
 
     def list_threads(original: Callable[[], list[threading.Thread]]) -> list[threading.Thread]:
         caller = sys._getframe().f_back
-        if caller and is_ours(caller) and caller.f_code.co_filename != EXPRESSION_FILE:
+        if caller and is_our_package(caller):
             return original()
         return games_threads()
 

@@ -13,27 +13,12 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
-from ..._platform.stack_frames import EXPRESSION_FILE, is_ours, is_plumbing, outward
-
-_STAND_INS = (
-    __name__.rpartition(".")[0],
-    "crafter_debug._engines",
-    "crafter_debug._platform.patches",
-    "crafter_debug._platform.constructors",
-)
-# The modules that work on our own files, sockets and processes. None of them may hold an object of
-# the game's or call one, or that object's writes would pass for ours.
-_OWN_WORK = tuple(
-    f"crafter_debug.{module}"
-    for module in (
-        *("_discovery", "_platform.processes", "_run.parent", "_transport"),
-        *("_timetravel.tape.", "_timetravel.tape_files", "_timetravel.program_files"),
-        *("_timetravel.queries.service", "_timetravel.seek.service"),
-    )
-)
+from ..._platform.code_origin import acts_for_itself, does_our_own_work, outward
 
 
 class _ThreadState(threading.local):
+    """Whether one thread's file operations are watched at the moment."""
+
     is_unwatched = False
     #: During a collection: the frame that set it off, and `is_unwatched` as it was there.
     collection: tuple[FrameType | None, bool] | None = None
@@ -67,16 +52,14 @@ def caller() -> FrameType | None:
     for frame in outward(sys._getframe(1)):
         if frame is collector:
             return None
-        if not is_plumbing(frame) or frame.f_code.co_filename == EXPRESSION_FILE:
-            return frame
-        if is_ours(frame) and not frame.f_globals["__name__"].startswith(_STAND_INS):
+        if acts_for_itself(frame):
             return frame
     return None
 
 
 def is_our_work() -> bool:
     frame = caller()
-    return frame is not None and str(frame.f_globals.get("__name__")).startswith(_OWN_WORK)
+    return frame is not None and does_our_own_work(frame)
 
 
 def is_games_call() -> bool:

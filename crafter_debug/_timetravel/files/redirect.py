@@ -15,16 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from ..._engines.registry import FILE_READERS, FILE_READING_CLASSES, FILE_WRITERS
+from ..._platform.code_origin import is_called_by_import
 from ..._platform.constructors import wrap_constructor
 from ..._platform.patches import Patches
-from ..._platform.stack_frames import is_ours, outward
 from .callers import is_games_call, unwatched
 from .overlay import Overlay
 from .paths import WRITING, locate
 
 Mapper = Callable[[Path], Path]
-
-_IMPORTERS = ("<frozen importlib", "<frozen zipimport", "<frozen runpy")
 
 
 def rebind(patches: Patches, name: str, wrapper: Callable[..., Any]) -> None:
@@ -217,8 +215,7 @@ class Redirect:
 
 def _is_import() -> bool:
     """Imports never see the overlay, or a tape from someone else could choose the game's code."""
-    opener = next((frame for frame in outward(sys._getframe(1)) if not is_ours(frame)), None)
-    return opener is not None and opener.f_code.co_filename.startswith(_IMPORTERS)
+    return is_called_by_import(sys._getframe(1))
 
 
 def _write_module(path: str, data: bytes, mode: int = 0o666) -> None:

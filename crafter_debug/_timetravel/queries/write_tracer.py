@@ -11,7 +11,8 @@ from typing import Any
 from ..._core.core import Core
 from ..._core.evaluation.bindings import Bindings
 from ..._core.evaluation.expressions import Scope
-from ..._platform.stack_frames import describe, outward
+from ..._platform.code_origin import outward
+from ..._platform.stack_frames import describe
 from ..._protocol.limits import MAX_WRITES
 from ..._values.snapshots import comparable, same, snapshot
 from ..mutations import Mutations
