@@ -11,9 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._engines.registry import FILE_WRITERS, MACHINE_PROBES
+from ..._engines.registry import FILE_WRITERS
+from ..._platform.code_origin import is_caching_a_module, is_probing_the_machine
 from ..._platform.patches import Patches
-from ..._platform.stack_frames import outward
 from ..._protocol.errors import shorten
 from . import databases
 from .callers import is_our_work, note_collection, unwatched
@@ -58,8 +58,6 @@ _EFFECTS: dict[str, tuple[str, int | None]] = {
     "os.symlink": ("made the link", 1),
     "winreg.SetValue": ("wrote to the registry", 1),
 }
-# These start a program, or pair two sockets, only to learn about the machine.
-_INQUIRERS = {*MACHINE_PROBES, "ctypes.util", "platform", "uuid", "_osx_support"}
 
 
 class FileChange(NamedTuple):
@@ -140,7 +138,7 @@ def watch(
 def _report_change(
     event: str, args: tuple[Any, ...], on_change: Callable[[FileChange], None]
 ) -> None:
-    is_content = event in _CONTENT_CHANGES and not _is_caching_a_module()
+    is_content = event in _CONTENT_CHANGES and not is_caching_a_module(sys._getframe())
     folders, flags = event in ("os.rename", "os.rmdir"), args[2] if event == "open" else 0
     for at, folder_at in _CHANGES[event]:
         path, dir_fd = args[at], None if folder_at is None else args[folder_at]
@@ -150,19 +148,9 @@ def _report_change(
             on_change(FileChange(place, by_cwd, folders, flags, is_content))
 
 
-def _is_caching_a_module() -> bool:
-    callers = (x.f_code for x in outward(sys._getframe()) if x.f_globals is not globals())
-    for code in callers:
-        if code.co_name == "set_data" or not code.co_filename.startswith("<frozen importlib"):
-            return code.co_filename.startswith("<frozen importlib")
-    return False
-
-
 def _describe_effect(event: str, args: tuple[Any, ...]) -> str | None:
-    for frame in outward(sys._getframe()):
-        module, function = frame.f_globals.get("__name__"), frame.f_code.co_name
-        if module in _INQUIRERS or (module == "socket" and function.endswith("socketpair")):
-            return None
+    if is_probing_the_machine(sys._getframe()):
+        return None
     verb, at = _EFFECTS[event]
     subject = "" if at is None else args[at]
     if isinstance(subject, list):
