@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .._platform.stack_frames import is_ours
+from .._platform.code_origin import is_ours
 from .._protocol.errors import DebugError, shorten
 from .._values.shapes import class_name
 

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .._platform import stack_frames
+from .._platform import code_origin
 from .._values.shapes import Kind, shape_of
 
 #: Called as the interpreter ends, once the game's finalizers have run. By then nothing can be
@@ -60,8 +60,8 @@ def await_collection() -> None:
 
 
 def _games_modules() -> list[str]:
-    files = stack_frames.loaded_files() | {"__main__": ""}
-    return [name for name, file in files.items() if stack_frames.is_apps_module(name, file)]
+    files = code_origin.loaded_files() | {"__main__": ""}
+    return [name for name, file in files.items() if code_origin.is_apps_module(name, file)]
 
 
 def _games_functions() -> list[weakref.ref[FunctionType]]:
@@ -70,7 +70,7 @@ def _games_functions() -> list[weakref.ref[FunctionType]]:
     There are none while a thread of the game's runs: Python then finalizes nothing that it uses.
     """
     others = (x for x in threading.enumerate() if x is not threading.current_thread())
-    if any(not stack_frames.is_our_thread(thread.name) for thread in others):
+    if any(not code_origin.is_our_thread(thread.name) for thread in others):
         return []
     modules = [sys.modules.get(name) for name in _games_modules()]
     homes = [vars(module) for module in modules if module is not None]

@@ -15,7 +15,7 @@ from .._core.core import Core, Handler
 from .._core.gate import RunEpoch
 from .._core.requests.request import Request
 from .._core.requests.tasks import Waiting
-from .._platform import stack_frames
+from .._platform import code_origin, stack_frames
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError, shorten
 from .._protocol.escapes import from_request, to_wire
@@ -147,7 +147,7 @@ class Mutations:
         self._play_all([mutation for mutation in taped if mutation.at is None])
 
     def _probe_for_waiting(self) -> None:
-        files = stack_frames.loaded_files()
+        files = code_origin.loaded_files()
         places = (mutation.at for mutation in self.waiting if mutation.at is not None)
         self.probe({(files.get(module, ""), line): self.at_line for module, line, _ in places})
 

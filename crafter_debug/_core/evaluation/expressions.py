@@ -11,7 +11,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from ..._platform.stack_frames import EXPRESSION_FILE
+from ..._platform.code_origin import EXPRESSION_FILE
 from ..._protocol.errors import DebugError, did_you_mean, near_names, shorten
 from ..._values.shapes import Kind, class_attributes, shape_of
 from ..._values.snapshots import DEFAULT, Limits, error_value, snapshot

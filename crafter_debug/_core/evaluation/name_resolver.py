@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from ..._platform.stack_frames import Stack, app_frames, is_apps, main_script
+from ..._platform.code_origin import app_frames, is_apps, main_script
+from ..._platform.stack_frames import Stack
 from ..._values.shapes import Kind, class_name, shape_of
 from ..registry import Registry, Root, Watch
 from ..user_code import Failure, run_app

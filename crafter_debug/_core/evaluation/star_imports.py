@@ -8,7 +8,7 @@ import re
 import sys
 from typing import Any
 
-from ..._platform.stack_frames import main_script
+from ..._platform.code_origin import main_script
 
 
 def bindings_of(name: str, home: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Hashable
 from typing import Any
 
-from ..._platform.stack_frames import is_our_thread
+from ..._platform.code_origin import is_our_thread
 from ..._protocol import operations as ops
 from ..core import Core
 from ..gate import EVERYONE

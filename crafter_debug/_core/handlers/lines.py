@@ -5,7 +5,7 @@ from __future__ import annotations
 import linecache
 from typing import Any
 
-from ..._platform import stack_frames
+from ..._platform import code_origin, stack_frames
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._values.shapes import Kind, shape_of
@@ -44,7 +44,7 @@ def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[st
         variables = [(name, value) for name, value in variables if _is_shown(name)]
         if params.globals or frame.f_locals is frame.f_globals:
             variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
-    elif launched := stack_frames.main_script.launched_globals:  # Its launcher has the loop.
+    elif launched := code_origin.main_script.launched_globals:  # Its launcher has the loop.
         variables = [(name, value) for name, value in launched.items() if _is_shown(name)]
         variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
     return {
@@ -64,14 +64,14 @@ def _is_shown(name: object) -> bool:
 
 def modules(core: Core, request: Request, params: ops.Modules) -> list[dict[str, Any]]:
     found = [
-        {"name": name, "file": file, "app": stack_frames.is_apps_module(name, file)}
-        for name, file in stack_frames.loaded_files().items()
+        {"name": name, "file": file, "app": code_origin.is_apps_module(name, file)}
+        for name, file in code_origin.loaded_files().items()
     ]
     return sorted(found, key=lambda module: (not module["app"], module["name"]))
 
 
 def source(core: Core, request: Request, params: ops.ReadSource) -> str:
-    is_known = params.file in linecache.cache or params.file in stack_frames.loaded_files().values()
+    is_known = params.file in linecache.cache or params.file in code_origin.loaded_files().values()
     if not is_known or not (lines := linecache.getlines(params.file)):
         message = f"The game has no source for {shorten(params.file, 200)!r}."
         raise DebugError("not_found", f"{message} `modules` lists the files that it has loaded.")

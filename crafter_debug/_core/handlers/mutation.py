@@ -13,7 +13,7 @@ from typing import Any
 from msgspec import UNSET
 
 from ..._format.rendering import short_repr
-from ..._platform.stack_frames import EXPRESSION_FILE
+from ..._platform.code_origin import EXPRESSION_FILE
 from ..._protocol import operations as ops
 from ..._protocol.choices import EntryKind
 from ..._protocol.errors import DebugError, shorten, unknown

@@ -14,7 +14,7 @@ import msgspec
 import psutil
 
 from ..._discovery.vitals import STALLED_AFTER, Vitals
-from ..._platform import stack_frames
+from ..._platform import code_origin, stack_frames
 from ..._protocol import operations as ops
 from ..._protocol.limits import MAX_MESSAGE, PROTOCOL
 from ..core import Core
@@ -110,8 +110,8 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
     owner, threads = core.diagnosis.owning_thread(), []
     for ident, innermost in sys._current_frames().items():
         pinned = (core.names.stopped or core.names.pinned) if ident == owner else {}
-        chain = list(pinned or stack_frames.outward(innermost))
-        of_app = [*filter(stack_frames.is_apps, chain)]
+        chain = list(pinned or code_origin.outward(innermost))
+        of_app = [*filter(code_origin.is_apps, chain)]
         is_seen = chain if core.names.stopped else of_app if pinned else core.names.in_sight(of_app)
         numbers = {frame: number for number, frame in enumerate(is_seen) if ident == owner}
         name = names.get(ident, f"thread {ident}")
@@ -120,10 +120,10 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
                 "id": ident,
                 "name": name,
                 "owner": ident == owner,
-                "debugger": stack_frames.is_our_thread(name),
+                "debugger": code_origin.is_our_thread(name),
                 "frames": [
                     stack_frames.describe(frame, pinned.get(frame))
-                    | {"debugger": stack_frames.is_ours(frame), "stack_frame": numbers.get(frame)}
+                    | {"debugger": code_origin.is_ours(frame), "stack_frame": numbers.get(frame)}
                     for frame in chain[:_MAX_STACK_FRAMES]
                 ],
                 "omitted": max(0, len(chain) - _MAX_STACK_FRAMES),

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from ..._format.rendering import short_repr
-from ..._platform.stack_frames import is_plumbing, of_traceback, outward
+from ..._platform.code_origin import is_plumbing, outward
+from ..._platform.stack_frames import of_traceback
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..._protocol.messages import Stamp

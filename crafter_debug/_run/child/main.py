@@ -16,8 +16,8 @@ from typing import Any, NoReturn
 from ..._core.requests.request import Request
 from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
+from ..._platform.code_origin import is_ours
 from ..._platform.exits import LAST_LINES, describe_exit
-from ..._platform.stack_frames import is_ours
 from ..._platform.stderr import notice
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError

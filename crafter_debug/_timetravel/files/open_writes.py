@@ -17,7 +17,7 @@ from time import monotonic, sleep, time
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import NamedTuple
 
-from ..._platform.stack_frames import is_our_thread
+from ..._platform.code_origin import is_our_thread
 from .callers import unwatched
 from .paths import WRITING
 
