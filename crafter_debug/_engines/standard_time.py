@@ -17,7 +17,7 @@ from typing import Any
 from .._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
 from .._core.loop.tape_hooks import Tape
 from .._platform.code_origin import is_game_or_client
-from .._platform.patches import Patches
+from .._platform.patches import Patches, note_lasting, target_name
 from .base import is_version_1
 from .dates import patch_dates
 
@@ -148,6 +148,8 @@ class _GameLoop:
         for timer, seconds in zip(loop._scheduled, [*taped, *left[len(taped) :]], strict=False):
             timer._when = loop.time() + seconds
         loop._selector.select, loop.run_in_executor = self.select, self.run_in_executor
+        for owner, name in ((loop, "time"), (loop, "run_in_executor"), (loop._selector, "select")):
+            note_lasting(target_name(owner, name))
 
     def run_in_executor(self, *args: Any) -> Any:
         job = self._run_in_executor(*args)

@@ -18,6 +18,7 @@ from .._core.user_code import failure_of
 from .._format.rendering import short_repr
 from .._platform import code_origin, stack_frames
 from .._platform.code_origin import is_apps, is_apps_own, is_our_doing
+from .._platform.patches import Patches
 from .._platform.stack_frames import Stack, stack_from
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
@@ -61,7 +62,8 @@ class LineDebugger:
         self._others: list[Breakpoint] = []
         self._probes: dict[tuple[str, int], Callable[[FrameType], None]] = {}
         self._shown_error: int | None = None
-        self._excepthook: Any = None
+        self._excepthook: Any = None  # the one that ours has replaced
+        self._patches = Patches()
         self._is_stale = False
         self._is_closed = False
         core.breaks.on_removal = self._note_removal
@@ -192,8 +194,12 @@ class LineDebugger:
     def _watch_uncaught(self, is_wanted: bool) -> None:
         if is_wanted and self._excepthook is None:
             self._excepthook, sys.excepthook = sys.excepthook, self._on_uncaught
+            self._patches.note("sys.excepthook", self._restore_excepthook)
         elif not is_wanted and sys.excepthook == self._on_uncaught:
-            sys.excepthook, self._excepthook = self._excepthook, None
+            self._patches.undo()
+
+    def _restore_excepthook(self) -> None:
+        sys.excepthook, self._excepthook = self._excepthook, None
 
     def _on_uncaught(self, kind: Any, error: BaseException, traceback: Any) -> None:
         self._excepthook(kind, error, traceback)

@@ -6,12 +6,13 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
-from .patches import Patches
+from .patches import Patches, patches_for_caller
 
 _IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _POINTERS_BEFORE_FLAGS = 19  # in a PyTypeObject, after the object's head
 
 
+@patches_for_caller
 def wrap_constructor(patches: Patches, cls: type, wrapper: Callable[..., None]) -> None:
     """`wrapper` gets the original `__init__`, the new object and the arguments.
 

@@ -13,7 +13,7 @@ from types import CodeType
 from typing import Any
 
 from .._platform.code_origin import main_script, own_file_test
-from .._platform.patches import Patches
+from .._platform.patches import Patches, note_lasting
 
 
 class ProgramFiles:
@@ -50,7 +50,9 @@ class ProgramFiles:
             )
 
         patches.wrap(SourceFileLoader, "get_code", get_code)
-        sys.dont_write_bytecode |= from_source
+        if from_source:
+            sys.dont_write_bytecode = True
+            note_lasting("sys.dont_write_bytecode")
 
     def load(self, module: str, file: str) -> bytes:
         if (text := self.frozen.get(file)) is None:

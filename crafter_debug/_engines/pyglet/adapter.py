@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
+from ..._platform.patches import note_lasting
 from .. import opengl
 from ..base import Loop, Picture, Recording
 from .input import PygletInput
@@ -60,6 +61,7 @@ class PygletAdapter:
     def _go_headless(self) -> None:
         options = self._pyglet.options
         options["audio"], options["vsync"] = ("silent",), False
+        note_lasting("pyglet.options")
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             options["headless"] = True  # through EGL
             # arcade imports pyglet's joysticks, which expect the X11 window to be loaded.
@@ -76,7 +78,11 @@ class PygletAdapter:
                 self._loop.patches.wrap(module.Window, name, lambda *args, **kwargs: None)
 
     def _patch_event_loop(self, app: Any) -> None:
-        app.windows.__class__ = _Windows
+        windows, plain = app.windows, type(app.windows)
+        windows.__class__ = _Windows
+        self._loop.patches.note(
+            "pyglet.app.windows.__class__", lambda: setattr(windows, "__class__", plain)
+        )
         if self._loop.clock is not None:
             self._loop.patches.wrap(app.platform_event_loop, "step", self._wait_for_events)
 
@@ -169,3 +175,4 @@ def _retime(module: Any, clock: GameClock) -> None:
     default = module.get_default()
     default.time = lambda: clock.now() / SECOND
     default.next_ts, default.last_ts = default.time(), None
+    note_lasting("<pyglet.clock.Clock>.time")

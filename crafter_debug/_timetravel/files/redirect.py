@@ -17,7 +17,7 @@ from typing import Any
 from ..._engines.registry import FILE_READERS, FILE_READING_CLASSES, FILE_WRITERS
 from ..._platform.code_origin import is_called_by_import
 from ..._platform.constructors import wrap_constructor
-from ..._platform.patches import Patches
+from ..._platform.patches import Patches, note_lasting, patches_for_caller
 from .callers import is_games_call, unwatched
 from .overlay import Overlay
 from .paths import WRITING, locate
@@ -25,6 +25,7 @@ from .paths import WRITING, locate
 Mapper = Callable[[Path], Path]
 
 
+@patches_for_caller
 def rebind(patches: Patches, name: str, wrapper: Callable[..., Any]) -> None:
     """Wraps a function of `os`, also where the standard library has taken hold of it."""
     if (original := getattr(os, name, None)) is None:
@@ -33,6 +34,7 @@ def rebind(patches: Patches, name: str, wrapper: Callable[..., Any]) -> None:
     for capable in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         if original in capable:
             capable.add(getattr(os, name))
+            note_lasting("os.supports_*")
     globber = vars(glob).get("_StringGlobber")  # what `Path.glob` uses, from Python 3.13 on
     if getattr(globber, name, None) is original:
         patches.set(globber, name, staticmethod(getattr(os, name)))
@@ -82,6 +84,7 @@ class Redirect:
         for method in vars(vars(tempfile)["_TemporaryFileCloser"]).values():
             if unlink in (defaults := getattr(method, "__defaults__", None) or ()):
                 method.__defaults__ = tuple(os.unlink if x is unlink else x for x in defaults)
+                note_lasting(f"tempfile.{method.__qualname__}.__defaults__")
         rebind(patches, "open", self._os_open)
         wrap_constructor(patches, io.FileIO, self._open_file)  # Each `open` makes one.
         patches.set(_bootstrap_external, "_write_atomic", _write_module)
