@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import IO, TYPE_CHECKING, Any, TextIO
 
 from .._core.timeline import Timeline
+from .._platform.patches import Patches, target_name
 from .._protocol.choices import EntryKind
 from .._protocol.limits import MAX_ENTRY_TEXT
 
@@ -58,7 +59,7 @@ class OutputCapture:
         self._tees: list[FdTee] = []
         self._writing: EntryKind | None = None  # the stream whose text is passing through the tee
         self._passing = _Passing()
-        self._undo = contextlib.ExitStack()
+        self._patches = Patches()
         self._streams: dict[EntryKind, TextIO] = {}
         for name in _STREAMS.values():
             stream = getattr(sys, name)
@@ -97,7 +98,7 @@ class OutputCapture:
                 attributes[name] = earlier
 
         attributes[name] = ours
-        self._undo.callback(restore)
+        self._patches.note(target_name(owner, name), restore)
 
     def add_descriptors(self) -> None:
         """Does nothing where the native tee is not built."""
@@ -208,4 +209,4 @@ class OutputCapture:
 
     def _give_back_streams(self) -> None:
         self._streams = {}
-        self._undo.close()
+        self._patches.undo()

@@ -86,7 +86,7 @@ class Interceptors:
         patches = driver.patches
         self.files.watch(patches, from_source=source is not None)
         # These outlast the session, since the game's threads and finalizers do.
-        on_files = Patches()
+        on_files = Patches(lasting=True)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=on_files.undo)
         self.stop_watching = audit.watch(on_files, self._on_change, self._on_effect)

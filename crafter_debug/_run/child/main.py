@@ -18,6 +18,7 @@ from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
 from ..._platform.code_origin import is_ours
 from ..._platform.exits import LAST_LINES, describe_exit
+from ..._platform.patches import note_lasting
 from ..._platform.stderr import notice
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
@@ -220,6 +221,7 @@ class _Runner:
                 self._crashed(failure.exc_value)
 
         threading.excepthook = hook
+        note_lasting("threading.excepthook")
 
     def _exit_at_once(self, exit: Any, status: int) -> NoReturn:
         if self._runtime.is_open() and not is_ours(sys._getframe(1)):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..._engines.registry import FILE_WRITERS
 from ..._platform.code_origin import is_caching_a_module, is_probing_the_machine
-from ..._platform.patches import Patches
+from ..._platform.patches import Patches, note_lasting
 from ..._protocol.errors import shorten
 from . import databases
 from .callers import is_our_work, note_collection, unwatched
@@ -126,6 +126,8 @@ def watch(
     patches.after_import("_sqlite3", lambda x: attach(x, lambda y: hook("sqlite3.connect", (y,))))
     gc.callbacks.append(note_collection)
     sys.addaudithook(hook)
+    note_lasting("gc.callbacks")
+    note_lasting("sys.addaudithook()")
 
     def stop() -> None:
         watched.clear()  # An audit hook cannot be removed.
