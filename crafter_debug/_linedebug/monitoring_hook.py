@@ -5,12 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from types import CodeType
-from typing import Any
 
 from .._platform.code_origin import is_apps
 from .hook import NOTHING, HookListener, Subscriptions, real_file
-
-_NAME = "crafter-debug"
+from .trace_owner import trace_owner
 
 
 def _line_at(code: CodeType, offset: int) -> int | None:
@@ -18,14 +16,15 @@ def _line_at(code: CodeType, offset: int) -> int | None:
 
 
 class SysMonitoringHook:
+    """A `Hook` that hears of lines and calls through `sys.monitoring`."""
+
     def __init__(self, listener: HookListener) -> None:
         self._listener = listener
         self._subscriptions = NOTHING
-        self._api: Any = vars(sys)["monitoring"]
+        self._events, self._disable = trace_owner.monitoring_constants()
 
     def other_tool(self) -> str | None:
-        holder: str | None = self._api.get_tool(self._api.DEBUGGER_ID)
-        return None if holder == _NAME else holder
+        return trace_owner.other_monitor()
 
     def soon(self, thread: int, call: Callable[[], None]) -> bool:
         call()
@@ -34,9 +33,7 @@ class SysMonitoringHook:
     def subscribe(self, subscriptions: Subscriptions) -> None:
         if subscriptions == self._subscriptions or self.other_tool() is not None:
             return
-        api, tool, events = self._api, self._api.DEBUGGER_ID, self._api.events
-        if api.get_tool(tool) is None:
-            api.use_tool_id(tool, _NAME)
+        events = self._events
         wants_lines = subscriptions.lines or subscriptions.codes or subscriptions.everywhere
         table = {
             events.LINE: wants_lines and self._line,
@@ -46,13 +43,7 @@ class SysMonitoringHook:
             events.RAISE: subscriptions.exceptions and self._raise,
         }
         self._subscriptions = subscriptions
-        for event, callback in table.items():
-            api.register_callback(tool, event, callback or None)
-        api.set_events(tool, sum(event for event, callback in table.items() if callback))
-        if subscriptions == NOTHING:
-            api.free_tool_id(tool)
-        else:
-            api.restart_events()
+        trace_owner.set_callbacks({event: callback or None for event, callback in table.items()})
 
     def _is_wanted(self, code: CodeType, line: int | None) -> bool:
         subscriptions = self._subscriptions
@@ -65,28 +56,28 @@ class SysMonitoringHook:
 
     def _line(self, code: CodeType, line: int) -> object:
         if not self._is_wanted(code, line):
-            return self._api.DISABLE
+            return self._disable
         self._listener.on_line(sys._getframe(1))
         return None
 
     def _jump(self, code: CodeType, source: int, target: int) -> object:
         """A loop that stays on one line runs that line again, and Python does not say so."""
         if target > source or (line := _line_at(code, source)) != _line_at(code, target):
-            return self._api.DISABLE
+            return self._disable
         if not self._is_wanted(code, line):
-            return self._api.DISABLE
+            return self._disable
         self._listener.on_line(sys._getframe(1))
         return None
 
     def _start(self, code: CodeType, offset: int) -> object:
         if code.co_name not in self._subscriptions.functions:
-            return self._api.DISABLE
+            return self._disable
         self._listener.on_call(sys._getframe(1))
         return None
 
     def _return(self, code: CodeType, offset: int, value: object) -> object:
         if id(code) not in self._subscriptions.codes:
-            return self._api.DISABLE
+            return self._disable
         self._listener.on_return(sys._getframe(1), value)
         return None
 

@@ -1,25 +1,26 @@
-"""The hook on Python 3.11. Every call reports, but only functions that hold a wish are traced."""
+"""The hook on Python 3.11. Every call reports, but only subscribed functions are traced."""
 
 from __future__ import annotations
 
 import ctypes
 import dis
-import sys
 import threading
 from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-from .._platform.code_origin import is_apps, is_ours, outward
+from .._platform.code_origin import is_apps, is_ours
 from .hook import NOTHING, HookListener, Subscriptions, real_file
-
-Tracer = Callable[[FrameType, str, Any], Any]
+from .trace_owner import Tracer, trace_owner
 
 _RETURN_VALUE = dis.opmap["RETURN_VALUE"]
 
 
 class SettraceHook:
-    """A frame's tracer returns None, which leaves in place whatever tracer it has by then."""
+    """A `Hook` that hears of lines and calls through the trace function.
+
+    A frame's tracer returns None, which leaves in place whatever tracer it has by then.
+    """
 
     def __init__(self, listener: HookListener) -> None:
         self._listener = listener
@@ -30,7 +31,7 @@ class SettraceHook:
         self._run_pending = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(self._drain)
 
     def other_tool(self) -> str | None:
-        if (tracer := sys.gettrace()) is None or tracer is self._installed:
+        if (tracer := trace_owner.tracer()) is None or tracer is self._installed:
             return None
         owner = getattr(tracer, "__self__", tracer)
         return str(getattr(owner, "__module__", None) or type(owner).__module__)
@@ -49,14 +50,12 @@ class SettraceHook:
     def subscribe(self, subscriptions: Subscriptions) -> None:
         # Python takes a tracer away once an exception, such as Ctrl-C, has passed through it.
         if (
-            subscriptions == self._subscriptions and sys.gettrace() is self._installed
+            subscriptions == self._subscriptions and trace_owner.tracer() is self._installed
         ) or self.other_tool():
             return
         self._subscriptions = subscriptions
         self._installed = None if subscriptions == NOTHING else self._call_tracer(subscriptions)
-        for frame in outward(sys._getframe()):
-            frame.f_trace = self._tracer_for(frame, subscriptions)
-        sys.settrace(self._installed)
+        trace_owner.set_tracer(self._installed, lambda x: self._tracer_for(x, subscriptions))
 
     def _call_tracer(self, subscriptions: Subscriptions) -> Tracer:
         # By file: None, or each function's tracer by its name and first line.

@@ -1,8 +1,7 @@
-"""Finds the lines of the game's own code that change a value, by looking after each one."""
+"""Finds the lines of the game's own code that change a value, by evaluating it after each one."""
 
 from __future__ import annotations
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from types import FrameType
@@ -11,6 +10,7 @@ from typing import Any
 from ..._core.core import Core
 from ..._core.evaluation.bindings import Bindings
 from ..._core.evaluation.expressions import Scope
+from ..._linedebug.trace_owner import trace_owner
 from ..._platform.code_origin import outward
 from ..._platform.stack_frames import describe
 from ..._protocol.limits import MAX_WRITES
@@ -27,7 +27,10 @@ def code_key(frame: FrameType) -> str:
 
 
 class WriteTracer:
-    """Only the game's frames are traced, so a library's change falls on the line that called."""
+    """Traces the game from `start` to `stop`, and notes each line that changes an expression.
+
+    Only the game's frames are traced, so a library's change falls on the line that called.
+    """
 
     def __init__(
         self,
@@ -45,7 +48,7 @@ class WriteTracer:
         self._mutations = mutations
         self._expression = core.compile(asked["expr"])
         self._condition = asked["became"] and core.compile(asked["became"])
-        # Names mean what they do at the stop, not in the function that happens to be running.
+        # Names mean what they do at the sync point, not in the function that happens to be running.
         # These are the functions that will be on the stack then, each with its latest frame.
         self._scopes: dict[str, FrameType | None] = dict.fromkeys(asked["codes"])
         self._pinned: dict[FrameType, int] = {}
@@ -62,14 +65,13 @@ class WriteTracer:
         running = list(self._own(here))
         for frame in reversed(running):
             self._enter(frame)
-            frame.f_trace = self._trace
-        self._look()
+        self._check_value()
         self._at = (running[0], running[0].f_lineno) if running else None
-        sys.settrace(self._on_call)
+        trace_owner.borrow(self._on_call, running, self._trace)
 
     def stop(self) -> dict[str, Any]:
-        sys.settrace(None)
-        self._look()
+        trace_owner.give_back()
+        self._check_value()
         if not self._writes:
             return self.nothing()
         write = self._decisive or self._writes[-1]
@@ -87,24 +89,24 @@ class WriteTracer:
     def _on_call(self, frame: FrameType, event: str, arg: object) -> Any:
         if not self._is_own(frame.f_code.co_filename) or self._core.pump.is_inside():
             return None
-        self._look()
+        self._check_value()
         self._enter(frame)
         self._at = frame, frame.f_lineno  # A generator goes on in the middle of a line.
         return self._trace
 
     def _trace(self, frame: FrameType, event: str, arg: object) -> Any:
-        self._look()
+        self._check_value()
         if event == "line":
             self._at = frame, frame.f_lineno
             if waiting := len(self._mutations.waiting):
                 self._mutations.at_line(frame)
                 if len(self._mutations.waiting) < waiting:
-                    self._look(edit="an edit while it was stopped at this line")
+                    self._check_value(edit="an edit while it was stopped at this line")
         elif event == "return" and (caller := next(self._own(frame.f_back), None)):
             self._at = caller, caller.f_lineno
         return self._trace
 
-    def _look(self, **cause: str) -> None:
+    def _check_value(self, **cause: str) -> None:
         core = self._core
         self._report()
         names, pump = core.names, core.pump
