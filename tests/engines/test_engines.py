@@ -1,11 +1,7 @@
-"""Each engine and display, and games that we did not write."""
-
-import shutil
-import subprocess
-import sys
+"""What only one engine has, such as its kinds of display, and games that we did not write."""
 
 import pytest
-from support import GAMES, PROBE, ROOT, eventually, need, need_egl, picture
+from support import GAMES, PROBE, ROOT, need_egl, picture, refusal
 
 import crafter_debug as debug
 
@@ -27,7 +23,6 @@ def corners_of(shot):
 @pytest.mark.parametrize(
     "display",
     [
-        "software",
         "scaled",
         "opengl",
         pytest.param("window", marks=pytest.mark.pygame_ce),
@@ -59,49 +54,9 @@ def test_an_opengl_host_with_its_own_session_is_captured_before_its_flip(start, 
         assert picture(game.screenshot().png).size == (64, 48)
 
 
-@pytest.mark.parametrize(
-    "script",
-    [PROBE, pytest.param(PYGLET_PROBE, marks=pytest.mark.pyglet)],
-    ids=["pygame", "pyglet"],
-)
-def test_a_paused_window_keeps_real_keys_for_later_and_can_be_closed(launch_game, screen, script):
-    need(shutil.which("xdotool"), "xdotool is not installed")
-    game = launch_game(script, headless=False)
-    seen = "typed" if script is PROBE else "''.join(seen)"
-    window = game.get(
-        "pygame.display.get_wm_info()['window']" if script is PROBE else "window._window"
-    )
-    subprocess.run(["xdotool", "windowfocus", "--sync", str(window), "key", "x"], check=True)
-    frame = game.status()["frame"]
-    eventually(lambda: game.status()["frame"] > frame + 3)
-    assert game.get(seen) == ""
-    game.step(until=f"{seen} == 'x'")
-    subprocess.run([sys.executable, "-c", CLOSE_WINDOW, str(window)], check=True)
-    eventually(lambda: not debug.instances())
-
-
-# What a window manager sends when its user clicks the close button.
-CLOSE_WINDOW = """
-import ctypes, struct, sys
-x11, window = ctypes.CDLL("libX11.so.6"), int(sys.argv[1])
-x11.XOpenDisplay.restype = ctypes.c_void_p
-display = ctypes.c_void_p(x11.XOpenDisplay(None))
-protocols, delete = (x11.XInternAtom(display, x, 0) for x in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW"))
-event = struct.pack("iLiPLLil", 33, 0, 1, display.value, window, protocols, 32, delete)
-x11.XSendEvent(display, ctypes.c_ulong(window), 0, ctypes.c_long(0), event.ljust(192, b"\\0"))
-x11.XSync(display, 0)
-"""
-
-
-@pytest.mark.parametrize("where", ["window", "hidden", "no display", "eager"])
 @pytest.mark.pyglet
-def test_pyglet_is_stepped_played_and_seen(launch_game, request, monkeypatch, where):
-    if where == "no display":
-        need_egl()
-        monkeypatch.delenv("DISPLAY", raising=False)
-    else:
-        request.getfixturevalue("screen")
-    game = launch_game(PYGLET_PROBE, args=[where], headless=where != "window")
+def test_a_pyglet_game_with_work_for_every_turn_keeps_time_and_ends_on_escape(launch_game, screen):
+    game = launch_game(PYGLET_PROBE, args=["eager"])
     before = game.step(5, get="len(dts)").values["len(dts)"]
     step = game.step(120, hold="right", get=["held", f"dts[{before}:]"], screenshot=True)
     assert step.values["held"] == 120
@@ -112,7 +67,7 @@ def test_pyglet_is_stepped_played_and_seen(launch_game, request, monkeypatch, wh
     assert game.get("seen") == []
     assert game.step(3, get="seen").values["seen"] == ["H", "i", [10, 56, 4]]
     assert game.step(dt=250, get="dts[-1]").values["dts[-1]"] == pytest.approx(0.25)
-    game.quit()
+    assert refusal("closed", game.step, 5, tap="escape").data["exit_status"] == 0
 
 
 def test_aliens_moves_right_and_two_seeded_runs_match_for_600_ticks(launch_game):

@@ -1,11 +1,10 @@
 """Injected input, as a game that reads events and one that polls each see it."""
 
-import pygame
 import pytest
-from support import GAMES, PROBE, Wire, cli, eventually, python, refusal
+from support import GAMES, PROBE, Wire, cli, eventually, refusal
 
 import crafter_debug as debug
-from crafter_debug._core.loop.keys import KEYS, keys_of
+from crafter_debug._core.loop.keys import keys_of
 
 
 @pytest.fixture
@@ -44,18 +43,6 @@ def test_an_unknown_key_gets_near_names_and_runs_no_tick(game):
     assert "space" in refusal("not_found", game.step, tap="spcae").data["near"]
     assert "Did you mean right" in cli("press", "rigth", status=1).stderr
     assert game.status()["tick"] == 0
-
-
-@pytest.mark.pyglet
-def test_every_key_reaches_both_engines(launch_game, screen):
-    for script in (PROBE, GAMES / "pyglet_probe.py"):
-        game = launch_game(script)
-        for key in KEYS:
-            if key != "escape":
-                assert game.step(tap=key).ticks == 1
-        if script is PROBE:
-            assert len({name for _, _, name in game.get("events")}) == len(KEYS) - 1
-    assert refusal("closed", game.step, 5, tap="escape").data["exit_status"] == 0
 
 
 @pytest.mark.pygame_ce
@@ -152,21 +139,6 @@ def test_a_session_with_an_engine_takes_input_without_run(start):
         assert game.step(9, get=["held", "presses"]).values == {"held": 3, "presses": 1}
         game.quit()
     eventually(lambda: not debug.instances())
-
-
-def test_closing_a_session_gives_the_engine_back_as_it_was():
-    modules = (pygame, pygame.display, pygame.event, pygame.key, pygame.mouse, pygame.time)
-    before = [dict(vars(module)) for module in modules]
-    with debug.Session(listen=False, engine="pygame"):
-        assert [dict(vars(module)) for module in modules] != before
-    assert [dict(vars(module)) for module in modules] == before
-    python(
-        "import sys, crafter_debug; before = sys.meta_path[:]\n"
-        "crafter_debug.Session(engine='pyglet', listen=False).close()\n"
-        "assert sys.meta_path == before"
-    )
-    with pytest.raises(ValueError, match="pygame, pygame-ce, pyglet, arcade"):
-        debug.Session(engine="unity")
 
 
 def test_every_tap_is_seen_by_a_game_that_shows_its_frame_in_parts(launch_game):

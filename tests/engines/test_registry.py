@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import python
 
+import crafter_debug as debug
 from crafter_debug._engines import registry
 
 
@@ -30,6 +31,11 @@ def test_every_folder_is_registered():
 
 def test_type_checkers_know_every_name_of_an_engine():
     assert typing.get_args(registry.EngineName) == tuple(registry.BY_NAME)
+
+
+def test_an_unknown_engine_is_refused_with_the_known_ones():
+    with pytest.raises(ValueError, match="pygame, pygame-ce, pyglet, arcade"):
+        debug.Session(engine="unity")
 
 
 @pytest.mark.pygame_ce
