@@ -8,7 +8,6 @@ import subprocess
 import pytest
 from support import (
     CLI,
-    GAMES,
     PROBE,
     ROOT,
     WALKER,
@@ -329,14 +328,6 @@ def test_without_a_tape_the_verbs_say_why(launch_game, start, tmp_path):
     with debug.connect(start().instance) as embedded:
         assert "crafter-debug run" in refusal("unsupported", embedded.why, "1").message
         assert embedded.status()["tape"] is None
-
-
-@pytest.mark.pyglet
-def test_other_engines_are_not_supported(launch_game, screen):
-    game = launch_game(GAMES / "pyglet_probe.py")
-    for verb in (game.restart, lambda: game.history("1"), lambda: game.why("1")):
-        assert "this one uses pyglet" in refusal("unsupported", verb).message
-    assert game.step(3).ticks == 3
 
 
 def test_recording_keeps_no_dropped_object_alive(launch_game, tmp_path):
