@@ -41,7 +41,10 @@ _SEEDED_ORIGINS = {"time": 1_700_000_000 * SECOND, "monotonic": SECOND, "perf_co
 
 
 class StandardTime:
-    """Patches at once, since games bind these at import. All stays real until `start`."""
+    """The patches on the `time` and `datetime` modules, and on asyncio's loop.
+
+    They are made at once, since games bind these at import. All stays real until `start`.
+    """
 
     def __init__(
         self, patches: Patches, games_thread: Callable[[], int], tape: Tape | None
@@ -104,13 +107,13 @@ class StandardTime:
 
     def _by_number(self, per_unit: int | None, real: Any, number: int, /) -> Any:
         """`clock_gettime` and `clock_gettime_ns`."""
-        reading = real(number)
+        value = real(number)
         if not self.is_games(1):
-            return reading
+            return value
         if (name := _NUMBERED_CLOCKS.get(number)) is not None:
             return self.read(name) / per_unit if per_unit else self.read(name)
         source = f"real {real.__name__}({number})"
-        return self._tape.read(source, lambda: reading, sticky=True) if self._tape else reading
+        return self._tape.read(source, lambda: value, sticky=True) if self._tape else value
 
     def _sleep(self, sleep: Callable[[float], None], seconds: float, /) -> None:
         is_finite = isinstance(seconds, int | float) and 0 < seconds < _LONGEST_SLEEP

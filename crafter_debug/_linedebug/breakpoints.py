@@ -32,6 +32,8 @@ _ROUTINE = (StopIteration, StopAsyncIteration, GeneratorExit, SystemExit)
 
 
 class Breakpoint:
+    """A breakpoint or log point at a line, on a function or on an exception, with its counts."""
+
     def __init__(
         self,
         params: ops.AddBreak,

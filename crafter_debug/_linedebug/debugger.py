@@ -171,7 +171,7 @@ class LineDebugger:
         )
         self._hook.subscribe(NOTHING if self._is_closed else subscriptions)
         self._watch_uncaught(any(x.text == "uncaught" for x in self._others))
-        core.pump.periodic_hook = self._look_around if every else None
+        core.pump.periodic_hook = self._check_hook if every else None
         if (step is not None) != (self._after_tick in (watchers := core.pump.watchers)):
             (watchers.append if step else watchers.remove)(self._after_tick)
 
@@ -180,7 +180,7 @@ class LineDebugger:
             self._step.note_tick()
         self.sync()
 
-    def _look_around(self) -> None:
+    def _check_hook(self) -> None:
         self._line_stop.note_loop()
         error = _held_by(other_tool) if (other_tool := self._hook.other_tool()) else None
         for each in [*self._others, *(x for row in self._at_line.values() for x in row)]:

@@ -1,4 +1,4 @@
-"""The interface to Python's own means of following a program."""
+"""The interface to Python's own means of tracing a program."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def real_file(file: str) -> str:
 
 
 class Subscriptions(NamedTuple):
-    """What to be told of. All else should run at full speed."""
+    """The events that a `Hook` is to report. All other code should run at full speed."""
 
     #: By `real_file`.
     lines: dict[str, frozenset[int]]
@@ -32,7 +32,7 @@ NOTHING = Subscriptions({}, frozenset(), False, frozenset(), False)
 
 
 class HookListener(Protocol):
-    """May be told of more than it wished for, and on any thread."""
+    """Receives a `Hook`'s events. It may get more than it subscribed to, and on any thread."""
 
     def on_line(self, frame: FrameType) -> None: ...
 
@@ -45,11 +45,16 @@ class HookListener(Protocol):
 
 
 class Hook(Protocol):
+    """Reports lines, calls, returns and exceptions to a `HookListener`."""
+
     def other_tool(self) -> str | None:
         """The other tool that holds it. Ask on the owning thread."""
 
     def subscribe(self, subscriptions: Subscriptions) -> None:
-        """On the owning thread. With `NOTHING`, it leaves no trace. It never displaces a rival."""
+        """Replaces the subscriptions. Call it on the owning thread.
+
+        With `NOTHING`, no hook stays installed. It never displaces another tool.
+        """
 
     def soon(self, thread: int, call: Callable[[], None]) -> bool:
         """Have `call`, which subscribes, made for a busy thread. False if that cannot be done."""

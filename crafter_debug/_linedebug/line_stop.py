@@ -15,6 +15,8 @@ from .._platform.stack_frames import Stack
 
 
 class LineStop:
+    """Stops the game at a line. It remembers which functions make up the game's loop."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
         #: The functions that were on the stack between two ticks, if that has been seen.
@@ -30,7 +32,7 @@ class LineStop:
         return frame.f_code in self._loop if self._loop else None
 
     def is_possible(self) -> bool:
-        """Not on another thread, and not in code that a request runs."""
+        """Whether the game can stop here: not on another thread, nor in a request's code."""
         core, pump = self._core, self._core.pump
         if pump.owner is None:
             return core.diagnosis.owning_thread() == get_ident() and not core.requests.closed

@@ -13,7 +13,7 @@ StepKind = Literal["next", "into", "out"]
 
 
 class LineStep:
-    """It is off once anything else has paused or resumed the game."""
+    """A step by lines that is under way. Any other pause or resume cancels it."""
 
     def __init__(
         self, kind: StepKind, stack: list[FrameType], epoch: RunEpoch, holder: Hashable, reason: str

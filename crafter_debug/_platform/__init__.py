@@ -1,1 +1,4 @@
-"""What we need of Python and of the operating system, with nothing of games or sessions in it."""
+"""What we need of Python and of the operating system: patches, stack frames and processes.
+
+`code_origin` decides whose code a frame is. Nothing here knows of sessions.
+"""

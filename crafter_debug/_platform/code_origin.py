@@ -95,6 +95,8 @@ main_script = MainScript()
 
 
 class _Role(enum.Enum):
+    """Whose code a file holds. The module's docstring defines the three."""
+
     PLUMBING = enum.auto()
     ENGINE = enum.auto()
     APP = enum.auto()

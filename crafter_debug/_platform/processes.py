@@ -20,7 +20,7 @@ from typing import Any, Protocol
 
 from .._discovery.liveness import start_time
 
-# Keeps one thread from reaping a child between another's look at it and its signal.
+# Keeps one thread from reaping a child between another's check of it and its signal.
 _reaping = threading.RLock()
 _LONGEST_NAP = 0.05
 

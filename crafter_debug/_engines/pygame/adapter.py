@@ -22,6 +22,8 @@ _MS = SECOND // 1000
 
 
 class PygameAdapter:
+    """The `Adapter` for pygame. A frame ends when the display, a Window or a Renderer presents."""
+
     name = "pygame"
 
     def __init__(self, loop: Loop, pygame: Any) -> None:
@@ -42,7 +44,7 @@ class PygameAdapter:
         for name in ("flip", "update"):
             patches.wrap(pygame.display, name, self._present_display)
         for name in ("get", "poll", "pump", "peek"):
-            patches.wrap(pygame.event, name, self._look_for_events)
+            patches.wrap(pygame.event, name, self._poll_for_events)
         patches.wrap(pygame.event, "wait", self._wait_for_event)
         for owner in (pygame, pygame.display):
             patches.wrap(owner, "quit", self._quit)
@@ -100,10 +102,10 @@ class PygameAdapter:
             show(*args, **kwargs)  # First, since a call that pygame refuses is no frame.
             self._loop.present(self, lambda: None)
 
-    def _look_for_events(self, look: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def _poll_for_events(self, poll: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self._loop.polled(self)
         self._post_what_is_due()
-        return look(*args, **kwargs)
+        return poll(*args, **kwargs)
 
     def _wait_for_event(self, wait: Callable[..., Any], timeout: int = 0) -> Any:
         """A game that sleeps until an event must still be reached, or none could be sent."""

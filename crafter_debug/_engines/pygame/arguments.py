@@ -43,7 +43,10 @@ _RULES: dict[tuple[str, str], Callable[..., bool]] = {
 
 
 class ArgumentChecks:
-    """Made before anything is patched, and installed after everything is."""
+    """The outermost patch on each replaced function, which checks its arguments.
+
+    It is made before anything is patched, and installed after everything is.
+    """
 
     def __init__(self, pygame: Any) -> None:
         self._pygame = pygame

@@ -34,6 +34,8 @@ def as_tuples(value: Any) -> Any:
 
 
 class TapedEvents:
+    """The patches on `pygame.event` that record events, or in a replay hand out the tape's."""
+
     def __init__(self, tape: Tape, patches: Patches, pygame: Any, shown: Callable[[], Any]) -> None:
         self._tape = tape
         self._pygame = pygame
@@ -140,7 +142,7 @@ class TapedEvents:
         return event
 
     def _draw(self, *, all_due: bool) -> list[Any]:
-        """Edited code may look for events in another way than the recorded code did."""
+        """Edited code may poll for events in another way than the recorded code did."""
         if (taped := self._tape.take("events")) is not MISSING:
             self._due += taped
         return self._drain() if all_due else [self._due.popleft()] if self._due else []
@@ -151,15 +153,15 @@ class TapedEvents:
         return due
 
     def _peek(self, peek: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        look = functools.partial(peek, *args, **kwargs)
+        ask = functools.partial(peek, *args, **kwargs)
         if not self._tape.is_games():
-            return look()
+            return ask()
         if is_version_1(self._tape):
             seen = self._tape.read(
-                "event.peek", lambda: x if type(x := look()) is bool else self._encode(x)
+                "event.peek", lambda: x if type(x := ask()) is bool else self._encode(x)
             )
             return seen if type(seen) is bool else self._pygame.event.Event(seen[0], dict(seen[1]))
-        real = plain = look()
+        real = plain = ask()
         if type(real) is not bool:  # Plain pygame gives the next event if no type is named.
             plain = None if id(real.__dict__) in self._posted else self._encode(real)
         if (seen := self._tape.read("event.peek", lambda: plain)) is None or seen is plain:

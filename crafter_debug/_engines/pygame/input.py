@@ -23,7 +23,7 @@ _SCANCODES = 512
 
 
 class _Switches:
-    """Which are down, and which went down or came up for this tick."""
+    """The injected keys or buttons that are down, and those that changed for this tick."""
 
     def __init__(self) -> None:
         self.down: set[int] = set()
@@ -45,6 +45,8 @@ class _Switches:
 
 
 class PygameInput:
+    """The `Device` for pygame. It posts events, and adds its state to what polling calls return."""
+
     def __init__(self, patches: Patches, pygame: Any, window: Callable[[], Any]) -> None:
         """`window` gives the `Window` that input goes to, or None."""
         self._pygame = pygame

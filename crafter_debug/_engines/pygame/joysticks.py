@@ -1,4 +1,4 @@
-"""Passes joysticks through a tape. A game that follows one has no need of the device."""
+"""Passes joysticks through a tape. A replay has no need of the device."""
 
 from __future__ import annotations
 

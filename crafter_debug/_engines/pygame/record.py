@@ -39,7 +39,7 @@ _BYTES_A_TICK, _LONGEST_STRIDE = 2**20, 8
 
 
 class PygameTape:
-    """The adapter's `Recording`."""
+    """The `Recording` for pygame. It patches each call that asks about a device or the desktop."""
 
     def __init__(
         self, loop: Loop, pygame: Any, device: PygameInput, shown: Callable[[], Any]
@@ -139,8 +139,8 @@ class PygameTape:
         surface = set_mode(size, flags, *more, **named)
         return self._fit() or surface
 
-    def _then_fit(self, look: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        events = look(*args, **kwargs)
+    def _then_fit(self, poll: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        events = poll(*args, **kwargs)
         if self._flags & self._pygame.RESIZABLE:
             self._fit()
         return events
@@ -172,7 +172,7 @@ class PygameTape:
 
 @functools.lru_cache(maxsize=4)
 def _bands(height: int, pitch: int) -> list[list[slice]]:
-    """The bytes to look at on each tick in turn: of a large picture, every few rows."""
+    """The bytes to hash on each tick in turn: of a large picture, every few rows."""
     if height * pitch <= 2 * _BYTES_A_TICK:
         return [[slice(None)]]
     stride = min(math.ceil(height * pitch / _BYTES_A_TICK), _LONGEST_STRIDE)

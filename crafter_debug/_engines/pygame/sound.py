@@ -11,6 +11,8 @@ from ..._platform.patches import Patches
 
 
 class TapedSound:
+    """The patches that record whether the mixer opened, and which channels are busy."""
+
     def __init__(self, tape: Tape, patches: Patches, pygame: Any) -> None:
         self._tape = tape
         self._pygame = pygame

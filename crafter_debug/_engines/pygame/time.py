@@ -101,7 +101,7 @@ class PygameTime:
         return not self.timers.pending and not self._loop.gates_itself()
 
     def fire_timers(self) -> int:
-        """Post the events that are due, before a look for events. Returns the time in ms."""
+        """Post the events that are due, before the game polls. Returns the time in ms."""
         if self.timers.pending:
             self.timers.fire(now := self._play_time.of(self._clock.read_recorded("timers")))
         else:

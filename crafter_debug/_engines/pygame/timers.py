@@ -22,6 +22,8 @@ _MOST_AT_ONCE_IN_VERSION_1 = 1_000
 
 @dataclass
 class _Timer:
+    """One call of `set_timer` that has firings left. Times are nanoseconds of play time."""
+
     #: Or just its type, in which case each firing makes a new one.
     event: Any
     period: int
@@ -30,6 +32,8 @@ class _Timer:
 
 
 class Timers:
+    """The game's pending timers, of which each type of event has at most one."""
+
     def __init__(self, pygame: Any, tape: Tape | None) -> None:
         self._pygame = pygame
         self._is_version_1 = is_version_1(tape)

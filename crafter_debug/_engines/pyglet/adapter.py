@@ -25,8 +25,9 @@ def _order(window: Any) -> int:
 
 
 class _Windows(weakref.WeakSet[Any]):
-    """pyglet flips its windows in a loop over this set, and input given there may close one.
+    """Stands in for the class of `pyglet.app.windows`, so that it may change during a loop.
 
+    pyglet flips its windows in a loop over this set, and input given there may close one.
     They also come in the order of their making, so that the first is the same on every run.
     """
 
@@ -39,7 +40,10 @@ class _Windows(weakref.WeakSet[Any]):
 
 
 class PygletAdapter:
-    """The first window to present is the game's, until it closes."""
+    """The `Adapter` for pyglet. A frame ends when the game's window is flipped.
+
+    The first window to present is the game's, until it closes.
+    """
 
     name = "pyglet"
     recording: Recording | None = None

@@ -35,7 +35,10 @@ _MOST_QUEUED = 1_000
 
 
 class PygletInput:
-    """Dispatching an event runs the game's code, so events wait until the game goes on."""
+    """The `Device` for pyglet: a queue of window events.
+
+    Dispatching an event runs the game's code, so events wait until the game goes on.
+    """
 
     def __init__(self, pyglet: Any, window: Callable[[], Any], on_tick: Callable[[], None]) -> None:
         self._pyglet = pyglet

@@ -65,12 +65,14 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
         driver.watch_for(package, start_clock)
     if (seed := int(interceptors.start.seed) if interceptors else options.seed) is not None:
         seed_everything(seed, driver.patches, is_evaluating)
-    _follow_launcher(options, interceptors, driver.patches)
+    _find_main_script(options, interceptors, driver.patches)
     if options.owner is not None:
         _end_with(options.owner, runtime)
 
 
-def _follow_launcher(options: Options, interceptors: Interceptors | None, patches: Patches) -> None:
+def _find_main_script(
+    options: Options, interceptors: Interceptors | None, patches: Patches
+) -> None:
     source = launchers.as_script(options).script
     if source is not None and Path(source).is_file():  # A framework may overwrite `__file__`.
         main_script.known_file = str(Path(source).absolute())
@@ -83,7 +85,7 @@ def _follow_launcher(options: Options, interceptors: Interceptors | None, patche
 
 
 def _end_with(owner: int, runtime: SessionRuntime) -> None:
-    """Even if the owner is killed, and never gets to close its client."""
+    """Ends the game with its owner, even one that is killed and never closes its client."""
 
     def keep_watch() -> None:
         started = start_time(owner)

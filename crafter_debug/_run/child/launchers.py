@@ -47,7 +47,10 @@ def check_framework_state(files: ProgramFiles, patches: Patches) -> None:
 
 
 class LaunchedScript:
-    """Watches for the launcher's `compile` and `exec` of the script, and no longer."""
+    """Finds the code and the globals of a script that a launcher runs.
+
+    It patches `compile` and then `exec`, each only until the launcher has called it for the script.
+    """
 
     def __init__(self, script: str, files: ProgramFiles | None, patches: Patches) -> None:
         self._names = {script, os.path.basename(script)}  # noqa: PTH119
