@@ -36,8 +36,8 @@ def audit():
         for owner, earlier in before
         for name, value in dict(vars(owner)).items()
         if (callable(value) or type(value) is classmethod) and value is not earlier.get(name)
-        # A lazy import or a class's first use adds names, which are no patches.
-        if name in earlier or is_ours(value)
+        # A lazy import or a class's first use fills in names, which are no patches.
+        if earlier.get(name) is not None or is_ours(value)
     }
     print(json.dumps({"changed": sorted(changed), "listed": patches.in_place()}), flush=True)
 
