@@ -25,7 +25,7 @@ from support import eventually, need, need_egl, need_module, picture, python, re
 
 import crafter_debug as debug
 from crafter_debug._core.loop.keys import KEYS
-from crafter_debug._engines.registry import ENGINES
+from crafter_debug._engines.registry import BY_NAME, ENGINES
 
 CORNERS = {
     (0, 0): (255, 0, 0),
@@ -42,19 +42,21 @@ def script_of(engine):
     return Path(__file__).with_name("games") / f"{engine.package}_game.py"
 
 
-@pytest.fixture(
-    scope="module",
-    params=[pytest.param(x, id=x.package, marks=MARKS.get(x.package, [])) for x in ENGINES],
-)
-def engine(request):
-    need_module(request.param.package)
-    return request.param
+def case(engine, *more):
+    name, marks = "-".join([engine.package, *more]), MARKS.get(engine.package, [])
+    return pytest.param((engine, *more) if more else engine, id=name, marks=marks)
 
 
-@pytest.fixture(scope="module", params=["window", "hidden", "no display"])
-def shared_game(engine, request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("conformance")
-    if request.param == "no display":
+def places(engine):
+    """An engine that has a headless driver uses it whether or not there is a display."""
+    return ["window", "no display", *([] if engine.headless_environment else ["hidden"])]
+
+
+@pytest.fixture(scope="module", params=[case(x, place) for x in ENGINES for place in places(x)])
+def shared_game(request, tmp_path_factory):
+    (engine, place), folder = request.param, tmp_path_factory.mktemp("conformance")
+    need_module(engine.package)
+    if place == "no display":
         need_egl()
         env = {"DISPLAY": None}
     else:
@@ -62,8 +64,9 @@ def shared_game(engine, request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CRAFTER_DEBUG_DIR", str(folder / "instances"))
         patch.setenv("CRAFTER_DEBUG_TAPES", str(folder / "tapes"))
-        game = debug.launch(script_of(engine), headless=request.param != "window", env=env)
+        game = debug.launch(script_of(engine), headless=place != "window", env=env)
     with game:
+        assert game.status()["engine"] == engine.package
         yield game
 
 
@@ -76,9 +79,8 @@ def game(shared_game):
     return shared_game
 
 
-def test_a_tick_is_one_presented_frame(engine, game):
+def test_a_tick_is_one_presented_frame(game):
     status, frames = game.status(), game.get("frames")
-    assert status["engine"] == engine.package
     step = game.step(7, get=["frames", "len(dts)"])
     assert (step.ticks, step.values) == (7, {"frames": frames + 7, "len(dts)": 7})
     assert game.status()["tick"] == status["tick"] + 7
@@ -133,21 +135,27 @@ def test_a_step_is_one_nominal_frame_on_the_engines_clock(game):
     assert game.step(dt=250, get="dts[-1]").values["dts[-1]"] == pytest.approx(250)
 
 
-def test_a_game_is_recorded_if_and_only_if_its_engine_declares_it(engine, launch_game, screen):
+def test_a_game_has_a_tape_only_if_its_engine_declares_replay(game):
+    engine = BY_NAME[game.status()["engine"]]
+    if engine.replay is not None:
+        assert game.status()["tape"] is not None
+        return
+    for verb in (game.restart, lambda: game.history("1"), lambda: game.why("1")):
+        assert f"this one uses {engine.package}" in refusal("unsupported", verb).message
+    assert game.step(3).ticks == 3
+
+
+@pytest.mark.parametrize("engine", [case(x) for x in ENGINES if x.replay is not None])
+def test_a_rewind_brings_back_the_same_input_time_and_picture(engine, launch_game, screen):
     game = launch_game(script_of(engine))
     seen = ["frames", "held", "dts", "keys", "typed", "clicks"]
     game.type("Hi")
     game.click(10, 0)
     first = game.step(10, hold="right", get=seen, screenshot=True)
-    if engine.replay is None:
-        for verb in (game.restart, lambda: game.history("1"), lambda: game.why("1")):
-            assert f"this one uses {engine.package}" in refusal("unsupported", verb).message
-        assert game.step(3).ticks == 3
-    else:
-        game.step(5, tap="space")
-        game.rewind(5)
-        assert game.get(seen) == first.values
-        assert game.screenshot().png == first.screenshot.png
+    game.step(5, tap="space")
+    game.rewind(5)
+    assert game.get(seen) == first.values
+    assert game.screenshot().png == first.screenshot.png
 
 
 OPEN_AND_CLOSE = """
@@ -172,10 +180,12 @@ for is_imported in (False, True):
 """
 
 
+@pytest.mark.parametrize("engine", [case(x) for x in ENGINES])
 def test_closing_a_session_undoes_every_patch(engine, screen):
     python(OPEN_AND_CLOSE, script_of(engine), engine.package, *engine.names, flags=())
 
 
+@pytest.mark.parametrize("engine", [case(x) for x in ENGINES])
 def test_a_paused_window_keeps_real_keys_for_later_and_can_be_closed(engine, launch_game, screen):
     need(shutil.which("xdotool"), "xdotool is not installed")
     game = launch_game(script_of(engine), headless=False)
