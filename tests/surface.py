@@ -14,12 +14,12 @@ from unittest.mock import Mock
 import click
 import msgspec
 import trio
-from crafter_debug._client.async_methods import AsyncMethods
 from support import ROOT, Local, cli_json
 
 import crafter_debug as debug
 from crafter_debug import _pytest_plugin, testing
 from crafter_debug._cli.main import main
+from crafter_debug._client.async_methods import AsyncMethods
 from crafter_debug._dap.adapter.handlers.lifecycle import Attach, Launch
 from crafter_debug._mcp.games import Games
 from crafter_debug._mcp.tools import TOOLS

@@ -16,8 +16,8 @@ from typing import Any
 
 from .._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
 from .._core.loop.tape_hooks import Tape
-from .._platform.patches import Patches
-from .._platform.stack_frames import EXPRESSION_FILE, is_plumbing
+from .._platform.code_origin import is_game_or_client
+from .._platform.patches import Patches, note_lasting, target_name
 from .base import is_version_1
 from .dates import patch_dates
 
@@ -41,7 +41,10 @@ _SEEDED_ORIGINS = {"time": 1_700_000_000 * SECOND, "monotonic": SECOND, "perf_co
 
 
 class StandardTime:
-    """Patches at once, since games bind these at import. All stays real until `start`."""
+    """The patches on the `time` and `datetime` modules, and on asyncio's loop.
+
+    They are made at once, since games bind these at import. All stays real until `start`.
+    """
 
     def __init__(
         self, patches: Patches, games_thread: Callable[[], int], tape: Tape | None
@@ -83,7 +86,7 @@ class StandardTime:
             frame = sys._getframe(depth + 1)
         except ValueError:  # Python itself has called, as it does for `atexit`.
             return False
-        return not is_plumbing(frame) or frame.f_code.co_filename == EXPRESSION_FILE
+        return is_game_or_client(frame)
 
     def read(self, name: str) -> int:
         if name in self._origins:
@@ -104,13 +107,13 @@ class StandardTime:
 
     def _by_number(self, per_unit: int | None, real: Any, number: int, /) -> Any:
         """`clock_gettime` and `clock_gettime_ns`."""
-        reading = real(number)
+        value = real(number)
         if not self.is_games(1):
-            return reading
+            return value
         if (name := _NUMBERED_CLOCKS.get(number)) is not None:
             return self.read(name) / per_unit if per_unit else self.read(name)
         source = f"real {real.__name__}({number})"
-        return self._tape.read(source, lambda: reading, sticky=True) if self._tape else reading
+        return self._tape.read(source, lambda: value, sticky=True) if self._tape else value
 
     def _sleep(self, sleep: Callable[[float], None], seconds: float, /) -> None:
         is_finite = isinstance(seconds, int | float) and 0 < seconds < _LONGEST_SLEEP
@@ -148,6 +151,8 @@ class _GameLoop:
         for timer, seconds in zip(loop._scheduled, [*taped, *left[len(taped) :]], strict=False):
             timer._when = loop.time() + seconds
         loop._selector.select, loop.run_in_executor = self.select, self.run_in_executor
+        for owner, name in ((loop, "time"), (loop, "run_in_executor"), (loop._selector, "select")):
+            note_lasting(target_name(owner, name))
 
     def run_in_executor(self, *args: Any) -> Any:
         job = self._run_in_executor(*args)

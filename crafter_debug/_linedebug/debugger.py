@@ -16,8 +16,10 @@ from .._core.evaluation.expressions import Scope
 from .._core.gate import EVERYONE
 from .._core.user_code import failure_of
 from .._format.rendering import short_repr
-from .._platform import stack_frames
-from .._platform.stack_frames import Stack, is_apps, is_apps_own, is_our_doing, stack_from
+from .._platform import code_origin, stack_frames
+from .._platform.code_origin import is_apps, is_apps_own, is_our_doing
+from .._platform.patches import Patches
+from .._platform.stack_frames import Stack, stack_from
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._values.snapshots import PREVIEW, snapshot
@@ -60,7 +62,8 @@ class LineDebugger:
         self._others: list[Breakpoint] = []
         self._probes: dict[tuple[str, int], Callable[[FrameType], None]] = {}
         self._shown_error: int | None = None
-        self._excepthook: Any = None
+        self._excepthook: Any = None  # the one that ours has replaced
+        self._patches = Patches()
         self._is_stale = False
         self._is_closed = False
         core.breaks.on_removal = self._note_removal
@@ -81,7 +84,7 @@ class LineDebugger:
         return added.describe()
 
     def _is_outdated(self, file: str) -> bool:
-        is_loaded = file in map(real_file, stack_frames.loaded_files().values())
+        is_loaded = file in map(real_file, code_origin.loaded_files().values())
         return is_loaded and Path(file).stat().st_mtime > self._opened_at
 
     def step(self, kind: StepKind, holder: Hashable) -> None:
@@ -168,7 +171,7 @@ class LineDebugger:
         )
         self._hook.subscribe(NOTHING if self._is_closed else subscriptions)
         self._watch_uncaught(any(x.text == "uncaught" for x in self._others))
-        core.pump.periodic_hook = self._look_around if every else None
+        core.pump.periodic_hook = self._check_hook if every else None
         if (step is not None) != (self._after_tick in (watchers := core.pump.watchers)):
             (watchers.append if step else watchers.remove)(self._after_tick)
 
@@ -177,7 +180,7 @@ class LineDebugger:
             self._step.note_tick()
         self.sync()
 
-    def _look_around(self) -> None:
+    def _check_hook(self) -> None:
         self._line_stop.note_loop()
         error = _held_by(other_tool) if (other_tool := self._hook.other_tool()) else None
         for each in [*self._others, *(x for row in self._at_line.values() for x in row)]:
@@ -191,8 +194,12 @@ class LineDebugger:
     def _watch_uncaught(self, is_wanted: bool) -> None:
         if is_wanted and self._excepthook is None:
             self._excepthook, sys.excepthook = sys.excepthook, self._on_uncaught
+            self._patches.note("sys.excepthook", self._restore_excepthook)
         elif not is_wanted and sys.excepthook == self._on_uncaught:
-            sys.excepthook, self._excepthook = self._excepthook, None
+            self._patches.undo()
+
+    def _restore_excepthook(self) -> None:
+        sys.excepthook, self._excepthook = self._excepthook, None
 
     def _on_uncaught(self, kind: Any, error: BaseException, traceback: Any) -> None:
         self._excepthook(kind, error, traceback)

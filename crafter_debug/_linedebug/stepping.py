@@ -7,13 +7,13 @@ from types import FrameType
 from typing import Any, Literal
 
 from .._core.gate import RunEpoch
-from .._platform.stack_frames import is_apps, is_apps_own
+from .._platform.code_origin import is_apps, is_apps_own
 
 StepKind = Literal["next", "into", "out"]
 
 
 class LineStep:
-    """It is off once anything else has paused or resumed the game."""
+    """A step by lines that is under way. Any other pause or resume cancels it."""
 
     def __init__(
         self, kind: StepKind, stack: list[FrameType], epoch: RunEpoch, holder: Hashable, reason: str

@@ -11,18 +11,14 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args
 
+from .._engines.registry import HEADLESS_ENVIRONMENT
 from .._protocol.choices import ALLOW_SIDE_EFFECTS
 from .._protocol.errors import DebugError, did_you_mean, near_names
 from .._protocol.limits import MAX_NAME
 
 _RUNNER = "crafter_debug._run.child"
 HASH_SEED = "PYTHONHASHSEED"
-# Unlike `dummy`, this driver has OpenGL. It must not use it for plain surfaces.
-HEADLESS = {
-    "SDL_VIDEODRIVER": "offscreen",
-    "SDL_FRAMEBUFFER_ACCELERATION": "0",
-    "SDL_AUDIODRIVER": "dummy",
-}
+HEADLESS = HEADLESS_ENVIRONMENT
 
 
 class Help(NamedTuple):

@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .._platform import stack_frames
+from .._platform import code_origin
 from .._values.shapes import ancestry, full_name
 
 #: Called as the interpreter ends, once the game's finalizers have run. By then nothing can be
@@ -67,8 +67,8 @@ def await_collection() -> None:
 
 
 def _games_modules() -> list[str]:
-    files = stack_frames.loaded_files() | {"__main__": ""}
-    return [name for name, file in files.items() if stack_frames.is_apps_module(name, file)]
+    files = code_origin.loaded_files() | {"__main__": ""}
+    return [name for name, file in files.items() if code_origin.is_apps_module(name, file)]
 
 
 def _games_functions() -> list[weakref.ref[FunctionType]]:
@@ -78,7 +78,7 @@ def _games_functions() -> list[weakref.ref[FunctionType]]:
     """
     stacks = sys._current_frames()
     del stacks[threading.get_ident()]
-    if any(map(stack_frames.app_frames, stacks.values())):
+    if any(map(code_origin.app_frames, stacks.values())):
         return []
     modules = [sys.modules.get(name) for name in _games_modules()]
     homes = [vars(module) for module in modules if module is not None]

@@ -16,7 +16,7 @@ from pathlib import Path
 from time import monotonic, sleep, time
 from typing import NamedTuple
 
-from ..._platform.stack_frames import is_our_thread
+from ..._platform.code_origin import is_our_thread
 from .callers import unwatched
 from .paths import WRITING
 
