@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Mapping
 from types import FrameType
 from typing import Any, Protocol
 
-from .._discovery.vitals import CRASHED, ENDED, EXITED, PAUSED
 from .._platform import stack_frames
 from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
@@ -113,9 +112,8 @@ class Core:
         self.engine: Engine | None = None
         self.tape: Tape | None = None
         self.line_debugger: LineDebuggerPort
-        #: Set once the game has crashed or exited, and is held so that it can be looked at.
-        self.crash: DebugError | None = None
-        self.gate = Gate()
+        self.gate: Gate = Gate(self._report_transition)
+        self.run_state = self.gate.run_state
         self.timeline = Timeline(self.gate)
         self.faults = Faults(self.timeline)
         self.names = NameResolver(registry)
@@ -130,7 +128,7 @@ class Core:
         self.pump = Pump(
             self.gate, self.requests, self.tasks, self.names, self.run, gil_yielder, self.faults
         )
-        self.frame_times = FrameTimes(self.gate, lambda: self.pump.page)
+        self.frame_times = FrameTimes(self.gate)
         self.loop_api = LoopApi(self.gate, self.pump)
         self.breaks = Breaks(
             self.timeline, self.faults, self.pump.watchers, self.stop, self.state_waiters.notify
@@ -139,11 +137,14 @@ class Core:
         self.deadline_timer = DeadlineTimer(self.requests, self.log_subscribers.feed, self.faults)
         self._commands: dict[str, Command] = {}
 
+    def _report_transition(self, transition: str) -> None:
+        self.faults.report(RuntimeError(transition), "changing the run state")
+
     def run(self, request: Request) -> None:
         params = request.params
         handler = self.handlers[type(params)]
-        if self.crash is not None and _needs_ticks(params):
-            self.requests.fail(request, self.crash)
+        if (end_error := self.run_state.end_error) is not None and _needs_ticks(params):
+            self.requests.fail(request, end_error)
             return
         may_wait = bool(handler.__code__.co_flags & inspect.CO_GENERATOR)
         self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
@@ -203,14 +204,15 @@ class Core:
         self._gate_moved()
 
     def stop_for_host(self, reason: str) -> None:
-        if self.tape is not None and self.tape.fast_forwarding:
+        if self.run_state.is_fast_forwarding:
             return
         message = f"paused by the host: {reason}" if reason else "paused by the host"
         self.stop({"reason": "break", "message": message}, EVERYONE)
 
     def is_stopped(self) -> bool:
         """Paused, and on its way to no other tick."""
-        return self.gate.paused and self.gate.step_budget is None and not self.requests.on_hold
+        state = self.run_state
+        return state.paused and self.gate.step_budget is None and not state.is_seeking()
 
     def resume(self, *, quietly: bool = False) -> None:
         if self.gate.resume() and not quietly:
@@ -218,8 +220,7 @@ class Core:
         self._gate_moved()
 
     def _gate_moved(self) -> None:
-        self.pump.page[PAUSED] = self.gate.paused
-        if self.gate.paused:
+        if self.run_state.paused:
             self.frame_times.end_run()
         else:
             self.frame_times.begin_run(self.gate.frame + 1)
@@ -251,19 +252,20 @@ class Core:
         leave = "`rewind` or `quit`" if self.tape and self.tape.describe() else "`quit`"
         advice = f"Look at it with `status`, `get` and `screenshot`, then {leave}."
         facts = failure.data if has_crashed else {}
-        self.pump.page[ENDED] = CRASHED if has_crashed else EXITED
         self.names.pinned = stack_frames.of_traceback(error)
         text = " ".join(filter(None, [f"{message}.", hint, advice]))
-        self.crash = DebugError("failed", text, facts | {"crashed": has_crashed})
+        end_error = DebugError("failed", text, facts | {"crashed": has_crashed})
         stop = {"reason": "crash" if has_crashed else "exit", "message": message, **facts}
-        self.gate.pause("break", stop, EVERYONE)
+        with self.gate.lock:
+            self.gate.pause("break", stop, EVERYONE)
+            self.run_state.end(end_error, has_crashed=has_crashed)
         self.frame_times.end_run()
         if has_crashed:
             self.timeline.add("crash", facts["traceback"].rstrip(), "critical")
         else:
             self.timeline.add("quit", message)
         self.state_waiters.notify()
-        self.end_ticking(self.crash)
+        self.end_ticking(end_error)
 
     def end_ticking(self, error: DebugError) -> None:
         """Fail the requests that wait for ticks."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from time import monotonic, sleep
 from typing import Any, Literal, Protocol
@@ -11,6 +10,7 @@ from typing import Any, Literal, Protocol
 from .._protocol.escapes import to_wire
 from .._protocol.limits import MAX_STEPS_PER_FRAME
 from .._protocol.messages import Stamp
+from .run_state import RunState
 
 Interruption = Literal["paused", "resumed", "break"]
 
@@ -25,7 +25,7 @@ EVERYONE: Hashable = object()
 
 
 class RunEpoch:
-    """The time between two interruptions. A step ends with the stint in which it arrived."""
+    """The time between two interruptions. A step ends with the epoch in which it arrived."""
 
     ended_by: Interruption | None = None
 
@@ -64,39 +64,30 @@ class StepBudget:
 
 
 class Gate:
-    def __init__(self) -> None:
+    """Counts frames and ticks, and lets a tick begin if the run state or a step allows it.
+
+    It also knows who holds a pause, so that one which a client owns ends when that client leaves.
+    """
+
+    def __init__(self, on_unforeseen: Callable[[str], object] = lambda transition: None) -> None:
+        self.run_state = RunState(on_unforeseen)
         # Guards the state of every request, and every field here but the next two and a running
-        # `tick`. Reentrant, since a signal handler or a finaliser may call `pause()` anywhere.
-        self.lock = threading.RLock()
+        # `tick`.
+        self.lock = self.run_state.lock
         self.frame = 0  # only the owning thread writes it
         self.gated_by: GatedBy = "nobody"  # likewise
         self.tick = 0
-        #: Set by the owning thread while it looks at `paused` and counts a running tick. A pause
+        #: Set by the owning thread while it reads `paused` and counts a running tick. A pause
         #: waits for it to clear, and so is answered either before that tick or with it counted.
         #: The lock would do the same, at a quarter of an idle frame's cost.
         self.is_admitting = False
         self.generation = 0
-        self.paused = False
-        self._stop: dict[str, Any] | None = None
-        #: Tells one stop from the next.
-        self.stops = 0
-        #: The line at which the owning thread is held. Only that thread writes it.
-        self.at: dict[str, Any] | None = None
         self.epoch = RunEpoch()
         #: Stays set until its step is answered, which keeps the next step waiting.
         self.step_budget: StepBudget | None = None
         self._holders: set[Hashable] = set()
         self._batch_frame = -1
         self._batch_left = 0
-
-    @property
-    def stop(self) -> dict[str, Any] | None:
-        """Why it is paused."""
-        return self._stop
-
-    @stop.setter
-    def stop(self, stop: dict[str, Any] | None) -> None:
-        self._stop, self.stops = stop, self.stops + 1
 
     def gated_by_engine(self) -> bool:
         """Whether a pause holds the loop in a frame hook. Otherwise the loop goes round."""
@@ -114,32 +105,33 @@ class Gate:
             stamp: Stamp = {
                 "frame": self.frame,
                 "tick": self.tick,
-                "paused": self.paused,
+                "paused": self.run_state.paused,
                 "generation": self.generation,
             }
-            if (at := self.at) is not None and self.is_closed():
+            if (at := self.run_state.line) is not None and self.is_closed():
                 stamp["at"] = to_wire(at)
             return stamp
 
     def pause(self, why: Interruption, stop: dict[str, Any], holder: Hashable) -> bool:
-        """Shut the gate and end pending steps. False if nothing was running."""
+        """Close the gate and end pending steps. False if nothing was running."""
         with self.lock:
             news = why == "break" or not self.is_closed()
             self._interrupt(why)
             self._holders.add(holder)
-            self.paused = True
+            self.run_state.pause()
             # Bounded, since this may be a signal handler that has interrupted that very thread.
             patience = monotonic() + _SLOW_TICK
             while self.is_admitting and monotonic() < patience:
                 sleep(0)
             if news:
-                self.stop = {**stop, "tick": self.tick}
+                self.run_state.explain_stop({**stop, "tick": self.tick})
             return news
 
     def resume(self) -> bool:
         """Open the gate and end pending steps. False if it was open."""
         with self.lock:
-            was_paused, self.paused, self.stop = self.paused, False, None
+            was_paused = self.run_state.paused
+            self.run_state.resume()
             self._interrupt("resumed")
             self._holders.clear()
             return was_paused
@@ -155,7 +147,7 @@ class Gate:
     def hand_to(self, holder: Hashable) -> None:
         """A pause is `holder`'s alone from now on."""
         with self.lock:
-            self._holders = {holder} if self.paused else set()
+            self._holders = {holder} if self.run_state.paused else set()
 
     def _interrupt(self, why: Interruption) -> None:
         self.epoch.ended_by = why
@@ -167,11 +159,17 @@ class Gate:
             self.step_budget = step_budget
             if not step_budget.live():
                 return False
-            was_running, self.paused = not self.paused, True
+            was_running = not self.run_state.paused
+            self.run_state.begin_step()
             if client not in self._holders:  # Its own steps do not make an owned pause last.
                 self._holders.add(EVERYONE)
-            self.stop = {"reason": "step", "message": "stepped"}
             return was_running
+
+    def remove_budget(self) -> None:
+        """The request that installed it is done, and the next step may have the gate."""
+        with self.lock:
+            self.step_budget = None
+            self.run_state.end_step()
 
     def progress(self) -> object:
         """Changes for as long as the steps at the gate get on."""
@@ -181,7 +179,7 @@ class Gate:
     def is_closed(self) -> bool:
         """Whether no tick may begin."""
         step_budget = self.step_budget
-        return self.paused and (step_budget is None or not step_budget.live())
+        return self.run_state.paused and (step_budget is None or not step_budget.live())
 
     def take(self, most: int) -> int:
         """Begin up to `most` granted ticks."""

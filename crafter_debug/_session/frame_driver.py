@@ -156,7 +156,7 @@ class FrameDriver:
                 clock.release()
         self._polls = 0
         # A window's flip may wait for the screen.
-        if flip is not None and not (tape is not None and tape.fast_forwarding):
+        if flip is not None and not self._gate.run_state.is_fast_forwarding:
             flip()
         adapter.begin_frame()
 
@@ -192,7 +192,7 @@ class FrameDriver:
     def _let_heed(self, signal: str) -> None:
         """By a step, so that a game which does not end stays paused."""
         core = self._core
-        if core.crash is not None:
+        if core.run_state.has_ended():
             core.pump.quit_requested = True
         else:
             core.timeline.add("quit", f"{signal} came, and the game gets {_TICKS_TO_HEED} ticks")
@@ -216,7 +216,7 @@ class FrameDriver:
             self._close_asked()
 
     def _close_asked(self) -> None:
-        if self._core.crash is not None:
+        if self._core.run_state.has_ended():
             self._core.pump.quit_requested = True
         elif not self._core.pump.quit_requested:
             self._core.timeline.add("quit", "the window was asked to close")
@@ -234,13 +234,13 @@ class FrameDriver:
         return not self.gates_itself()
 
     def capture(self) -> Picture | None:
-        adapter, kept = self.adapter, self._kept
+        adapter, kept, run_state = self.adapter, self._kept, self._core.run_state
         read = adapter.picture() if adapter else None
         if adapter is None or read is None:
             return None if kept is None else lambda: kept
         if self._is_fresh or not adapter.is_picture_fleeting():
             return read
-        if self.gates_itself() and self._core.crash is None and not self._core.names.stopped:
+        if self.gates_itself() and not (run_state.has_ended() or run_state.is_at_line()):
             return self._at_next_flip
         return read if kept is None else lambda: kept
 

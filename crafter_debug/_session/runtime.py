@@ -17,7 +17,7 @@ from .._core.handlers import HANDLERS
 from .._core.registry import Registry
 from .._core.requests.request import Request
 from .._discovery.descriptor import announce, explaining_failure, withdraw
-from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
+from .._discovery.vitals import GENERATION, SharedPage, new_page
 from .._engines.pygame import capture as pygame_capture
 from .._linedebug.debugger import LineDebugger
 from .._protocol.limits import MAX_NAME
@@ -107,7 +107,7 @@ class SessionRuntime:
 
     def _inherit(self, session_state: SessionState) -> None:
         core = self.core
-        core.pump.page[GENERATION] = core.gate.generation = session_state.generation
+        core.run_state.page[GENERATION] = core.gate.generation = session_state.generation
         core.timeline.count_from(session_state.last_seq)
         core.names.handles.made, core.breaks.made = (
             session_state.handles_made,
@@ -124,8 +124,8 @@ class SessionRuntime:
                 self.id, session_state.page if session_state else None
             )
         undo.callback(shared.close)
-        undo.callback(self._move_page, new_page())
-        self._move_page(shared.page)
+        undo.callback(self.core.run_state.move_page, new_page())
+        self.core.run_state.move_page(shared.page)
         self._server = server = Server(
             self.core, port, session_state.sockets if session_state else None
         )
@@ -158,18 +158,12 @@ class SessionRuntime:
             listener, [connection.export_state() for connection in server.inherited_connections]
         )
         self._flush_briefly(self._output.close if self._output else None)
-        self._move_page(new_page())
-        (page := self._shared.page)[:] = new_page()
-        page[PAUSED], page[GENERATION] = True, (generation := core.gate.generation + 1)
+        core.run_state.leave_page_to(generation := core.gate.generation + 1)
         identity = self.name, self.has_default_name, core.token, generation
         counts = core.timeline.last_seq, core.names.handles.made, core.breaks.made
         return SessionState(
             *identity, sockets, self._shared.descriptor, *counts
         ), server.inherited_connections
-
-    def _move_page(self, page: memoryview[float]) -> None:
-        page[:] = self.core.pump.page
-        self.core.pump.page = page
 
     def _announce(self) -> None:
         if self.port is None:
@@ -244,7 +238,8 @@ class SessionRuntime:
 
     def identity(self) -> dict[str, Any]:
         adapter, gate = self.driver.adapter, self.core.gate
-        lacks_frame = gate.gated_by_engine() and not (gate.frame or gate.at or gate.generation)
+        has_begun = gate.frame or gate.run_state.is_at_line() or gate.generation
+        lacks_frame = gate.gated_by_engine() and not has_begun
         notice = (_NO_FRAME_YET if adapter else _NO_HOOK) if lacks_frame else None
         return {
             "id": self.id,

@@ -89,7 +89,6 @@ class Recorder:
         self.version = self.replayed.version if self.replayed else VERSION
         self.writer = TapeWriter(self.version, self.abort_recording)
         self.replaying = replayed is not None
-        self.fast_forwarding = False
         self.on_live: list[Callable[[], None]] = []
         self.mutations = Mutations(core, self)
         #: Why nothing is recorded any more, if so.
@@ -113,6 +112,10 @@ class Recorder:
         self._client_code_runs = 0
         self._is_evaluating = False
         files.on_load = self._note_source
+
+    @property
+    def fast_forwarding(self) -> bool:
+        return self._gate.run_state.is_fast_forwarding
 
     def attach(self, adapter: Adapter) -> None:
         clock, play_time = self._driver.clock, self._driver.play_time

@@ -95,12 +95,14 @@ class RecordingPolicy(RecorderListener):
         self._core.timeline.add("tape", self.as_error().message, "warning")
         # After an edit of the code, a difference is what its author is after.
         self._is_difference_untold = (
-            not self.recorder.changed_modules and not self.recorder.fast_forwarding
+            not self.recorder.changed_modules and not self._core.run_state.is_fast_forwarding
         )
 
     def stopped(self) -> None:
         gate = self._core.gate
-        if self._is_difference_untold and (not gate.paused or gate.step_budget is not None):
+        if self._is_difference_untold and (
+            not gate.run_state.paused or gate.step_budget is not None
+        ):
             self._is_difference_untold = False
             self._stop_at_difference(self.as_error())
 

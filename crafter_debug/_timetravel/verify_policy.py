@@ -64,7 +64,7 @@ class VerifyPolicy(RecordingPolicy):
 
     def _ends_by_itself(self) -> bool:
         """It does, unless a client is stepping it or it is meant to stay up."""
-        return not self._options.hold_on_crash and not self._core.gate.paused
+        return not self._options.hold_on_crash and not self._core.run_state.paused
 
     def _report(self) -> int:
         """Returns the exit status."""

@@ -90,7 +90,7 @@ def _unmet(core: Core, tested: _WaitCondition) -> DebugError:
     if core.diagnosis.since_pump() > STALLED_AFTER:
         sentence, facts = core.diagnosis.stall()
         advice = sentence + "See `stack`."
-    elif core.gate.paused:
+    elif core.run_state.paused:
         advice = "The host is paused, so ticks cannot make it true: `resume`, or `step --until`."
     else:
         advice = "Allow more time."

@@ -19,7 +19,7 @@ def holder_of(request: Request, owned: bool) -> Hashable:
 
 
 def pause(core: Core, request: Request, params: ops.Pause) -> dict[str, Any]:
-    was_paused, holder = core.gate.paused, holder_of(request, params.owned)
+    was_paused, holder = core.run_state.paused, holder_of(request, params.owned)
     message = f"paused: {params.reason}" if params.reason else "paused by a client"
     core.pause("pause", message, holder)
     if params.take_over:
@@ -30,14 +30,14 @@ def pause(core: Core, request: Request, params: ops.Pause) -> dict[str, Any]:
 
 
 def resume(core: Core, request: Request, params: ops.Resume) -> object:
-    result = {"paused": False, "changed": core.gate.paused}
+    result = {"paused": False, "changed": core.run_state.paused}
     core.resume()
     return await_stop(core, request, result) if params.wait else result
 
 
 def await_stop(core: Core, request: Request, result: dict[str, Any]) -> object:
     def outcome() -> dict[str, Any]:
-        stop = core.gate.stop if core.is_stopped() else None
+        stop = core.run_state.stop if core.is_stopped() else None
         return result | {"paused": stop is not None, "stop": stop}
 
     core.state_waiters.answer_when(request, core.is_stopped, outcome)
@@ -49,17 +49,18 @@ def changes(core: Core, request: Request, params: ops.Changes) -> object:
         return core.gate.generation << 32 | core.state_waiters.count
 
     def state() -> dict[str, Any]:
-        gate, owner = core.gate, core.diagnosis.owning_thread()
+        gate, run_state, owner = core.gate, core.run_state, core.diagnosis.owning_thread()
         found: dict[str, Any] = {"revision": revision()}  # First, so that no change is missed.
         with gate.lock:
-            found |= {"stop": gate.stop if core.is_stopped() else None, "stop_count": gate.stops}
+            stop = run_state.stop if core.is_stopped() else None
+            found |= {"stop": stop, "stop_count": run_state.stop_count}
         threads = [x for x in threading.enumerate() if not is_our_thread(x.name)]
         return found | {
             "generation": gate.generation,
             "frame": gate.frame,
-            "seeking": core.requests.on_hold,
+            "seeking": core.run_state.is_seeking(),
             # Otherwise its loop goes round while it is paused.
-            "held": bool(gate.at or core.names.stopped or core.crash or gate.engine_frame_seen()),
+            "held": run_state.is_at_line() or run_state.has_ended() or gate.engine_frame_seen(),
             "tape": core.tape and core.tape.describe(),
             "breaks": [each.describe() for each in core.breaks.table.copy().values()],
             "threads": [

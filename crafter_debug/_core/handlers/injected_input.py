@@ -99,7 +99,7 @@ def play(core: Core, request: Request, params: Any) -> Played:
     _schedule(core, request, given)
     request.track(lambda: sequence.age)
     try:
-        while not sequence.is_over() and not core.gate.paused:
+        while not sequence.is_over() and not core.run_state.paused:
             yield WaitFor.ANY_CHANGE
     except GeneratorExit:
         schedule.stop(sequence)

@@ -33,7 +33,7 @@ def quit_loop(core: Core, request: Request, params: ops.Quit) -> Waiting[Any]:
         core.timeline.add("quit", "asked to quit")
         # After the reply, since the callback may well close the session.
         core.pump.afterwards.append(lambda: _tell_app(core))
-    if core.crash is None and core.engine is not None and core.engine.send_close():
+    if not core.run_state.has_ended() and core.engine is not None and core.engine.send_close():
         yield from _see_it_close(core, request)
     return {"forced": False}
 
@@ -52,7 +52,7 @@ def _see_it_close(core: Core, request: Request) -> Waiting[None]:
     with contextlib.ExitStack() as stack:
         holds_gate = False
         while (left := first_tick + _TICKS_TO_CLOSE - gate.tick) > 0 and monotonic() < deadline:
-            if gate.paused and gate.step_budget is None and not holds_gate:
+            if core.run_state.paused and gate.step_budget is None and not holds_gate:
                 stack.enter_context(
                     holding_gate(core, request, StepBudget(left, gate.epoch, request))
                 )

@@ -37,7 +37,7 @@ def capture(
     """Copies the pixels. Returns the rest of the work, which does not need the owning thread."""
     fn = capture_function(core)
     # What was just changed has not been drawn yet. At a line stop, nothing will be.
-    if core.pump.mutated_in == core.gate.frame and not core.names.stopped:
+    if core.pump.mutated_in == core.gate.frame and not core.run_state.is_at_line():
         yield WaitFor.NEXT_FRAME
     while core.worker.backlog() >= _MAX_BACKLOG:
         yield WaitFor.ANY_CHANGE

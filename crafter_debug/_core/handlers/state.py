@@ -31,8 +31,8 @@ _MAX_LOG_TEXT = MAX_MESSAGE // 8  # characters of up to four bytes, with room fo
 def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
     clock = core.engine and core.engine.clock
     with core.gate.lock:
-        stamp, stop = core.gate.stamp(), core.gate.stop
-    vitals = Vitals.of(core.pump.page)._replace(paused=stamp["paused"]).as_status()
+        stamp, stop = core.gate.stamp(), core.run_state.stop
+        vitals = Vitals.of(core.run_state.page).as_status()
     is_away = vitals["state"] in ("starting", "stalled")
     return {
         **core.host.identity(),

@@ -81,7 +81,7 @@ def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
         with core.names.in_stack_frame(None) if core.names.stopped else nullcontext():
             values, unreadable = core.scope().look(wanted)
         reason = _reason(step_budget, until)
-        stop = core.gate.stop if reason == "break" else None
+        stop = core.run_state.stop if reason == "break" else None
         result = {"ticks": step_budget.given, "reason": reason, "values": values, "stop": stop}
         result |= {"screenshot": None, "film": []}
         trouble = trouble or _shortfall(until, result) or unreadable

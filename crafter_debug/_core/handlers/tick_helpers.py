@@ -39,13 +39,13 @@ def holding_gate(core: Core, request: Request, step_budget: StepBudget) -> Itera
             core.timeline.add("pause", "paused to step")
         if step_budget.live():
             core.frame_times.begin_run(
-                core.gate.frame + (core.pump.has_slept or bool(core.gate.at))
+                core.gate.frame + (core.pump.has_slept or core.run_state.is_at_line())
             )
         core.state_waiters.notify()
         yield
     finally:
-        core.gate.step_budget = None
-        if core.gate.paused:
+        core.gate.remove_budget()
+        if core.run_state.paused:
             core.frame_times.end_run()
         core.state_waiters.notify()
 
@@ -72,6 +72,6 @@ def why_no_ticks(core: Core, ticks: int) -> str:
     """What to try when a request that needs ticks has run out of time."""
     if not ticks and not core.gate.sees_ticks() and core.gate.step_budget is not None:
         return "The loop must take its steps: call advance() or take_steps() after pump()."
-    if core.gate.paused and core.gate.step_budget is None:
+    if core.run_state.paused and core.gate.step_budget is None:
         return "The host is paused: `resume` or `step` it."
     return "Allow more time."

@@ -40,7 +40,7 @@ def trace(core: Core, request: Request, params: ops.Trace) -> Waiting[FinishOnWo
     request.so_far = sampler.result
     request.when_overdue = lambda: _overdue(core, request, sampler)
     progress = Progress(core, request, params.ticks, params.progress)
-    epoch, drives = core.gate.epoch, params.step and core.gate.paused
+    epoch, drives = core.gate.epoch, params.step and core.run_state.paused
 
     with playing_along(core, request, params.hold, params.tap), watching(core, request, sampler):
         while (left := sampler.wanted - sampler.taken) > 0:

@@ -43,6 +43,7 @@ def _real_sleep(seconds: float) -> bool:
 class GameClock:
     def __init__(self, gate: Gate, *, always_virtual: bool) -> None:
         self._gate = gate
+        self._run_state = gate.run_state
         self._always_virtual = always_virtual
         self.speed = 1.0
         #: What each tick lasts instead of its nominal frame, during a `step` with `dt`.
@@ -95,7 +96,7 @@ class GameClock:
         return self._always_virtual or self.replaying or self._is_hurried()
 
     def _is_hurried(self) -> bool:
-        if self._gate.paused:
+        if self._run_state.paused:
             return self._gate.gated_by_engine() or self._gate.step_budget is not None
         return self.speed == math.inf
 
@@ -127,7 +128,12 @@ class GameClock:
             duration -= paid
         # A game that sleeps again and again within one frame is polling a thread or a sound.
         for_real |= self._sleeps > _MANY_SLEEPS and self.now() - self._frame_began > SECOND
-        if waiter is None and self._gate.paused and self._gate.gated_by_engine() and not for_real:
+        if (
+            waiter is None
+            and self._run_state.paused
+            and self._gate.gated_by_engine()
+            and not for_real
+        ):
             self._due = 0.0  # A step's usual wait, which is worth a short way.
             self._anchor = (self.now() + duration, 0.0, 0.0)
             return
@@ -227,7 +233,7 @@ class PlayTime:
         self._seen = (now, gate.frame, gate.tick)
         if gate.frame != frame:
             self._frame_began = now
-        if gate.paused:
+        if gate.run_state.paused:
             if now - self._frame_began < self._PATIENCE:
                 self._lost += now - then
             self._lost -= (gate.tick - tick) * NOMINAL_FRAME

@@ -23,7 +23,7 @@ class Diagnosis:
         self._opener = opener
 
     def since_pump(self) -> float:
-        return vitals.since_pump(self._pump.page)
+        return vitals.since_pump(self._gate.run_state.page)
 
     def owning_thread(self) -> int:
         """Before the first pump, the best guess is the thread that opened the session."""
@@ -67,7 +67,7 @@ class Diagnosis:
         if since > min(waited / 2, STALLED_AFTER):
             sentence, facts = self.stall()
             return sentence + "See `stack`, or allow more time.", facts
-        if self._gate.stop and self._gate.stop["reason"] == "seeking":
+        if self._gate.run_state.is_seeking():
             return "The game is still on its way to another tick. Allow more time.", {}
         if request.params.op == "step" and self._gate.step_budget is not None:
             return "Another step still holds the gate. Wait for it, or end it with `pause`.", {}

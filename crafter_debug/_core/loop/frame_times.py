@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Callable
 
 from ..._discovery import vitals
 from ..._discovery.vitals import MOST_FRAMES, RING
@@ -14,12 +13,12 @@ from ..gate import Gate
 class FrameTimes:
     """The vitals page has the time of every pump, and pumps go on during a pause.
 
-    So this takes a run of frames from the page when the gate shuts. Any thread may call any method.
+    So this takes a run of frames from the page when the gate closes. Any thread may use it.
     """
 
-    def __init__(self, gate: Gate, page: Callable[[], memoryview[float]]) -> None:
+    def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._page = page
+        self._run_state = gate.run_state
         # The gate's lock guards these two.
         self._earlier: deque[float] = deque(maxlen=MOST_FRAMES)
         self._first_frame: int | None = 1  # of the run that is going on, if one is
@@ -37,11 +36,11 @@ class FrameTimes:
     def _frames_of_this_run(self) -> range:
         if self._first_frame is None:
             return range(0)
-        frames = vitals.frames_in(self._page())
+        frames = vitals.frames_in(self._run_state.page)
         return range(max(frames.start, self._first_frame), frames.stop)
 
     def _of_this_run(self) -> list[float]:
-        page = self._page()
+        page = self._run_state.page
         starts = [page[frame % RING] for frame in self._frames_of_this_run()]
         return [end - start for start, end in itertools.pairwise(starts)]
 
@@ -54,7 +53,7 @@ class FrameTimes:
         """Over the last second in which the game ran."""
         with self._gate.lock:
             if len(frames := self._frames_of_this_run()) >= 2:
-                return vitals.fps_of(self._page(), frames)
+                return vitals.fps_of(self._run_state.page, frames)
             count, total = 0, 0.0
             for seconds in reversed(self._earlier):
                 if total >= 1:

@@ -13,6 +13,6 @@ class LoopApi:
         self.pump: Callable[[float], None] = pump.pump
         self.advance: Callable[[], bool] = pump.advance
         self.take_steps: Callable[[], int] = pump.take_steps
-        self.paused: Callable[[], bool] = lambda: gate.paused
+        self.paused: Callable[[], bool] = lambda: gate.run_state.paused
         self.stepping: Callable[[], bool] = lambda: gate.step_budget is not None
         self.quit_requested: Callable[[], bool] = lambda: pump.quit_requested

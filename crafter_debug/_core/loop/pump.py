@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from threading import get_ident
 from time import perf_counter
 
-from ..._discovery import vitals
-from ..._discovery.vitals import FRAME, PAUSED, RING, SERVING_UNTIL, TICK
+from ..._discovery.vitals import FRAME, RING, SERVING_UNTIL, TICK
 from ..._protocol.limits import MAX_STEPS_PER_FRAME
 from ..evaluation.expressions import Scope
 from ..evaluation.name_resolver import NameResolver
@@ -44,6 +43,7 @@ class Pump:
         faults: Faults,
     ) -> None:
         self._gate = gate
+        self._run_state = gate.run_state
         self._lock = gate.lock
         self._requests = requests
         self._mailbox = requests.mailbox
@@ -80,13 +80,12 @@ class Pump:
         self.client_code_runs = 0
         #: Whether the pump that is at work has waited for requests.
         self.has_slept = False
-        self.page = vitals.new_page()
         self.costs: deque[float] = deque(maxlen=RING)
 
     def pump(self, wait: float) -> None:
         if get_ident() != self.idle_owner_id and not self._claim():
             return
-        gate, page = self._gate, self.page
+        gate, page = self._gate, self._run_state.page
         gate.frame = frame = gate.frame + 1
         page[frame % RING] = began = perf_counter()
         page[FRAME] = frame
@@ -108,7 +107,7 @@ class Pump:
             self._between_ticks()
         gate = self._gate
         gate.is_admitting = True
-        if gate.paused:
+        if self._run_state.paused:
             gate.is_admitting = False
             return gate.take(1) == 1
         gate.tick += 1
@@ -136,14 +135,14 @@ class Pump:
 
     def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
         """While `inside`, in the middle of a frame: until the game may go on."""
-        page, gate, looked_at = self.page, self._gate, perf_counter()
+        page, gate, looked_at = self._run_state.page, self._gate, perf_counter()
         page[TICK] = gate.tick
         while True:
             page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
             self._serve(new_frame=False)
             if not gate.is_closed() or self.quit_requested or self._requests.closed:
                 return
-            if (self._requests.on_hold or not self._mailbox) and not self.fetch():
+            if (self._run_state.is_seeking() or not self._mailbox) and not self.fetch():
                 self._requests.wakeup.wait(KEEP_ALIVE)
             if perf_counter() - looked_at > KEEP_ALIVE:
                 looked_at = perf_counter()
@@ -159,7 +158,8 @@ class Pump:
 
     def after_fork_in_child(self) -> None:
         """In a forked child: no thread there is the owner, and the page is the parent's."""
-        self.owner, self.idle_owner_id, self.page = threading.Thread(), None, vitals.new_page()
+        self.owner, self.idle_owner_id = threading.Thread(), None
+        self._run_state.after_fork_in_child()
 
     def is_for_caller(self) -> bool:
         """Whether a pump here and now would do its work."""
@@ -216,7 +216,7 @@ class Pump:
         try:
             self.idle_owner_id = None
             # The gate cannot see the ticks of a running host that never calls advance().
-            self._watch(anyway=not (gate.paused or gate.sees_ticks()))
+            self._watch(anyway=not (self._run_state.paused or gate.sees_ticks()))
             self._serve(new_frame=True)
             slept = self._wait_for_requests(began + wait) if wait and self.may_wait else 0.0
             if self.before_tick:
@@ -224,7 +224,6 @@ class Pump:
             return slept
         finally:
             self.idle_owner_id, self.has_slept = owner, False
-            self.page[PAUSED] = gate.paused
             if self.afterwards:
                 self._do_afterwards()
 
@@ -240,7 +239,7 @@ class Pump:
             if self.mutated_in == self._gate.frame and self._tasks.owe_a_frame():
                 break  # A picture of the edit is due before anything else happens.
             if perf_counter() - began >= (
-                _SECONDS_WHEN_PAUSED if self._gate.paused else _SECONDS_WHEN_RUNNING
+                _SECONDS_WHEN_PAUSED if self._run_state.paused else _SECONDS_WHEN_RUNNING
             ):
                 break
 
@@ -251,15 +250,15 @@ class Pump:
     def _wait_for_requests(self, until: float) -> float:
         slept = 0.0
         while self._may_sleep() and (now := perf_counter()) < until:
-            if self._requests.on_hold or not (self._mailbox or self._deferred_steps):
-                self.page[PAUSED], self.page[SERVING_UNTIL] = True, until
+            if self._run_state.is_seeking() or not (self._mailbox or self._deferred_steps):
+                self._run_state.page[SERVING_UNTIL] = until
                 try:
                     if not self.fetch():
                         self._requests.wakeup.wait(until - now)
                 finally:
-                    self.page[SERVING_UNTIL] = woke_at = perf_counter()
+                    self._run_state.page[SERVING_UNTIL] = woke_at = perf_counter()
                 slept, self.has_slept = slept + woke_at - now, True
-            if self._gate.paused:
+            if self._run_state.paused:
                 self._serve(new_frame=False)
         return slept
 

@@ -20,10 +20,12 @@ class Tape(Protocol):
     version: int
     #: Whether readings come from the tape, not from the world.
     replaying: bool
-    #: Whether it is on its way to a tick, and nobody is watching.
-    fast_forwarding: bool
     #: Called as the game stops following.
     on_live: list[Callable[[], None]]
+
+    @property
+    def fast_forwarding(self) -> bool:
+        """Whether the game is on its way to a tick, and nobody is watching."""
 
     def is_games(self) -> bool:
         """Whether the caller is the game or an edit, not another thread or a client's look."""

@@ -35,8 +35,6 @@ class PendingRequests:
         self.mailbox: OrderedDict[Request, None] = OrderedDict()
         self.deferred_steps: OrderedDict[Request, None] = OrderedDict()
         self.closed = False
-        #: While true, queued requests wait: the game is on its way to another tick.
-        self.on_hold = False
         self._ending: tuple[str, dict[str, Any]] = "", {}
         #: Rung whenever a waiting pump may have something new to do.
         self.wakeup = Wakeup()
@@ -74,9 +72,9 @@ class PendingRequests:
         raise DebugError("busy", f"{full}, which is the limit. Wait for replies, then send again.")
 
     def next_queued(self) -> Request | None:
-        """The request whose turn it is. A step waits aside while another holds the gate."""
+        """The request whose turn it is. All wait during a seek, and a step during another step."""
         with self._lock:
-            if self.on_hold:
+            if self._gate.run_state.is_seeking():
                 return None
             step_budget = self._gate.step_budget
             if step_budget is None and self.deferred_steps:

@@ -170,7 +170,7 @@ class _Runner:
         is_taped = (
             recorder
             and recorder.replaying
-            and (recorder.fast_forwarding or recorder.is_due_to_exit())
+            and (self._core.run_state.is_fast_forwarding or recorder.is_due_to_exit())
         )
         if is_taped and self._will_hold() and not program.other_threads():
             status, tick = self._end.status, self._core.gate.tick

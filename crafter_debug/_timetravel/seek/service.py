@@ -95,7 +95,6 @@ class SeekService:
         self._policy = policy
         self._saves = saves
         self._before_exec = before_exec
-        self._leaving = threading.Lock()
         #: Those of the last generation, which are set once the game is where it should be.
         self._breaks: list[tuple[_Break, Hashable]] = []
         self._speed: float | None = None
@@ -109,7 +108,7 @@ class SeekService:
         self._target(params)
         self._policy.require_consent(params.allow_side_effects)
         folder = self._policy.tape_files.scratch()
-        if not self._leaving.acquire(blocking=False):
+        if not core.run_state.begin_restart():
             raise DebugError("busy", "Another seek has just begun. Try again when it is done.")
         # Not on the owning thread, which may be stuck, nor on the socket's, which must be stopped.
         leave = threading.Thread(
@@ -118,7 +117,11 @@ class SeekService:
             name="crafter-debug seek",
             daemon=True,
         )
-        leave.start()
+        try:
+            leave.start()
+        except RuntimeError:
+            core.run_state.cancel_restart()
+            raise
         return DEFERRED
 
     def _target(self, params: ops.Rerun) -> int:
@@ -133,10 +136,9 @@ class SeekService:
 
     def _stop_game(self, request: Request, params: ops.Rerun) -> int | None:
         """Returns the tick to go to. With None the seek has failed, and the game is as it was."""
-        core, recorder, was_on_hold = self._core, self._policy.recorder, self._core.requests.on_hold
-        core.requests.on_hold = True
+        core, recorder = self._core, self._policy.recorder
         core.pause("seeking", f"stopped for `{params.op}`", request)
-        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.names.stopped)
+        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.run_state.is_at_line())
         while recorder.last_tick != core.gate.tick and time.monotonic() < patience:
             time.sleep(0.002)
         try:
@@ -144,12 +146,10 @@ class SeekService:
             time_left = request.deadline - time.monotonic() - _SECONDS_FOR_A_TICK
             self._saves.await_writes(min(SECONDS_FOR_A_WRITE, time_left))
         except Exception as error:
-            core.requests.on_hold = was_on_hold
             core.release_pause(request, f"`{params.op}` was refused")
-            if (stop := core.gate.stop) is not None and stop["reason"] == "seeking":
-                core.gate.stop = stop | {"reason": "pause"}
+            core.run_state.cancel_restart()
             core.state_waiters.notify()
-            self._leaving.release()
+            core.requests.wakeup.set()
             core.requests.fail(request, core.faults.as_error(error, "stopping the game for a seek"))
             return None
         return tick
@@ -257,19 +257,19 @@ class SeekService:
             request, f"It got to tick {gate.tick} of {target}, and stays there."
         )
         progress = Progress(core, request, target, seek_state.progress)
-        recorder.fast_forwarding = core.requests.on_hold = True
+        core.run_state.begin_fast_forward()
         try:
             with holding_gate(
                 core, request, step_budget := StepBudget(target, request.epoch, request)
             ):
-                gate.stop = {"reason": "seeking", "message": f"on its way to tick {target}"}
+                message = f"on its way to tick {target}"
+                core.run_state.explain_stop({"reason": "seeking", "message": message})
                 if not target:  # The start is the way there, and its breakpoints are meant for it.
                     self._set_breaks(conditions=False)
-                while (step_budget.live() or not gate.frame) and not core.names.stopped:
+                while (step_budget.live() or not gate.frame) and not core.run_state.is_at_line():
                     progress.report(gate.tick)
                     yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END
         finally:
-            recorder.fast_forwarding = False
             self._settle(target)
         if gate.tick != target:
             message = f"A client {request.epoch.ended_by} the game at tick {gate.tick} of {target}."
@@ -289,9 +289,7 @@ class SeekService:
         self._breaks = []
         message = f"came to tick {gate.tick}" + f" on the way to {target}" * (gate.tick != target)
         core.timeline.add("seek", f"Generation {gate.generation} {message}.")
-        if gate.stop is not None and gate.stop["reason"] == "seeking":
-            gate.stop = {"reason": "seek", "message": message, "tick": gate.tick}
-        core.requests.on_hold = False
+        core.run_state.end_fast_forward({"reason": "seek", "message": message, "tick": gate.tick})
         core.state_waiters.notify()
 
     def _set_breaks(self, *, conditions: bool) -> None:
