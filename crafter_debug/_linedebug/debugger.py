@@ -100,7 +100,7 @@ class LineDebugger:
         """Stop at whichever line of the app's comes next. Any thread may ask."""
         core = self._core
         self._require_a_client_elsewhere()
-        if core.names.stopped or core.crash is not None:
+        if core.run_state.is_at_line() or core.run_state.has_ended():
             return
         self._step = LineStep("into", [], core.gate.epoch, holder, "pause")
         if not self._hook.soon(core.diagnosis.owning_thread(), self.sync):

@@ -56,17 +56,17 @@ class LineStop:
 
     def stop_here(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:
         """Returns once the game may go on. The place is added to the stop's `message`."""
-        core, gate = self._core, self._core.gate
+        core = self._core
         if at := stack_frames.describe(*next(iter(stack.items()))) if stack else stop.get("at"):
             where = f"{Path(at['file']).name}:{at['line']} in {at['function']}"
             stop = stop | {"message": f"{stop['message']} {where}", "at": at}
             stop["lines"] = stack_frames.lines_around(at["file"], at["line"])
         try:
             with self.paused_at(stack):
-                gate.at = at
+                core.run_state.stop_at_line(at)
                 core.stop(stop, holder, quietly=stop["reason"] in ("line", "entry"))
                 if getattr(holder, "has_left", False):  # while we were on our way here
                     core.disconnect(holder)
                 core.pump.serve_in_place(core.engine.keep_alive if core.engine else lambda: None)
         finally:
-            gate.at = None
+            core.run_state.leave_line()

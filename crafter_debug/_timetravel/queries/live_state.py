@@ -71,6 +71,6 @@ class LiveStateReader:
                 with contextlib.suppress(DebugError):
                     value = core.scope(bindings).run(core.compile(text).code)
                     # What the engine says of its devices is no part of the game's state.
-                    if not core.names.stopped and "pygame." not in text:
+                    if not core.run_state.is_at_line() and "pygame." not in text:
                         values[text] = to_wire(value_to_compare(value))
         params.found.append(self._recording()._replace(bindings=bindings, values=values))

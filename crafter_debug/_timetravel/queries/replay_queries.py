@@ -105,7 +105,7 @@ class ReplayQuery(RecorderListener):
         #: How many stretches have run.
         self._stops = 0
         interceptors.recorder.listener = self
-        interceptors.recorder.fast_forwarding = True
+        core.run_state.begin_fast_forward()
         interceptors.recorder.writer.abandon()
         interceptors.files.frozen = spec.sources
 

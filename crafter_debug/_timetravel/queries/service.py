@@ -87,7 +87,7 @@ class QueryService:
             core.compile(text)
         query = {"expr": params.expr, "became": became}
         last, tick = self._policy.recorder.last_tick, core.gate.tick
-        is_stuck = core.names.stopped or core.diagnosis.since_pump() > STALLED_AFTER
+        is_stuck = core.run_state.is_at_line() or core.diagnosis.since_pump() > STALLED_AFTER
         left_out: dict[str, Any] = {"unfinished": tick if is_stuck and tick > last else None}
 
         def find(ask: Ask) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class Saves:
 
     def await_writes(self, seconds: float) -> None:
         """Once it returns, the game begins no more. Raises `busy` if one goes on for longer."""
-        if at_line := bool(self._core.names.stopped):
+        if at_line := self._core.run_state.is_at_line():
             seconds = min(seconds, _SECONDS_AT_A_LINE)
         if not (unfinished := self._writes.hold_writers(self._tick_in_progress, seconds)):
             return
@@ -47,7 +47,7 @@ class Saves:
 
     def _tick_in_progress(self) -> int | None:
         core, recorder = self._core, self._policy.recorder
-        if core.crash is not None or (
+        if core.run_state.has_ended() or (
             recorder.is_at_sync_point and not recorder.mutations.is_mutating
         ):
             return None
