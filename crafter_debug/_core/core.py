@@ -27,6 +27,7 @@ from .loop.inputs import Inputs
 from .loop.loop_api import LoopApi
 from .loop.pump import Pump
 from .loop.tape_hooks import Tape
+from .loop.tick_events import TickEvents
 from .registry import Registry
 from .requests.deadline_timer import DeadlineTimer
 from .requests.log_subscribers import LogSubscribers
@@ -55,6 +56,9 @@ class HostServices(Protocol):
 
     def as_picture(self, captured: object) -> object:
         """`captured` as `Pixels`, if it is an engine's own kind of picture."""
+
+    def serve_until(self, done: Callable[[], bool]) -> None:
+        """Serve requests and the window, while the game's own code stands still."""
 
     def tell_quit(self) -> None:
         """Tell the app to end its loop."""
@@ -110,7 +114,7 @@ class Core:
         self.host = host
         self.handlers = dict(handlers)
         self.engine: Engine | None = None
-        self.tape: Tape | None = None
+        self._tape: Tape | None = None
         self.line_debugger: LineDebuggerPort
         self.gate: Gate = Gate(self._report_transition)
         self.run_state = self.gate.run_state
@@ -124,18 +128,37 @@ class Core:
         self.log_subscribers = LogSubscribers(self.timeline, self.requests)
         self.worker = Worker(self.requests.wakeup.set, self.faults)
         self.tasks = Tasks(self.gate, self.requests, self.timeline, self.worker, self.faults)
+        self.tick_events: TickEvents = TickEvents(
+            self.faults, lambda: self.loop_api.enable_sync_points()
+        )
         gil_yielder = GilYielder(self.worker.backlog)
         self.pump = Pump(
-            self.gate, self.requests, self.tasks, self.names, self.run, gil_yielder, self.faults
+            self.gate,
+            self.requests,
+            self.tasks,
+            self.tick_events,
+            self.names,
+            self.run,
+            gil_yielder,
         )
         self.frame_times = FrameTimes(self.gate)
-        self.loop_api = LoopApi(self.gate, self.pump)
+        self.loop_api: LoopApi = LoopApi(self.gate, self.pump, self.tick_events, host.serve_until)
         self.breaks = Breaks(
-            self.timeline, self.faults, self.pump.watchers, self.stop, self.state_waiters.notify
+            self.timeline, self.faults, self.tick_events.end, self.stop, self.state_waiters.notify
         )
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
         self.deadline_timer = DeadlineTimer(self.requests, self.log_subscribers.feed, self.faults)
         self._commands: dict[str, Command] = {}
+
+    def use_tape(self, tape: Tape) -> None:
+        """Record the game on `tape`. Call it once, before the game runs."""
+        self._tape = tape
+        self.loop_api.use_tape(tape)
+        self.tick_events.subscribe_to_sync(tape.begin_sync, tape.end_sync)
+
+    @property
+    def tape(self) -> Tape | None:
+        return self._tape
 
     def _report_transition(self, transition: str) -> None:
         self.faults.report(RuntimeError(transition), "changing the run state")

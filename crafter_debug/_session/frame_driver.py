@@ -40,13 +40,13 @@ class FrameDriver:
         self._core = core
         self._gate = core.gate
         self._pump = core.pump
+        self._events = core.tick_events
         self.patches = Patches()
         self.headless = False
         self.clock: GameClock | None = None
         self.play_time: PlayTime | None = None
-        self.tape: Tape | None = None
         self.thread = get_ident()
-        self.inputs = Inputs(core.pump, self._device)
+        self.inputs = Inputs(core.tick_events, self._device)
         #: The one that presented last.
         self.adapter: Adapter | None = None
         self.expect_frames: Callable[[], None] = lambda: None
@@ -60,6 +60,10 @@ class FrameDriver:
         self._is_fresh = False
         self._kept: object = None
         self._wants_picture = False
+
+    @property
+    def tape(self) -> Tape | None:
+        return self._core.tape
 
     def watch_for(self, package: str, before: Callable[[], None] = lambda: None) -> None:
         def attach(module: Any) -> None:
@@ -133,20 +137,18 @@ class FrameDriver:
             self._kept = hold(read())
 
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
-        clock, tape = self.clock, self.tape
+        clock = self.clock
         if driven := self._gate.gated_by_engine():
             self._gate.gated_by = "hook"
         if clock is not None:
             clock.hold()
         try:
             self._is_framing = True
-            self._core.names.is_polling = flip is None and not is_version_1(tape)
-            if driven and tape is not None:
-                tape.begin_sync()
+            self._core.names.is_polling = flip is None and not is_version_1(self.tape)
+            if driven:
+                self._events.fire_sync_begin(True)
                 flip = self._await_tick(adapter, flip)
-                tape.end_sync()
-            elif driven:
-                flip = self._await_tick(adapter, flip)
+                self._events.fire_sync_end()
             elif self._wants_picture:
                 self._wants_picture = False
                 self.keep_picture(adapter)

@@ -234,7 +234,7 @@ class SessionRuntime:
         self.core.registry.reset_to(calls.registry)
         self.core.gate.gated_by = "hook to come"
 
-    # Surroundings
+    # What the core asks
 
     def identity(self) -> dict[str, Any]:
         adapter, gate = self.driver.adapter, self.core.gate
@@ -255,6 +255,9 @@ class SessionRuntime:
 
     def as_picture(self, captured: object) -> object:
         return pygame_capture.as_picture(captured)
+
+    def serve_until(self, done: Callable[[], bool]) -> None:
+        self.driver.serve_until(done)
 
     def tell_quit(self) -> None:
         if self.on_quit is not None:

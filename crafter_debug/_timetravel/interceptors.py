@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 from .._platform.patches import Patches
 from .._protocol.limits import MAX_EFFECTS
 from .._session.runtime import SessionRuntime
-from . import recorded_loop
 from .files import audit
 from .files.callers import unwatched
 from .files.listings import Listings
@@ -71,12 +70,10 @@ class Interceptors:
             followed = TapeCursor(itertools.chain(source.tape, source.tail)), summary
             start.seed, start.hash_seed = summary.start.seed, summary.start.hash_seed
         self.start = start
-        self.recorder = core.tape = driver.tape = recorder = Recorder(
-            core, driver, self.files, followed
-        )
+        self.recorder = recorder = Recorder(core, driver, self.files, followed)
         recorder.writer.add(start)
         driver.on_attach, recorder.mutations.probe = recorder.attach, runtime.line_debugger.probe
-        recorded_loop.install(core, driver, recorder)
+        core.use_tape(recorder)
         self._originals = Originals(self._anchors, recorder.writer.add, self._warn)
         if source is not None and recorder.replayed is not None:
             recorder.same_arguments = recorder.replayed.start.args == start.args

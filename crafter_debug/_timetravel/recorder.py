@@ -165,7 +165,7 @@ class Recorder:
 
     # Stops
 
-    def begin_sync(self, *, picture: bool = True) -> None:
+    def begin_sync(self, has_picture: bool) -> None:
         if self.has_ended:
             return
         adapter = self._driver.adapter
@@ -182,7 +182,9 @@ class Recorder:
             taped.duration if taped and is_whole else None, paced=bool(tick)
         )
         try:
-            segment.check = self._detector.check(tick, self._rng.keep(), may_see_picture=picture)
+            segment.check = self._detector.check(
+                tick, self._rng.keep(), may_see_picture=has_picture
+            )
         except Exception as error:
             self.abort_recording(
                 self._core.faults.report(error, "checking the game").message.rstrip(".")

@@ -10,7 +10,7 @@ from ..._protocol.limits import PROGRESS_PERIOD
 from ..core import Core
 from ..evaluation.expressions import Scope
 from ..gate import StepBudget
-from ..loop.pump import Watcher
+from ..loop.tick_events import Watcher
 from ..requests.request import Request
 
 
@@ -24,11 +24,11 @@ def watching(core: Core, request: Request, watcher: Watcher) -> Iterator[None]:
         except Exception as error:
             core.requests.fail(request, core.faults.report(error, f"running `{request.params.op}`"))
 
-    core.pump.watchers.append(watch)
+    core.tick_events.end.add(watch)
     try:
         yield
     finally:
-        core.pump.watchers.remove(watch)
+        core.tick_events.end.discard(watch)
 
 
 @contextlib.contextmanager

@@ -15,8 +15,9 @@ from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Expression, Scope
 from ..faults import Faults
 from ..gate import EVERYONE
+from ..subscribers import Subscribers
 from ..timeline import Timeline
-from .pump import Watcher
+from .tick_events import Watcher
 
 _UNSEEN: Any = object()
 
@@ -69,11 +70,11 @@ class Breaks:
         self,
         timeline: Timeline,
         faults: Faults,
-        watchers: list[Watcher],
+        tick_end: Subscribers[Watcher],
         stop: Callable[[dict[str, Any], Hashable, str], None],
         notify: Callable[[], None],
     ) -> None:
-        self._watchers = watchers
+        self._tick_end = tick_end
         self._timeline = timeline
         self._faults = faults
         self._stop = stop
@@ -113,8 +114,7 @@ class Breaks:
         self.enter(added, id)
         if added.error is not None:
             self._timeline.add("break", _raised(added), "error")
-        if self._check_all not in self._watchers:
-            self._watchers.append(self._check_all)
+        self._tick_end.add(self._check_all)
         return {**added.describe(), "value": snapshot(value)}
 
     def remove(self, break_id: int) -> None:
@@ -136,8 +136,8 @@ class Breaks:
         return [each for each in list(self.table.values()) if type(each) is Condition]
 
     def _retire_if_empty(self) -> None:
-        if not self._conditions() and self._check_all in self._watchers:
-            self._watchers.remove(self._check_all)
+        if not self._conditions():
+            self._tick_end.discard(self._check_all)
 
     def _check_all(self, scope: Scope) -> None:
         if not (conditions := self._conditions()):

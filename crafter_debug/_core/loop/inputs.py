@@ -12,7 +12,7 @@ from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..evaluation.expressions import Scope
 from .keys import MODIFIERS, keys_to_type, text_of
-from .pump import Pump
+from .tick_events import TickEvents
 
 Point = tuple[int, int]
 
@@ -89,8 +89,8 @@ def dragging(start: Point, end: Point, ticks: int, button: str) -> list[Action]:
 
 
 class Inputs:
-    def __init__(self, pump: Pump, device: Callable[[], Device]) -> None:
-        self._pump = pump
+    def __init__(self, events: TickEvents, device: Callable[[], Device]) -> None:
+        self._events = events
         self._device = device
         self._sequences: list[InputSequence] = []
         self._down: Counter[KeyOrButton] = Counter()
@@ -106,9 +106,8 @@ class Inputs:
     def play_next(self, sequence: InputSequence) -> None:
         """On the coming tick, whatever else is scheduled."""
         self._sequences.append(sequence)
-        if self._after_tick not in self._pump.watchers:
-            self._pump.watchers.append(self._after_tick)
-            self._pump.before_tick.append(self._before_tick)
+        self._events.end.add(self._after_tick)
+        self._events.begin.add(self._before_tick)
 
     def play_in_turn(self, sequence: InputSequence) -> None:
         """As soon as it cannot be mixed up with earlier input. Other keys are pressed beside it."""
@@ -150,8 +149,8 @@ class Inputs:
         self._device().end_tick()
         # One tick later than the last script, since its release belongs to this one.
         if not played and not self._sequences:
-            self._pump.watchers.remove(self._after_tick)
-            self._pump.before_tick.remove(self._before_tick)
+            self._events.end.discard(self._after_tick)
+            self._events.begin.discard(self._before_tick)
         for sequence in played:
             sequence.age += 1
             self._release(sequence, sequence.age)

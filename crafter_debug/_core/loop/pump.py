@@ -13,34 +13,35 @@ from ..._discovery.vitals import FRAME, RING, SERVING_UNTIL, TICK
 from ..._protocol.limits import MAX_STEPS_PER_FRAME
 from ..evaluation.expressions import Scope
 from ..evaluation.name_resolver import NameResolver
-from ..faults import Faults
 from ..gate import Gate
 from ..requests.pending import PendingRequests
 from ..requests.request import Request
 from ..requests.tasks import Tasks
 from .gil_yield import GilYielder
+from .tick_events import TickEvents
 
-#: Looks at the app after a tick.
-Watcher = Callable[[Scope], None]
-
-KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
+KEEP_ALIVE = 0.05  # seconds between two polls of a paused window
 _IDLE_SAMPLE = 8  # Timing every idle pump would add a sixth to its cost.
 _SECONDS_WHEN_RUNNING = 0.002
 _SECONDS_WHEN_PAUSED = 0.05  # A paused window must still answer its user.
 
 
 class Pump:
-    """Only the owning thread writes these fields. Others may read the public ones."""
+    """Serves the queued requests once a frame, admits ticks, and fires their events.
+
+    The thread that pumps first is the *owning thread*. Only it writes these fields. Others may
+    read the public ones.
+    """
 
     def __init__(
         self,
         gate: Gate,
         requests: PendingRequests,
         tasks: Tasks,
+        events: TickEvents,
         names: NameResolver,
         run: Callable[[Request], None],
         gil_yielder: GilYielder,
-        faults: Faults,
     ) -> None:
         self._gate = gate
         self._run_state = gate.run_state
@@ -50,21 +51,18 @@ class Pump:
         self._deferred_steps = requests.deferred_steps
         self._tasks = tasks
         self._active = tasks.active
+        self._events = events
+        self._watchers, self._before_tick = events.end.all, events.begin.all
+        self._periodic = events.periodic.all
         self._names = names
         self._run = run
         self._gil_yielder = gil_yielder
-        self._faults = faults
         self._yield_due = 0.0
 
         self.owner: threading.Thread | None = None
         # The owner's id while it is outside the library: one comparison then rules out a
         # first pump, a second thread and a nested pump.
         self.idle_owner_id: int | None = None
-        self.watchers: list[Watcher] = []
-        #: Run, perhaps more than once, before a tick that watchers will see.
-        self.before_tick: list[Callable[[], None]] = []
-        #: Run every few frames, the first included.
-        self.periodic_hook: Callable[[], None] | None = None
         self._watched_tick = 0
         self._noted_in = -1
         #: The frame in which a request last changed the app.
@@ -91,19 +89,18 @@ class Pump:
         page[FRAME] = frame
         page[TICK] = gate.tick
         is_idle = not (self._active or self._deferred_steps or wait)
-        if self._mailbox or self.watchers or not (is_idle or self._tasks.only_step()):
+        if self._mailbox or self._watchers or not (is_idle or self._tasks.only_step()):
             began += self._work(began, wait)
             self.costs.append(perf_counter() - began)
         elif frame % _IDLE_SAMPLE == 1:
             self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
-        if self.periodic_hook is not None and frame % _IDLE_SAMPLE == 1:
-            with self._faults.contained("keeping the breakpoints current"):
-                self.periodic_hook()
+        if self._periodic and frame % _IDLE_SAMPLE == 1:
+            self._events.fire_periodic()
         if began > self._yield_due:
             self._yield_due = self._gil_yielder.maybe_yield(began)
 
     def advance(self) -> bool:
-        if self.watchers:
+        if self._watchers:
             self._between_ticks()
         gate = self._gate
         gate.is_admitting = True
@@ -115,9 +112,9 @@ class Pump:
         return True
 
     def take_steps(self, most: int = MAX_STEPS_PER_FRAME) -> int:
-        if self.watchers:
+        if self._watchers:
             self._between_ticks()
-        return self._gate.take_batch(1 if self.watchers else most)
+        return self._gate.take_batch(1 if self._watchers else most)
 
     def is_inside(self) -> bool:
         """Whether the caller is code that the pump or the gate is running."""
@@ -135,7 +132,7 @@ class Pump:
 
     def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
         """While `inside`, in the middle of a frame: until the game may go on."""
-        page, gate, looked_at = self._run_state.page, self._gate, perf_counter()
+        page, gate, polled_at = self._run_state.page, self._gate, perf_counter()
         page[TICK] = gate.tick
         while True:
             page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
@@ -144,8 +141,8 @@ class Pump:
                 return
             if (self._run_state.is_seeking() or not self._mailbox) and not self.fetch():
                 self._requests.wakeup.wait(KEEP_ALIVE)
-            if perf_counter() - looked_at > KEEP_ALIVE:
-                looked_at = perf_counter()
+            if perf_counter() - polled_at > KEEP_ALIVE:
+                polled_at = perf_counter()
                 keep_alive()
 
     def take_over(self) -> bool:
@@ -178,7 +175,7 @@ class Pump:
         return False
 
     def _between_ticks(self) -> None:
-        is_due = self._gate.tick != self._watched_tick or self.before_tick
+        is_due = self._gate.tick != self._watched_tick or self._before_tick
         if is_due and (owner := self.idle_owner_id) == get_ident():
             try:
                 self.idle_owner_id = None
@@ -189,12 +186,8 @@ class Pump:
                 self._do_afterwards()
 
     def _prepare_tick(self) -> None:
-        if self.before_tick and not self._gate.is_closed():
-            for prepare in self.before_tick.copy():
-                try:
-                    prepare()
-                except Exception as error:
-                    self._faults.report(error, "preparing a tick")
+        if self._before_tick and not self._gate.is_closed():
+            self._events.fire_begin()
 
     def _watch(self, *, anyway: bool = False) -> None:
         """Show the tick that has just finished to the watchers, once."""
@@ -202,13 +195,8 @@ class Pump:
         self.client_code_runs += 1
         if tick != self._watched_tick or anyway:
             self._watched_tick = tick
-            if self.watchers:
-                scope = Scope(self._names)
-                for watcher in self.watchers.copy():
-                    try:
-                        watcher(scope)
-                    except Exception as error:
-                        self._faults.report(error, "watching a tick")
+            if self._watchers:
+                self._events.fire_end(Scope(self._names))
 
     def _work(self, began: float, wait: float) -> float:
         """Returns the time spent asleep."""
@@ -219,7 +207,7 @@ class Pump:
             self._watch(anyway=not (self._run_state.paused or gate.sees_ticks()))
             self._serve(new_frame=True)
             slept = self._wait_for_requests(began + wait) if wait and self.may_wait else 0.0
-            if self.before_tick:
+            if self._before_tick:
                 self._prepare_tick()
             return slept
         finally:

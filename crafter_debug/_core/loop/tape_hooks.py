@@ -1,4 +1,4 @@
-"""The hooks through which what reaches a game can be recorded, and later handed back."""
+"""The interface through which what reaches a game is recorded, and later handed back."""
 
 from __future__ import annotations
 
@@ -13,46 +13,56 @@ MISSING: Any = object()
 
 
 class Tape(Protocol):
-    """Readings are plain data that msgpack can carry. Lists and tuples both come back as lists."""
+    """The tape of a run, as the core and the engines use it.
 
-    #: Of the format. A run that began by following a tape keeps that tape's version, and gives
+    A recorded value is plain data that msgpack can carry. Lists and tuples both come back as lists.
+    Its *source* names where it came from, such as a clock or the event queue.
+    """
+
+    #: Of the format. A run that began by replaying a tape keeps that tape's version, and gives
     #: the game what a run of that version gave it.
     version: int
-    #: Whether readings come from the tape, not from the world.
-    replaying: bool
-    #: Called as the game stops following.
+    #: Called when the replay ends, and the game goes on live.
     on_live: list[Callable[[], None]]
+
+    @property
+    def replaying(self) -> bool:
+        """Whether values come from the tape, not from the world."""
 
     @property
     def fast_forwarding(self) -> bool:
         """Whether the game is on its way to a tick, and nobody is watching."""
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether nothing more is recorded."""
+
     def is_games(self) -> bool:
-        """Whether the caller is the game or an edit, not another thread or a client's look."""
+        """Whether the caller is the game or a mutation, not another thread or an evaluation."""
 
     def read(self, source: str, live: Callable[[], T], *, sticky: bool = False) -> T:
-        """The next reading of `source`. One that `sticky` holds until there is a new one."""
+        """The next value of `source`. A `sticky` one holds until there is a new one."""
 
     def take(self, source: str) -> Any:
-        """Half of `read`: the next reading on the tape that is being followed."""
+        """Half of `read`: the next value on the tape that is being replayed."""
 
     def note(self, source: str, value: object) -> None:
         """The other half: record what the game was given."""
 
-    def begin_sync(self) -> None:
-        """The game has come to the frame hook."""
+    def begin_sync(self, has_picture: bool) -> None:
+        """The game has come to a sync point."""
 
     def end_sync(self) -> None:
         """It is about to go on."""
 
     def branch(self, cause: str, *, to_end: bool = False) -> str | None:
-        """Stop following. A game that leaves only `to_end` its run keeps its tape as it is.
+        """Stop replaying. A game that leaves only `to_end` its run keeps its tape as it is.
 
         Returns what to tell the user, if a branch has begun.
         """
 
     def evaluating(self) -> AbstractContextManager[None]:
-        """Within it, clients look at the game in the middle of a tick."""
+        """Within it, the debugger evaluates expressions in the middle of a tick."""
 
     def begin_mutation(self) -> None:
         """The request at hand is about to change the game."""
