@@ -72,9 +72,12 @@ class Loop(Protocol):
     #: None where the game keeps its own time.
     clock: GameClock | None
     play_time: PlayTime | None
-    tape: Tape | None
     #: Call once the engine is used for a window, and not only for sound, say.
     expect_frames: Callable[[], None]
+
+    @property
+    def tape(self) -> Tape | None:
+        """None if the run is not recorded."""
 
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
         """The game has drawn a frame, which `flip` shows."""

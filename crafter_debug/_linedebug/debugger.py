@@ -168,9 +168,8 @@ class LineDebugger:
         )
         self._hook.subscribe(NOTHING if self._is_closed else subscriptions)
         self._watch_uncaught(any(x.text == "uncaught" for x in self._others))
-        core.pump.periodic_hook = self._look_around if every else None
-        if (step is not None) != (self._after_tick in (watchers := core.pump.watchers)):
-            (watchers.append if step else watchers.remove)(self._after_tick)
+        core.tick_events.periodic.set(self._look_around, bool(every))
+        core.tick_events.end.set(self._after_tick, step is not None)
 
     def _after_tick(self, scope: Scope) -> None:
         if self._step is not None:
