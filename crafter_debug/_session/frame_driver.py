@@ -15,6 +15,7 @@ from .._core.loop.tape_hooks import Tape
 from .._core.pictures import hold
 from .._core.requests.inbox import Inbox
 from .._core.requests.tasks import WaitFor, Waiting
+from .._core.subscribers import Subscribers
 from .._engines.base import Adapter, Loop, Picture, is_version_1
 from .._engines.pygame.adapter import PygameAdapter
 from .._engines.pyglet.adapter import PygletAdapter
@@ -50,7 +51,8 @@ class FrameDriver:
         #: The one that presented last.
         self.adapter: Adapter | None = None
         self.expect_frames: Callable[[], None] = lambda: None
-        self.on_attach: Callable[[Adapter], None] = lambda adapter: None
+        #: Called with each adapter, once the game has imported its engine.
+        self.attached: Subscribers[Callable[[Adapter], None]] = Subscribers()
         self._is_framing = False
         self._polls = 0  # since the last frame
         self._parts = 0
@@ -71,7 +73,8 @@ class FrameDriver:
             adapter = ADAPTERS[package](self, module)
             self.adapter = self.adapter or adapter
             self._core.engine = self
-            self.on_attach(adapter)
+            for subscriber in self.attached.all:
+                subscriber(adapter)
             self._core.names.offered = lambda: self.adapter.names() if self.adapter else {}
 
         self.patches.after_import(package, attach)

@@ -1,4 +1,4 @@
-"""Puts a deck between a game and the world."""
+"""Puts a tape between a game and the world: its engine, its files and the standard library."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .._engines.base import Adapter
 from .._platform.patches import Patches
 from .._protocol.limits import MAX_EFFECTS
 from .._session.runtime import SessionRuntime
@@ -24,11 +25,11 @@ from .files.originals import Originals
 from .files.overlay import Overlay
 from .files.paths import Anchors
 from .files.redirect import Redirect
+from .game_tape import GameTape
 from .program_files import ProgramFiles
-from .recorder import Recorder
+from .replayer import Replayer
 from .tape.reader import TapeReader, is_file_name
 from .tape.records import Effect, Original, Record, Start
-from .tape_cursor import TapeCursor
 
 UNKNOWN_CAUSE = (
     "The code is the same, so a data file has changed, or the game draws on something that is not "
@@ -38,7 +39,7 @@ _MOST_OVERLAID = 20
 
 
 class ReplaySource(NamedTuple):
-    """A tape to follow."""
+    """A tape to replay."""
 
     tape: TapeReader
     #: Where the game's changes to the disk go.
@@ -49,13 +50,20 @@ class ReplaySource(NamedTuple):
 
 
 class Interceptors:
+    """A run's `GameTape`, with the patches that lead the game's files and inputs through it.
+
+    In a replay they also keep the game's changes to the disk in an overlay.
+    """
+
     def __init__(
         self, runtime: SessionRuntime, folder: Path, start: Start, source: ReplaySource | None
     ) -> None:
-        """`folder` is the program's. With a `script`, the seeds are the tape's, not `start`'s."""
+        """`folder` is the program's. With a `source`, the seeds are the tape's, not `start`'s."""
         core, driver = runtime.core, runtime.driver
         self._core = core
-        self.files = ProgramFiles(folder)
+        self._driver = driver
+        self._has_engine = False
+        self.files: ProgramFiles = ProgramFiles(folder, lambda *loaded: tape.note_source(*loaded))
         self.effects: list[Effect] = []
         self.writes = OpenWrites(lambda: driver.thread)
         #: The first files that the game changed after leaving its tape.
@@ -64,21 +72,23 @@ class Interceptors:
         self._refuses_effects = source is not None and not source.allows_effects
         self._anchors = Anchors(folder)
         self.overlay: Overlay | None = None
-        followed = None
+        replayer = None
         if source is not None:
-            summary = source.tape.summarize()
-            followed = TapeCursor(itertools.chain(source.tape, source.tail)), summary
+            summary, records = source.tape.summarize(), itertools.chain(source.tape, source.tail)
+            replayer = Replayer(records, summary, same_arguments=summary.start.args == start.args)
             start.seed, start.hash_seed = summary.start.seed, summary.start.hash_seed
         self.start = start
-        self.recorder = recorder = Recorder(core, driver, self.files, followed)
-        recorder.writer.add(start)
-        driver.on_attach, recorder.mutations.probe = recorder.attach, runtime.line_debugger.probe
-        core.use_tape(recorder)
-        self._originals = Originals(self._anchors, recorder.writer.add, self._warn)
-        if source is not None and recorder.replayed is not None:
-            recorder.same_arguments = recorder.replayed.start.args == start.args
-            self._contain(source, recorder.replayed.originals)
-            for effect in recorder.replayed.effects:
+        probe = runtime.line_debugger.probe
+        self.tape = self.recorder = tape = GameTape(core, self.files, replayer, driver, probe)
+        self._writer = tape.recorder.writer
+        self._writer.add(start)
+        driver.attached.add(self._attach)
+        core.tick_events.subscribe_to_sync(self._require_recordable_engine)
+        core.use_tape(tape)
+        self._originals = Originals(self._anchors, self._writer.add, self._warn)
+        if source is not None and replayer is not None:
+            self._contain(source, replayer.summary.originals)
+            for effect in replayer.summary.effects:
                 self._keep(effect)
         patches = driver.patches
         self.files.watch(patches, from_source=source is not None)
@@ -90,23 +100,36 @@ class Interceptors:
         if self.overlay is not None:
             Redirect(self.overlay, on_files)
         for_listings = patches if self.overlay is None else on_files
-        Listings(recorder, for_listings, self._anchors, self.files.is_own, self.overlay)
+        Listings(tape, for_listings, self._anchors, self.files.is_own, self.overlay)
         patches.wrap(builtins, "input", self._input)
         patches.wrap(vars(tempfile)["_RandomNameSequence"], "__next__", self._temporary_name)
         patches.after_import("uuid", lambda uuid: patches.wrap(uuid, "uuid4", self._uuid))
+
+    def _attach(self, adapter: Adapter) -> None:
+        clock, play_time = self._driver.clock, self._driver.play_time
+        if adapter.recording and clock and play_time:
+            self._has_engine = True
+            self.tape.begin(adapter.recording, (clock, play_time))
+
+    def _require_recordable_engine(self, has_picture: bool) -> None:
+        """The input of another engine would not be on the tape, so its replay would be wrong."""
+        adapter = self._driver.adapter
+        if not (self._has_engine and adapter and adapter.recording) and not self.tape.has_ended:
+            engine = adapter.name if adapter else "another engine"
+            cause = f"only pygame games are recorded, and this one uses {engine}"
+            self.tape.recorder.abort_recording(cause)
 
     def _contain(self, source: ReplaySource, originals: int) -> None:
         self.overlay = Overlay(source.scratch, self._on_overlaid)
         kept = (record for record in source.tape if type(record) is Original)
         for original in itertools.islice(kept, originals):
-            self.recorder.writer.add(original)
+            self._writer.add(original)
             with unwatched():
                 self.overlay.restore(self._anchors.join(original.anchor, original.parts), original)
 
     def edited(self) -> list[str]:
         return [
-            self.start.program if name == "__main__" else name
-            for name in self.recorder.changed_modules
+            self.start.program if name == "__main__" else name for name in self.tape.changed_modules
         ]
 
     def explain(self) -> str:
@@ -130,15 +153,15 @@ class Interceptors:
         self._core.timeline.add("tape", message, "warning")
 
     def _input(self, real: Any, prompt: object = "") -> str:
-        return str(self.recorder.read("input", lambda: real(prompt)))
+        return str(self.tape.read("input", lambda: real(prompt)))
 
     def _temporary_name(self, real: Any, names: object) -> str:
-        name = self.recorder.read("tempfile", lambda: real(names))
+        name = self.tape.read("tempfile", lambda: real(names))
         return str(name if is_file_name(name) else real(names))
 
     def _uuid(self, real: Any) -> Any:
         made = real()
-        return type(made)(bytes=self.recorder.read("uuid4", lambda: made.bytes))
+        return type(made)(bytes=self.tape.read("uuid4", lambda: made.bytes))
 
     def _on_change(self, change: audit.FileChange) -> None:
         path = change.path
@@ -154,12 +177,12 @@ class Interceptors:
 
     def _on_overlaid(self, path: Path) -> None:
         is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_OVERLAID
-        if is_news and not self.recorder.replaying:
+        if is_news and not self.tape.replaying:
             self.overlaid.append(str(path))
             message = f"{path} was changed only in the overlay, since the game has been run again."
             message += " It is kept beside the tape when the game ends or goes back."
             self._warn(message)
-            self.recorder.mutations.add_notice(message)
+            self.tape.mutations.add_notice(message)
 
     def _on_effect(self, what: str) -> None:
         if self._refuses_effects:
@@ -171,12 +194,12 @@ class Interceptors:
             )
         if len(self.effects) < MAX_EFFECTS and all(what != x.what for x in self.effects):
             self._keep(Effect(self._core.gate.tick, what))
-            if not self.recorder.has_ended and self.overlay is None:
+            if not self.tape.has_ended and self.overlay is None:
                 self._warn(f"The game {what}. Running it again needs --allow-side-effects.")
 
     def _keep(self, effect: Effect) -> None:
         self.effects.append(effect)
-        self.recorder.writer.add(effect)
+        self._writer.add(effect)
 
 
 def start_of(program: str, args: list[str], seed: int, hash_seed: int) -> Start:

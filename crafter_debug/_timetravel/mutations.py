@@ -21,17 +21,19 @@ from .._protocol.errors import DebugError, shorten
 from .._protocol.escapes import from_request, to_wire
 from .._protocol.requests import checked
 from . import object_paths
+from .recorder import Recorder
 from .tape.consent import describe_edit
-from .tape.records import Mutation, Segment
+from .tape.records import Mutation
 
 _KINDS: dict[str, type[ops.Params]] = {"set": ops.Set, "exec": ops.Exec, "call": ops.Call}
 
 
-class _RecorderPort(Protocol):
-    """What edits need of the deck that holds them."""
+#: Asks for a call at each of some lines, from now on.
+Probe = Callable[[dict[tuple[str, int], Callable[[FrameType], None]]], None]
 
-    has_ended: bool
-    segment: Segment
+
+class _TapePort(Protocol):
+    """What mutations need of the `GameTape` that holds them."""
 
     def around_mutation(self, moment: Literal["before", "after"]) -> None: ...
 
@@ -43,23 +45,27 @@ class _RecorderPort(Protocol):
 
 
 class Mutations:
-    """Wraps their handlers. One that is refused before it does anything is no edit."""
+    """The `set`, `exec` and `call` requests of a run, whose handlers it wraps.
 
-    def __init__(self, core: Core, recorder: _RecorderPort) -> None:
+    A request that is refused before it does anything is no mutation.
+    """
+
+    def __init__(self, core: Core, recorder: Recorder, tape: _TapePort, probe: Probe) -> None:
         self._core = core
         self._recorder = recorder
+        self._tape = tape
+        self._probe = probe
+        self._may_probe = True
         self._numbers = itertools.count(1)
         self._at_hand: Mutation | None = None
-        self._request: Request | None = None  # that of the edit at hand
+        self._request: Request | None = None  # that of the mutation at hand
         self._is_playing = False
         self.is_mutating = False
         self.has_any = False
         #: Commands from the tape that span frames, by their number there.
         self.unfinished: dict[int, tuple[Waiting[Any], str]] = {}
-        #: Edits from the tape that were made at a line stop, which has yet to come.
+        #: Mutations from the tape that were made at a line stop, which has yet to come.
         self.waiting: list[Mutation] = []
-        #: Asks for a call at each of some lines, from now on.
-        self.probe: Callable[[dict[tuple[str, int], Callable[[FrameType], None]]], None]
         for kind in (ops.Set, ops.Exec):
             core.handlers[kind] = self._at_once(core.handlers[kind])
         core.handlers[ops.Call] = self._over_frames(core.handlers[ops.Call])
@@ -108,11 +114,11 @@ class Mutations:
             raise
         finally:
             if self.is_mutating:
-                self._recorder.around_mutation("after")
+                self._tape.around_mutation("after")
             self._request, self._at_hand, self.is_mutating = None, None, False
 
     def add_notice(self, text: str | None) -> None:
-        """Tell the author of the edit at hand, if there is one."""
+        """Tell the author of the mutation at hand, if there is one."""
         if (request := self._request) is not None:
             request.add_notice(text)
 
@@ -121,7 +127,7 @@ class Mutations:
         if mutation is None or recorder.has_ended:
             return
         if not self._is_playing:
-            self.add_notice(recorder.branch(shorten(describe_edit(mutation.op, mutation.params))))
+            self.add_notice(self._tape.branch(shorten(describe_edit(mutation.op, mutation.params))))
         code = mutation.params.get("target") or mutation.params.get("code") or ""
         mutation.handles = object_paths.of_handles_in(code, self._core.names)
         if stopped := self._core.names.stopped:
@@ -134,7 +140,7 @@ class Mutations:
         ):
             mutation.times += mutations.pop().times
         mutations.append(mutation)
-        recorder.around_mutation("before")
+        self._tape.around_mutation("before")
         self.is_mutating = self.has_any = True
 
     def play(self, taped: list[Mutation] | None) -> None:
@@ -146,10 +152,20 @@ class Mutations:
             self._probe_for_waiting()
         self._play_all([mutation for mutation in taped if mutation.at is None])
 
+    def suspend_probes(self) -> None:
+        """Until `resume_probes`, the caller traces the game's lines, and calls `at_line` itself."""
+        self._may_probe = False
+        self._probe({})
+
+    def resume_probes(self) -> None:
+        self._may_probe = True
+
     def _probe_for_waiting(self) -> None:
+        if not self._may_probe:
+            return
         files = stack_frames.loaded_files()
         places = (mutation.at for mutation in self.waiting if mutation.at is not None)
-        self.probe({(files.get(module, ""), line): self.at_line for module, line, _ in places})
+        self._probe({(files.get(module, ""), line): self.at_line for module, line, _ in places})
 
     def at_line(self, frame: FrameType) -> None:
         """The same line runs many times in a tick. Its variables say which time it was."""
@@ -165,7 +181,7 @@ class Mutations:
         mutation, self.waiting = self.waiting[0], []
         self._probe_for_waiting()
         text = shorten(describe_edit(mutation.op, mutation.params))
-        self._recorder.diverge(f"the line stop at which `{text}` was done did not come again")
+        self._tape.diverge(f"the line stop at which `{text}` was done did not come again")
 
     def _play_all(self, taped: list[Mutation]) -> None:
         self._core.names.note_pumping_module()
@@ -178,9 +194,9 @@ class Mutations:
                     self._play(mutation, text)
                 except DebugError as error:
                     if not mutation.failed:
-                        self._recorder.diverge(f"the edit `{text}` failed: {error.message}")
+                        self._tape.diverge(f"the edit `{text}` failed: {error.message}")
                 if mutation.at is None:
-                    self._recorder.note_played(text)
+                    self._tape.note_played(text)
         finally:
             self._is_playing = False
 

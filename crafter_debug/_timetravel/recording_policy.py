@@ -12,14 +12,17 @@ from .._options.options import Options
 from .._platform.stderr import notice
 from .._protocol.errors import DebugError
 from .._session.runtime import SessionRuntime
+from .game_tape import TapeListener
 from .interceptors import Interceptors
-from .recorder import Divergence, RecorderListener
+from .replayer import Divergence
 from .tape import consent
 from .tape.records import Ending
 from .tape_files import TapeFiles
 
 
-class RecordingPolicy(RecorderListener):
+class RecordingPolicy(TapeListener):
+    """Decides where a run's tape is written, and tells the user what becomes of it."""
+
     def __init__(
         self,
         runtime: SessionRuntime,
@@ -31,7 +34,8 @@ class RecordingPolicy(RecorderListener):
         self._core = runtime.core
         self._options = options
         self.interceptors = interceptors
-        self.recorder = interceptors.recorder
+        self.tape = interceptors.tape
+        self.recorder = interceptors.tape.recorder
         self.tape_files = tape_files
         self._has_begun = False
         self._is_difference_untold = False
@@ -39,12 +43,12 @@ class RecordingPolicy(RecorderListener):
         self._old_tape: Path | None = None  # that this generation has branched from
         #: Whether the game has gone on from the tape on its own.
         self.has_left = False
-        self.recorder.listener = self
+        self.tape.add_listener(self)
 
     def began(self) -> None:
         self._has_begun = True
         try:
-            self.tape_files.begin(self.recorder)
+            self.tape_files.begin(self.recorder.writer)
         except (DebugError, OSError) as error:
             cause = error.message if isinstance(error, DebugError) else str(error)
             self.recorder.abort_recording(f"the tape cannot be written. {cause.rstrip('.')}")
@@ -59,7 +63,7 @@ class RecordingPolicy(RecorderListener):
 
     def describe(self) -> dict[str, Any] | None:
         recorder, path = self.recorder, self.tape_files.past()
-        # A tape that is followed is there even if the game has failed to import its engine.
+        # A tape that is replayed is there even if the game has failed to import its engine.
         if (
             recorder.abort_cause is not None
             or path is None
@@ -68,7 +72,7 @@ class RecordingPolicy(RecorderListener):
             return None
         return {
             "path": str(path),
-            "following": recorder.replaying,
+            "following": self.tape.replaying,
             "last_tick": self.last_tick(),
             "diverged": self.difference(),
             "old_tape": self._old_tape and str(self._old_tape),
@@ -77,13 +81,13 @@ class RecordingPolicy(RecorderListener):
 
     def last_tick(self) -> int:
         """The last that a seek can reach."""
-        script = self.recorder.replayed
-        return script.last_tick if script and not self.has_left else self._core.gate.tick
+        replayed = self.tape.replayed
+        return replayed.last_tick if replayed and not self.has_left else self._core.gate.tick
 
     # Differences
 
     def difference(self) -> dict[str, Any] | None:
-        if (divergence := self.recorder.divergence) is None:
+        if (divergence := self.tape.divergence) is None:
             return None
         return divergence._asdict() | {"message": self.interceptors.explain()}
 
@@ -95,10 +99,10 @@ class RecordingPolicy(RecorderListener):
         self._core.timeline.add("tape", self.as_error().message, "warning")
         # After an edit of the code, a difference is what its author is after.
         self._is_difference_untold = (
-            not self.recorder.changed_modules and not self._core.run_state.is_fast_forwarding
+            not self.tape.changed_modules and not self._core.run_state.is_fast_forwarding
         )
 
-    def stopped(self) -> None:
+    def synced(self) -> None:
         gate = self._core.gate
         if self._is_difference_untold and (
             not gate.run_state.paused or gate.step_budget is not None
@@ -122,7 +126,7 @@ class RecordingPolicy(RecorderListener):
     def going_on(self) -> None:
         self._begin_tick()
         if self._has_run_out and not self.has_left and not self._core.pump.quit_requested:
-            if self.recorder.divergence is None:
+            if self.tape.divergence is None:
                 self.leave(keep_old=False)
             else:
                 self.branched("it ends here, and the run has differed from it", to_end=False)
@@ -157,7 +161,7 @@ class RecordingPolicy(RecorderListener):
         """Make the draft the run's tape. Returns where the old one is, if it is kept."""
         self._expect_saves()
         try:
-            return self.tape_files.leave_replayed_tape(self.recorder, keep_old=keep_old)
+            return self.tape_files.leave_replayed_tape(self.recorder.writer, keep_old=keep_old)
         except OSError as error:
             self.recorder.abort_recording(f"the tape cannot be written: {error}")
             return None
@@ -165,7 +169,7 @@ class RecordingPolicy(RecorderListener):
     def finish(self, ending: Ending, detail: str, status: int) -> int:
         """The game is over, with `status`. Returns the one to exit with."""
         if not self.recorder.has_ended:
-            self.recorder.finish(ending, detail)
+            self.tape.finish(ending, detail)
             if ending == "crash":
                 self._point_to_tape()
         return status
@@ -175,7 +179,7 @@ class RecordingPolicy(RecorderListener):
             options = self._options
             program = ["-m", options.module] if options.module else [options.script or ""]
             words = ["crafter-debug", "run", *["--headless"] * options.headless]
-            words += ["--allow-edits"] * self.recorder.mutations.has_any
+            words += ["--allow-edits"] * self.tape.mutations.has_any
             words += ["--allow-side-effects"] * bool(self.interceptors.effects)
             words += ["--replay", tape["path"], *program, *options.args]
             notice(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_TAPE_BYTES
-from .recorder import Recorder
 from .tape import store
-from .tape.writer import copy_private
+from .tape.writer import TapeWriter, copy_private
 
 
 class TapeFiles:
-    """While a run follows a tape, that is its past and its future, and it records only a draft.
+    """The paths of one run's tapes, its scratch folder and its saves.
 
+    While a run replays a tape, that is its past and its future, and it records only a draft.
     Once it goes its own way, the draft takes the place of the tape at `home`.
     """
 
@@ -28,7 +28,7 @@ class TapeFiles:
         self._scratch: Path | None = None
         self.home = named
         self.is_named = named is not None
-        #: The tape that is followed, until the run leaves it.
+        #: The tape that is replayed, until the run leaves it.
         self.replayed_tape: Path | None = None
 
     def scratch(self) -> Path:
@@ -50,36 +50,36 @@ class TapeFiles:
         shutil.rmtree(folder := self.scratch() / store.OVERLAY, ignore_errors=True)
         return folder
 
-    def begin(self, recorder: Recorder) -> None:
+    def begin(self, writer: TapeWriter) -> None:
         """Raises DebugError or OSError."""
         if self.home is None:
-            self.home = self._new_shelf_tape()
+            self.home = self._new_stored_tape()
         is_draft = self.replayed_tape is not None and (self._generation or not self.is_named)
         path = self.scratch() / "draft.tape" if is_draft else self.home
-        recorder.writer.begin(path, None if self.is_named else MAX_TAPE_BYTES)
+        writer.begin(path, None if self.is_named else MAX_TAPE_BYTES)
 
-    def _new_shelf_tape(self, generation: int = 0) -> Path:
+    def _new_stored_tape(self, generation: int = 0) -> Path:
         store.make_room(folder := self.scratch().parent)
         return folder / store.tape_name(self._name, self._run_id, generation)
 
     def past(self) -> Path | None:
         return self.replayed_tape or self.home
 
-    def leave_replayed_tape(self, recorder: Recorder, *, keep_old: bool) -> Path | None:
-        """Returns where the tape that was followed is now, if it is kept. Raises OSError."""
-        followed, self.replayed_tape = self.replayed_tape, None
-        if self.home is None or recorder.writer.path in (None, self.home):
-            return followed
-        kept = None if followed == self.home else followed
+    def leave_replayed_tape(self, writer: TapeWriter, *, keep_old: bool) -> Path | None:
+        """Returns where the tape that was replayed is now, if it is kept. Raises OSError."""
+        replayed, self.replayed_tape = self.replayed_tape, None
+        if self.home is None or writer.path in (None, self.home):
+            return replayed
+        kept = None if replayed == self.home else replayed
         if keep_old and self.home.exists():
             copy_private(self.home, kept := self._name_for_old_tape(self.home))
-        recorder.writer.move_to(self.home)
+        writer.move_to(self.home)
         return kept
 
     def _name_for_old_tape(self, home: Path) -> Path:
         """A tape that the user named stays beside its name, where nothing is pruned."""
         if not self.is_named:
-            return self._new_shelf_tape(self._generation)
+            return self._new_stored_tape(self._generation)
         names = (home.with_stem(f"{home.stem}.old-{number}") for number in itertools.count(1))
         return next(name for name in names if not os.path.lexists(name))
 

@@ -8,13 +8,13 @@ from .._core.gate import EVERYONE
 from .._format.rendering import count
 from .._platform.stderr import notice
 from .._protocol.errors import DebugError
-from .recorder import Divergence
 from .recording_policy import RecordingPolicy
+from .replayer import Divergence
 from .tape.records import Ending
 
 
 class VerifyPolicy(RecordingPolicy):
-    """It speaks on standard error. After a seek the run is a trial no more."""
+    """Checks a game against a tape, and reports on standard error. A seek ends the check."""
 
     #: Whether it runs at full speed for being headless, and by no client's wish.
     _is_racing = False
@@ -68,27 +68,26 @@ class VerifyPolicy(RecordingPolicy):
 
     def _report(self) -> int:
         """Returns the exit status."""
-        assert self.recorder.replayed is not None
+        assert self.tape.replayed is not None
         ticks = count(self._core.gate.tick, "tick")
-        if self.recorder.divergence is not None:
+        if self.tape.divergence is not None:
             return 1
-        if self.recorder.replayed.is_truncated:
+        if self.tape.replayed.is_truncated:
             notice(f"the tape is truncated or damaged here. Its first {ticks} replayed exactly.")
             return 1
         notice(f"replayed {ticks}, and found no difference from the tape.")
         return 0
 
     def _exit(self, status: int) -> None:
-        cause = self.as_error().message if self.recorder.divergence else "The replay is over."
+        cause = self.as_error().message if self.tape.divergence else "The replay is over."
         self._runtime.close(cause=cause)
         self._runtime.exit_now(status)
 
     def finish(self, ending: Ending, detail: str, status: int) -> int:
-        recorder = self.recorder
-        was_following = recorder.replaying and not recorder.has_ended
-        recorder.finish(ending, detail)
+        was_replaying = self.tape.replaying and not self.tape.has_ended
+        self.tape.finish(ending, detail)
         if ending == "cut":
             return status
-        if was_following and self._report() == 0 and ending == "exit":
+        if was_replaying and self._report() == 0 and ending == "exit":
             return 0  # Whatever status the game gave, it gave it on the tape too.
-        return status or int(recorder.divergence is not None or self._is_unfinished)
+        return status or int(self.tape.divergence is not None or self._is_unfinished)

@@ -4,7 +4,7 @@ It *flows* with real time, at `speed`, while a game in a window runs. Otherwise 
 it moves only by what the game waits for, so that a run is the same on every machine. A virtual
 clock keeps a running game to its normal pace, and hurries through steps.
 
-While it follows a tape, the tape says what each reading gives and how long each frame lasts.
+In a replay, the tape says what each read gives and how long each frame lasts.
 
 Only the game's thread moves it. Any thread may read it or set `speed`.
 """
@@ -41,6 +41,8 @@ def _real_sleep(seconds: float) -> bool:
 
 
 class GameClock:
+    """The time that a game is told, and the waits that it makes. It stands still between frames."""
+
     def __init__(self, gate: Gate, *, always_virtual: bool) -> None:
         self._gate = gate
         self._run_state = gate.run_state
@@ -50,18 +52,25 @@ class GameClock:
         self.forced_dt: int | None = None
         #: What this tick was forced to last.
         self.forced_frame_ns: int | None = None
-        #: Takes who reads the time and what it is, and gives what they are told.
-        self.on_read: Callable[[str, int], int] = lambda source, now: now
-        self.replaying = False
+        self._on_read: Callable[[str, int], int] = lambda source, now: now
+        self._is_replaying = False
         self.held = False
         self.reads = 0
         self.has_waited = False  # in this frame
         # The time at a real moment, and its rate since. One tuple, for other threads' sake.
         self._anchor = (0, perf_counter(), 0.0 if self.is_virtual() else 1.0)
-        self._credit = 0  # what a hitch has already taken of this frame's waits
+        self._credit = 0  # what a forced frame has already taken of this frame's waits
         self._sleeps = 0
         self._frame_began = 0
         self._due = perf_counter()
+
+    def record_with(self, on_read: Callable[[str, int], int], *, replaying: bool) -> None:
+        """`on_read` takes who reads the time and what it is, and gives what they are told."""
+        self._on_read, self._is_replaying = on_read, replaying
+
+    def go_live(self) -> None:
+        """The replay is over, so the game's waits count again."""
+        self._is_replaying = False
 
     def now(self) -> int:
         base, moment, rate = self._anchor
@@ -69,7 +78,7 @@ class GameClock:
 
     def read_recorded(self, source: str) -> int:
         """`now`, for whatever the game's course may depend on."""
-        return self.on_read(source, self.now())
+        return self._on_read(source, self.now())
 
     def read(self, source: str) -> int:
         """`read_recorded`, for the game's own code, which may be spinning on it."""
@@ -78,7 +87,7 @@ class GameClock:
             duration = _FAIR_READ if self.reads <= _FAIR_READS else _SPIN_READ
             self._steer(duration)
             self._due += duration / SECOND / self._rate()
-        return self.on_read(source, self.now())
+        return self._on_read(source, self.now())
 
     def set(self, now: int) -> None:
         self._anchor = (now, 0.0, 0.0)
@@ -93,7 +102,7 @@ class GameClock:
         self._sleep_virtually(duration, _real_sleep)
 
     def is_virtual(self) -> bool:
-        return self._always_virtual or self.replaying or self._is_hurried()
+        return self._always_virtual or self._is_replaying or self._is_hurried()
 
     def _is_hurried(self) -> bool:
         if self._run_state.paused:
@@ -137,7 +146,7 @@ class GameClock:
             self._due = 0.0  # A step's usual wait, which is worth a short way.
             self._anchor = (self.now() + duration, 0.0, 0.0)
             return
-        if self.replaying and not for_real:
+        if self._is_replaying and not for_real:
             if waiter is None or not waiter(0):
                 self.set(self.now() + duration)
             return
@@ -196,7 +205,11 @@ class GameClock:
         self.forced_frame_ns = forced_frame_ns = self.forced_dt
         self._credit = forced_frame_ns or 0
         hurried = self._is_hurried()
-        if self.replaying or forced_frame_ns is not None or not (hurried or self._always_virtual):
+        if (
+            self._is_replaying
+            or forced_frame_ns is not None
+            or not (hurried or self._always_virtual)
+        ):
             self._steer(self._credit)
         elif not self.has_waited or not hurried:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
@@ -218,10 +231,13 @@ class PlayTime:
         self._clock = clock
         self._gate = gate
         self._lost = 0
-        #: Takes the time lost to pauses, and gives what it counts as.
-        self.on_read: Callable[[int], int] = lambda lost: lost
+        self._on_read: Callable[[int], int] = lambda lost: lost
         self._seen: tuple[int, int, int] | None = None  # the time, frame and tick
         self._frame_began = 0
+
+    def record_with(self, on_read: Callable[[int], int]) -> None:
+        """`on_read` takes the time lost to pauses, and gives what it counts as."""
+        self._on_read = on_read
 
     def of(self, now: int) -> int:
         """While the host gates itself, call it at least once a frame."""
@@ -237,5 +253,5 @@ class PlayTime:
             if now - self._frame_began < self._PATIENCE:
                 self._lost += now - then
             self._lost -= (gate.tick - tick) * NOMINAL_FRAME
-        self._lost = self.on_read(self._lost)
+        self._lost = self._on_read(self._lost)
         return now - self._lost

@@ -119,7 +119,7 @@ class _Runner:
         runtime.before_forced_exit = saves.finish_before_exit
         runtime.before_exit += [
             queries.end_all,
-            lambda: policy.recorder.finish("cut"),
+            lambda: policy.tape.finish("cut"),
             policy.recorder.writer.close,
             saves.keep_at_end,
             tape_files.clean_up,
@@ -150,7 +150,7 @@ class _Runner:
 
     def _check_at_end(self) -> None:
         if self._policy is not None and not program.other_threads():
-            self._policy.recorder.check_at_end()
+            self._policy.tape.check_at_end()
 
     def _failed(self, error: BaseException) -> None:
         error.__traceback__ = _without_ours(error.__traceback__)
@@ -165,12 +165,12 @@ class _Runner:
 
     def _exited(self, exit: SystemExit) -> None:
         self._end = program.end_of(exit)
-        recorder = self._policy and self._policy.recorder
+        replayer = self._policy and self._policy.tape.replayer
         # A seek or a replay that ended the process would leave nothing to ask, fix and seek with.
         is_taped = (
-            recorder
-            and recorder.replaying
-            and (self._core.run_state.is_fast_forwarding or recorder.is_due_to_exit())
+            replayer
+            and replayer.is_replaying
+            and (self._core.run_state.is_fast_forwarding or replayer.is_due_to_exit())
         )
         if is_taped and self._will_hold() and not program.other_threads():
             status, tick = self._end.status, self._core.gate.tick
@@ -258,7 +258,7 @@ class _Runner:
             return
         self._finish()
         if policy is not None:
-            policy.recorder.release()
+            policy.tape.release()
         # What the finalizers of a game that is run again write must be kept too, so they run now.
         is_run_again = policy is not None and policy.interceptors.overlay is not None
         if is_run_again:

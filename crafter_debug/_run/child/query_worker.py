@@ -33,8 +33,7 @@ def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
     )
     query = QUERIES[spec.kind](core, interceptors, spec, pipe)
 
-    def attach(adapter: Adapter) -> None:
-        interceptors.recorder.attach(adapter)
+    def run_at_full_speed(adapter: Adapter) -> None:
         if driver.clock is not None:
             driver.clock.speed = math.inf
 
@@ -45,15 +44,16 @@ def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
         if ending == "crash":
             traceback.print_exception(error)
         if not program.other_threads():
-            interceptors.recorder.check_at_end()
-        interceptors.recorder.finish(ending, detail)
+            interceptors.tape.check_at_end()
+        interceptors.tape.finish(ending, detail)
         query.game_ended()
 
     def end_of_thread(failure: threading.ExceptHookArgs) -> None:
         if core.pump.idle_owner_id == threading.get_ident():
             end(failure.exc_value)
 
-    driver.on_attach, threading.excepthook = attach, end_of_thread
+    driver.attached.add(run_at_full_speed)
+    threading.excepthook = end_of_thread
     hooks.install(runtime, context.options, interceptors)
     query.going_on()
     try:

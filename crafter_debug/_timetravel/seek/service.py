@@ -160,7 +160,7 @@ class SeekService:
             return
         cause = f"The game was started again, for `{params.op}`."
         self._runtime.cancel_all_but(request, cause)
-        policy.recorder.finish("cut")
+        policy.tape.finish("cut")
         self._saves.finish_open_files()
         policy.recorder.writer.close()
         if (
@@ -244,12 +244,7 @@ class SeekService:
         core.deadline_timer.expect(request.deadline)
 
     def _fast_forward(self, request: Request, seek_state: SeekState) -> Waiting[dict[str, Any]]:
-        core, gate, recorder, target = (
-            self._core,
-            self._core.gate,
-            self._policy.recorder,
-            seek_state.tick,
-        )
+        core, gate, tape, target = self._core, self._core.gate, self._policy.tape, seek_state.tick
         loaded_by = time.monotonic() + SECONDS_TO_LOAD
         request.track(lambda: gate.frame or min(time.monotonic(), loaded_by))
         request.so_far = lambda: {"tick": gate.tick, "of": target}
@@ -274,7 +269,7 @@ class SeekService:
         if gate.tick != target:
             message = f"A client {request.epoch.ended_by} the game at tick {gate.tick} of {target}."
             raise DebugError("cancelled", message, request.so_far() | {"started": True})
-        if recorder.divergence is not None and not recorder.changed_modules:
+        if tape.divergence is not None and not tape.changed_modules:
             raise self._policy.as_error(f" It is at tick {target} now, but that is not the past.")
         edited = self._policy.interceptors.edited()
         reached = {"tick": target, "generation": gate.generation}
