@@ -24,7 +24,9 @@ _OURS = Path(__file__).parent.parent
 class ProgramFiles:
     """The game's own files are those beside its main module, and all that are not installed."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(
+        self, folder: Path, on_load: Callable[[str, int], None] = lambda module, digest: None
+    ) -> None:
         self.folder = folder
         names = ("stdlib", "platstdlib", "purelib", "platlib")
         installed = [*map(sysconfig.get_path, names), *site.getsitepackages()]
@@ -36,7 +38,7 @@ class ProgramFiles:
         self.frozen: dict[str, bytes] = {}
         #: The names of the loaded modules, as they come.
         self.modules = {"__main__": None}
-        self.on_load: Callable[[str, int], None] = lambda module, digest: None
+        self._on_load = on_load
 
     def globals_of(self, module: str) -> dict[str, Any] | None:
         """Of one of `modules`."""
@@ -76,5 +78,5 @@ class ProgramFiles:
             linecache.cache[file] = (len(text), None, decode_source(text).splitlines(True), file)
         self.loaded[file] = text
         self.modules[module] = None
-        self.on_load(module, zlib.crc32(text.replace(b"\r\n", b"\n")))
+        self._on_load(module, zlib.crc32(text.replace(b"\r\n", b"\n")))
         return text

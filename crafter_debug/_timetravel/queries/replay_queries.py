@@ -25,8 +25,9 @@ from ..._protocol.framing import pack
 from ..._protocol.limits import PROGRESS_PERIOD
 from ..._protocol.messages import error_map
 from ..._values.snapshots import comparable, error_value, same, snapshot
+from ..game_tape import TapeListener
 from ..interceptors import UNKNOWN_CAUSE, Interceptors
-from ..recorder import Divergence, RecorderListener
+from ..replayer import Divergence
 from ..tape import writer
 from ..tape.records import Segment
 from .taped_values import TapedValues
@@ -81,7 +82,7 @@ def value_to_compare(value: object) -> Any:
         return snapshot(value)
 
 
-class ReplayQuery(RecorderListener):
+class ReplayQuery(TapeListener):
     """Looks at the game at each stop, sends its answer down `pipe`, and ends the process.
 
     What is asked about may lie where the tape's checks do not look, and differ unnoticed. So unless
@@ -98,15 +99,15 @@ class ReplayQuery(RecorderListener):
         self._ticks = spec.ticks
         self._live_values = from_wire(spec.live_values) if spec.live_values else {}
         self._bindings = spec.bindings
-        self._taped = TapedValues(interceptors.recorder, spec.bindings or {})
+        self._taped = TapedValues(interceptors.tape, spec.bindings or {})
         self._is_on_tape = True
         self._pipe = pipe
         self._due = 0.0
         #: How many stretches have run.
         self._stops = 0
-        interceptors.recorder.listener = self
+        interceptors.tape.add_listener(self)
         core.run_state.begin_fast_forward()
-        interceptors.recorder.writer.abandon()
+        interceptors.tape.recorder.writer.abandon()
         interceptors.files.frozen = spec.sources
 
     def look(self, scope: Scope, edit: str | None) -> None:
@@ -118,7 +119,7 @@ class ReplayQuery(RecorderListener):
     def so_far(self) -> dict[str, Any]:
         return {}
 
-    def stopped(self) -> None:
+    def synced(self) -> None:
         self._look(None)
         self._stops += 1
         self.report()
@@ -340,10 +341,8 @@ class FindWritingLine(FindChangeTick):
 
     def going_on(self) -> None:
         if self._stops == self._asked["segment"] and not self._asked["is_edit"]:
-            mutations = self._interceptors.recorder.mutations
-            self._probe = mutations.probe
-            mutations.probe({})  # There is one tracer, so it serves both.
-            mutations.probe = lambda probes: None
+            mutations = self._interceptors.tape.mutations
+            mutations.suspend_probes()  # There is one tracer, so it serves both.
             is_own = self._interceptors.files.is_own
             self._tracer = WriteTracer(
                 self._core, self._asked, self._bindings, is_own, self.report, mutations
@@ -353,7 +352,7 @@ class FindWritingLine(FindChangeTick):
     def look(self, scope: Scope, edit: str | None) -> None:
         if self._tracer is not None:
             self._lines, self._tracer = self._tracer.stop(), None
-            self._interceptors.recorder.mutations.probe = self._probe
+            self._interceptors.tape.mutations.resume_probes()
             if self._asked["is_on_tape"]:
                 self._send_last(result=self._lines)
         if not self._asked["is_on_tape"]:

@@ -58,7 +58,7 @@ class QueryService:
         policy.require_tape(params.op)
         now = policy.recorder.last_tick
         # The ticks that it has yet to follow are a past too, unless it is known to differ.
-        last = now if policy.recorder.divergence else max(now, policy.last_tick())
+        last = now if policy.tape.divergence else max(now, policy.last_tick())
         end = now if params.to_tick is None else params.to_tick
         start = min(1, end) if params.from_tick is None else params.from_tick
         if max(start, end) > last:

@@ -10,14 +10,14 @@ from ..._core.evaluation.expressions import Expression, Scope, compile_tree, is_
 from ..._protocol.errors import DebugError
 from ..._values.shapes import full_name, is_vector
 from ..checks.sample import path_of_global
-from ..recorder import Recorder
+from ..game_tape import GameTape
 
 
 class TapedValues:
     """It does for a checked variable, its length, a part of a rect, and a comparison of those."""
 
-    def __init__(self, recorder: Recorder, bindings: Bindings) -> None:
-        self._recorder = recorder
+    def __init__(self, tape: GameTape, bindings: Bindings) -> None:
+        self._tape = tape
         self._bindings = bindings
         self._parts: dict[ast.expr, CodeType] = {}
 
@@ -34,12 +34,12 @@ class TapedValues:
                 return self._holds(scope, left)
             case ast.Call(ast.Name("len"), [sized], []) if path := self._path_of(sized):
                 path = f"len({path})"
-                return self._recorder.is_on_tape(path, self._value(scope, tree)) or self._holds(
+                return self._tape.is_on_tape(path, self._value(scope, tree)) or self._holds(
                     scope, sized
                 )
         if (path := self._path_of(tree)) is None:
             return False
-        if self._recorder.is_on_tape(path, self._value(scope, tree)):
+        if self._tape.is_on_tape(path, self._value(scope, tree)):
             return True
         if isinstance(tree, ast.Attribute):
             cls = type(self._value(scope, tree.value))

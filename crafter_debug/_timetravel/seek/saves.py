@@ -48,7 +48,7 @@ class Saves:
     def _tick_in_progress(self) -> int | None:
         core, recorder = self._core, self._policy.recorder
         if core.run_state.has_ended() or (
-            recorder.is_at_sync_point and not recorder.mutations.is_mutating
+            recorder.is_at_sync_point and not self._policy.tape.mutations.is_mutating
         ):
             return None
         return core.gate.tick
