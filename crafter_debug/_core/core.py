@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from types import FrameType
 from typing import Any, Protocol
 
@@ -18,7 +17,8 @@ from .evaluation.expressions import Expression, Scope, compile_expression
 from .evaluation.name_resolver import NameResolver
 from .faults import Faults
 from .gate import EVERYONE, Gate
-from .loop.breaks import Breaks
+from .handler_table import HandlerTable
+from .loop.breaks import BreakTable
 from .loop.clock import GameClock
 from .loop.diagnosis import Diagnosis
 from .loop.frame_times import FrameTimes
@@ -39,14 +39,11 @@ from .requests.worker import Worker
 from .timeline import Timeline
 from .user_code import failure_of
 
-#: Takes the core, the request and its parameters. A generator function may span frames.
-Handler = Callable[["Core", Request, Any], Any]
-
 _NOT_LOGGED = ("reason", "message", "lines")
 
 
 class HostServices(Protocol):
-    """What the core needs from the floors above it."""
+    """What the core needs from the layers above it."""
 
     def identity(self) -> dict[str, Any]:
         """The id, name, pid and port, the `engine`, and any `notice` for the user."""
@@ -67,14 +64,17 @@ class HostServices(Protocol):
         """End the process."""
 
 
-class Engine(Protocol):
-    """The game engine that the session has a hold on."""
+class EnginePort(Protocol):
+    """The game engine that the session has attached to."""
 
     inputs: Inputs
     clock: GameClock | None
 
     def size(self) -> tuple[int, int] | None:
         """Of its picture, if a window is open."""
+
+    def names(self) -> dict[str, Any]:
+        """Its objects that expressions may use."""
 
     def send_close(self) -> bool:
         """Send the window's close event. True if that is all that can end the game's loop."""
@@ -84,7 +84,7 @@ class Engine(Protocol):
 
 
 class LineDebuggerPort(Protocol):
-    """Line debugging."""
+    """What the core needs of the line debugger, which is a layer above it."""
 
     def add(self, params: AddBreak, holder: Hashable, id: int | None) -> dict[str, Any]: ...
 
@@ -102,25 +102,28 @@ def _needs_ticks(params: Params) -> bool:
 
 
 class Core:
+    """One session without its socket: its parts, and the actions that need several of them.
+
+    The layers above plug in through `host`, the `use_` methods, `handlers` and `tick_events`.
+    """
+
     def __init__(
         self,
         token: str,
         registry: Registry,
         host: HostServices,
-        handlers: Mapping[type[Params], Handler],
     ) -> None:
         self.token = token
         self.registry = registry
         self.host = host
-        self.handlers = dict(handlers)
-        self.engine: Engine | None = None
+        self.handlers = HandlerTable()
+        self._engine: EnginePort | None = None
         self._tape: Tape | None = None
-        self.line_debugger: LineDebuggerPort
         self.gate: Gate = Gate(self._report_transition)
         self.run_state = self.gate.run_state
         self.timeline = Timeline(self.gate)
         self.faults = Faults(self.timeline)
-        self.names = NameResolver(registry)
+        self.names = NameResolver(registry, lambda: self._engine.names() if self._engine else {})
         self.requests = PendingRequests(
             self.gate, lambda request: self.diagnosis.lateness(request), self.faults
         )
@@ -143,12 +146,23 @@ class Core:
         )
         self.frame_times = FrameTimes(self.gate)
         self.loop_api: LoopApi = LoopApi(self.gate, self.pump, self.tick_events, host.serve_until)
-        self.breaks = Breaks(
+        self.breaks = BreakTable(
             self.timeline, self.faults, self.tick_events.end, self.stop, self.state_waiters.notify
         )
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
         self.deadline_timer = DeadlineTimer(self.requests, self.log_subscribers.feed, self.faults)
         self._commands: dict[str, Command] = {}
+
+    def use_line_debugger(self, line_debugger: LineDebuggerPort) -> None:
+        """Call it once, before the first request."""
+        self.line_debugger = line_debugger
+
+    def use_engine(self, engine: EnginePort) -> None:
+        self._engine = engine
+
+    @property
+    def engine(self) -> EnginePort | None:
+        return self._engine
 
     def use_tape(self, tape: Tape) -> None:
         """Record the game on `tape`. Call it once, before the game runs."""
@@ -169,8 +183,7 @@ class Core:
         if (end_error := self.run_state.end_error) is not None and _needs_ticks(params):
             self.requests.fail(request, end_error)
             return
-        may_wait = bool(handler.__code__.co_flags & inspect.CO_GENERATOR)
-        self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
+        self.tasks.run(request, lambda: handler(request, params))
 
     def scope(self, bindings: Bindings | None = None) -> Scope:
         return Scope(self.names, bindings)
@@ -188,6 +201,11 @@ class Core:
         """Call before `request` gives the game something that is not on its tape."""
         if self.tape is not None:
             request.add_notice(self.tape.branch(cause, to_end=to_end))
+
+    def begin_mutation(self) -> None:
+        """Call before a request runs code that may change the app."""
+        if self.tape is not None:
+            self.tape.begin_mutation()
 
     def note_mutation(self) -> None:
         """Call after a request ran code that may have changed the app."""

@@ -35,7 +35,7 @@ _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
 
 
 class FrameDriver:
-    """The `Loop` of every adapter, and the core's `Engine`. Only the game's thread uses it."""
+    """The `Loop` of every adapter, and the core's `EnginePort`. Only the game's thread uses it."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -72,10 +72,9 @@ class FrameDriver:
             before()
             adapter = ADAPTERS[package](self, module)
             self.adapter = self.adapter or adapter
-            self._core.engine = self
+            self._core.use_engine(self)
             for subscriber in self.attached.all:
                 subscriber(adapter)
-            self._core.names.offered = lambda: self.adapter.names() if self.adapter else {}
 
         self.patches.after_import(package, attach)
 
@@ -231,6 +230,9 @@ class FrameDriver:
 
     def size(self) -> tuple[int, int] | None:
         return self.adapter.size() if self.adapter else None
+
+    def names(self) -> dict[str, Any]:
+        return self.adapter.names() if self.adapter else {}
 
     def send_close(self) -> bool:
         if self.adapter is None or self.clock is None:

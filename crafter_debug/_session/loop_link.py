@@ -17,7 +17,7 @@ class LoopLink:
         self._session = session
         self._frame = frame
         self._arrived: deque[Message] = deque()
-        session._core.pump.may_wait = False
+        session._core.pump.never_wait()
 
     def send(self, message: Message, timeout: float) -> None:
         self._session.handle(message, self, client=self)

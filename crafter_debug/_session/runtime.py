@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from .._core import handlers
 from .._core.core import Core
-from .._core.handlers import HANDLERS
 from .._core.registry import Registry
 from .._core.requests.request import Request
 from .._discovery.descriptor import announce, explaining_failure, withdraw
@@ -79,12 +79,14 @@ class SessionRuntime:
         self._ending: dict[str, Any] = {}
         with contextlib.ExitStack() as undo:
             token = session_state.token if session_state else secrets.token_hex(32)
-            self.core = Core(token, calls.registry.copy(), self, HANDLERS)
+            self.core = Core(token, calls.registry.copy(), self)
             undo.callback(self._release)
             undo.callback(self.core.close)
             if session_state is not None:
                 self._inherit(session_state)
-            self.line_debugger = self.core.line_debugger = LineDebugger(self.core)
+            self.line_debugger = LineDebugger(self.core)
+            self.core.use_line_debugger(self.line_debugger)
+            handlers.register(self.core)
             undo.callback(self.line_debugger.close)
             self.driver = FrameDriver(self.core)
             undo.callback(self.driver.patches.undo)

@@ -11,8 +11,9 @@ from typing import Any, Literal, Protocol
 
 import msgspec
 
-from .._core.core import Core, Handler
+from .._core.core import Core
 from .._core.gate import RunEpoch
+from .._core.handler_table import Handler
 from .._core.requests.request import Request
 from .._core.requests.tasks import Waiting
 from .._platform import stack_frames
@@ -66,20 +67,19 @@ class Mutations:
         self.unfinished: dict[int, tuple[Waiting[Any], str]] = {}
         #: Mutations from the tape that were made at a line stop, which has yet to come.
         self.waiting: list[Mutation] = []
-        for kind in (ops.Set, ops.Exec):
-            core.handlers[kind] = self._at_once(core.handlers[kind])
-        core.handlers[ops.Call] = self._over_frames(core.handlers[ops.Call])
+        core.handlers.wrap(self._at_once, ops.Set, ops.Exec)
+        core.handlers.wrap(self._over_frames, ops.Call)
 
     def _at_once(self, handler: Handler) -> Handler:
-        def run(core: Core, request: Request, params: ops.Params) -> Any:
+        def run(request: Request, params: ops.Params) -> Any:
             with self._turn(request, self._entry(params)):
-                return handler(core, request, params)
+                return handler(request, params)
 
         return run
 
     def _over_frames(self, handler: Handler) -> Handler:
-        def run(core: Core, request: Request, params: ops.Params) -> Waiting[Any]:
-            steps, mutation = handler(core, request, params), self._entry(params)
+        def run(request: Request, params: ops.Params) -> Waiting[Any]:
+            steps, mutation = handler(request, params), self._entry(params)
             try:
                 while True:
                     with self._turn(request, mutation):
@@ -206,7 +206,7 @@ class Mutations:
             params = checked(from_request(mutation.params), kind, "An edit")
             request = Request(None, None, params, None, RunEpoch(), 0.0, math.inf, None)  # type: ignore[arg-type]
             with object_paths.bound(mutation.handles, core.names):
-                outcome = core.handlers[kind](core, request, params)
+                outcome = core.handlers[kind](request, params)
             if kind is not ops.Call:
                 return
             self.unfinished[mutation.number] = outcome, text

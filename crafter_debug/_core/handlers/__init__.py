@@ -1,11 +1,18 @@
-"""One function for each operation. The table in `_protocol.operations` says where each runs."""
+"""One function for each operation. The table in `_protocol.operations` says where each runs.
+
+A handler takes the parts of the session that it needs, then the request and its parameters. Only
+those that report on the whole session, or that pause, resume or end it, take the `Core`.
+"""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from ..._protocol import operations as ops
-from ..core import Core, Handler
+from ..core import Core
+from ..evaluation.name_resolver import NameResolver
+from ..handler_table import Handler
 from ..requests.request import Request
 from . import (
     conditions,
@@ -21,54 +28,57 @@ from . import (
     stepping,
     traces,
 )
+from .tick_helpers import TickParts
 
 
-def _in_frame(handler: Handler) -> Handler:
-    def run(core: Core, request: Request, params: Any) -> Any:
-        if params.stack_frame is None and not core.names.stopped:
-            return handler(core, request, params)
-        with core.names.in_stack_frame(params.stack_frame):
-            return handler(core, request, params)
+def register(core: Core) -> None:
+    """Give `core` the handlers that every session has."""
+    add, names, gate, timeline = core.handlers.add, core.names, core.gate, core.timeline
+    ticks = TickParts.of(core)
+    controls = injected_input.InputParts(lambda: core.engine, gate, timeline, core.branch)
+    camera = screenshots.CaptureParts(core.registry, core.host, gate, core.pump, core.worker)
+    changes = mutation.MutationParts(
+        names, gate, timeline, core.command, core.begin_mutation, core.note_mutation
+    )
+    add(partial(state.status, core), ops.Status)
+    add(partial(state.describe, core), ops.Describe)
+    add(partial(state.metrics, core), ops.Metrics)
+    add(partial(state.stack, names, core.diagnosis), ops.Stack)
+    add(partial(state.log, timeline, core.log_subscribers), ops.Log)
+    add(partial(control.pause, core), ops.Pause)
+    add(partial(control.resume, core), ops.Resume)
+    add(partial(control.changes, core), ops.Changes)
+    add(partial(control.cancel, core.requests, core.tasks), ops.Cancel)
+    add(partial(quitting.quit_loop, core), ops.Quit)
+    add(partial(quitting.quit_now, core), ops.ForcedQuit)
+    add(partial(mutation.call, changes), ops.Call)
+    add(partial(mutation.set_value, changes), ops.Set)
+    add(partial(mutation.execute, changes), ops.Exec)
+    add(partial(inspection.get, names), ops.Get)
+    add(partial(inspection.inspect, names), ops.Inspect)
+    add(partial(lines.local_variables, names, core.line_debugger), ops.Locals)
+    add(lines.modules, ops.Modules)
+    add(lines.source, ops.ReadSource)
+    add(partial(lines.step_line, core), ops.Next, ops.Into, ops.Out)
+    add(partial(heap.find, names), ops.Find)
+    add(partial(screenshots.screenshot, camera), ops.Screenshot)
+    add(partial(conditions.add_break, core.breaks, core.add_break, core.requests), ops.AddBreak)
+    add(partial(conditions.remove_break, core.breaks), ops.RemoveBreak)
+    add(partial(conditions.list_breaks, core.breaks), ops.Breaks)
+    add(partial(conditions.wait, names, ticks), ops.Wait)
+    add(partial(stepping.step, names, ticks, controls, camera), ops.Step)
+    add(partial(traces.trace, names, ticks, controls), ops.Trace)
+    add(partial(traces.observe, names, ticks), ops.Observe)
+    add(partial(injected_input.speed, controls), ops.Speed)
+    add(partial(injected_input.play, controls), ops.Press, ops.Type, ops.Move, ops.Click, ops.Drag)
+    core.handlers.wrap(partial(_in_stack_frame, names), ops.Set, ops.Exec, ops.Get, ops.Inspect)
+
+
+def _in_stack_frame(names: NameResolver, handler: Handler) -> Handler:
+    def run(request: Request, params: Any) -> Any:
+        if params.stack_frame is None and not names.stopped:
+            return handler(request, params)
+        with names.in_stack_frame(params.stack_frame):
+            return handler(request, params)
 
     return run
-
-
-HANDLERS: dict[type[ops.Params], Handler] = {
-    ops.Status: state.status,
-    ops.Describe: state.describe,
-    ops.Metrics: state.metrics,
-    ops.Stack: state.stack,
-    ops.Log: state.log,
-    ops.Pause: control.pause,
-    ops.Resume: control.resume,
-    ops.Changes: control.changes,
-    ops.Cancel: control.cancel,
-    ops.Quit: quitting.quit_loop,
-    ops.ForcedQuit: quitting.quit_now,
-    ops.Speed: injected_input.speed,
-    ops.Call: mutation.call,
-    ops.Set: _in_frame(mutation.set_value),
-    ops.Exec: _in_frame(mutation.execute),
-    ops.Get: _in_frame(inspection.get),
-    ops.Inspect: _in_frame(inspection.inspect),
-    ops.Locals: lines.local_variables,
-    ops.Modules: lines.modules,
-    ops.ReadSource: lines.source,
-    ops.Next: lines.step_line,
-    ops.Into: lines.step_line,
-    ops.Out: lines.step_line,
-    ops.Find: heap.find,
-    ops.Screenshot: screenshots.screenshot,
-    ops.AddBreak: conditions.add_break,
-    ops.RemoveBreak: conditions.remove_break,
-    ops.Breaks: conditions.breaks,
-    ops.Wait: conditions.wait,
-    ops.Step: stepping.step,
-    ops.Trace: traces.trace,
-    ops.Observe: traces.observe,
-    ops.Press: injected_input.play,
-    ops.Type: injected_input.play,
-    ops.Move: injected_input.play,
-    ops.Click: injected_input.play,
-    ops.Drag: injected_input.play,
-}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from ..._discovery.vitals import STALLED_AFTER
@@ -9,29 +10,38 @@ from ..._format.rendering import count, short_repr
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._values.snapshots import snapshot
-from ..core import Core
 from ..evaluation.bindings import Bindings
-from ..evaluation.expressions import Expression, Scope, about, is_missing_name
+from ..evaluation.expressions import Expression, Scope, about, compile_expression, is_missing_name
+from ..evaluation.name_resolver import NameResolver
+from ..gate import Gate
+from ..loop.breaks import BreakTable
+from ..requests.pending import PendingRequests
 from ..requests.request import Request
 from ..requests.tasks import DEFERRED, WaitFor, Waiting
 from ..user_code import run_app
 from .control import holder_of
-from .tick_helpers import watching
+from .tick_helpers import TickParts, watching
 
 
-def add_break(core: Core, request: Request, params: ops.AddBreak) -> object:
-    made, is_kept = core.breaks.made, False
+def add_break(
+    breaks: BreakTable,
+    add: Callable[[ops.AddBreak, Hashable], dict[str, Any]],
+    requests: PendingRequests,
+    request: Request,
+    params: ops.AddBreak,
+) -> object:
+    made, is_kept = breaks.made, False
     try:
-        added = core.add_break(params, holder_of(request, params.owned))
-        is_kept = core.requests.succeed(request, added)  # Its client may have left, or given up.
+        added = add(params, holder_of(request, params.owned))
+        is_kept = requests.succeed(request, added)  # Its client may have left, or given up.
     finally:
-        if not is_kept and core.breaks.made != made:
-            core.breaks.remove(core.breaks.made)
+        if not is_kept and breaks.made != made:
+            breaks.remove(breaks.made)
     return DEFERRED
 
 
-def remove_break(core: Core, request: Request, params: ops.RemoveBreak) -> dict[str, Any]:
-    known = list(core.breaks.table)
+def remove_break(breaks: BreakTable, request: Request, params: ops.RemoveBreak) -> dict[str, Any]:
+    known = list(breaks.table)
     if params.id != "all" and params.id not in known:
         there_are = f"There are {', '.join(map(str, known))}." if known else "There are none."
         raise DebugError(
@@ -39,23 +49,23 @@ def remove_break(core: Core, request: Request, params: ops.RemoveBreak) -> dict[
         )
     removed = known if params.id == "all" else [params.id]
     for each in removed:
-        core.breaks.remove(each)
+        breaks.remove(each)
     return {"removed": removed}
 
 
-def breaks(core: Core, request: Request, params: ops.Breaks) -> list[dict[str, Any]]:
-    return [each.describe() for each in list(core.breaks.table.values())]
+def list_breaks(breaks: BreakTable, request: Request, params: ops.Breaks) -> list[dict[str, Any]]:
+    return [each.describe() for each in list(breaks.table.values())]
 
 
 class _WaitCondition:
     """Tests a condition until it holds or raises, and remembers the moment."""
 
-    def __init__(self, core: Core, condition: Expression) -> None:
-        self._gate = core.gate
-        self._first_tick = core.gate.tick
+    def __init__(self, gate: Gate, condition: Expression) -> None:
+        self._gate = gate
+        self._first_tick = gate.tick
         self._bindings: Bindings = {}
         self.condition = condition
-        self.last: dict[str, Any] = {"value": None, "tick": core.gate.tick, "ticks": 0}
+        self.last: dict[str, Any] = {"value": None, "tick": gate.tick, "ticks": 0}
         self.over = False
         self.error: DebugError | None = None
 
@@ -71,26 +81,28 @@ class _WaitCondition:
             self.over = not is_missing_name(error)
 
 
-def wait(core: Core, request: Request, params: ops.Wait) -> Waiting[dict[str, Any]]:
-    tested = _WaitCondition(core, core.compile(params.until))
+def wait(
+    names: NameResolver, ticks: TickParts, request: Request, params: ops.Wait
+) -> Waiting[dict[str, Any]]:
+    tested = _WaitCondition(ticks.gate, compile_expression(params.until, names))
     request.so_far = lambda: tested.last
-    request.when_overdue = lambda: tested.error or _unmet(core, tested)
-    with watching(core, request, tested):
-        tested(core.scope())
+    request.when_overdue = lambda: tested.error or _unmet(ticks, tested)
+    with watching(ticks, request, tested):
+        tested(Scope(names))
         while not tested.over:
             yield WaitFor.ANY_CHANGE
-            tested(core.scope())  # Not all changes come from ticks.
+            tested(Scope(names))  # Not all changes come from ticks.
     if tested.error is not None:
         raise tested.error
     return tested.last
 
 
-def _unmet(core: Core, tested: _WaitCondition) -> DebugError:
+def _unmet(ticks: TickParts, tested: _WaitCondition) -> DebugError:
     last, facts = tested.last, dict[str, Any]()
-    if core.diagnosis.since_pump() > STALLED_AFTER:
-        sentence, facts = core.diagnosis.stall()
+    if ticks.diagnosis.since_pump() > STALLED_AFTER:
+        sentence, facts = ticks.diagnosis.stall()
         advice = sentence + "See `stack`."
-    elif core.run_state.paused:
+    elif ticks.gate.run_state.paused:
         advice = "The host is paused, so ticks cannot make it true: `resume`, or `step --until`."
     else:
         advice = "Allow more time."

@@ -10,8 +10,9 @@ from ..._platform.stack_frames import is_our_thread
 from ..._protocol import operations as ops
 from ..core import Core
 from ..gate import EVERYONE
+from ..requests.pending import PendingRequests
 from ..requests.request import Request
-from ..requests.tasks import DEFERRED
+from ..requests.tasks import DEFERRED, Tasks
 
 
 def holder_of(request: Request, owned: bool) -> Hashable:
@@ -72,13 +73,15 @@ def changes(core: Core, request: Request, params: ops.Changes) -> object:
     return DEFERRED
 
 
-def cancel(core: Core, request: Request, params: ops.Cancel) -> dict[str, Any]:
+def cancel(
+    requests: PendingRequests, tasks: Tasks, request: Request, params: ops.Cancel
+) -> dict[str, Any]:
     ended = [
-        core.requests.abort(other, "cancelled", "The client cancelled it.")
-        for other in core.requests.of_client(request.client)
+        requests.abort(other, "cancelled", "The client cancelled it.")
+        for other in requests.of_client(request.client)
         if other.id == params.id and other is not request
     ]
-    for other in core.tasks.overrunning():
+    for other in tasks.overrunning():
         if (other.client, other.id) == (request.client, params.id):
             other.outlives_deadline = False
             ended.append(True)

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
-from ..core import Core
+from ..core import EnginePort
 from ..loop.clock import NOMINAL_FRAME, SECOND
 from ..requests.tasks import Waiting
-from .screenshots import capture
+from .screenshots import CaptureParts, capture
 
 _LONGEST_SIDE = 480
 
@@ -19,8 +19,15 @@ _LONGEST_SIDE = 480
 class Film:
     """At most `most` pictures, evenly spaced, of which the last shows the step's last tick."""
 
-    def __init__(self, core: Core, most: int, ticks: int | None) -> None:
-        self._core = core
+    def __init__(
+        self,
+        camera: CaptureParts,
+        engine: Callable[[], EnginePort | None],
+        most: int,
+        ticks: int | None,
+    ) -> None:
+        self._camera = camera
+        self._engine = engine
         self._most = most
         #: Ticks between pictures. With no known end it doubles whenever there are too many.
         self.stride = math.ceil(ticks / most) if ticks else 1
@@ -37,14 +44,16 @@ class Film:
             self.stride *= 2
             self._thin()
         self._thin()
-        core = self._core
-        clock = core.engine.clock if core.engine else None
+        camera, engine = self._camera, self._engine()
+        clock = engine.clock if engine else None
         time = (
-            clock.now() if clock and core.gate.gated_by_engine() else core.gate.tick * NOMINAL_FRAME
+            clock.now()
+            if clock and camera.gate.gated_by_engine()
+            else camera.gate.tick * NOMINAL_FRAME
         )
-        encode = yield from capture(core, ops.Screenshot(), _LONGEST_SIDE)
+        encode = yield from capture(camera, ops.Screenshot(), _LONGEST_SIDE)
         shot = self._shots[done] = {"time": time / SECOND}
-        core.worker.submit(lambda: _develop(shot, encode))
+        camera.worker.submit(lambda: _develop(shot, encode))
 
     def _thin(self) -> None:
         self._shots = {at: shot for at, shot in self._shots.items() if at % self.stride == 0}

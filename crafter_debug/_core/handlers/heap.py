@@ -8,22 +8,22 @@ from typing import Any
 from ..._protocol import operations as ops
 from ..._protocol.errors import unknown
 from ..._values.shapes import ancestry, class_name, full_name
-from ..core import Core
+from ..evaluation.name_resolver import NameResolver
 from ..requests.request import Request
 from .inspection import paging, summary
 
 _TRACKED_BY_GC = 1 << 14  # Py_TPFLAGS_HAVE_GC
 
 
-def find(core: Core, request: Request, params: ops.Find) -> dict[str, Any]:
+def find(names: NameResolver, request: Request, params: ops.Find) -> dict[str, Any]:
     classes = _classes_named(params.type.strip())
-    core.names.refresh_locals()
-    core.names.handles.release_unused()
+    names.refresh_locals()
+    names.handles.release_unused()
     gc.collect()  # A dead enemy in a reference cycle is not a live instance.
     found = _instances(classes)
     instances = []
     for value in found[params.offset :][: params.limit]:
-        handle = core.names.handles.name(value)
+        handle = names.handles.name(value)
         instances.append({"handle": handle, **summary(handle, value)})
     return {"instances": instances, **paging(params, len(found))}
 

@@ -4,48 +4,61 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
-from ..core import Core
+from ..core import EnginePort
+from ..gate import Gate
 from ..loop import inputs
 from ..loop.clock import SECOND, GameClock
 from ..loop.inputs import Action, Inputs, InputSequence, KeyOrButton, Point
 from ..loop.keys import keys_of
 from ..requests.request import Request
 from ..requests.tasks import WaitFor, Waiting
+from ..timeline import Timeline
 
 Played = Waiting[dict[str, Any]]
 
 
-def _inputs(core: Core) -> Inputs:
-    if core.engine is None:
+class InputParts(NamedTuple):
+    """What playing the game needs of the session."""
+
+    #: It gives None until the game has imported an engine.
+    engine: Callable[[], EnginePort | None]
+    gate: Gate
+    timeline: Timeline
+    #: Leaves the tape that is replayed, for the cause that it is given.
+    branch: Callable[[Request, str], None]
+
+
+def _inputs(controls: InputParts) -> Inputs:
+    if (engine := controls.engine()) is None:
         raise DebugError(
             "unsupported",
             "This host takes no input. Start a pygame, pyglet or arcade game with "
             '`crafter-debug run`, or open its session with Session(engine="pygame").',
         )
-    return core.engine.inputs
+    return engine.inputs
 
 
-def _clock(core: Core) -> GameClock:
-    if core.engine is None or core.engine.clock is None:
+def _clock(controls: InputParts) -> GameClock:
+    if (engine := controls.engine()) is None or engine.clock is None:
         raise DebugError(
             "unsupported",
             "This host keeps its own time. Start a pygame, pyglet or arcade game with "
             "`crafter-debug run` to control its clock.",
         )
-    return core.engine.clock
+    return engine.clock
 
 
 def _keys(chords: list[str]) -> list[str]:
     return list(dict.fromkeys(key for chord in chords for key in keys_of(chord)))
 
 
-def _inside(core: Core, x: float, y: float) -> Point:
-    size = core.engine.size() if core.engine else None
+def _inside(controls: InputParts, x: float, y: float) -> Point:
+    size = engine.size() if (engine := controls.engine()) else None
     if size is not None and not (0 <= x < size[0] and 0 <= y < size[1]):
         raise DebugError(
             "bad_request",
@@ -62,7 +75,9 @@ class Input(NamedTuple):
     sequence: InputSequence
 
 
-def prepare(core: Core, params: ops.Press | ops.Type | ops.Move | ops.Click | ops.Drag) -> Input:
+def prepare(
+    controls: InputParts, params: ops.Press | ops.Type | ops.Move | ops.Click | ops.Drag
+) -> Input:
     """Raises if it cannot be played, and changes nothing."""
     match params:
         case ops.Press():
@@ -71,35 +86,38 @@ def prepare(core: Core, params: ops.Press | ops.Type | ops.Move | ops.Click | op
         case ops.Type():
             text, actions = f"type {shorten(params.text)!r}", inputs.typing(params.text)
         case ops.Move():
-            x, y = _inside(core, params.x, params.y)
+            x, y = _inside(controls, params.x, params.y)
             text, actions = f"move {x},{y}", [Action(0, move=(x, y))]
         case ops.Click():
-            x, y = _inside(core, params.x, params.y)
+            x, y = _inside(controls, params.x, params.y)
             text = f"click {params.button} at {x},{y}"
             actions = [Action(0, (KeyOrButton(params.button, True),), params.ticks, (x, y))]
         case ops.Drag():
-            start, end = _inside(core, params.x1, params.y1), _inside(core, params.x2, params.y2)
+            start, end = (
+                _inside(controls, params.x1, params.y1),
+                _inside(controls, params.x2, params.y2),
+            )
             text = "drag {},{} to {},{}".format(*start, *end)
             actions = inputs.dragging(start, end, params.ticks, params.button)
-    _inputs(core).require_room(1)
+    _inputs(controls).require_room(1)
     return Input(text, InputSequence.of(actions))
 
 
-def _schedule(core: Core, request: Request, given: Input) -> None:
-    core.branch(request, given.text)
-    _inputs(core).play_in_turn(given.sequence)
-    core.timeline.add("input", given.text)
+def _schedule(controls: InputParts, request: Request, given: Input) -> None:
+    controls.branch(request, given.text)
+    _inputs(controls).play_in_turn(given.sequence)
+    controls.timeline.add("input", given.text)
 
 
-def play(core: Core, request: Request, params: Any) -> Played:
+def play(controls: InputParts, request: Request, params: Any) -> Played:
     """A running host answers when it is over. A paused one keeps it for its next ticks."""
-    given = prepare(core, params)
-    schedule, sequence = _inputs(core), given.sequence
+    given = prepare(controls, params)
+    schedule, sequence = _inputs(controls), given.sequence
     ticks = int(sequence.ticks_left())
-    _schedule(core, request, given)
+    _schedule(controls, request, given)
     request.track(lambda: sequence.age)
     try:
-        while not sequence.is_over() and not core.run_state.paused:
+        while not sequence.is_over() and not controls.gate.run_state.paused:
             yield WaitFor.ANY_CHANGE
     except GeneratorExit:
         schedule.stop(sequence)
@@ -107,11 +125,11 @@ def play(core: Core, request: Request, params: Any) -> Played:
     return {"ticks": ticks, "played": sequence.is_over()}
 
 
-def speed(core: Core, request: Request, params: ops.Speed) -> dict[str, Any]:
-    clock = _clock(core)
+def speed(controls: InputParts, request: Request, params: ops.Speed) -> dict[str, Any]:
+    clock = _clock(controls)
     if params.factor is not None:
         clock.speed = math.inf if params.factor == "max" else params.factor
-        core.timeline.add("speed", f"speed {params.factor}")
+        controls.timeline.add("speed", f"speed {params.factor}")
     return {"speed": speed_of(clock)}
 
 
@@ -121,7 +139,7 @@ def speed_of(clock: GameClock) -> float | str:
 
 @contextlib.contextmanager
 def playing_along(
-    core: Core,
+    controls: InputParts,
     request: Request,
     hold: list[str],
     tap: list[str],
@@ -134,19 +152,19 @@ def playing_along(
     """
     held, tapped = _keys(hold), _keys(tap)
     if sequences := len(others) + bool(held or tapped):
-        _inputs(core).require_room(sequences)
+        _inputs(controls).require_room(sequences)
     with contextlib.ExitStack() as undo:
         if dt is not None:
-            clock = _clock(core)
-            if not core.gate.gated_by_engine():
+            clock = _clock(controls)
+            if not controls.gate.gated_by_engine():
                 raise DebugError(
                     "unsupported", "A game that gates its own ticks sets their length."
                 )
-            core.branch(request, "a step with --dt")
+            controls.branch(request, "a step with --dt")
             clock.forced_dt = round(dt * SECOND / 1000)
             undo.callback(setattr, clock, "forced_dt", None)
         for each in others:
-            _schedule(core, request, each)
+            _schedule(controls, request, each)
         if held or tapped:
             sequence = InputSequence.of([inputs.chord(held, math.inf), inputs.chord(tapped, 1)])
             words = [
@@ -154,9 +172,9 @@ def playing_along(
                 for verb, keys in [("hold", held), ("tap", tapped)]
                 if keys
             ]
-            schedule = _inputs(core)
-            core.branch(request, text := ", ".join(words))
+            schedule = _inputs(controls)
+            controls.branch(request, text := ", ".join(words))
             schedule.play_next(sequence)
             undo.callback(schedule.stop, sequence)
-            core.timeline.add("input", text)
+            controls.timeline.add("input", text)
         yield

@@ -14,21 +14,20 @@ from ..._format.rendering import short_repr
 from ..._protocol import operations as ops
 from ..._values.shapes import Kind, class_attributes, class_name, shape_of
 from ..._values.snapshots import PREVIEW, Limits, snapshot
-from ..core import Core
-from ..evaluation.expressions import Expression
-from ..evaluation.name_resolver import REGISTERED
+from ..evaluation.expressions import Expression, Scope, compile_expression
+from ..evaluation.name_resolver import REGISTERED, NameResolver
 from ..registry import Watch
 from ..requests.request import Request
 
 
-def get(core: Core, request: Request, params: ops.Get) -> Any:
-    scope, within = core.scope(), Limits.of(params.depth, params.size)
+def get(names: NameResolver, request: Request, params: ops.Get) -> Any:
+    scope, within = Scope(names), Limits.of(params.depth, params.size)
     if params.expr is not None:
-        return snapshot(scope.run(core.compile(params.expr).code), within)
-    texts = core.registry.names_of(Watch) if params.exprs is None else params.exprs
+        return snapshot(scope.run(compile_expression(params.expr, names).code), within)
+    texts = names.registry.names_of(Watch) if params.exprs is None else params.exprs
     # At a line stop, a local variable would hide the watch of its name.
-    with core.names.unfocused() if params.exprs is None else contextlib.nullcontext():
-        values, error = scope.look([core.compile(text) for text in texts], within)
+    with names.unfocused() if params.exprs is None else contextlib.nullcontext():
+        values, error = scope.look([compile_expression(text, names) for text in texts], within)
     # Nobody asked for a broken watch by name, so it only marks its own place.
     if error is not None and params.exprs is not None:
         error.data["values"] = values
@@ -36,9 +35,9 @@ def get(core: Core, request: Request, params: ops.Get) -> Any:
     return values
 
 
-def inspect(core: Core, request: Request, params: ops.Inspect) -> dict[str, Any]:
-    expression = core.compile(params.expr)
-    value = core.scope().run(expression.code)
+def inspect(names: NameResolver, request: Request, params: ops.Inspect) -> dict[str, Any]:
+    expression = compile_expression(params.expr, names)
+    value = Scope(names).run(expression.code)
     shape, path = shape_of(value), _as_operand(expression)
     start, stop = params.offset, params.offset + params.limit
     total = shape.length(value)
@@ -53,7 +52,7 @@ def inspect(core: Core, request: Request, params: ops.Inspect) -> dict[str, Any]
         "children": children,
         **paging(params, total),
         "properties": _properties(type(value)),
-        "handle": core.names.handles.name(value) if params.handle else None,
+        "handle": names.handles.name(value) if params.handle else None,
     }
 
 

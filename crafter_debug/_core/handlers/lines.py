@@ -9,7 +9,8 @@ from ..._platform import stack_frames
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._values.shapes import Kind, shape_of
-from ..core import Core
+from ..core import Core, LineDebuggerPort
+from ..evaluation.name_resolver import NameResolver
 from ..requests.request import Request
 from .control import await_stop, holder_of
 from .inspection import paging, summary
@@ -20,14 +21,15 @@ def step_line(core: Core, request: Request, params: ops.Next | ops.Into | ops.Ou
     return await_stop(core, request, {}) if params.wait else {"paused": False, "stop": None}
 
 
-def local_variables(core: Core, request: Request, params: ops.Locals) -> dict[str, Any]:
-    names = core.names
+def local_variables(
+    names: NameResolver, debugger: LineDebuggerPort, request: Request, params: ops.Locals
+) -> dict[str, Any]:
     lines = names.stopped or names.pinned
     stack = [
         stack_frames.describe(frame, lines.get(frame))
         | {
             "stack_frame": number,
-            "lasting": not names.stopped or core.line_debugger.is_lasting(frame),
+            "lasting": not names.stopped or debugger.is_lasting(frame),
         }
         for number, frame in enumerate(names.stack())
     ]
@@ -62,7 +64,7 @@ def _is_shown(name: object) -> bool:
     return type(name) is str and name.isidentifier() and not name.startswith("__")
 
 
-def modules(core: Core, request: Request, params: ops.Modules) -> list[dict[str, Any]]:
+def modules(request: Request, params: ops.Modules) -> list[dict[str, Any]]:
     found = [
         {"name": name, "file": file, "app": stack_frames.is_apps_module(name, file)}
         for name, file in stack_frames.loaded_files().items()
@@ -70,7 +72,7 @@ def modules(core: Core, request: Request, params: ops.Modules) -> list[dict[str,
     return sorted(found, key=lambda module: (not module["app"], module["name"]))
 
 
-def source(core: Core, request: Request, params: ops.ReadSource) -> str:
+def source(request: Request, params: ops.ReadSource) -> str:
     is_known = params.file in linecache.cache or params.file in stack_frames.loaded_files().values()
     if not is_known or not (lines := linecache.getlines(params.file)):
         message = f"The game has no source for {shorten(params.file, 200)!r}."

@@ -8,7 +8,7 @@ import io
 import operator
 import textwrap
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
@@ -21,15 +21,36 @@ from ..._values.coerce import coerce_like
 from ..._values.commands import Command
 from ..._values.conversion import Mismatch, ShellText, convert
 from ..._values.snapshots import PREVIEW, snapshot, whole
-from ..core import Core
-from ..evaluation.expressions import Expression, WritingScope, compile_tree, parse
+from ..evaluation.expressions import (
+    Expression,
+    Scope,
+    WritingScope,
+    compile_expression,
+    compile_tree,
+    parse,
+)
+from ..evaluation.name_resolver import NameResolver
+from ..gate import Gate
 from ..registry import Watch
 from ..requests import async_results
 from ..requests.request import Request
 from ..requests.tasks import Waiting
+from ..timeline import Timeline
 from ..user_code import Failure, run_app
 
 _MAX_OUTPUT = 100_000
+
+
+class MutationParts(NamedTuple):
+    """What these operations need of the session."""
+
+    names: NameResolver
+    gate: Gate
+    timeline: Timeline
+    command: Callable[[str], Command]
+    #: Called before and after the app's code runs.
+    begin_mutation: Callable[[], None]
+    note_mutation: Callable[[], None]
 
 
 def _shown(value: object) -> str:
@@ -37,45 +58,44 @@ def _shown(value: object) -> str:
 
 
 @contextlib.contextmanager
-def _edit(core: Core, kind: EntryKind, text: str) -> Iterator[list[str]]:
+def _mutating(parts: MutationParts, kind: EntryKind, text: str) -> Iterator[list[str]]:
     """Logs `text` and whatever the body appends, or else its error; then checks for changes."""
     words = [text]
-    if core.tape is not None:
-        core.tape.begin_mutation()
+    parts.begin_mutation()
     try:
         yield words
     except DebugError as error:
-        core.timeline.add(kind, f"{text} failed: {error.message}", "error")
-        core.note_mutation()
+        parts.timeline.add(kind, f"{text} failed: {error.message}", "error")
+        parts.note_mutation()
         raise
     except GeneratorExit:
-        core.timeline.add(kind, f"{text} was stopped before its end", "warning")
+        parts.timeline.add(kind, f"{text} was stopped before its end", "warning")
         raise
-    core.timeline.add(kind, " ".join(words))
-    core.note_mutation()
+    parts.timeline.add(kind, " ".join(words))
+    parts.note_mutation()
 
 
-def call(core: Core, request: Request, params: ops.Call) -> Waiting[Any]:
-    if params.name not in core.registry.commands:
+def call(parts: MutationParts, request: Request, params: ops.Call) -> Waiting[Any]:
+    if params.name not in parts.names.registry.commands:
         advice = "`commands` lists them; the app adds one with @crafter_debug.command."
-        raise unknown("command", params.name, core.registry.commands, advice)
-    command = core.command(params.name)
+        raise unknown("command", params.name, parts.names.registry.commands, advice)
+    command = parts.command(params.name)
     bound = command.bind(params.args, params.kwargs, params.words)
     shown = [_shown(value) for value in bound.args[:20]]
     shown += [f"{key}={_shown(value)}" for key, value in list(bound.kwargs.items())[:20]]
-    first_frame = core.gate.frame
-    request.so_far = lambda: {"frames": core.gate.frame - first_frame}
+    first_frame = parts.gate.frame
+    request.so_far = lambda: {"frames": parts.gate.frame - first_frame}
     request.outlives_deadline = True
-    with _edit(core, "call", f"{params.name}({', '.join(shown)})") as words:
+    with _mutating(parts, "call", f"{params.name}({', '.join(shown)})") as words:
         returned = run_app(command.fn, *bound.args, **bound.kwargs)
         result = yield from async_results.outcome(returned, drive_generator=command.is_generator)
         words.append(f"-> {_shown(result)}")
     return whole(result)
 
 
-def set_value(core: Core, request: Request, params: ops.Set) -> dict[str, Any]:
-    target = core.compile(params.target)
-    read, write, is_item = _accessors(core, target)
+def set_value(parts: MutationParts, request: Request, params: ops.Set) -> dict[str, Any]:
+    target = compile_expression(params.target, parts.names)
+    read, write, is_item = _accessors(parts, target)
     try:
         current, existed = read(), True
     except DebugError as error:
@@ -86,14 +106,14 @@ def set_value(core: Core, request: Request, params: ops.Set) -> dict[str, Any]:
     old = snapshot(current)
     sent = params.value if params.text is UNSET else ShellText(params.text)
     try:
-        value = _converted(core, target, current, sent)
+        value = _converted(parts, target, current, sent)
     except Mismatch as mismatch:
         raise DebugError(
             "bad_request",
             f"{target.text} is now {short_repr(old)}: {mismatch}. To change its type, use `exec`.",
             {"choices": mismatch.choices},
         ) from None
-    with _edit(core, "set", f"{target.text} = {_shown(value)}") as words:
+    with _mutating(parts, "set", f"{target.text} = {_shown(value)}") as words:
         write(value)
         if existed:
             words.append(f"(was {short_repr(old)})")
@@ -105,13 +125,17 @@ def set_value(core: Core, request: Request, params: ops.Set) -> dict[str, Any]:
 
 
 def _accessors(
-    core: Core, target: Expression
+    parts: MutationParts, target: Expression
 ) -> tuple[Callable[[], Any], Callable[[Any], object], bool]:
     """How to read and write `target`, whose owner is evaluated once; and whether it is an item."""
-    scope, tree = core.scope(), target.tree
+    scope, tree = Scope(parts.names), target.tree
     if isinstance(tree, ast.Name):
         name = tree.id
-        return lambda: core.scope().run(target.code), lambda v: core.names.write(name, v), False
+        return (
+            lambda: Scope(parts.names).run(target.code),
+            lambda v: parts.names.write(name, v),
+            False,
+        )
     if not isinstance(tree, ast.Attribute | ast.Subscript):
         raise DebugError(
             "bad_request",
@@ -130,9 +154,9 @@ def _accessors(
     )
 
 
-def _converted(core: Core, target: Expression, current: object, sent: object) -> Any:
+def _converted(parts: MutationParts, target: Expression, current: object, sent: object) -> Any:
     """`sent` as the setter's hint asks, or else like the value that it replaces."""
-    watch = core.registry.names.get(target.text.strip())
+    watch = parts.names.registry.names.get(target.text.strip())
     if isinstance(watch, Watch) and watch.write:
         hint = Command(target.text, watch.write).first_hint()
         if hint is not Any:
@@ -140,13 +164,13 @@ def _converted(core: Core, target: Expression, current: object, sent: object) ->
     return coerce_like(current, sent)
 
 
-def execute(core: Core, request: Request, params: ops.Exec) -> dict[str, Any]:
+def execute(parts: MutationParts, request: Request, params: ops.Exec) -> dict[str, Any]:
     source = params.code.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}").strip("\r\n")
     if source[:1].isspace():
         source = textwrap.dedent(source)
     module = parse(source, "exec")
     last = module.body.pop() if module.body and isinstance(module.body[-1], ast.Expr) else None
-    scope, output = WritingScope(core.names), io.StringIO()
+    scope, output = WritingScope(parts.names), io.StringIO()
 
     def captured_print(*values: object, file: Any = None, **options: Any) -> None:
         if file is not None or output.closed:
@@ -156,7 +180,7 @@ def execute(core: Core, request: Request, params: ops.Exec) -> dict[str, Any]:
 
     # Not by swapping sys.stdout, which would also catch the app's other threads.
     dict.__setitem__(scope, "print", captured_print)
-    with output, _edit(core, "exec", shorten(source, 500)):
+    with output, _mutating(parts, "exec", shorten(source, 500)):
         try:
             scope.run(compile(module, EXPRESSION_FILE, "exec", dont_inherit=True))
             value = snapshot(scope.run(compile_tree(last.value))) if last else None

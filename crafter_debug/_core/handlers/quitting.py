@@ -14,7 +14,7 @@ from ..gate import StepBudget
 from ..requests.request import Request
 from ..requests.tasks import ReplyThen, WaitFor, Waiting
 from ..user_code import failure_of
-from .tick_helpers import holding_gate
+from .tick_helpers import TickParts, holding_gate
 
 # What a game gets to act on the close event. Some play an outro first.
 _TICKS_TO_CLOSE = 180
@@ -54,7 +54,7 @@ def _see_it_close(core: Core, request: Request) -> Waiting[None]:
         while (left := first_tick + _TICKS_TO_CLOSE - gate.tick) > 0 and monotonic() < deadline:
             if core.run_state.paused and gate.step_budget is None and not holds_gate:
                 stack.enter_context(
-                    holding_gate(core, request, StepBudget(left, gate.epoch, request))
+                    holding_gate(TickParts.of(core), request, StepBudget(left, gate.epoch, request))
                 )
                 holds_gate = True
             yield WaitFor.ANY_CHANGE

@@ -18,10 +18,13 @@ from ..._platform import stack_frames
 from ..._protocol import operations as ops
 from ..._protocol.limits import MAX_MESSAGE, PROTOCOL
 from ..core import Core
+from ..evaluation.name_resolver import NameResolver
+from ..loop.diagnosis import Diagnosis
 from ..registry import Root, Watch
+from ..requests.log_subscribers import LogSubscribers
 from ..requests.request import Request
 from ..requests.tasks import DEFERRED
-from ..timeline import RANKS
+from ..timeline import RANKS, Timeline
 from .injected_input import speed_of
 
 _MAX_STACK_FRAMES = 200
@@ -105,14 +108,16 @@ def _percentiles(seconds: list[float]) -> dict[str, float] | None:
     }
 
 
-def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
+def stack(
+    resolver: NameResolver, diagnosis: Diagnosis, request: Request, params: ops.Stack
+) -> dict[str, Any]:
     names = {thread.ident: thread.name for thread in threading.enumerate()}
-    owner, threads = core.diagnosis.owning_thread(), []
+    owner, threads = diagnosis.owning_thread(), []
     for ident, innermost in sys._current_frames().items():
-        pinned = (core.names.stopped or core.names.pinned) if ident == owner else {}
+        pinned = (resolver.stopped or resolver.pinned) if ident == owner else {}
         chain = list(pinned or stack_frames.outward(innermost))
         of_app = [*filter(stack_frames.is_apps, chain)]
-        is_seen = chain if core.names.stopped else of_app if pinned else core.names.in_sight(of_app)
+        is_seen = chain if resolver.stopped else of_app if pinned else resolver.in_sight(of_app)
         numbers = {frame: number for number, frame in enumerate(is_seen) if ident == owner}
         name = names.get(ident, f"thread {ident}")
         threads.append(
@@ -132,9 +137,9 @@ def stack(core: Core, request: Request, params: ops.Stack) -> dict[str, Any]:
     return {"threads": sorted(threads, key=lambda each: (not each["owner"], each["debugger"]))}
 
 
-def log(core: Core, request: Request, params: ops.Log) -> Any:
-    entries, dropped = core.timeline.after(params.since)
-    last_seq = entries[-1]["seq"] if entries else min(params.since, core.timeline.last_seq)
+def log(timeline: Timeline, subscribers: LogSubscribers, request: Request, params: ops.Log) -> Any:
+    entries, dropped = timeline.after(params.since)
+    last_seq = entries[-1]["seq"] if entries else min(params.since, timeline.last_seq)
     entries = [entry for entry in entries if RANKS[entry["severity"]] >= RANKS[params.severity]]
     since = min(params.since, last_seq)
     if params.last is not None and len(entries) > params.last:
@@ -145,5 +150,5 @@ def log(core: Core, request: Request, params: ops.Log) -> Any:
         excess = sum(size > _MAX_LOG_TEXT for size in sizes)
         return {"entries": entries[excess:], "dropped": dropped + excess, "last_seq": last_seq}
     request.track(object)  # Always new: a quiet log is no lack of progress.
-    core.log_subscribers.add(request, since, params.severity)
+    subscribers.add(request, since, params.severity)
     return DEFERRED

@@ -9,20 +9,20 @@ from ..._format.rendering import count
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.limits import DEFAULT_UNTIL_TICKS
-from ..core import Core
 from ..evaluation.bindings import Bindings
-from ..evaluation.expressions import Expression, Scope, about, is_missing_name
+from ..evaluation.expressions import Expression, Scope, about, compile_expression, is_missing_name
+from ..evaluation.name_resolver import NameResolver
 from ..gate import StepBudget
 from ..requests.request import Request
 from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
 from .film import Film
-from .injected_input import playing_along, prepare
-from .screenshots import capture, capture_function
-from .tick_helpers import Progress, holding_gate, watching, why_no_ticks
+from .injected_input import InputParts, playing_along, prepare
+from .screenshots import CaptureParts, capture, capture_function
+from .tick_helpers import Progress, TickParts, holding_gate, watching, why_no_ticks
 
 
 class _UntilCondition:
-    """Tests `until` after each of a grant's ticks, and takes the rest back once it holds."""
+    """Tests `until` after each of a step's ticks, and takes the rest back once it holds."""
 
     def __init__(self, condition: Expression, step_budget: StepBudget) -> None:
         self.condition = condition
@@ -33,9 +33,8 @@ class _UntilCondition:
         self.error: DebugError | None = None
 
     def __call__(self, scope: Scope) -> None:
-        if (
-            self._tested == self._step_budget.given
-        ):  # After a resume, the ticks are not this step's.
+        # After a resume, the ticks are not this step's.
+        if self._tested == self._step_budget.given:
             return
         self._tested = self._step_budget.given
         try:
@@ -46,48 +45,61 @@ class _UntilCondition:
             self._step_budget.left = self._step_budget.withheld = 0
 
 
-def step(core: Core, request: Request, params: ops.Step) -> Waiting[Any]:
+def step(
+    names: NameResolver,
+    ticks: TickParts,
+    controls: InputParts,
+    camera: CaptureParts,
+    request: Request,
+    params: ops.Step,
+) -> Waiting[Any]:
     # Whatever can be refused is refused before the first tick.
-    wanted = [core.compile(text) for text in params.get]
-    inputs = [prepare(core, each) for each in params.inputs()]
+    wanted = [compile_expression(text, names) for text in params.get]
+    inputs = [prepare(controls, each) for each in params.inputs()]
     to_play = sum(int(each.sequence.ticks_left()) + 1 for each in inputs)  # One shows the release.
     total = params.count or (max(to_play, 1) if params.until is None else DEFAULT_UNTIL_TICKS)
     step_budget = StepBudget(total, request.epoch, request)
     until = (
-        None if params.until is None else _UntilCondition(core.compile(params.until), step_budget)
+        None
+        if params.until is None
+        else _UntilCondition(compile_expression(params.until, names), step_budget)
     )
-    film = Film(core, params.film, None if until else total) if params.film else None
+    film = (
+        Film(camera, controls.engine, params.film, None if until else total)
+        if params.film
+        else None
+    )
     if params.screenshot or film:
-        capture_function(core)
+        capture_function(camera)
 
     request.track(step_budget.progress)
     request.so_far = lambda: {"ticks": step_budget.given, "count": total}
-    request.when_overdue = lambda: _overdue(core, request, step_budget.given, total)
-    progress = Progress(core, request, total, params.progress)
+    request.when_overdue = lambda: _overdue(ticks, request, step_budget.given, total)
+    progress = Progress(ticks.requests, request, total, params.progress)
     picture, trouble = None, None
 
     plays = inputs or params.hold or params.tap or params.dt is not None
     with (
-        playing_along(core, request, params.hold, params.tap, params.dt, inputs)
+        playing_along(controls, request, params.hold, params.tap, params.dt, inputs)
         if plays
         else nullcontext(),
-        holding_gate(core, request, step_budget),
+        holding_gate(ticks, request, step_budget),
     ):
         try:
-            with nullcontext() if until is None else watching(core, request, until):
+            with nullcontext() if until is None else watching(ticks, request, until):
                 yield from _run(step_budget, film, progress)
         except DebugError as error:
             trouble = error
-        with core.names.in_stack_frame(None) if core.names.stopped else nullcontext():
-            values, unreadable = core.scope().look(wanted)
+        with names.in_stack_frame(None) if names.stopped else nullcontext():
+            values, unreadable = Scope(names).look(wanted)
         reason = _reason(step_budget, until)
-        stop = core.run_state.stop if reason == "break" else None
+        stop = ticks.gate.run_state.stop if reason == "break" else None
         result = {"ticks": step_budget.given, "reason": reason, "values": values, "stop": stop}
         result |= {"screenshot": None, "film": []}
         trouble = trouble or _shortfall(until, result) or unreadable
         if params.screenshot:
             try:
-                picture = yield from capture(core, ops.Screenshot())
+                picture = yield from capture(camera, ops.Screenshot())
             except DebugError as error:
                 trouble = trouble or error
 
@@ -133,7 +145,7 @@ def _shortfall(until: _UntilCondition | None, result: dict[str, Any]) -> DebugEr
     return DebugError("unmet", f"{condition} did not hold in {ticks}. Step on, or give a count.")
 
 
-def _overdue(core: Core, request: Request, given: int, total: int) -> DebugError:
+def _overdue(ticks: TickParts, request: Request, given: int, total: int) -> DebugError:
     summary = f"{given:,} of {count(total, 'tick')} ran, and the rest were taken back."
-    core.timeline.add("overrun", f"Past its deadline, step was stopped: {summary}", "warning")
-    return core.diagnosis.overrun(request, f"{summary} {why_no_ticks(core, given)}")
+    ticks.timeline.add("overrun", f"Past its deadline, step was stopped: {summary}", "warning")
+    return ticks.diagnosis.overrun(request, f"{summary} {why_no_ticks(ticks.gate, given)}")

@@ -5,56 +5,88 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from time import monotonic
+from typing import NamedTuple
 
 from ..._protocol.limits import PROGRESS_PERIOD
 from ..core import Core
 from ..evaluation.expressions import Scope
-from ..gate import StepBudget
-from ..loop.tick_events import Watcher
+from ..faults import Faults
+from ..gate import Gate, StepBudget
+from ..loop.diagnosis import Diagnosis
+from ..loop.frame_times import FrameTimes
+from ..loop.pump import Pump
+from ..loop.tick_events import TickEvents, Watcher
+from ..requests.pending import PendingRequests
 from ..requests.request import Request
+from ..requests.state_waiters import StateWaiters
+from ..timeline import Timeline
+
+
+class TickParts(NamedTuple):
+    """What an operation needs of the session to let ticks through and to watch them."""
+
+    gate: Gate
+    pump: Pump
+    tick_events: TickEvents
+    frame_times: FrameTimes
+    requests: PendingRequests
+    state_waiters: StateWaiters
+    diagnosis: Diagnosis
+    timeline: Timeline
+    faults: Faults
+
+    @classmethod
+    def of(cls, core: Core) -> TickParts:
+        loop = core.gate, core.pump, core.tick_events, core.frame_times
+        waiting = core.requests, core.state_waiters, core.diagnosis
+        return cls(*loop, *waiting, core.timeline, core.faults)
 
 
 @contextlib.contextmanager
-def watching(core: Core, request: Request, watcher: Watcher) -> Iterator[None]:
+def watching(parts: TickParts, request: Request, watcher: Watcher) -> Iterator[None]:
     """Shows every tick to `watcher`. If that raises, it has missed one, and `request` fails."""
 
     def watch(scope: Scope) -> None:
         try:
             watcher(scope)
         except Exception as error:
-            core.requests.fail(request, core.faults.report(error, f"running `{request.params.op}`"))
+            parts.requests.fail(
+                request, parts.faults.report(error, f"running `{request.params.op}`")
+            )
 
-    core.tick_events.end.add(watch)
+    parts.tick_events.end.add(watch)
     try:
         yield
     finally:
-        core.tick_events.end.discard(watch)
+        parts.tick_events.end.discard(watch)
 
 
 @contextlib.contextmanager
-def holding_gate(core: Core, request: Request, step_budget: StepBudget) -> Iterator[None]:
+def holding_gate(parts: TickParts, request: Request, step_budget: StepBudget) -> Iterator[None]:
     """Lets `step_budget`'s ticks through, and no others."""
     try:
-        if core.gate.install(step_budget, request.client):
-            core.timeline.add("pause", "paused to step")
+        if parts.gate.install(step_budget, request.client):
+            parts.timeline.add("pause", "paused to step")
         if step_budget.live():
-            core.frame_times.begin_run(
-                core.gate.frame + (core.pump.has_slept or core.run_state.is_at_line())
+            parts.frame_times.begin_run(
+                parts.gate.frame + (parts.pump.has_slept or parts.gate.run_state.is_at_line())
             )
-        core.state_waiters.notify()
+        parts.state_waiters.notify()
         yield
     finally:
-        core.gate.remove_budget()
-        if core.run_state.paused:
-            core.frame_times.end_run()
-        core.state_waiters.notify()
+        parts.gate.remove_budget()
+        if parts.gate.run_state.paused:
+            parts.frame_times.end_run()
+        parts.state_waiters.notify()
 
 
 class Progress:
     """Tells a client that asked for it how many ticks are done, a few times a second."""
 
-    def __init__(self, core: Core, request: Request, total: int, wanted: bool) -> None:
-        self._core = core
+    def __init__(
+        self, requests: PendingRequests, request: Request, total: int, wanted: bool
+    ) -> None:
+        self._requests = requests
         self._request = request
         self._total = total
         self._due = monotonic() + PROGRESS_PERIOD if wanted else None
@@ -65,13 +97,13 @@ class Progress:
     def report(self, done: int) -> None:
         if self._due is not None and (now := monotonic()) >= self._due:
             self._due = now + PROGRESS_PERIOD
-            self._core.requests.stream(self._request, {"ticks": done, "of": self._total})
+            self._requests.stream(self._request, {"ticks": done, "of": self._total})
 
 
-def why_no_ticks(core: Core, ticks: int) -> str:
+def why_no_ticks(gate: Gate, ticks: int) -> str:
     """What to try when a request that needs ticks has run out of time."""
-    if not ticks and not core.gate.sees_ticks() and core.gate.step_budget is not None:
+    if not ticks and not gate.sees_ticks() and gate.step_budget is not None:
         return "The loop must take its steps: call advance() or take_steps() after pump()."
-    if core.run_state.paused and core.gate.step_budget is None:
+    if gate.run_state.paused and gate.step_budget is None:
         return "The host is paused: `resume` or `step` it."
     return "Allow more time."

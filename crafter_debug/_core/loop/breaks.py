@@ -35,6 +35,8 @@ class Entry(Protocol):
 
 @dataclass(eq=False)
 class Condition:
+    """A break that fires when an expression becomes true, or when its value changes."""
+
     params: AddBreak
     kind: Literal["when", "on_change"]
     expression: Expression
@@ -65,7 +67,9 @@ class Condition:
         return comparable(scope.run(self.expression.code))
 
 
-class Breaks:
+class BreakTable:
+    """A session's breaks of every kind, by id. It tests the conditions after each tick."""
+
     def __init__(
         self,
         timeline: Timeline,
@@ -79,7 +83,8 @@ class Breaks:
         self._faults = faults
         self._stop = stop
         self._notify = notify
-        self.on_removal: Callable[[], None] = lambda: None
+        #: Called after a break is removed, on whichever thread removed it.
+        self.removed: Subscribers[Callable[[], None]] = Subscribers()
         self.made = 0
         # A client's leaving removes entries from another thread, so readers take a copy.
         self.table: dict[int, Entry] = {}
@@ -129,7 +134,8 @@ class Breaks:
 
     def _drop(self, break_id: int) -> None:
         self.table.pop(break_id, None)
-        self.on_removal()
+        for subscriber in self.removed.all:
+            subscriber()
         self._notify()
 
     def _conditions(self) -> list[Condition]:

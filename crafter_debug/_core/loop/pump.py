@@ -68,8 +68,7 @@ class Pump:
         #: The frame in which a request last changed the app.
         self.mutated_in = -1
         self.quit_requested = False
-        #: Tries briefly to take in a request on this thread, and says whether it did.
-        self.fetch: Callable[[], bool] = lambda: False
+        self._fetchers: list[Callable[[], bool]] = []
         #: False where the client is on this very thread, so that no request could come.
         self.may_wait = True
         #: To run once the request at hand is answered.
@@ -79,6 +78,17 @@ class Pump:
         #: Whether the pump that is at work has waited for requests.
         self.has_slept = False
         self.costs: deque[float] = deque(maxlen=RING)
+
+    def add_fetcher(self, fetch: Callable[[], bool]) -> None:
+        """`fetch` tries briefly to take in a request on this thread, and says whether it did."""
+        self._fetchers.append(fetch)
+
+    def _fetch(self) -> bool:
+        return any(fetch() for fetch in self._fetchers)
+
+    def never_wait(self) -> None:
+        """For a session whose client is on the owning thread."""
+        self.may_wait = False
 
     def pump(self, wait: float) -> None:
         if get_ident() != self.idle_owner_id and not self._claim():
@@ -139,7 +149,7 @@ class Pump:
             self._serve(new_frame=False)
             if not gate.is_closed() or self.quit_requested or self._requests.closed:
                 return
-            if (self._run_state.is_seeking() or not self._mailbox) and not self.fetch():
+            if (self._run_state.is_seeking() or not self._mailbox) and not self._fetch():
                 self._requests.wakeup.wait(KEEP_ALIVE)
             if perf_counter() - polled_at > KEEP_ALIVE:
                 polled_at = perf_counter()
@@ -241,7 +251,7 @@ class Pump:
             if self._run_state.is_seeking() or not (self._mailbox or self._deferred_steps):
                 self._run_state.page[SERVING_UNTIL] = until
                 try:
-                    if not self.fetch():
+                    if not self._fetch():
                         self._requests.wakeup.wait(until - now)
                 finally:
                     self._run_state.page[SERVING_UNTIL] = woke_at = perf_counter()

@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from types import GeneratorType
 from typing import Any, NamedTuple, TypeVar
 
 from ..._format.rendering import short_repr
@@ -31,7 +32,7 @@ class WaitFor(enum.Enum):
     """What a handler that is a generator yields to wait."""
 
     NEXT_FRAME = enum.auto()  # The host must come round its loop first.
-    TICKS_END = enum.auto()  # Like NEWS, but it has nothing to do while the gate's grant lasts.
+    TICKS_END = enum.auto()  # Like ANY_CHANGE, but it has nothing to do while a step has ticks.
     ANY_CHANGE = enum.auto()  # Resume it whenever something may have changed.
 
 
@@ -59,12 +60,16 @@ DEFERRED = object()
 
 @dataclass(eq=False, slots=True)
 class _Task:
+    """A request whose handler waits, and what it waits for."""
+
     request: Request
     steps: Waiting[Any]
     until: WaitFor = WaitFor.ANY_CHANGE
 
 
 class Tasks:
+    """Starts requests, and keeps the handlers that wait for later frames until they finish."""
+
     def __init__(
         self,
         gate: Gate,
@@ -80,21 +85,26 @@ class Tasks:
         self._worker = worker
         self.active: list[_Task] = []  # only the owning thread uses it
 
-    def run(self, request: Request, handler: Callable[[], Any], *, may_wait: bool) -> None:
-        """Start `request`, unless it is answered or overdue. One that `may_wait` needs the pump."""
-        if may_wait and not self._make_room(request):
+    def run(self, request: Request, handler: Callable[[], Any]) -> None:
+        """Start `request`, unless it is answered or overdue.
+
+        Only on the owning thread may `handler` return a generator.
+        """
+        if self._requests.start(request):
+            self._attempt(request, lambda: self._carry_if_unfinished(request, handler()))
+
+    def _carry_if_unfinished(self, request: Request, result: Any) -> Any:
+        if type(result) is not GeneratorType:
+            return result
+        if not self._make_room(request):  # None of the generator's code has run yet.
             message = (
                 f"{MAX_ACTIVE_PER_OP} `{request.params.op}` requests are under way, which is the "
                 "limit. Cancel some, or let them finish."
             )
-            self._requests.fail(request, DebugError("busy", message))
-        elif not self._requests.start(request):
-            return
-        elif may_wait:
-            self.active.append(task := _Task(request, handler()))
-            self._resume(task)
-        else:
-            self._attempt(request, handler)
+            raise DebugError("busy", message)
+        self.active.append(task := _Task(request, result))
+        self._resume(task)
+        return DEFERRED
 
     def poll(self, *, new_frame: bool) -> None:
         for task in self.active.copy():

@@ -76,8 +76,8 @@ class _Runner:
         if options.record or options.replay:
             self._record(context, seek_state)
         else:
-            for kind in (ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why):
-                self._core.handlers[kind] = _refuse_without_tape
+            need_a_tape = ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why
+            self._core.handlers.add(_refuse_without_tape, *need_a_tape)
         runtime.driver.patches.wrap(os, "_exit", self._exit_at_once)
         for name in ("execv", "execve"):
             runtime.driver.patches.wrap(os, name, self._exec)
@@ -276,7 +276,7 @@ class _Runner:
             finalization.after_finalizers += last_steps
 
 
-def _refuse_without_tape(core: object, request: Request, params: ops.Params) -> NoReturn:
+def _refuse_without_tape(request: Request, params: ops.Params) -> NoReturn:
     message = f"`{params.op}` is not supported without a tape. Run the game without --no-record."
     raise DebugError("unsupported", message)
 

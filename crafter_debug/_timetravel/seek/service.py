@@ -17,9 +17,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ..._core.core import Core
 from ..._core.gate import EVERYONE, StepBudget
-from ..._core.handlers.tick_helpers import Progress, holding_gate
+from ..._core.handlers.tick_helpers import Progress, TickParts, holding_gate
 from ..._core.requests.inbox import Inbox
 from ..._core.requests.request import Request
 from ..._core.requests.tasks import DEFERRED, WaitFor, Waiting
@@ -98,12 +97,12 @@ class SeekService:
         #: Those of the last generation, which are set once the game is where it should be.
         self._breaks: list[tuple[_Break, Hashable]] = []
         self._speed: float | None = None
-        for kind in (ops.Seek, ops.Rewind, ops.Restart):
-            self._core.handlers[kind] = self._seek
+        self._core.handlers.add(self._seek, ops.Seek, ops.Rewind, ops.Restart)
 
     # The old generation
 
-    def _seek(self, core: Core, request: Request, params: ops.Rerun) -> object:
+    def _seek(self, request: Request, params: ops.Rerun) -> object:
+        core = self._core
         self._policy.require_tape(params.op)
         self._target(params)
         self._policy.require_consent(params.allow_side_effects)
@@ -238,7 +237,7 @@ class SeekService:
             seek_state.patience,
         )
         core.requests.admit(request, queue=False)
-        core.tasks.run(request, lambda: self._fast_forward(request, seek_state), may_wait=True)
+        core.tasks.run(request, lambda: self._fast_forward(request, seek_state))
         if seek_state.patience is None and client is not None:
             request.deadline = seek_state.deadline
         core.deadline_timer.expect(request.deadline)
@@ -251,11 +250,13 @@ class SeekService:
         request.when_overdue = lambda: core.diagnosis.overrun(
             request, f"It got to tick {gate.tick} of {target}, and stays there."
         )
-        progress = Progress(core, request, target, seek_state.progress)
+        progress = Progress(core.requests, request, target, seek_state.progress)
         core.run_state.begin_fast_forward()
         try:
             with holding_gate(
-                core, request, step_budget := StepBudget(target, request.epoch, request)
+                TickParts.of(core),
+                request,
+                step_budget := StepBudget(target, request.epoch, request),
             ):
                 message = f"on its way to tick {target}"
                 core.run_state.explain_stop({"reason": "seeking", "message": message})
