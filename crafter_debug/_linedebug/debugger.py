@@ -63,7 +63,7 @@ class LineDebugger:
         self._excepthook: Any = None
         self._is_stale = False
         self._is_closed = False
-        core.breaks.on_removal = self._note_removal
+        core.breaks.removed.add(self._note_removal)
 
     # What is wanted
 

@@ -57,7 +57,7 @@ class Server:
         self._accepting = trio.CancelScope()
 
         self._expected: Connection | None = None  # Any thread may set or clear it.
-        core.pump.fetch = self._fetch
+        core.pump.add_fetcher(self._fetch)
         self._ready = threading.Event()
         self._token: trio.lowlevel.TrioToken | None = None
         self._failure: BaseException | None = None

@@ -57,7 +57,7 @@ class NameResolver:
     Only the owning thread uses it.
     """
 
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, offered: Callable[[], dict[str, Any]] = dict) -> None:
         self.registry = registry
         self.handles = Handles()
         #: Frames that stand in for the stack, as after a crash, with their lines.
@@ -68,7 +68,7 @@ class NameResolver:
         self.is_polling = False
         self._focus: list[FrameType] = []  # a chosen frame and its callers
         #: What the engine offers, such as its `window`.
-        self.offered: Callable[[], dict[str, Any]] = dict
+        self.offered = offered
         self._own: dict[str, Any] = {}  # made by `exec`
         # Conditions also run from the gate, which may be called from another module.
         self._pump_globals: dict[str, Any] = {}

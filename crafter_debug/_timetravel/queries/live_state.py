@@ -46,7 +46,7 @@ class LiveStateReader:
     def __init__(self, core: Core, recorder: Recorder) -> None:
         self._core = core
         self._recorder = recorder
-        core.handlers[_Look] = self._look
+        core.handlers.add(self._look, _Look)
 
     def read(self, exprs: list[str]) -> LiveState:
         """Not on the owning thread, which it waits for."""
@@ -63,7 +63,8 @@ class LiveStateReader:
     def _recording(self) -> LiveState:
         return LiveState(*self._recorder.so_far())
 
-    def _look(self, core: Core, request: Request, params: _Look) -> None:
+    def _look(self, request: Request, params: _Look) -> None:
+        core = self._core
         bindings: Bindings = {}
         values = {}
         with core.names.in_stack_frame(None) if core.names.stopped else contextlib.nullcontext():

@@ -46,15 +46,15 @@ class QueryService:
         self._live_state = LiveStateReader(core, policy.recorder)
         self._room = threading.Semaphore(MAX_QUERIES)
         self._processes: set[subprocess.Popen[bytes]] = set()
-        core.handlers[ops.History] = self._history
-        core.handlers[ops.Why] = self._why
+        core.handlers.add(self._history, ops.History)
+        core.handlers.add(self._why, ops.Why)
 
     def end_all(self) -> None:
         for process in self._processes.copy():
             end_group(process)
 
-    def _history(self, core: Core, request: Request, params: ops.History) -> object:
-        policy = self._policy
+    def _history(self, request: Request, params: ops.History) -> object:
+        core, policy = self._core, self._policy
         policy.require_tape(params.op)
         now = policy.recorder.last_tick
         # The ticks that it has yet to follow are a past too, unless it is known to differ.
@@ -80,7 +80,8 @@ class QueryService:
 
         return self._begin(request, params, end, params.exprs, sample)
 
-    def _why(self, core: Core, request: Request, params: ops.Why) -> object:
+    def _why(self, request: Request, params: ops.Why) -> object:
+        core = self._core
         self._policy.require_tape(params.op)
         became = None if params.became is None else condition_of(params.expr, params.became)
         for text in filter(None, (params.expr, became)):
