@@ -31,6 +31,8 @@ class RunEpoch:
 
 
 class _Answerable(Protocol):
+    """A request, of which the gate needs to know only whether it is answered."""
+
     outcome: str | None
 
 
@@ -40,7 +42,7 @@ class StepBudget:
 
     left: int
     epoch: RunEpoch
-    #: Looked at under the lock, so no tick follows the reply to a cancelled or overdue step.
+    #: Read under the lock, so no tick follows the reply to a cancelled or overdue step.
     request: _Answerable
     given: int = 0
     withheld: int = 0
@@ -182,7 +184,7 @@ class Gate:
         return self.run_state.paused and (step_budget is None or not step_budget.live())
 
     def take(self, most: int) -> int:
-        """Begin up to `most` granted ticks."""
+        """Begin up to `most` ticks of the step."""
         with self.lock:
             step_budget = self.step_budget
             if step_budget is None or not step_budget.live():

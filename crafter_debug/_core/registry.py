@@ -29,7 +29,10 @@ class Root:
 
 
 class Registry:
-    """Any thread may use it: each change is one dict operation."""
+    """The commands, watches, roots and capture function that the app has registered.
+
+    Any thread may use it: each change is one dict operation.
+    """
 
     def __init__(self) -> None:
         self.commands: dict[str, Callable[..., Any]] = {}

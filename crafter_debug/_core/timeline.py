@@ -21,6 +21,8 @@ _FIELDS = Limits(depth=4, items=32, text=2_000, total=200)
 
 
 class Timeline:
+    """A ring of the latest entries: output, log calls, pauses, breaks and mutations."""
+
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._lock = threading.RLock()  # guards the fields below; see Gate.lock

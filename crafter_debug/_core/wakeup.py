@@ -8,7 +8,10 @@ _LONGEST_WAIT = 3600.0
 
 
 class Wakeup:
-    """Like `threading.Event`, but each call is one call into C, which Ctrl-C cannot split."""
+    """A flag on which one thread sleeps until another sets it.
+
+    It is like `threading.Event`, but each call is one call into C, which Ctrl-C cannot split.
+    """
 
     def __init__(self) -> None:
         self._silent = threading.Lock()
@@ -18,9 +21,9 @@ class Wakeup:
         if self._silent.locked():
             try:
                 self._silent.release()
-            except RuntimeError:  # Another thread rang first.
+            except RuntimeError:  # Another thread set it first.
                 pass
 
     def wait(self, seconds: float) -> None:
-        """Returns when rung, or if it was rung since the last wait. May return early."""
+        """Returns when it is set, or if it was set since the last wait. May return early."""
         self._silent.acquire(timeout=min(max(seconds, 0), _LONGEST_WAIT))

@@ -30,12 +30,15 @@ ADAPTERS: dict[str, Callable[[Loop, Any], Adapter]] = {
 
 _TICKS_TO_HEED = 2  # a signal, whose handler may post an event that sets a flag
 _MOST_PARTS = 8  # of one frame, shown with an update each
-# A loop that looks for events this often and draws nothing is a menu that waits for a key.
+# A loop that polls for events this often and draws nothing is a menu that waits for a key.
 _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
 
 
 class FrameDriver:
-    """The `Loop` of every adapter, and the core's `EnginePort`. Only the game's thread uses it."""
+    """The frame hook: it turns the frames that an engine presents into sync points and ticks.
+
+    It is the `Loop` of every adapter, and the core's `EnginePort`. Only the game's thread uses it.
+    """
 
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -96,7 +99,7 @@ class FrameDriver:
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
         clock = self.clock
         if self._pump.idle_owner_id == get_ident() or self._follow_frames():
-            # One that comes with neither a look for events nor a wait is a part of the last.
+            # One that comes with neither a poll for events nor a wait is a part of the last.
             turned = self._polls or (clock is not None and clock.has_waited)
             self._parts = _MOST_PARTS if turned else self._parts - 1
             if turned or self._parts < 0:

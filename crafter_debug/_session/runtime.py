@@ -47,7 +47,10 @@ def name_of(script: Path) -> str:
 
 
 class SessionRuntime:
-    """The core's `HostServices`. Clients connect at once, and are heard after `start_serving`."""
+    """An open session: a core with its socket, descriptor, captured output and frame hook.
+
+    It is the core's `HostServices`. Clients connect at once, and are heard after `start_serving`.
+    """
 
     #: The one that `run` opened, which a session of the game's own adopts.
     launcher_runtime: ClassVar[SessionRuntime | None] = None

@@ -8,6 +8,8 @@ from .._transport.socket_state import SocketState
 
 
 class SessionState(Struct):
+    """What the next generation needs to go on as the same session."""
+
     name: str
     has_default_name: bool
     token: str

@@ -61,7 +61,9 @@ class TapeListener:
         return None
 
 
-class _GameLoop(Protocol):
+class _GameThread(Protocol):
+    """Knows which thread is the game's."""
+
     #: The id of the game's thread, which may change while the game loads.
     thread: int
 
@@ -91,7 +93,7 @@ class GameTape:
         core: Core,
         files: ProgramFiles,
         replayer: Replayer | None,
-        loop: _GameLoop,
+        loop: _GameThread,
         probe: Probe,
     ) -> None:
         self._gate = core.gate

@@ -42,7 +42,7 @@ def of_line(frame: FrameType, line: int) -> tuple[str, int, int]:
 
 
 def of_handles_in(code: str, names: NameResolver) -> dict[str, Route]:
-    """A handle to which no variable leads is left out, and its edit will fail when replayed."""
+    """A handle to which no variable leads is left out, and its mutation will fail when replayed."""
     wanted = {}
     for handle in re.findall(r"\b_\d+\b", code):
         with contextlib.suppress(KeyError, DebugError):

@@ -17,7 +17,10 @@ _LONGEST_SIDE = 480
 
 
 class Film:
-    """At most `most` pictures, evenly spaced, of which the last shows the step's last tick."""
+    """The pictures that are taken along one step.
+
+    There are at most `most`, evenly spaced, of which the last shows the step's last tick.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What the operations that follow ticks have in common."""
+"""What the operations that run or watch ticks have in common."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Operations that follow values over time."""
+"""Operations that sample values over time."""
 
 from __future__ import annotations
 

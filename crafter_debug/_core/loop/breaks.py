@@ -152,7 +152,7 @@ class BreakTable:
             self._check(each, scope)
 
     def check_changes(self, scope: Scope) -> None:
-        """After a request has edited the app, so that the next tick is not blamed for it."""
+        """After a request has changed the app, so that the next tick is not blamed for it."""
         for each in self._conditions():
             if each.kind == "on_change":
                 self._check(each, scope, " (by a request, between ticks)")

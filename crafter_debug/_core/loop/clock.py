@@ -2,7 +2,7 @@
 
 It *flows* with real time, at `speed`, while a game in a window runs. Otherwise it is *virtual*:
 it moves only by what the game waits for, so that a run is the same on every machine. A virtual
-clock keeps a running game to its normal pace, and hurries through steps.
+clock keeps a running game to its normal pace, and skips the waits of a step.
 
 In a replay, the tape says what each read gives and how long each frame lasts.
 
@@ -102,9 +102,9 @@ class GameClock:
         self._sleep_virtually(duration, _real_sleep)
 
     def is_virtual(self) -> bool:
-        return self._always_virtual or self._is_replaying or self._is_hurried()
+        return self._always_virtual or self._is_replaying or self._skips_waits()
 
-    def _is_hurried(self) -> bool:
+    def _skips_waits(self) -> bool:
         if self._run_state.paused:
             return self._gate.gated_by_engine() or self._gate.step_budget is not None
         return self.speed == math.inf
@@ -168,11 +168,13 @@ class GameClock:
         return 0
 
     def _sleep_virtually(self, duration: int, waiter: Waiter, for_real: bool = False) -> None:
-        if for_real or not self._is_hurried():
+        if for_real or not self._skips_waits():
             if perf_counter() - self._due > _MAX_LAG:
                 self._due = perf_counter()
             self._due += duration / SECOND / self._rate()
-            while (for_real or not self._is_hurried()) and (left := self._due - perf_counter()) > 0:
+            while (for_real or not self._skips_waits()) and (
+                left := self._due - perf_counter()
+            ) > 0:
                 if waiter(min(left, _SLICE)):
                     early = int((self._due - perf_counter()) * self._rate() * SECOND)
                     duration -= min(max(early, 0), duration)
@@ -204,14 +206,14 @@ class GameClock:
         self.held = False
         self.forced_frame_ns = forced_frame_ns = self.forced_dt
         self._credit = forced_frame_ns or 0
-        hurried = self._is_hurried()
+        skips_waits = self._skips_waits()
         if (
             self._is_replaying
             or forced_frame_ns is not None
-            or not (hurried or self._always_virtual)
+            or not (skips_waits or self._always_virtual)
         ):
             self._steer(self._credit)
-        elif not self.has_waited or not hurried:
+        elif not self.has_waited or not skips_waits:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
             self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _real_sleep)
         self.reads = self._sleeps = 0

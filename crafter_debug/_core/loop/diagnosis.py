@@ -17,6 +17,8 @@ from .pump import Pump
 
 
 class Diagnosis:
+    """Explains a timeout from the vitals page and the owning thread's stack. Any thread may ask."""
+
     def __init__(self, gate: Gate, pump: Pump, opener: int) -> None:
         self._gate = gate
         self._pump = pump

@@ -11,7 +11,9 @@ from ..gate import Gate
 
 
 class FrameTimes:
-    """The vitals page has the time of every pump, and pumps go on during a pause.
+    """The durations of the latest frames in which the game ran, for `fps` and `metrics`.
+
+    The vitals page has the time of every pump, and pumps go on during a pause.
 
     So this takes a run of frames from the page when the gate closes. Any thread may use it.
     """

@@ -16,7 +16,7 @@ _SLEEPLESS = 0.75  # of the time on the processor
 
 
 class GilYielder:
-    """Only the owning thread uses it."""
+    """Makes a busy loop sleep for a moment now and then. Only the owning thread uses it."""
 
     def __init__(self, backlog: Callable[[], int]) -> None:
         self._backlog = backlog

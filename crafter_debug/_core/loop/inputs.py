@@ -33,12 +33,14 @@ class Device(Protocol):
 
 
 class KeyOrButton(NamedTuple):
+    """A key or a mouse button, by name."""
+
     name: str
     is_button: bool = False
 
 
 class Action(NamedTuple):
-    """On the script's tick `at`, move the mouse, then hold `controls` for `ticks`."""
+    """On its sequence's tick `at`, move the mouse, then hold `controls` for `ticks`."""
 
     at: int
     controls: tuple[KeyOrButton, ...] = ()
@@ -48,8 +50,10 @@ class Action(NamedTuple):
 
 @dataclass(eq=False)
 class InputSequence:
+    """The actions of one request, and how far they have been played."""
+
     actions: deque[Action]
-    #: Its ticks so far. Below 0 while it waits for earlier scripts.
+    #: Its ticks so far. Below 0 while it waits for earlier sequences.
     age: int = 0
     #: Each with the age at which it comes up.
     holding: list[tuple[float, KeyOrButton]] = field(default_factory=list)
@@ -89,6 +93,8 @@ def dragging(start: Point, end: Point, ticks: int, button: str) -> list[Action]:
 
 
 class Inputs:
+    """The scheduled input sequences, which it plays on an engine's `Device` tick by tick."""
+
     def __init__(self, events: TickEvents, device: Callable[[], Device]) -> None:
         self._events = events
         self._device = device
@@ -147,7 +153,7 @@ class Inputs:
             return
         played, self._playing = self._playing, None
         self._device().end_tick()
-        # One tick later than the last script, since its release belongs to this one.
+        # One tick later than the last sequence, since its release belongs to this one.
         if not played and not self._sequences:
             self._events.end.discard(self._after_tick)
             self._events.begin.discard(self._before_tick)
@@ -164,7 +170,7 @@ class Inputs:
 
     def _change(self, control: KeyOrButton, *, down: bool) -> None:
         self._down[control] += 1 if down else -1
-        if self._down[control] != down:  # Another script holds it too.
+        if self._down[control] != down:  # Another sequence holds it too.
             return
         self._down = +self._down
         modifiers = {MODIFIERS[each.name] for each in self._down if each.name in MODIFIERS}

@@ -235,7 +235,7 @@ class Pump:
             self._run(request)
             self._do_afterwards()
             if self.mutated_in == self._gate.frame and self._tasks.owe_a_frame():
-                break  # A picture of the edit is due before anything else happens.
+                break  # A picture of the change is due before anything else happens.
             if perf_counter() - began >= (
                 _SECONDS_WHEN_PAUSED if self._run_state.paused else _SECONDS_WHEN_RUNNING
             ):

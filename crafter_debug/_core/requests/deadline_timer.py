@@ -35,14 +35,14 @@ class DeadlineTimer:
             self._wakeup.set()
 
     def stop(self) -> None:
-        """Call after shutting the ledger."""
+        """Call after closing the pending requests."""
         self._wakeup.set()
         if self._thread is not threading.current_thread():
             self._thread.join()
 
     def _run(self) -> None:
         while not self._requests.closed:
-            self._wakes_at = math.inf  # Whatever arrives during the sweep rings the bell.
+            self._wakes_at = math.inf  # Whatever arrives during the sweep sets the wakeup.
             if not self._requests.pending:
                 self._wakeup.wait(math.inf)
             # Even if that request is answered by now, nap rather than sleep: the next is

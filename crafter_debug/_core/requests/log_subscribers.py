@@ -17,18 +17,23 @@ _HELPING = 200  # entries that are held while they are sent
 
 @dataclass(eq=False)
 class _Subscriber:
+    """One `log` request with `follow`, and its place on the timeline."""
+
     request: Request
     rank: int
     seq: int  # of the last entry that it was given
 
 
 class LogSubscribers:
-    """A follower is only a place in the ring, so one that never reads costs no memory."""
+    """The requests that are sent each new entry of the timeline.
+
+    A subscriber is only a place in the ring, so one that never reads costs no memory.
+    """
 
     def __init__(self, timeline: Timeline, requests: PendingRequests) -> None:
         self._timeline = timeline
         self._requests = requests
-        self._lock = threading.RLock()  # guards the list and each follower's place
+        self._lock = threading.RLock()  # guards the list and each subscriber's place
         self._subscribers: list[_Subscriber] = []
 
     def add(self, request: Request, since: int, severity: str) -> None:

@@ -19,7 +19,10 @@ from .request import Request
 
 
 class PendingRequests:
-    """Any thread may call any method. The gate's lock guards every field."""
+    """The unanswered requests, and the queue of those that wait for the pump.
+
+    Any thread may call any method. The gate's lock guards every field.
+    """
 
     def __init__(
         self, gate: Gate, explain_lateness: Callable[[Request], DebugError], faults: Faults
@@ -36,7 +39,7 @@ class PendingRequests:
         self.deferred_steps: OrderedDict[Request, None] = OrderedDict()
         self.closed = False
         self._ending: tuple[str, dict[str, Any]] = "", {}
-        #: Rung whenever a waiting pump may have something new to do.
+        #: Set whenever a waiting pump may have something new to do.
         self.wakeup = Wakeup()
 
     def admit(self, request: Request, *, queue: bool) -> None:

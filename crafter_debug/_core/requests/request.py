@@ -15,9 +15,10 @@ from ..gate import RunEpoch
 
 @dataclass(eq=False, slots=True)
 class Request:
-    """It is queued, then started, then answered; or answered straight away, and then nothing ran.
+    """One request: its parameters, its deadline, and how far it has got.
 
-    Only the ledger moves it on, under the gate's lock, by setting `started_at` and `outcome`.
+    It is queued, then started, then answered; or answered straight away, and then nothing ran. Only
+    `PendingRequests` moves it on, under the gate's lock, by setting `started_at` and `outcome`.
     """
 
     id: int | str | None
@@ -35,7 +36,7 @@ class Request:
     #: Once answered: "ok", or the error's code.
     outcome: str | None = None
 
-    # A handler may set these. The sweeper calls them too, so they must not touch the app.
+    # A handler may set these. The timer's thread calls them too, so they must not touch the app.
     #: How far it has got, for the reply if it ends early.
     so_far: Callable[[], dict[str, Any]] = dict
     #: The error at its deadline, where a plain `overrun` would say too little.

@@ -13,7 +13,10 @@ from .request import Request
 
 
 class StateWaiters:
-    """Any thread may call any method. Each use of `_waiting` is one dict operation."""
+    """The requests that wait for a change of the run state or of the breaks.
+
+    Any thread may call any method. Each use of `_waiting` is one dict operation.
+    """
 
     def __init__(self, requests: PendingRequests, faults: Faults) -> None:
         self._faults = faults

@@ -10,6 +10,8 @@ from ..faults import Faults
 
 
 class Worker:
+    """A thread that runs the jobs that it is given, one after another."""
+
     def __init__(self, after_job: Callable[[], None], faults: Faults) -> None:
         self._faults = faults
         self._after_job = after_job

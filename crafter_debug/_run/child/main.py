@@ -52,6 +52,8 @@ def main(argument: str, preloaded: set[str]) -> None:
 
 
 class _Runner:
+    """One process of a game under `run`: its session, its tape, and what happens at its end."""
+
     def __init__(self, context: LaunchContext) -> None:
         self._context = context
         self._options = options = context.options

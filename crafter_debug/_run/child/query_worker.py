@@ -1,4 +1,4 @@
-"""The process in which a question about the past is answered. No client can see or reach it."""
+"""The process in which `history` and `why` replay a tape. No client can see or reach it."""
 
 from __future__ import annotations
 

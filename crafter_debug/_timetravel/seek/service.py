@@ -1,4 +1,4 @@
-"""`seek`, `rewind` and `restart`: the process execs itself, and follows its tape to a tick.
+"""`seek`, `rewind` and `restart`: the process execs itself, and replays its tape to a tick.
 
 The pid stays, and so does every socket, so the next generation answers the very request.
 """
@@ -42,6 +42,8 @@ _SECONDS_FOR_A_TICK = 0.5  # to finish, before it is taken to hang
 
 
 class _Break(Struct):
+    """A break, as it is handed to the next generation."""
+
     id: int
     params: dict[str, Any]
     hits: int
@@ -50,6 +52,8 @@ class _Break(Struct):
 
 
 class SeekState(Struct):
+    """All that a seek hands across the exec, in a file that the next generation takes."""
+
     session_state: SessionState
     tape: bytes
     home: bytes
@@ -75,11 +79,15 @@ class SeekState(Struct):
 
 
 class _Arrival(ops.Params):
+    """The parameters under which the next generation carries the seek's request on."""
+
     op = "seek"
     lane = ops.Lane.LATER
 
 
 class SeekService:
+    """Both halves of a seek: the restart in the old generation, and the fast-forward in the new."""
+
     def __init__(
         self,
         runtime: SessionRuntime,
