@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from types import FrameType
 from typing import Any, Protocol
 
-from .._discovery.vitals import CRASHED, ENDED, EXITED, PAUSED
 from .._platform import stack_frames
 from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
@@ -19,7 +17,8 @@ from .evaluation.expressions import Expression, Scope, compile_expression
 from .evaluation.name_resolver import NameResolver
 from .faults import Faults
 from .gate import EVERYONE, Gate
-from .loop.breaks import Breaks
+from .handler_table import HandlerTable
+from .loop.breaks import BreakTable
 from .loop.clock import GameClock
 from .loop.diagnosis import Diagnosis
 from .loop.frame_times import FrameTimes
@@ -28,6 +27,7 @@ from .loop.inputs import Inputs
 from .loop.loop_api import LoopApi
 from .loop.pump import Pump
 from .loop.tape_hooks import Tape
+from .loop.tick_events import TickEvents
 from .registry import Registry
 from .requests.deadline_timer import DeadlineTimer
 from .requests.log_subscribers import LogSubscribers
@@ -39,14 +39,11 @@ from .requests.worker import Worker
 from .timeline import Timeline
 from .user_code import failure_of
 
-#: Takes the core, the request and its parameters. A generator function may span frames.
-Handler = Callable[["Core", Request, Any], Any]
-
 _NOT_LOGGED = ("reason", "message", "lines")
 
 
 class HostServices(Protocol):
-    """What the core needs from the floors above it."""
+    """What the core needs from the layers above it."""
 
     def identity(self) -> dict[str, Any]:
         """The id, name, pid and port, the `engine`, and any `notice` for the user."""
@@ -57,6 +54,9 @@ class HostServices(Protocol):
     def as_picture(self, captured: object) -> object:
         """`captured` as `Pixels`, if it is an engine's own kind of picture."""
 
+    def serve_until(self, done: Callable[[], bool]) -> None:
+        """Serve requests and the window, while the game's own code stands still."""
+
     def tell_quit(self) -> None:
         """Tell the app to end its loop."""
 
@@ -64,14 +64,17 @@ class HostServices(Protocol):
         """End the process."""
 
 
-class Engine(Protocol):
-    """The game engine that the session has a hold on."""
+class EnginePort(Protocol):
+    """The game engine that the session has attached to."""
 
     inputs: Inputs
     clock: GameClock | None
 
     def size(self) -> tuple[int, int] | None:
         """Of its picture, if a window is open."""
+
+    def names(self) -> dict[str, Any]:
+        """Its objects that expressions may use."""
 
     def send_close(self) -> bool:
         """Send the window's close event. True if that is all that can end the game's loop."""
@@ -81,7 +84,7 @@ class Engine(Protocol):
 
 
 class LineDebuggerPort(Protocol):
-    """Line debugging."""
+    """What the core needs of the line debugger, which is a layer above it."""
 
     def add(self, params: AddBreak, holder: Hashable, id: int | None) -> dict[str, Any]: ...
 
@@ -99,26 +102,28 @@ def _needs_ticks(params: Params) -> bool:
 
 
 class Core:
+    """One session without its socket: its parts, and the actions that need several of them.
+
+    The layers above plug in through `host`, the `use_` methods, `handlers` and `tick_events`.
+    """
+
     def __init__(
         self,
         token: str,
         registry: Registry,
         host: HostServices,
-        handlers: Mapping[type[Params], Handler],
     ) -> None:
         self.token = token
         self.registry = registry
         self.host = host
-        self.handlers = dict(handlers)
-        self.engine: Engine | None = None
-        self.tape: Tape | None = None
-        self.line_debugger: LineDebuggerPort
-        #: Set once the game has crashed or exited, and is held so that it can be looked at.
-        self.crash: DebugError | None = None
-        self.gate = Gate()
+        self.handlers = HandlerTable()
+        self._engine: EnginePort | None = None
+        self._tape: Tape | None = None
+        self.gate: Gate = Gate(self._report_transition)
+        self.run_state = self.gate.run_state
         self.timeline = Timeline(self.gate)
         self.faults = Faults(self.timeline)
-        self.names = NameResolver(registry)
+        self.names = NameResolver(registry, lambda: self._engine.names() if self._engine else {})
         self.requests = PendingRequests(
             self.gate, lambda request: self.diagnosis.lateness(request), self.faults
         )
@@ -126,27 +131,59 @@ class Core:
         self.log_subscribers = LogSubscribers(self.timeline, self.requests)
         self.worker = Worker(self.requests.wakeup.set, self.faults)
         self.tasks = Tasks(self.gate, self.requests, self.timeline, self.worker, self.faults)
+        self.tick_events: TickEvents = TickEvents(
+            self.faults, lambda: self.loop_api.enable_sync_points()
+        )
         gil_yielder = GilYielder(self.worker.backlog)
         self.pump = Pump(
-            self.gate, self.requests, self.tasks, self.names, self.run, gil_yielder, self.faults
+            self.gate,
+            self.requests,
+            self.tasks,
+            self.tick_events,
+            self.names,
+            self.run,
+            gil_yielder,
         )
-        self.frame_times = FrameTimes(self.gate, lambda: self.pump.page)
-        self.loop_api = LoopApi(self.gate, self.pump)
-        self.breaks = Breaks(
-            self.timeline, self.faults, self.pump.watchers, self.stop, self.state_waiters.notify
+        self.frame_times = FrameTimes(self.gate)
+        self.loop_api: LoopApi = LoopApi(self.gate, self.pump, self.tick_events, host.serve_until)
+        self.breaks = BreakTable(
+            self.timeline, self.faults, self.tick_events.end, self.stop, self.state_waiters.notify
         )
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
         self.deadline_timer = DeadlineTimer(self.requests, self.log_subscribers.feed, self.faults)
         self._commands: dict[str, Command] = {}
 
+    def use_line_debugger(self, line_debugger: LineDebuggerPort) -> None:
+        """Call it once, before the first request."""
+        self.line_debugger = line_debugger
+
+    def use_engine(self, engine: EnginePort) -> None:
+        self._engine = engine
+
+    @property
+    def engine(self) -> EnginePort | None:
+        return self._engine
+
+    def use_tape(self, tape: Tape) -> None:
+        """Record the game on `tape`. Call it once, before the game runs."""
+        self._tape = tape
+        self.loop_api.use_tape(tape)
+        self.tick_events.subscribe_to_sync(tape.begin_sync, tape.end_sync)
+
+    @property
+    def tape(self) -> Tape | None:
+        return self._tape
+
+    def _report_transition(self, transition: str) -> None:
+        self.faults.report(RuntimeError(transition), "changing the run state")
+
     def run(self, request: Request) -> None:
         params = request.params
         handler = self.handlers[type(params)]
-        if self.crash is not None and _needs_ticks(params):
-            self.requests.fail(request, self.crash)
+        if (end_error := self.run_state.end_error) is not None and _needs_ticks(params):
+            self.requests.fail(request, end_error)
             return
-        may_wait = bool(handler.__code__.co_flags & inspect.CO_GENERATOR)
-        self.tasks.run(request, lambda: handler(self, request, params), may_wait=may_wait)
+        self.tasks.run(request, lambda: handler(request, params))
 
     def scope(self, bindings: Bindings | None = None) -> Scope:
         return Scope(self.names, bindings)
@@ -164,6 +201,11 @@ class Core:
         """Call before `request` gives the game something that is not on its tape."""
         if self.tape is not None:
             request.add_notice(self.tape.branch(cause, to_end=to_end))
+
+    def begin_mutation(self) -> None:
+        """Call before a request runs code that may change the app."""
+        if self.tape is not None:
+            self.tape.begin_mutation()
 
     def note_mutation(self) -> None:
         """Call after a request ran code that may have changed the app."""
@@ -203,14 +245,15 @@ class Core:
         self._gate_moved()
 
     def stop_for_host(self, reason: str) -> None:
-        if self.tape is not None and self.tape.fast_forwarding:
+        if self.run_state.is_fast_forwarding:
             return
         message = f"paused by the host: {reason}" if reason else "paused by the host"
         self.stop({"reason": "break", "message": message}, EVERYONE)
 
     def is_stopped(self) -> bool:
         """Paused, and on its way to no other tick."""
-        return self.gate.paused and self.gate.step_budget is None and not self.requests.on_hold
+        state = self.run_state
+        return state.paused and self.gate.step_budget is None and not state.is_seeking()
 
     def resume(self, *, quietly: bool = False) -> None:
         if self.gate.resume() and not quietly:
@@ -218,8 +261,7 @@ class Core:
         self._gate_moved()
 
     def _gate_moved(self) -> None:
-        self.pump.page[PAUSED] = self.gate.paused
-        if self.gate.paused:
+        if self.run_state.paused:
             self.frame_times.end_run()
         else:
             self.frame_times.begin_run(self.gate.frame + 1)
@@ -251,19 +293,20 @@ class Core:
         leave = "`rewind` or `quit`" if self.tape and self.tape.describe() else "`quit`"
         advice = f"Look at it with `status`, `get` and `screenshot`, then {leave}."
         facts = failure.data if has_crashed else {}
-        self.pump.page[ENDED] = CRASHED if has_crashed else EXITED
         self.names.pinned = stack_frames.of_traceback(error)
         text = " ".join(filter(None, [f"{message}.", hint, advice]))
-        self.crash = DebugError("failed", text, facts | {"crashed": has_crashed})
+        end_error = DebugError("failed", text, facts | {"crashed": has_crashed})
         stop = {"reason": "crash" if has_crashed else "exit", "message": message, **facts}
-        self.gate.pause("break", stop, EVERYONE)
+        with self.gate.lock:
+            self.gate.pause("break", stop, EVERYONE)
+            self.run_state.end(end_error, has_crashed=has_crashed)
         self.frame_times.end_run()
         if has_crashed:
             self.timeline.add("crash", facts["traceback"].rstrip(), "critical")
         else:
             self.timeline.add("quit", message)
         self.state_waiters.notify()
-        self.end_ticking(self.crash)
+        self.end_ticking(end_error)
 
     def end_ticking(self, error: DebugError) -> None:
         """Fail the requests that wait for ticks."""

@@ -66,7 +66,7 @@ class LineDebugger:
         self._patches = Patches()
         self._is_stale = False
         self._is_closed = False
-        core.breaks.on_removal = self._note_removal
+        core.breaks.removed.add(self._note_removal)
 
     # What is wanted
 
@@ -103,7 +103,7 @@ class LineDebugger:
         """Stop at whichever line of the app's comes next. Any thread may ask."""
         core = self._core
         self._require_a_client_elsewhere()
-        if core.names.stopped or core.crash is not None:
+        if core.run_state.is_at_line() or core.run_state.has_ended():
             return
         self._step = LineStep("into", [], core.gate.epoch, holder, "pause")
         if not self._hook.soon(core.diagnosis.owning_thread(), self.sync):
@@ -171,9 +171,8 @@ class LineDebugger:
         )
         self._hook.subscribe(NOTHING if self._is_closed else subscriptions)
         self._watch_uncaught(any(x.text == "uncaught" for x in self._others))
-        core.pump.periodic_hook = self._check_hook if every else None
-        if (step is not None) != (self._after_tick in (watchers := core.pump.watchers)):
-            (watchers.append if step else watchers.remove)(self._after_tick)
+        core.tick_events.periodic.set(self._check_hook, bool(every))
+        core.tick_events.end.set(self._after_tick, step is not None)
 
     def _after_tick(self, scope: Scope) -> None:
         if self._step is not None:

@@ -15,6 +15,7 @@ from .._core.loop.tape_hooks import Tape
 from .._core.pictures import hold
 from .._core.requests.inbox import Inbox
 from .._core.requests.tasks import WaitFor, Waiting
+from .._core.subscribers import Subscribers
 from .._engines.base import Adapter, Picture, is_version_1
 from .._engines.loaded import ADAPTERS
 from .._platform.patches import Patches
@@ -22,28 +23,32 @@ from .signals import after_handlers
 
 _TICKS_TO_HEED = 2  # a signal, whose handler may post an event that sets a flag
 _MOST_PARTS = 8  # of one frame, shown with an update each
-# A loop that looks for events this often and draws nothing is a menu that waits for a key.
+# A loop that polls for events this often and draws nothing is a menu that waits for a key.
 _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
 
 
 class FrameDriver:
-    """The `Loop` of every adapter, and the core's `Engine`. Only the game's thread uses it."""
+    """The frame hook: it turns the frames that an engine presents into sync points and ticks.
+
+    It is the `Loop` of every adapter, and the core's `EnginePort`. Only the game's thread uses it.
+    """
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self._gate = core.gate
         self._pump = core.pump
+        self._events = core.tick_events
         self.patches = Patches()
         self.headless = False
         self.clock: GameClock | None = None
         self.play_time: PlayTime | None = None
-        self.tape: Tape | None = None
         self.thread = get_ident()
-        self.inputs = Inputs(core.pump, self._device)
+        self.inputs = Inputs(core.tick_events, self._device)
         #: The one that presented last.
         self.adapter: Adapter | None = None
         self.expect_frames: Callable[[], None] = lambda: None
-        self.on_attach: Callable[[Adapter], None] = lambda adapter: None
+        #: Called with each adapter, once the game has imported its engine.
+        self.attached: Subscribers[Callable[[Adapter], None]] = Subscribers()
         self._is_framing = False
         self._polls = 0  # since the last frame
         self._parts = 0
@@ -54,14 +59,18 @@ class FrameDriver:
         self._kept: object = None
         self._wants_picture = False
 
+    @property
+    def tape(self) -> Tape | None:
+        return self._core.tape
+
     def watch_for(self, package: str, before: Callable[[], None] = lambda: None) -> None:
         def attach(module: Any) -> None:
             before()
             adapter = ADAPTERS[package](self, module)
             self.adapter = self.adapter or adapter
-            self._core.engine = self
-            self.on_attach(adapter)
-            self._core.names.offered = lambda: self.adapter.names() if self.adapter else {}
+            self._core.use_engine(self)
+            for subscriber in self.attached.all:
+                subscriber(adapter)
 
         self.patches.after_import(package, attach)
 
@@ -83,7 +92,7 @@ class FrameDriver:
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
         clock = self.clock
         if self._pump.idle_owner_id == get_ident() or self._follow_frames():
-            # One that comes with neither a look for events nor a wait is a part of the last.
+            # One that comes with neither a poll for events nor a wait is a part of the last.
             turned = self._polls or (clock is not None and clock.has_waited)
             self._parts = _MOST_PARTS if turned else self._parts - 1
             if turned or self._parts < 0:
@@ -126,20 +135,18 @@ class FrameDriver:
             self._kept = hold(read())
 
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
-        clock, tape = self.clock, self.tape
+        clock = self.clock
         if driven := self._gate.gated_by_engine():
             self._gate.gated_by = "hook"
         if clock is not None:
             clock.hold()
         try:
             self._is_framing = True
-            self._core.names.is_polling = flip is None and not is_version_1(tape)
-            if driven and tape is not None:
-                tape.begin_sync()
+            self._core.names.is_polling = flip is None and not is_version_1(self.tape)
+            if driven:
+                self._events.fire_sync_begin(True)
                 flip = self._await_tick(adapter, flip)
-                tape.end_sync()
-            elif driven:
-                flip = self._await_tick(adapter, flip)
+                self._events.fire_sync_end()
             elif self._wants_picture:
                 self._wants_picture = False
                 self.keep_picture(adapter)
@@ -149,7 +156,7 @@ class FrameDriver:
                 clock.release()
         self._polls = 0
         # A window's flip may wait for the screen.
-        if flip is not None and not (tape is not None and tape.fast_forwarding):
+        if flip is not None and not self._gate.run_state.is_fast_forwarding:
             flip()
         adapter.begin_frame()
 
@@ -185,7 +192,7 @@ class FrameDriver:
     def _let_heed(self, signal: str) -> None:
         """By a step, so that a game which does not end stays paused."""
         core = self._core
-        if core.crash is not None:
+        if core.run_state.has_ended():
             core.pump.quit_requested = True
         else:
             core.timeline.add("quit", f"{signal} came, and the game gets {_TICKS_TO_HEED} ticks")
@@ -209,7 +216,7 @@ class FrameDriver:
             self._close_asked()
 
     def _close_asked(self) -> None:
-        if self._core.crash is not None:
+        if self._core.run_state.has_ended():
             self._core.pump.quit_requested = True
         elif not self._core.pump.quit_requested:
             self._core.timeline.add("quit", "the window was asked to close")
@@ -220,6 +227,9 @@ class FrameDriver:
     def size(self) -> tuple[int, int] | None:
         return self.adapter.size() if self.adapter else None
 
+    def names(self) -> dict[str, Any]:
+        return self.adapter.names() if self.adapter else {}
+
     def send_close(self) -> bool:
         if self.adapter is None or self.clock is None:
             return False
@@ -227,13 +237,13 @@ class FrameDriver:
         return not self.gates_itself()
 
     def capture(self) -> Picture | None:
-        adapter, kept = self.adapter, self._kept
+        adapter, kept, run_state = self.adapter, self._kept, self._core.run_state
         read = adapter.picture() if adapter else None
         if adapter is None or read is None:
             return None if kept is None else lambda: kept
         if self._is_fresh or not adapter.is_picture_fleeting():
             return read
-        if self.gates_itself() and self._core.crash is None and not self._core.names.stopped:
+        if self.gates_itself() and not (run_state.has_ended() or run_state.is_at_line()):
             return self._at_next_flip
         return read if kept is None else lambda: kept
 

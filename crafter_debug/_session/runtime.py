@@ -12,12 +12,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from .._core import handlers
 from .._core.core import Core
-from .._core.handlers import HANDLERS
 from .._core.registry import Registry
 from .._core.requests.request import Request
 from .._discovery.descriptor import announce, explaining_failure, withdraw
-from .._discovery.vitals import GENERATION, PAUSED, SharedPage, new_page
+from .._discovery.vitals import GENERATION, SharedPage, new_page
 from .._engines import loaded as engines
 from .._linedebug.debugger import LineDebugger
 from .._protocol.limits import MAX_NAME
@@ -47,7 +47,10 @@ def name_of(script: Path) -> str:
 
 
 class SessionRuntime:
-    """The core's `HostServices`. Clients connect at once, and are heard after `start_serving`."""
+    """An open session: a core with its socket, descriptor, captured output and frame hook.
+
+    It is the core's `HostServices`. Clients connect at once, and are heard after `start_serving`.
+    """
 
     #: The one that `run` opened, which a session of the game's own adopts.
     launcher_runtime: ClassVar[SessionRuntime | None] = None
@@ -79,12 +82,14 @@ class SessionRuntime:
         self._ending: dict[str, Any] = {}
         with contextlib.ExitStack() as undo:
             token = session_state.token if session_state else secrets.token_hex(32)
-            self.core = Core(token, calls.registry.copy(), self, HANDLERS)
+            self.core = Core(token, calls.registry.copy(), self)
             undo.callback(self._release)
             undo.callback(self.core.close)
             if session_state is not None:
                 self._inherit(session_state)
-            self.line_debugger = self.core.line_debugger = LineDebugger(self.core)
+            self.line_debugger = LineDebugger(self.core)
+            self.core.use_line_debugger(self.line_debugger)
+            handlers.register(self.core)
             undo.callback(self.line_debugger.close)
             self.driver = FrameDriver(self.core)
             undo.callback(self.driver.patches.undo)
@@ -107,7 +112,7 @@ class SessionRuntime:
 
     def _inherit(self, session_state: SessionState) -> None:
         core = self.core
-        core.pump.page[GENERATION] = core.gate.generation = session_state.generation
+        core.run_state.page[GENERATION] = core.gate.generation = session_state.generation
         core.timeline.count_from(session_state.last_seq)
         core.names.handles.made, core.breaks.made = (
             session_state.handles_made,
@@ -124,8 +129,8 @@ class SessionRuntime:
                 self.id, session_state.page if session_state else None
             )
         undo.callback(shared.close)
-        undo.callback(self._move_page, new_page())
-        self._move_page(shared.page)
+        undo.callback(self.core.run_state.move_page, new_page())
+        self.core.run_state.move_page(shared.page)
         self._server = server = Server(
             self.core, port, session_state.sockets if session_state else None
         )
@@ -158,18 +163,12 @@ class SessionRuntime:
             listener, [connection.export_state() for connection in server.inherited_connections]
         )
         self._flush_briefly(self._output.close if self._output else None)
-        self._move_page(new_page())
-        (page := self._shared.page)[:] = new_page()
-        page[PAUSED], page[GENERATION] = True, (generation := core.gate.generation + 1)
+        core.run_state.leave_page_to(generation := core.gate.generation + 1)
         identity = self.name, self.has_default_name, core.token, generation
         counts = core.timeline.last_seq, core.names.handles.made, core.breaks.made
         return SessionState(
             *identity, sockets, self._shared.descriptor, *counts
         ), server.inherited_connections
-
-    def _move_page(self, page: memoryview[float]) -> None:
-        page[:] = self.core.pump.page
-        self.core.pump.page = page
 
     def _announce(self) -> None:
         if self.port is None:
@@ -240,11 +239,12 @@ class SessionRuntime:
         self.core.registry.reset_to(calls.registry)
         self.core.gate.gated_by = "hook to come"
 
-    # Surroundings
+    # What the core asks
 
     def identity(self) -> dict[str, Any]:
         adapter, gate = self.driver.adapter, self.core.gate
-        lacks_frame = gate.gated_by_engine() and not (gate.frame or gate.at or gate.generation)
+        has_begun = gate.frame or gate.run_state.is_at_line() or gate.generation
+        lacks_frame = gate.gated_by_engine() and not has_begun
         notice = (_NO_FRAME_YET if adapter else _NO_HOOK) if lacks_frame else None
         return {
             "id": self.id,
@@ -260,6 +260,9 @@ class SessionRuntime:
 
     def as_picture(self, captured: object) -> object:
         return engines.as_picture(captured)
+
+    def serve_until(self, done: Callable[[], bool]) -> None:
+        self.driver.serve_until(done)
 
     def tell_quit(self) -> None:
         if self.on_quit is not None:

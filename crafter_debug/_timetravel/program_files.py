@@ -19,7 +19,9 @@ from .._platform.patches import Patches, note_lasting
 class ProgramFiles:
     """The game's own source files, and the text that each had when it was loaded."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(
+        self, folder: Path, on_load: Callable[[str, int], None] = lambda module, digest: None
+    ) -> None:
         self.folder = folder
         #: Whether a file is the game's own code.
         self.is_own = own_file_test(folder)
@@ -29,7 +31,7 @@ class ProgramFiles:
         self.frozen: dict[str, bytes] = {}
         #: The names of the loaded modules, as they come.
         self.modules = {"__main__": None}
-        self.on_load: Callable[[str, int], None] = lambda module, digest: None
+        self._on_load = on_load
 
     def globals_of(self, module: str) -> dict[str, Any] | None:
         """The globals of one of `modules`."""
@@ -61,5 +63,5 @@ class ProgramFiles:
             linecache.cache[file] = (len(text), None, decode_source(text).splitlines(True), file)
         self.loaded[file] = text
         self.modules[module] = None
-        self.on_load(module, zlib.crc32(text.replace(b"\r\n", b"\n")))
+        self._on_load(module, zlib.crc32(text.replace(b"\r\n", b"\n")))
         return text

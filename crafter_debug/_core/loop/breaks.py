@@ -15,8 +15,9 @@ from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Expression, Scope
 from ..faults import Faults
 from ..gate import EVERYONE
+from ..subscribers import Subscribers
 from ..timeline import Timeline
-from .pump import Watcher
+from .tick_events import Watcher
 
 _UNSEEN: Any = object()
 
@@ -34,6 +35,8 @@ class Entry(Protocol):
 
 @dataclass(eq=False)
 class Condition:
+    """A break that fires when an expression becomes true, or when its value changes."""
+
     params: AddBreak
     kind: Literal["when", "on_change"]
     expression: Expression
@@ -64,21 +67,24 @@ class Condition:
         return comparable(scope.run(self.expression.code))
 
 
-class Breaks:
+class BreakTable:
+    """A session's breaks of every kind, by id. It tests the conditions after each tick."""
+
     def __init__(
         self,
         timeline: Timeline,
         faults: Faults,
-        watchers: list[Watcher],
+        tick_end: Subscribers[Watcher],
         stop: Callable[[dict[str, Any], Hashable, str], None],
         notify: Callable[[], None],
     ) -> None:
-        self._watchers = watchers
+        self._tick_end = tick_end
         self._timeline = timeline
         self._faults = faults
         self._stop = stop
         self._notify = notify
-        self.on_removal: Callable[[], None] = lambda: None
+        #: Called after a break is removed, on whichever thread removed it.
+        self.removed: Subscribers[Callable[[], None]] = Subscribers()
         self.made = 0
         # A client's leaving removes entries from another thread, so readers take a copy.
         self.table: dict[int, Entry] = {}
@@ -113,8 +119,7 @@ class Breaks:
         self.enter(added, id)
         if added.error is not None:
             self._timeline.add("break", _raised(added), "error")
-        if self._check_all not in self._watchers:
-            self._watchers.append(self._check_all)
+        self._tick_end.add(self._check_all)
         return {**added.describe(), "value": snapshot(value)}
 
     def remove(self, break_id: int) -> None:
@@ -129,15 +134,16 @@ class Breaks:
 
     def _drop(self, break_id: int) -> None:
         self.table.pop(break_id, None)
-        self.on_removal()
+        for subscriber in self.removed.all:
+            subscriber()
         self._notify()
 
     def _conditions(self) -> list[Condition]:
         return [each for each in list(self.table.values()) if type(each) is Condition]
 
     def _retire_if_empty(self) -> None:
-        if not self._conditions() and self._check_all in self._watchers:
-            self._watchers.remove(self._check_all)
+        if not self._conditions():
+            self._tick_end.discard(self._check_all)
 
     def _check_all(self, scope: Scope) -> None:
         if not (conditions := self._conditions()):
@@ -146,7 +152,7 @@ class Breaks:
             self._check(each, scope)
 
     def check_changes(self, scope: Scope) -> None:
-        """After a request has edited the app, so that the next tick is not blamed for it."""
+        """After a request has changed the app, so that the next tick is not blamed for it."""
         for each in self._conditions():
             if each.kind == "on_change":
                 self._check(each, scope, " (by a request, between ticks)")

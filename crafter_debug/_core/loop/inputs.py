@@ -12,7 +12,7 @@ from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..evaluation.expressions import Scope
 from .keys import MODIFIERS, keys_to_type, text_of
-from .pump import Pump
+from .tick_events import TickEvents
 
 Point = tuple[int, int]
 
@@ -33,12 +33,14 @@ class Device(Protocol):
 
 
 class KeyOrButton(NamedTuple):
+    """A key or a mouse button, by name."""
+
     name: str
     is_button: bool = False
 
 
 class Action(NamedTuple):
-    """On the script's tick `at`, move the mouse, then hold `controls` for `ticks`."""
+    """On its sequence's tick `at`, move the mouse, then hold `controls` for `ticks`."""
 
     at: int
     controls: tuple[KeyOrButton, ...] = ()
@@ -48,8 +50,10 @@ class Action(NamedTuple):
 
 @dataclass(eq=False)
 class InputSequence:
+    """The actions of one request, and how far they have been played."""
+
     actions: deque[Action]
-    #: Its ticks so far. Below 0 while it waits for earlier scripts.
+    #: Its ticks so far. Below 0 while it waits for earlier sequences.
     age: int = 0
     #: Each with the age at which it comes up.
     holding: list[tuple[float, KeyOrButton]] = field(default_factory=list)
@@ -89,8 +93,10 @@ def dragging(start: Point, end: Point, ticks: int, button: str) -> list[Action]:
 
 
 class Inputs:
-    def __init__(self, pump: Pump, device: Callable[[], Device]) -> None:
-        self._pump = pump
+    """The scheduled input sequences, which it plays on an engine's `Device` tick by tick."""
+
+    def __init__(self, events: TickEvents, device: Callable[[], Device]) -> None:
+        self._events = events
         self._device = device
         self._sequences: list[InputSequence] = []
         self._down: Counter[KeyOrButton] = Counter()
@@ -106,9 +112,8 @@ class Inputs:
     def play_next(self, sequence: InputSequence) -> None:
         """On the coming tick, whatever else is scheduled."""
         self._sequences.append(sequence)
-        if self._after_tick not in self._pump.watchers:
-            self._pump.watchers.append(self._after_tick)
-            self._pump.before_tick.append(self._before_tick)
+        self._events.end.add(self._after_tick)
+        self._events.begin.add(self._before_tick)
 
     def play_in_turn(self, sequence: InputSequence) -> None:
         """As soon as it cannot be mixed up with earlier input. Other keys are pressed beside it."""
@@ -148,10 +153,10 @@ class Inputs:
             return
         played, self._playing = self._playing, None
         self._device().end_tick()
-        # One tick later than the last script, since its release belongs to this one.
+        # One tick later than the last sequence, since its release belongs to this one.
         if not played and not self._sequences:
-            self._pump.watchers.remove(self._after_tick)
-            self._pump.before_tick.remove(self._before_tick)
+            self._events.end.discard(self._after_tick)
+            self._events.begin.discard(self._before_tick)
         for sequence in played:
             sequence.age += 1
             self._release(sequence, sequence.age)
@@ -165,7 +170,7 @@ class Inputs:
 
     def _change(self, control: KeyOrButton, *, down: bool) -> None:
         self._down[control] += 1 if down else -1
-        if self._down[control] != down:  # Another script holds it too.
+        if self._down[control] != down:  # Another sequence holds it too.
             return
         self._down = +self._down
         modifiers = {MODIFIERS[each.name] for each in self._down if each.name in MODIFIERS}

@@ -9,69 +9,66 @@ from collections.abc import Callable, Iterator
 from threading import get_ident
 from time import perf_counter
 
-from ..._discovery import vitals
-from ..._discovery.vitals import FRAME, PAUSED, RING, SERVING_UNTIL, TICK
+from ..._discovery.vitals import FRAME, RING, SERVING_UNTIL, TICK
 from ..._protocol.limits import MAX_STEPS_PER_FRAME
 from ..evaluation.expressions import Scope
 from ..evaluation.name_resolver import NameResolver
-from ..faults import Faults
 from ..gate import Gate
 from ..requests.pending import PendingRequests
 from ..requests.request import Request
 from ..requests.tasks import Tasks
 from .gil_yield import GilYielder
+from .tick_events import TickEvents
 
-#: Looks at the app after a tick.
-Watcher = Callable[[Scope], None]
-
-KEEP_ALIVE = 0.05  # seconds between two looks at a paused window
+KEEP_ALIVE = 0.05  # seconds between two polls of a paused window
 _IDLE_SAMPLE = 8  # Timing every idle pump would add a sixth to its cost.
 _SECONDS_WHEN_RUNNING = 0.002
 _SECONDS_WHEN_PAUSED = 0.05  # A paused window must still answer its user.
 
 
 class Pump:
-    """Only the owning thread writes these fields. Others may read the public ones."""
+    """Serves the queued requests once a frame, admits ticks, and fires their events.
+
+    The thread that pumps first is the *owning thread*. Only it writes these fields. Others may
+    read the public ones.
+    """
 
     def __init__(
         self,
         gate: Gate,
         requests: PendingRequests,
         tasks: Tasks,
+        events: TickEvents,
         names: NameResolver,
         run: Callable[[Request], None],
         gil_yielder: GilYielder,
-        faults: Faults,
     ) -> None:
         self._gate = gate
+        self._run_state = gate.run_state
         self._lock = gate.lock
         self._requests = requests
         self._mailbox = requests.mailbox
         self._deferred_steps = requests.deferred_steps
         self._tasks = tasks
         self._active = tasks.active
+        self._events = events
+        self._watchers, self._before_tick = events.end.all, events.begin.all
+        self._periodic = events.periodic.all
         self._names = names
         self._run = run
         self._gil_yielder = gil_yielder
-        self._faults = faults
         self._yield_due = 0.0
 
         self.owner: threading.Thread | None = None
         # The owner's id while it is outside the library: one comparison then rules out a
         # first pump, a second thread and a nested pump.
         self.idle_owner_id: int | None = None
-        self.watchers: list[Watcher] = []
-        #: Run, perhaps more than once, before a tick that watchers will see.
-        self.before_tick: list[Callable[[], None]] = []
-        #: Run every few frames, the first included.
-        self.periodic_hook: Callable[[], None] | None = None
         self._watched_tick = 0
         self._noted_in = -1
         #: The frame in which a request last changed the app.
         self.mutated_in = -1
         self.quit_requested = False
-        #: Tries briefly to take in a request on this thread, and says whether it did.
-        self.fetch: Callable[[], bool] = lambda: False
+        self._fetchers: list[Callable[[], bool]] = []
         #: False where the client is on this very thread, so that no request could come.
         self.may_wait = True
         #: To run once the request at hand is answered.
@@ -80,35 +77,44 @@ class Pump:
         self.client_code_runs = 0
         #: Whether the pump that is at work has waited for requests.
         self.has_slept = False
-        self.page = vitals.new_page()
         self.costs: deque[float] = deque(maxlen=RING)
+
+    def add_fetcher(self, fetch: Callable[[], bool]) -> None:
+        """`fetch` tries briefly to take in a request on this thread, and says whether it did."""
+        self._fetchers.append(fetch)
+
+    def _fetch(self) -> bool:
+        return any(fetch() for fetch in self._fetchers)
+
+    def never_wait(self) -> None:
+        """For a session whose client is on the owning thread."""
+        self.may_wait = False
 
     def pump(self, wait: float) -> None:
         if get_ident() != self.idle_owner_id and not self._claim():
             return
-        gate, page = self._gate, self.page
+        gate, page = self._gate, self._run_state.page
         gate.frame = frame = gate.frame + 1
         page[frame % RING] = began = perf_counter()
         page[FRAME] = frame
         page[TICK] = gate.tick
         is_idle = not (self._active or self._deferred_steps or wait)
-        if self._mailbox or self.watchers or not (is_idle or self._tasks.only_step()):
+        if self._mailbox or self._watchers or not (is_idle or self._tasks.only_step()):
             began += self._work(began, wait)
             self.costs.append(perf_counter() - began)
         elif frame % _IDLE_SAMPLE == 1:
             self.costs.extend([perf_counter() - began] * _IDLE_SAMPLE)
-        if self.periodic_hook is not None and frame % _IDLE_SAMPLE == 1:
-            with self._faults.contained("keeping the breakpoints current"):
-                self.periodic_hook()
+        if self._periodic and frame % _IDLE_SAMPLE == 1:
+            self._events.fire_periodic()
         if began > self._yield_due:
             self._yield_due = self._gil_yielder.maybe_yield(began)
 
     def advance(self) -> bool:
-        if self.watchers:
+        if self._watchers:
             self._between_ticks()
         gate = self._gate
         gate.is_admitting = True
-        if gate.paused:
+        if self._run_state.paused:
             gate.is_admitting = False
             return gate.take(1) == 1
         gate.tick += 1
@@ -116,9 +122,9 @@ class Pump:
         return True
 
     def take_steps(self, most: int = MAX_STEPS_PER_FRAME) -> int:
-        if self.watchers:
+        if self._watchers:
             self._between_ticks()
-        return self._gate.take_batch(1 if self.watchers else most)
+        return self._gate.take_batch(1 if self._watchers else most)
 
     def is_inside(self) -> bool:
         """Whether the caller is code that the pump or the gate is running."""
@@ -136,17 +142,17 @@ class Pump:
 
     def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
         """While `inside`, in the middle of a frame: until the game may go on."""
-        page, gate, looked_at = self.page, self._gate, perf_counter()
+        page, gate, polled_at = self._run_state.page, self._gate, perf_counter()
         page[TICK] = gate.tick
         while True:
             page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
             self._serve(new_frame=False)
             if not gate.is_closed() or self.quit_requested or self._requests.closed:
                 return
-            if (self._requests.on_hold or not self._mailbox) and not self.fetch():
+            if (self._run_state.is_seeking() or not self._mailbox) and not self._fetch():
                 self._requests.wakeup.wait(KEEP_ALIVE)
-            if perf_counter() - looked_at > KEEP_ALIVE:
-                looked_at = perf_counter()
+            if perf_counter() - polled_at > KEEP_ALIVE:
+                polled_at = perf_counter()
                 keep_alive()
 
     def take_over(self) -> bool:
@@ -159,7 +165,8 @@ class Pump:
 
     def after_fork_in_child(self) -> None:
         """In a forked child: no thread there is the owner, and the page is the parent's."""
-        self.owner, self.idle_owner_id, self.page = threading.Thread(), None, vitals.new_page()
+        self.owner, self.idle_owner_id = threading.Thread(), None
+        self._run_state.after_fork_in_child()
 
     def is_for_caller(self) -> bool:
         """Whether a pump here and now would do its work."""
@@ -178,7 +185,7 @@ class Pump:
         return False
 
     def _between_ticks(self) -> None:
-        is_due = self._gate.tick != self._watched_tick or self.before_tick
+        is_due = self._gate.tick != self._watched_tick or self._before_tick
         if is_due and (owner := self.idle_owner_id) == get_ident():
             try:
                 self.idle_owner_id = None
@@ -189,12 +196,8 @@ class Pump:
                 self._do_afterwards()
 
     def _prepare_tick(self) -> None:
-        if self.before_tick and not self._gate.is_closed():
-            for prepare in self.before_tick.copy():
-                try:
-                    prepare()
-                except Exception as error:
-                    self._faults.report(error, "preparing a tick")
+        if self._before_tick and not self._gate.is_closed():
+            self._events.fire_begin()
 
     def _watch(self, *, anyway: bool = False) -> None:
         """Show the tick that has just finished to the watchers, once."""
@@ -202,13 +205,8 @@ class Pump:
         self.client_code_runs += 1
         if tick != self._watched_tick or anyway:
             self._watched_tick = tick
-            if self.watchers:
-                scope = Scope(self._names)
-                for watcher in self.watchers.copy():
-                    try:
-                        watcher(scope)
-                    except Exception as error:
-                        self._faults.report(error, "watching a tick")
+            if self._watchers:
+                self._events.fire_end(Scope(self._names))
 
     def _work(self, began: float, wait: float) -> float:
         """Returns the time spent asleep."""
@@ -216,15 +214,14 @@ class Pump:
         try:
             self.idle_owner_id = None
             # The gate cannot see the ticks of a running host that never calls advance().
-            self._watch(anyway=not (gate.paused or gate.sees_ticks()))
+            self._watch(anyway=not (self._run_state.paused or gate.sees_ticks()))
             self._serve(new_frame=True)
             slept = self._wait_for_requests(began + wait) if wait and self.may_wait else 0.0
-            if self.before_tick:
+            if self._before_tick:
                 self._prepare_tick()
             return slept
         finally:
             self.idle_owner_id, self.has_slept = owner, False
-            self.page[PAUSED] = gate.paused
             if self.afterwards:
                 self._do_afterwards()
 
@@ -238,9 +235,9 @@ class Pump:
             self._run(request)
             self._do_afterwards()
             if self.mutated_in == self._gate.frame and self._tasks.owe_a_frame():
-                break  # A picture of the edit is due before anything else happens.
+                break  # A picture of the change is due before anything else happens.
             if perf_counter() - began >= (
-                _SECONDS_WHEN_PAUSED if self._gate.paused else _SECONDS_WHEN_RUNNING
+                _SECONDS_WHEN_PAUSED if self._run_state.paused else _SECONDS_WHEN_RUNNING
             ):
                 break
 
@@ -251,15 +248,15 @@ class Pump:
     def _wait_for_requests(self, until: float) -> float:
         slept = 0.0
         while self._may_sleep() and (now := perf_counter()) < until:
-            if self._requests.on_hold or not (self._mailbox or self._deferred_steps):
-                self.page[PAUSED], self.page[SERVING_UNTIL] = True, until
+            if self._run_state.is_seeking() or not (self._mailbox or self._deferred_steps):
+                self._run_state.page[SERVING_UNTIL] = until
                 try:
-                    if not self.fetch():
+                    if not self._fetch():
                         self._requests.wakeup.wait(until - now)
                 finally:
-                    self.page[SERVING_UNTIL] = woke_at = perf_counter()
+                    self._run_state.page[SERVING_UNTIL] = woke_at = perf_counter()
                 slept, self.has_slept = slept + woke_at - now, True
-            if self._gate.paused:
+            if self._run_state.paused:
                 self._serve(new_frame=False)
         return slept
 

@@ -53,6 +53,8 @@ def main(argument: str, preloaded: set[str]) -> None:
 
 
 class _Runner:
+    """One process of a game under `run`: its session, its tape, and what happens at its end."""
+
     def __init__(self, context: LaunchContext) -> None:
         self._context = context
         self._options = options = context.options
@@ -77,8 +79,8 @@ class _Runner:
         if options.record or options.replay:
             self._record(context, seek_state)
         else:
-            for kind in (ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why):
-                self._core.handlers[kind] = _refuse_without_tape
+            need_a_tape = ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why
+            self._core.handlers.add(_refuse_without_tape, *need_a_tape)
         runtime.driver.patches.wrap(os, "_exit", self._exit_at_once)
         for name in ("execv", "execve"):
             runtime.driver.patches.wrap(os, name, self._exec)
@@ -120,7 +122,7 @@ class _Runner:
         runtime.before_forced_exit = saves.finish_before_exit
         runtime.before_exit += [
             queries.end_all,
-            lambda: policy.recorder.finish("cut"),
+            lambda: policy.tape.finish("cut"),
             policy.recorder.writer.close,
             saves.keep_at_end,
             tape_files.clean_up,
@@ -151,7 +153,7 @@ class _Runner:
 
     def _check_at_end(self) -> None:
         if self._policy is not None and not program.other_threads():
-            self._policy.recorder.check_at_end()
+            self._policy.tape.check_at_end()
 
     def _failed(self, error: BaseException) -> None:
         error.__traceback__ = _without_ours(error.__traceback__)
@@ -166,12 +168,12 @@ class _Runner:
 
     def _exited(self, exit: SystemExit) -> None:
         self._end = program.end_of(exit)
-        recorder = self._policy and self._policy.recorder
+        replayer = self._policy and self._policy.tape.replayer
         # A seek or a replay that ended the process would leave nothing to ask, fix and seek with.
         is_taped = (
-            recorder
-            and recorder.replaying
-            and (recorder.fast_forwarding or recorder.is_due_to_exit())
+            replayer
+            and replayer.is_replaying
+            and (self._core.run_state.is_fast_forwarding or replayer.is_due_to_exit())
         )
         if is_taped and self._will_hold() and not program.other_threads():
             status, tick = self._end.status, self._core.gate.tick
@@ -260,7 +262,7 @@ class _Runner:
             return
         self._finish()
         if policy is not None:
-            policy.recorder.release()
+            policy.tape.release()
         # What the finalizers of a game that is run again write must be kept too, so they run now.
         is_run_again = policy is not None and policy.interceptors.overlay is not None
         if is_run_again:
@@ -278,7 +280,7 @@ class _Runner:
             finalization.after_finalizers += last_steps
 
 
-def _refuse_without_tape(core: object, request: Request, params: ops.Params) -> NoReturn:
+def _refuse_without_tape(request: Request, params: ops.Params) -> NoReturn:
     message = f"`{params.op}` is not supported without a tape. Run the game without --no-record."
     raise DebugError("unsupported", message)
 

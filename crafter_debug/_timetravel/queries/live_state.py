@@ -47,7 +47,7 @@ class LiveStateReader:
     def __init__(self, core: Core, recorder: Recorder) -> None:
         self._core = core
         self._recorder = recorder
-        core.handlers[_Look] = self._look
+        core.handlers.add(self._look, _Look)
 
     def read(self, exprs: list[str]) -> LiveState:
         """Not on the owning thread, which it waits for."""
@@ -64,7 +64,8 @@ class LiveStateReader:
     def _recording(self) -> LiveState:
         return LiveState(*self._recorder.so_far())
 
-    def _look(self, core: Core, request: Request, params: _Look) -> None:
+    def _look(self, request: Request, params: _Look) -> None:
+        core = self._core
         bindings: Bindings = {}
         values = {}
         with core.names.in_stack_frame(None) if core.names.stopped else contextlib.nullcontext():
@@ -73,6 +74,6 @@ class LiveStateReader:
                     value = core.scope(bindings).run(core.compile(text).code)
                     # What the engine says of its devices is no part of the game's state.
                     asks_engine = any(f"{package}." in text for package in RECORDED_PACKAGES)
-                    if not core.names.stopped and not asks_engine:
+                    if not core.run_state.is_at_line() and not asks_engine:
                         values[text] = to_wire(value_to_compare(value))
         params.found.append(self._recording()._replace(bindings=bindings, values=values))

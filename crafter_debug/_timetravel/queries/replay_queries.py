@@ -26,8 +26,9 @@ from ..._protocol.limits import PROGRESS_PERIOD
 from ..._protocol.messages import error_map
 from ..._values.shapes import class_name, is_opaque
 from ..._values.snapshots import comparable, error_value, same, snapshot
+from ..game_tape import TapeListener
 from ..interceptors import UNKNOWN_CAUSE, Interceptors
-from ..recorder import Divergence, RecorderListener
+from ..replayer import Divergence
 from ..tape import writer
 from ..tape.records import Segment
 from .changed_files import ChangedFiles
@@ -97,7 +98,7 @@ def _visible(value: object) -> Any:
     return comparable(value)
 
 
-class ReplayQuery(RecorderListener):
+class ReplayQuery(TapeListener):
     """Looks at the game at each stop, sends its answer down `pipe`, and ends the process.
 
     What is asked about may lie where the tape's checks do not look, and differ unnoticed. So unless
@@ -114,7 +115,7 @@ class ReplayQuery(RecorderListener):
         self._ticks = spec.ticks
         self._live_values = from_wire(spec.live_values) if spec.live_values else {}
         self._bindings = spec.bindings
-        self._taped = TapedValues(interceptors.recorder, spec.bindings or {})
+        self._taped = TapedValues(interceptors.tape, spec.bindings or {})
         self._is_on_tape = True
         assert interceptors.overlay is not None
         self._changed_files = ChangedFiles(spec.began_at, interceptors.overlay)
@@ -122,9 +123,9 @@ class ReplayQuery(RecorderListener):
         self._due = 0.0
         #: How many stretches have run.
         self._stops = 0
-        interceptors.recorder.listener = self
-        interceptors.recorder.fast_forwarding = True
-        interceptors.recorder.writer.abandon()
+        interceptors.tape.add_listener(self)
+        core.run_state.begin_fast_forward()
+        interceptors.tape.recorder.writer.abandon()
         interceptors.files.frozen = spec.sources
 
     def look(self, scope: Scope, edit: str | None) -> None:
@@ -136,7 +137,7 @@ class ReplayQuery(RecorderListener):
     def so_far(self) -> dict[str, Any]:
         return {}
 
-    def stopped(self) -> None:
+    def synced(self) -> None:
         self._look(None)
         self._stops += 1
         self.report()
@@ -368,10 +369,8 @@ class FindWritingLine(FindChangeTick):
 
     def going_on(self) -> None:
         if self._stops == self._asked["segment"] and not self._asked["is_edit"]:
-            mutations = self._interceptors.recorder.mutations
-            self._probe = mutations.probe
-            mutations.probe({})  # There is one tracer, so it serves both.
-            mutations.probe = lambda probes: None
+            mutations = self._interceptors.tape.mutations
+            mutations.suspend_probes()  # There is one tracer, so it serves both.
             is_own = self._interceptors.files.is_own
             self._tracer = WriteTracer(
                 self._core, self._asked, self._bindings, is_own, self.report, mutations
@@ -381,7 +380,7 @@ class FindWritingLine(FindChangeTick):
     def look(self, scope: Scope, edit: str | None) -> None:
         if self._tracer is not None:
             self._lines, self._tracer = self._tracer.stop(), None
-            self._interceptors.recorder.mutations.probe = self._probe
+            self._interceptors.tape.mutations.resume_probes()
             if self._asked["is_on_tape"]:
                 self._send_last(result=self._lines)
         if not self._asked["is_on_tape"]:

@@ -49,19 +49,19 @@ class QueryService:
         self._began_at = real_time()
         self._room = threading.Semaphore(MAX_QUERIES)
         self._processes: set[subprocess.Popen[bytes]] = set()
-        core.handlers[ops.History] = self._history
-        core.handlers[ops.Why] = self._why
+        core.handlers.add(self._history, ops.History)
+        core.handlers.add(self._why, ops.Why)
 
     def end_all(self) -> None:
         for process in self._processes.copy():
             end_group(process)
 
-    def _history(self, core: Core, request: Request, params: ops.History) -> object:
-        policy = self._policy
+    def _history(self, request: Request, params: ops.History) -> object:
+        core, policy = self._core, self._policy
         policy.require_tape(params.op)
         now = policy.recorder.last_tick
         # The ticks that it has yet to follow are a past too, unless it is known to differ.
-        last = now if policy.recorder.divergence else max(now, policy.last_tick())
+        last = now if policy.tape.divergence else max(now, policy.last_tick())
         end = now if params.to_tick is None else params.to_tick
         start = min(1, end) if params.from_tick is None else params.from_tick
         if max(start, end) > last:
@@ -83,14 +83,15 @@ class QueryService:
 
         return self._begin(request, params, end, params.exprs, sample)
 
-    def _why(self, core: Core, request: Request, params: ops.Why) -> object:
+    def _why(self, request: Request, params: ops.Why) -> object:
+        core = self._core
         self._policy.require_tape(params.op)
         became = None if params.became is None else condition_of(params.expr, params.became)
         for text in filter(None, (params.expr, became)):
             core.compile(text)
         query = {"expr": params.expr, "became": became}
         last, tick = self._policy.recorder.last_tick, core.gate.tick
-        is_stuck = core.names.stopped or core.diagnosis.since_pump() > STALLED_AFTER
+        is_stuck = core.run_state.is_at_line() or core.diagnosis.since_pump() > STALLED_AFTER
         left_out: dict[str, Any] = {"unfinished": tick if is_stuck and tick > last else None}
 
         def find(ask: Ask) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Saves:
 
         With `force`, such a file is named on the terminal instead.
         """
-        if at_line := bool(self._core.names.stopped):
+        if at_line := self._core.run_state.is_at_line():
             seconds = min(seconds, _SECONDS_AT_A_LINE)
         if not (unfinished := self._writes.hold_writers(self._tick_in_progress, seconds)):
             return
@@ -51,8 +51,8 @@ class Saves:
 
     def _tick_in_progress(self) -> int | None:
         core, recorder = self._core, self._policy.recorder
-        if core.crash is not None or (
-            recorder.is_at_sync_point and not recorder.mutations.is_mutating
+        if core.run_state.has_ended() or (
+            recorder.is_at_sync_point and not self._policy.tape.mutations.is_mutating
         ):
             return None
         return core.gate.tick

@@ -1,4 +1,4 @@
-"""`seek`, `rewind` and `restart`: the process execs itself, and follows its tape to a tick.
+"""`seek`, `rewind` and `restart`: the process execs itself, and replays its tape to a tick.
 
 The pid stays, and so does every socket, so the next generation answers the very request.
 """
@@ -17,9 +17,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ..._core.core import Core
 from ..._core.gate import EVERYONE, StepBudget
-from ..._core.handlers.tick_helpers import Progress, holding_gate
+from ..._core.handlers.tick_helpers import Progress, TickParts, holding_gate
 from ..._core.requests.inbox import Inbox
 from ..._core.requests.request import Request
 from ..._core.requests.tasks import DEFERRED, WaitFor, Waiting
@@ -43,6 +42,8 @@ _SECONDS_FOR_A_TICK = 0.5  # to finish, before it is taken to hang
 
 
 class _Break(Struct):
+    """A break, as it is handed to the next generation."""
+
     id: int
     params: dict[str, Any]
     hits: int
@@ -51,6 +52,8 @@ class _Break(Struct):
 
 
 class SeekState(Struct):
+    """All that a seek hands across the exec, in a file that the next generation takes."""
+
     session_state: SessionState
     tape: bytes
     home: bytes
@@ -76,11 +79,15 @@ class SeekState(Struct):
 
 
 class _Arrival(ops.Params):
+    """The parameters under which the next generation carries the seek's request on."""
+
     op = "seek"
     lane = ops.Lane.LATER
 
 
 class SeekService:
+    """Both halves of a seek: the restart in the old generation, and the fast-forward in the new."""
+
     def __init__(
         self,
         runtime: SessionRuntime,
@@ -95,21 +102,20 @@ class SeekService:
         self._policy = policy
         self._saves = saves
         self._before_exec = before_exec
-        self._leaving = threading.Lock()
         #: Those of the last generation, which are set once the game is where it should be.
         self._breaks: list[tuple[_Break, Hashable]] = []
         self._speed: float | None = None
-        for kind in (ops.Seek, ops.Rewind, ops.Restart):
-            self._core.handlers[kind] = self._seek
+        self._core.handlers.add(self._seek, ops.Seek, ops.Rewind, ops.Restart)
 
     # The old generation
 
-    def _seek(self, core: Core, request: Request, params: ops.Rerun) -> object:
+    def _seek(self, request: Request, params: ops.Rerun) -> object:
+        core = self._core
         self._policy.require_tape(params.op)
         self._target(params)
         self._policy.require_consent(params.allow_side_effects)
         folder = self._policy.tape_files.scratch()
-        if not self._leaving.acquire(blocking=False):
+        if not core.run_state.begin_restart():
             raise DebugError("busy", "Another seek has just begun. Try again when it is done.")
         # Not on the owning thread, which may be stuck, nor on the socket's, which must be stopped.
         leave = threading.Thread(
@@ -118,7 +124,11 @@ class SeekService:
             name="crafter-debug seek",
             daemon=True,
         )
-        leave.start()
+        try:
+            leave.start()
+        except RuntimeError:
+            core.run_state.cancel_restart()
+            raise
         return DEFERRED
 
     def _target(self, params: ops.Rerun) -> int:
@@ -133,10 +143,9 @@ class SeekService:
 
     def _stop_game(self, request: Request, params: ops.Rerun) -> int | None:
         """Returns the tick to go to. With None the seek has failed, and the game is as it was."""
-        core, recorder, was_on_hold = self._core, self._policy.recorder, self._core.requests.on_hold
-        core.requests.on_hold = True
+        core, recorder = self._core, self._policy.recorder
         core.pause("seeking", f"stopped for `{params.op}`", request)
-        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.names.stopped)
+        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.run_state.is_at_line())
         while recorder.last_tick != core.gate.tick and time.monotonic() < patience:
             time.sleep(0.002)
         try:
@@ -144,12 +153,10 @@ class SeekService:
             time_left = request.deadline - time.monotonic() - _SECONDS_FOR_A_TICK
             self._saves.await_writes(min(SECONDS_FOR_A_WRITE, time_left))
         except Exception as error:
-            core.requests.on_hold = was_on_hold
             core.release_pause(request, f"`{params.op}` was refused")
-            if (stop := core.gate.stop) is not None and stop["reason"] == "seeking":
-                core.gate.stop = stop | {"reason": "pause"}
+            core.run_state.cancel_restart()
             core.state_waiters.notify()
-            self._leaving.release()
+            core.requests.wakeup.set()
             core.requests.fail(request, core.faults.as_error(error, "stopping the game for a seek"))
             return None
         return tick
@@ -160,7 +167,7 @@ class SeekService:
             return
         cause = f"The game was started again, for `{params.op}`."
         self._runtime.cancel_all_but(request, cause)
-        policy.recorder.finish("cut")
+        policy.tape.finish("cut")
         self._saves.finish_open_files()
         policy.recorder.writer.close()
         if (
@@ -238,43 +245,40 @@ class SeekService:
             seek_state.patience,
         )
         core.requests.admit(request, queue=False)
-        core.tasks.run(request, lambda: self._fast_forward(request, seek_state), may_wait=True)
+        core.tasks.run(request, lambda: self._fast_forward(request, seek_state))
         if seek_state.patience is None and client is not None:
             request.deadline = seek_state.deadline
         core.deadline_timer.expect(request.deadline)
 
     def _fast_forward(self, request: Request, seek_state: SeekState) -> Waiting[dict[str, Any]]:
-        core, gate, recorder, target = (
-            self._core,
-            self._core.gate,
-            self._policy.recorder,
-            seek_state.tick,
-        )
+        core, gate, tape, target = self._core, self._core.gate, self._policy.tape, seek_state.tick
         loaded_by = time.monotonic() + SECONDS_TO_LOAD
         request.track(lambda: gate.frame or min(time.monotonic(), loaded_by))
         request.so_far = lambda: {"tick": gate.tick, "of": target}
         request.when_overdue = lambda: core.diagnosis.overrun(
             request, f"It got to tick {gate.tick} of {target}, and stays there."
         )
-        progress = Progress(core, request, target, seek_state.progress)
-        recorder.fast_forwarding = core.requests.on_hold = True
+        progress = Progress(core.requests, request, target, seek_state.progress)
+        core.run_state.begin_fast_forward()
         try:
             with holding_gate(
-                core, request, step_budget := StepBudget(target, request.epoch, request)
+                TickParts.of(core),
+                request,
+                step_budget := StepBudget(target, request.epoch, request),
             ):
-                gate.stop = {"reason": "seeking", "message": f"on its way to tick {target}"}
+                message = f"on its way to tick {target}"
+                core.run_state.explain_stop({"reason": "seeking", "message": message})
                 if not target:  # The start is the way there, and its breakpoints are meant for it.
                     self._set_breaks(conditions=False)
-                while (step_budget.live() or not gate.frame) and not core.names.stopped:
+                while (step_budget.live() or not gate.frame) and not core.run_state.is_at_line():
                     progress.report(gate.tick)
                     yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END
         finally:
-            recorder.fast_forwarding = False
             self._settle(target)
         if gate.tick != target:
             message = f"A client {request.epoch.ended_by} the game at tick {gate.tick} of {target}."
             raise DebugError("cancelled", message, request.so_far() | {"started": True})
-        if recorder.divergence is not None and not recorder.changed_modules:
+        if tape.divergence is not None and not tape.changed_modules:
             raise self._policy.as_error(f" It is at tick {target} now, but that is not the past.")
         edited = self._policy.interceptors.edited()
         reached = {"tick": target, "generation": gate.generation}
@@ -289,9 +293,7 @@ class SeekService:
         self._breaks = []
         message = f"came to tick {gate.tick}" + f" on the way to {target}" * (gate.tick != target)
         core.timeline.add("seek", f"Generation {gate.generation} {message}.")
-        if gate.stop is not None and gate.stop["reason"] == "seeking":
-            gate.stop = {"reason": "seek", "message": message, "tick": gate.tick}
-        core.requests.on_hold = False
+        core.run_state.end_fast_forward({"reason": "seek", "message": message, "tick": gate.tick})
         core.state_waiters.notify()
 
     def _set_breaks(self, *, conditions: bool) -> None:
