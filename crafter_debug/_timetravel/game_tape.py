@@ -217,7 +217,7 @@ class GameTape:
         self._client_code_runs = self._pump.client_code_runs
         recorder.seal(tick, duration, check)
         if replayer is not None and self.divergence is None:
-            self.diverge(replayer.compare_at_sync_point(detector, check))
+            self.diverge(replayer.compare_at_sync_point(detector, check, self.fast_forwarding))
         for listener in self._listeners:
             listener.synced()
         if replayer is not None and replayer.segment is not None:
@@ -258,6 +258,10 @@ class GameTape:
     def is_on_tape(self, path: str, value: object) -> bool:
         """Whether the replayed tape shows, at this sync point, that a variable was `value`."""
         return self._detector is not None and self._detector.variables.is_on_tape(path, value)
+
+    def describe_unequal_constants(self) -> str | None:
+        """A sentence about the variables that differ from the tape and were let pass, if any."""
+        return self._detector.describe_unequal_constants() if self._detector else None
 
     def diverge(self, what: str | None) -> None:
         """Note a difference from the tape, if there is one and it is the first."""

@@ -79,7 +79,7 @@ class Interceptors:
             start.seed, start.hash_seed = summary.start.seed, summary.start.hash_seed
         self.start = start
         probe = runtime.line_debugger.probe
-        self.tape = self.recorder = tape = GameTape(core, self.files, replayer, driver, probe)
+        self.tape = tape = GameTape(core, self.files, replayer, driver, probe)
         self._writer = tape.recorder.writer
         self._writer.add(start)
         driver.attached.add(self._attach)
@@ -134,19 +134,19 @@ class Interceptors:
 
     def explain(self) -> str:
         """The sentences for a divergence: what differed, and the likely cause."""
-        recorder = self.recorder
-        assert recorder.divergence is not None and recorder.replayed is not None
-        then, causes = recorder.replayed.start, []
-        if recorder.changed_modules:
+        tape = self.tape
+        assert tape.divergence is not None and tape.replayed is not None
+        then, causes = tape.replayed.start, []
+        if tape.changed_modules:
             causes.append(f"Edited since: {', '.join(self.edited())}.")
-        if not recorder.same_arguments:
+        if not tape.same_arguments:
             causes.append(f"The tape was recorded with the arguments {then.args}.")
-        if (then.python, recorder.replayed.engine) != (self.start.python, recorder.engine):
+        if (then.python, tape.replayed.engine) != (self.start.python, tape.engine):
             causes.append(
-                f"The tape was recorded with {recorder.replayed.engine}, Python {then.python}."
+                f"The tape was recorded with {tape.replayed.engine}, Python {then.python}."
             )
         cause = " ".join([*self._refusals[:1], *causes]) or UNKNOWN_CAUSE
-        tick, what = recorder.divergence
+        tick, what = tape.divergence
         return f"The run first differs from the tape at tick {tick}: {what}. {cause}"
 
     def _warn(self, message: str) -> None:
@@ -172,7 +172,7 @@ class Interceptors:
         if change.is_content:
             with self._core.faults.contained("noting a change to a file"):
                 self.writes.note(path, self._core.gate.tick, change.flags)
-                if self.overlay is None and self.recorder.abort_cause is None:
+                if self.overlay is None and self.tape.abort_cause is None:
                     self._originals.keep(path, by_cwd=change.by_cwd, folders=change.folders)
 
     def _on_overlaid(self, path: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .._core.loop.tape_hooks import MISSING
 from .checks.divergence import DivergenceDetector
+from .checks.variables import Constants
 from .tape.reader import TapeSummary
 from .tape.records import Check, Ending, Record, Segment
 
@@ -85,13 +86,13 @@ class Replayer:
         return (segment := self.segment) is not None and segment.ending == "exit"
 
     def compare_at_sync_point(
-        self, detector: DivergenceDetector, check: Check | None
+        self, detector: DivergenceDetector, check: Check | None, is_fast_forwarding: bool = False
     ) -> str | None:
         if (taped := self.segment) is None:
             return None
         if taped.ending in _ENDINGS:
             return f"the game went on, where it had {_ENDINGS[taped.ending].format(taped.detail)}"
-        return self._compare_checks(detector, check, taped.check)
+        return self._compare_checks(detector, check, taped.check, is_fast_forwarding)
 
     def compare_at_end(
         self, detector: DivergenceDetector | None, check: Check | None, ending: Ending, detail: str
@@ -106,6 +107,13 @@ class Replayer:
         return self._compare_checks(detector, check, taped.check) if detector else None
 
     def _compare_checks(
-        self, detector: DivergenceDetector, ours: Check | None, taped: Check | None
+        self,
+        detector: DivergenceDetector,
+        ours: Check | None,
+        taped: Check | None,
+        is_fast_forwarding: bool = False,
     ) -> str | None:
-        return detector.difference(ours, taped, self.same_arguments and not self.changed_modules)
+        # A seek or a query is not refused for a session's token, say, that affects nothing else.
+        constants: Constants = "numbers" if is_fast_forwarding else "all"
+        same_program = self.same_arguments and not self.changed_modules
+        return detector.difference(ours, taped, constants if same_program else "none")

@@ -76,6 +76,8 @@ class VerifyPolicy(RecordingPolicy):
             notice(f"the tape is truncated or damaged here. Its first {ticks} replayed exactly.")
             return 1
         notice(f"replayed {ticks}, and found no difference from the tape.")
+        if (unequal := self.tape.describe_unequal_constants()) is not None:
+            notice(unequal)
         return 0
 
     def _exit(self, status: int) -> None:

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import msgspec
 import pytest
-from support import cli, edit, replay, write_game
+from support import cli, edit, refusal, replay, write_game
 
 from crafter_debug._timetravel.checks.variables import Variables
 from crafter_debug._timetravel.program_files import ProgramFiles
@@ -39,7 +39,7 @@ def first_difference(tmp_path, monkeypatch):
         stored = [msgspec.msgpack.encode(check) for _, check in checks(recorded, tmp_path / "a")]
         for tick, (variables, ours) in enumerate(checks(replayed, tmp_path / "b" / "c")):
             taped = msgspec.msgpack.decode(stored[tick], type=Check)
-            if found := variables.differences(ours, taped, same_program):
+            if found := variables.differences(ours, taped, "all" if same_program else "none"):
                 return tick, "; ".join(found).replace("rules.", "")
         return None
 
@@ -168,3 +168,20 @@ def test_a_global_counts_if_imported_hidden_or_changed_last(tmp_path, setup, tur
     cli("run", "--headless", "--record", tape, script)
     edit(script, " 10;" if ";" in turn else " 10\n", " 11;" if ";" in turn else " 11\n")
     assert what in replay(tape, script, status=1).stderr
+
+
+def test_a_constant_that_differs_is_named_where_it_is_let_pass(launch_game, tmp_path):
+    turn = "if n == 2: bonus = 10\npass"
+    script = write_game(tmp_path / "game.py", turn, "token = os.urandom(8).hex()")
+    with launch_game(script, record=(tape := tmp_path / "run.tape")) as game:
+        game.step(4)
+        assert game.why("n").tick == 4
+        assert refusal("diverged", game.why, "token").data["what"].startswith("token is ")
+        assert game.rewind(1)["diverged"] is None
+        [warning] = [
+            x for x in game.log()["entries"] if x["kind"] == "seek" and "token" in x["message"]
+        ]
+        assert warning["level"] == "warning"
+    assert "token differs" in replay(tape, script, status=1).stderr
+    edit(script, " 10\n", " -999\n")
+    assert "bonus is -999, not 10" in replay(tape, script).stderr

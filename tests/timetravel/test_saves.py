@@ -131,6 +131,15 @@ def write(file):
     assert save.read_text() == "[8]"
 
 
+def test_force_goes_back_from_a_hang_with_a_file_open(launch_game, tmp_path):
+    turn = "if n == 3:\n    notes = open('notes', 'w'); notes.write('so far')\n    while True: pass"
+    game = launch_game(write_game(tmp_path / "game.py", turn), cwd=tmp_path)
+    refusal("overrun", game.step, 9, timeout=0.5)
+    assert "--force" in refusal("busy", game.restart, timeout=1.5).message
+    assert game.restart(force=True)["tick"] == 0
+    assert (tmp_path / "notes").read_text() == "so far"
+
+
 def test_log_records_that_are_held_in_memory_are_written(launch_game, tmp_path):
     setup = """
         import logging.handlers

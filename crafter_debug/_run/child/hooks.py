@@ -57,7 +57,7 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
         return (
             interceptors is not None
             and runtime.core.pump.is_inside()
-            and not interceptors.recorder.mutations.is_mutating
+            and not interceptors.tape.mutations.is_mutating
         )
 
     threads.hide_ours(driver.patches)
@@ -76,7 +76,7 @@ def _find_main_script(
     source = launchers.as_script(options).script
     if source is not None and Path(source).is_file():  # A framework may overwrite `__file__`.
         main_script.known_file = str(Path(source).absolute())
-    if interceptors is not None and is_version_1(interceptors.recorder):
+    if interceptors is not None and is_version_1(interceptors.tape):
         return
     if interceptors is not None:
         launchers.check_framework_state(interceptors.files, patches)

@@ -6,7 +6,7 @@ from ..._engines.base import Recording
 from ..program_files import ProgramFiles
 from ..tape.records import Check
 from . import version_1
-from .variables import Variables
+from .variables import Constants, Variables
 
 _MOST_NAMED = 4
 
@@ -35,10 +35,21 @@ class DivergenceDetector:
         self.variables.note_changes(check := Check(rng_digest=rng_digest))
         return check
 
-    def difference(self, ours: Check | None, taped: Check | None, same_program: bool) -> str | None:
+    def describe_unequal_constants(self) -> str | None:
+        if not (found := [*self.variables.unequal_constants.values()]):
+            return None
+        more = f"; and {len(found) - _MOST_NAMED} more" * (len(found) > _MOST_NAMED)
+        return (
+            "Variables that have never changed were taken for constants, and these are not as on "
+            f"the tape: {'; '.join(found[:_MOST_NAMED])}{more}."
+        )
+
+    def difference(
+        self, ours: Check | None, taped: Check | None, constants: Constants
+    ) -> str | None:
         """Call it at each sync point, after `check`. Variables come first: they say the most."""
         ours, taped = ours or Check(), taped or Check()
-        found = self.variables.differences(ours, taped, same_program)
+        found = self.variables.differences(ours, taped, constants)
         if len(found) > _MOST_NAMED:
             named = _MOST_NAMED - 1
             found[named:] = [f"{len(found) - named} more variables differ"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from ..._protocol.errors import shorten
 from ..._values.snapshots import Limits, snapshot
@@ -13,7 +13,11 @@ from ..tape.records import Check
 from .figures import LEFT_OUT, MOST_ITEMS, OBJECT, is_size, rounded
 from .sample import Sample, StateSampler, path_of
 
+#: Which of the variables that have never changed must be as they are on the tape.
+Constants = Literal["all", "numbers", "none"]
+
 _MOST_GONE = 4_096  # variables whose last figure is remembered
+_NUMBERS = (int, float, list, tuple)  # as figures
 _LARGE_FLOAT = 1e5
 _ALL_ITEMS = Limits(depth=9, items=MOST_ITEMS, text=0, total=100_000)
 _NO_FIGURES: dict[str, Any] = {}
@@ -54,6 +58,8 @@ class Variables:
         self._sample: Sample = {}
         self._ours, self._taped = _Table(), _Table()
         self._to_compare: dict[str, Any] = {}  # an ordered set
+        #: By path, how each constant differs that need not be as on the tape.
+        self.unequal_constants: dict[str, str] = {}
 
     def note_changes(self, check: Check) -> None:
         old, self._sample = self._sample, self._sampler.sample()
@@ -79,7 +85,7 @@ class Variables:
         check.gone = [path for path in left if path not in news]
         table.apply(check)
 
-    def differences(self, ours: Check, taped: Check, same_program: bool) -> list[str]:
+    def differences(self, ours: Check, taped: Check, constants: Constants) -> list[str]:
         """Call it with each pair of checks, in turn.
 
         In edited code, a variable that never changes may be a constant that was edited to no
@@ -99,8 +105,12 @@ class Variables:
             if path in self._ours.have_changed or path in self._taped.have_changed:
                 is_ours_alone = path in ours.changed and path not in taped.changed | taped.first
                 found.append(_difference(path, now, then, is_ours_alone))
-            elif same_program and now not in (os.getpid(), os.getppid()):
+            elif now in (os.getpid(), os.getppid()):
+                continue
+            elif constants == "all" or (constants == "numbers" and type(now) in _NUMBERS):
                 found.append(_difference(path, now, then, False))
+            elif len(self.unequal_constants) < _MOST_GONE:
+                self.unequal_constants[path] = _difference(path, now, then, False)
         self._to_compare.clear()
         return found
 

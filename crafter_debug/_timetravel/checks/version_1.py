@@ -12,7 +12,7 @@ from typing import Any
 
 from ..program_files import ProgramFiles
 from ..tape.records import Check
-from .variables import shown
+from .variables import Constants, shown
 from .version_1_sample import Sample, Version1Sampler, path_of
 
 _MOST_NUMBERS = 28  # in one check, which bounds a tape's growth
@@ -41,6 +41,7 @@ class Version1Variables:
         self._paths: dict[tuple[str, str], str] = {}
         self._places: dict[str, tuple[str, str]] = {}
         self._known_to_tape: set[str] = set()
+        self.unequal_constants: dict[str, str] = {}  # Such a tape holds too little to tell.
 
     def note_changes(self, check: Check) -> None:
         try:
@@ -65,12 +66,12 @@ class Version1Variables:
                         check.changed[path] = _rounded(value)
         check.partial = room < 0
 
-    def differences(self, ours: Check, taped: Check, same_program: bool) -> list[str]:
+    def differences(self, ours: Check, taped: Check, constants: Constants) -> list[str]:
         """One that never changes counts only if it is a number, and the program is the same."""
         if ours.rng_digest is None or taped.rng_digest is None:
             return []
         is_alike = ours.changed == taped.changed and ours.first == taped.first
-        found = [] if is_alike else self._variables(ours, taped, same_program)
+        found = [] if is_alike else self._variables(ours, taped, constants != "none")
         self._known_to_tape.update(taped.first)
         return found
 

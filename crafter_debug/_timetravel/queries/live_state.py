@@ -1,4 +1,4 @@
-"""Asks the live game what a question's expressions mean and are now, for a replay to be held to."""
+"""Asks the live game what a query's expressions mean and are now, for a replay to be held to."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class LiveState(NamedTuple):
     values: dict[str, Any] = {}  # noqa: RUF012
 
 
-class _Look(ops.Params):
+class _ReadLiveState(ops.Params):
     op = "get"
     lane = ops.Lane.PUMP
 
@@ -44,27 +44,29 @@ class _Look(ops.Params):
 
 
 class LiveStateReader:
+    """Reads a `LiveState` through the pump, for a thread that may not touch the game."""
+
     def __init__(self, core: Core, recorder: Recorder) -> None:
         self._core = core
         self._recorder = recorder
-        core.handlers.add(self._look, _Look)
+        core.handlers.add(self._read_in_pump, _ReadLiveState)
 
     def read(self, exprs: list[str]) -> LiveState:
         """Not on the owning thread, which it waits for."""
-        core, look, inbox = self._core, _Look(exprs, []), Inbox()
+        core, params, inbox = self._core, _ReadLiveState(exprs, []), Inbox()
         if core.diagnosis.since_pump() <= STALLED_AFTER:
             now = monotonic()
             deadline = now + _SECONDS_FOR_A_PUMP
-            request = Request(None, None, look, inbox, core.gate.epoch, now, deadline, None)
+            request = Request(None, None, params, inbox, core.gate.epoch, now, deadline, None)
             core.requests.admit(request, queue=True)
             core.deadline_timer.expect(deadline)
             inbox.wait(10 * _SECONDS_FOR_A_PUMP)
-        return look.found[0] if look.found else self._recording()
+        return params.found[0] if params.found else self._recording()
 
     def _recording(self) -> LiveState:
         return LiveState(*self._recorder.so_far())
 
-    def _look(self, request: Request, params: _Look) -> None:
+    def _read_in_pump(self, request: Request, params: _ReadLiveState) -> None:
         core = self._core
         bindings: Bindings = {}
         values = {}

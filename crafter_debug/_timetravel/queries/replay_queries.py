@@ -1,4 +1,4 @@
-"""Questions about the past, as they are answered inside a replay on the side."""
+"""Queries about the past, as they are answered inside a replay on the side."""
 
 from __future__ import annotations
 
@@ -99,7 +99,7 @@ def _visible(value: object) -> Any:
 
 
 class ReplayQuery(TapeListener):
-    """Looks at the game at each stop, sends its answer down `pipe`, and ends the process.
+    """A query in a replay: it observes each sync point, answers down `pipe`, and exits.
 
     What is asked about may lie where the tape's checks do not look, and differ unnoticed. So unless
     the tape holds each value that was taken, the replay goes on to the present and is compared with
@@ -121,14 +121,14 @@ class ReplayQuery(TapeListener):
         self._changed_files = ChangedFiles(spec.began_at, interceptors.overlay)
         self._pipe = pipe
         self._due = 0.0
-        #: How many stretches have run.
-        self._stops = 0
+        #: How many segments have run.
+        self._segments = 0
         interceptors.tape.add_listener(self)
         core.run_state.begin_fast_forward()
         interceptors.tape.recorder.writer.abandon()
         interceptors.files.frozen = spec.sources
 
-    def look(self, scope: Scope, edit: str | None) -> None:
+    def observe(self, scope: Scope, edit: str | None) -> None:
         raise NotImplementedError
 
     def conclude(self) -> dict[str, Any]:
@@ -138,18 +138,18 @@ class ReplayQuery(TapeListener):
         return {}
 
     def synced(self) -> None:
-        self._look(None)
-        self._stops += 1
+        self._evaluate(None)
+        self._segments += 1
         self.report()
 
     def mutated(self, text: str) -> None:
-        self._look(text)
+        self._evaluate(text)
 
-    def _look(self, edit: str | None) -> None:
+    def _evaluate(self, edit: str | None) -> None:
         with self._core.pump.inside():
             self._core.names.note_pumping_module()
             try:
-                self.look(self._core.scope(self._bindings), edit)
+                self.observe(self._core.scope(self._bindings), edit)
             except DebugError as error:
                 self._fail(error)
         self._core.pump.client_code_runs += 1
@@ -173,7 +173,7 @@ class ReplayQuery(TapeListener):
 
     def game_ended(self) -> NoReturn:
         """Its frames are pinned, if it crashed."""
-        self._look(None)
+        self._evaluate(None)
         self.answer()
 
     def aborted(self, cause: str) -> None:
@@ -236,7 +236,7 @@ class SampleHistory(ReplayQuery):
     _sampler: Sampler | None = None
     _sampled = -1
 
-    def look(self, scope: Scope, edit: str | None) -> None:
+    def observe(self, scope: Scope, edit: str | None) -> None:
         core, asked = self._core, self._asked
         tick = core.gate.tick
         if edit is not None or tick == self._sampled or not asked["start"] <= tick <= asked["end"]:
@@ -261,11 +261,11 @@ class SampleHistory(ReplayQuery):
 
 
 class FindChangeTick(ReplayQuery):
-    """Finds the stretch, or the edit, in which a value changed."""
+    """Finds the segment, or the mutation, in which a value changed."""
 
     _value = _UNSET
     _found: dict[str, Any] | None = None
-    #: Why it could not be evaluated at the latest look, if so.
+    #: Why it could not be evaluated at the latest sync point, if so.
     _error: DebugError | None = None
     _last_seen: int | None = None
 
@@ -275,7 +275,7 @@ class FindChangeTick(ReplayQuery):
         super().__init__(core, interceptors, spec, pipe)
         self._course = xxh3_64()  # of every value that it has had, and when
 
-    def look(self, scope: Scope, edit: str | None) -> None:
+    def observe(self, scope: Scope, edit: str | None) -> None:
         core, became = self._core, self._asked["became"]
         if became and self._found is not None:
             return
@@ -290,7 +290,7 @@ class FindChangeTick(ReplayQuery):
             return
         self._error, self._last_seen = None, core.gate.tick
         if has_changed or is_it:
-            self._course.update(ascii((self._stops, self._value)).encode())
+            self._course.update(ascii((self._segments, self._value)).encode())
         if edit is None:
             self._check_against_tape(scope, expressions)
         if is_it:
@@ -310,7 +310,7 @@ class FindChangeTick(ReplayQuery):
 
     def _note_change(self, old: Any, edit: str | None) -> None:
         core = self._core
-        locator = {"segment": self._stops, "codes": [code_key(x) for x in core.names.frames()]}
+        locator = {"segment": self._segments, "codes": [code_key(x) for x in core.names.frames()]}
         self._found = {
             "tick": core.gate.tick - (edit is not None and core.gate.engine_frame_seen()),
             "old": None if old is _UNSET else snapshot(old),
@@ -323,7 +323,7 @@ class FindChangeTick(ReplayQuery):
 
     def game_ended(self) -> NoReturn:
         was_seen = self._last_seen is not None
-        self._look(None)
+        self._evaluate(None)
         if self._found is not None and not was_seen and (name := self._passing_argument()):
             message = (
                 f"{name!r} is an argument of a call that the game ended in, so it has no past "
@@ -359,7 +359,7 @@ class FindChangeTick(ReplayQuery):
 
 
 class FindWritingLine(FindChangeTick):
-    """Follows that stretch line by line.
+    """Traces that segment line by line.
 
     It also searches again, so that two replays can be compared where the tape cannot tell.
     """
@@ -368,7 +368,7 @@ class FindWritingLine(FindChangeTick):
     _lines: dict[str, Any] | None = None
 
     def going_on(self) -> None:
-        if self._stops == self._asked["segment"] and not self._asked["is_edit"]:
+        if self._segments == self._asked["segment"] and not self._asked["is_edit"]:
             mutations = self._interceptors.tape.mutations
             mutations.suspend_probes()  # There is one tracer, so it serves both.
             is_own = self._interceptors.files.is_own
@@ -377,14 +377,14 @@ class FindWritingLine(FindChangeTick):
             )
             self._tracer.start(sys._getframe())
 
-    def look(self, scope: Scope, edit: str | None) -> None:
+    def observe(self, scope: Scope, edit: str | None) -> None:
         if self._tracer is not None:
             self._lines, self._tracer = self._tracer.stop(), None
             self._interceptors.tape.mutations.resume_probes()
             if self._asked["is_on_tape"]:
                 self._send_last(result=self._lines)
         if not self._asked["is_on_tape"]:
-            super().look(scope, edit)
+            super().observe(scope, edit)
 
     def conclude(self) -> dict[str, Any]:
         return (self._lines or {}) | {"course": self._course.hexdigest()}

@@ -36,11 +36,13 @@ from ..tape.records import Segment
 from .live_state import LiveStateReader
 from .replay_queries import QuerySpec, condition_of
 
-#: Puts a question of some kind to a new replay. With True, that is held to the live game's values.
+#: Puts a query of some kind to a new replay. With True, that is held to the live game's values.
 Ask = Callable[[str, dict[str, Any], bool], dict[str, Any]]
 
 
 class QueryService:
+    """The handlers of `history` and `why`, which start a replay process for each query."""
+
     def __init__(self, core: Core, context: LaunchContext, policy: RecordingPolicy) -> None:
         self._core = core
         self._context = context

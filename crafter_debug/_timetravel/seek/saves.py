@@ -33,6 +33,8 @@ class Saves:
         """
         if at_line := self._core.run_state.is_at_line():
             seconds = min(seconds, _SECONDS_AT_A_LINE)
+        if force:
+            seconds = min(seconds, _SECONDS_BEFORE_EXIT)
         if not (unfinished := self._writes.hold_writers(self._tick_in_progress, seconds)):
             return
         names = ", ".join(map(str, unfinished[:_MOST_NAMED]))

@@ -109,7 +109,7 @@ class SeekService:
 
     # The old generation
 
-    def _seek(self, request: Request, params: ops.Rerun) -> object:
+    def _seek(self, request: Request, params: ops.Seeking) -> object:
         core = self._core
         self._policy.require_tape(params.op)
         self._target(params)
@@ -131,7 +131,7 @@ class SeekService:
             raise
         return DEFERRED
 
-    def _target(self, params: ops.Rerun) -> int:
+    def _target(self, params: ops.Seeking) -> int:
         now, last = self._core.gate.tick, self._policy.last_tick()
         if isinstance(params, ops.Rewind) and params.count > now:
             message = f"It is at tick {now}, so it cannot go back {count(params.count, 'tick')}."
@@ -141,7 +141,7 @@ class SeekService:
             raise DebugError("bad_request", message, {"last_tick": last})
         return now - params.count if isinstance(params, ops.Rewind) else getattr(params, "tick", 0)
 
-    def _stop_game(self, request: Request, params: ops.Rerun) -> int | None:
+    def _stop_game(self, request: Request, params: ops.Seeking) -> int | None:
         """Returns the tick to go to. With None the seek has failed, and the game is as it was."""
         core, recorder = self._core, self._policy.recorder
         core.pause("seeking", f"stopped for `{params.op}`", request)
@@ -151,7 +151,8 @@ class SeekService:
         try:
             tick = self._target(params)
             time_left = request.deadline - time.monotonic() - _SECONDS_FOR_A_TICK
-            self._saves.await_writes(min(SECONDS_FOR_A_WRITE, time_left))
+            seconds = min(SECONDS_FOR_A_WRITE, time_left)
+            self._saves.await_writes(seconds, force=params.force)
         except Exception as error:
             core.release_pause(request, f"`{params.op}` was refused")
             core.run_state.cancel_restart()
@@ -161,7 +162,7 @@ class SeekService:
             return None
         return tick
 
-    def _leave(self, request: Request, params: ops.Rerun, folder: Path) -> None:
+    def _leave(self, request: Request, params: ops.Seeking, folder: Path) -> None:
         core, policy = self._core, self._policy
         if (tick := self._stop_game(request, params)) is None:
             return
@@ -293,6 +294,9 @@ class SeekService:
         self._breaks = []
         message = f"came to tick {gate.tick}" + f" on the way to {target}" * (gate.tick != target)
         core.timeline.add("seek", f"Generation {gate.generation} {message}.")
+        if (unequal := self._policy.tape.describe_unequal_constants()) is not None:
+            core.timeline.add("seek", unequal, "warning")
+            notice(unequal)
         core.run_state.end_fast_forward({"reason": "seek", "message": message, "tick": gate.tick})
         core.state_waiters.notify()
 
