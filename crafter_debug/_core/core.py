@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from types import FrameType
 from typing import Any, Protocol
 
+from .._discovery.vitals import GENERATION
 from .._platform import stack_frames
 from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
@@ -164,6 +165,12 @@ class Core:
     def engine(self) -> EnginePort | None:
         return self._engine
 
+    def continue_from(self, generation: int, last_seq: int, handles: int, breaks: int) -> None:
+        """In a new generation: go on from the numbers that the last one gave out."""
+        self.run_state.page[GENERATION] = self.gate.generation = generation
+        self.timeline.count_from(last_seq)
+        self.names.handles.made, self.breaks.made = handles, breaks
+
     def use_tape(self, tape: Tape) -> None:
         """Record the game on `tape`. Call it once, before the game runs."""
         self._tape = tape
@@ -293,7 +300,7 @@ class Core:
         leave = "`rewind` or `quit`" if self.tape and self.tape.describe() else "`quit`"
         advice = f"Look at it with `status`, `get` and `screenshot`, then {leave}."
         facts = failure.data if has_crashed else {}
-        self.names.pinned = stack_frames.of_traceback(error)
+        self.names.pin(stack_frames.of_traceback(error))
         text = " ".join(filter(None, [f"{message}.", hint, advice]))
         end_error = DebugError("failed", text, facts | {"crashed": has_crashed})
         stop = {"reason": "crash" if has_crashed else "exit", "message": message, **facts}

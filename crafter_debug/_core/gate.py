@@ -91,6 +91,20 @@ class Gate:
         self._batch_frame = -1
         self._batch_left = 0
 
+    def expect_hook(self) -> None:
+        """An engine's frame hook is to gate the ticks."""
+        self.gated_by = "hook to come"
+
+    def forget_hook(self) -> None:
+        """The game has opened a session of its own, and is to gate its ticks itself."""
+        self.gated_by = "nobody"
+
+    def note_hook_call(self) -> None:
+        self.gated_by = "hook"
+
+    def note_host_call(self) -> None:
+        self.gated_by = "host"
+
     def gated_by_engine(self) -> bool:
         """Whether a pause holds the loop in a frame hook. Otherwise the loop goes round."""
         return self.gated_by in ("hook", "hook to come")

@@ -54,7 +54,7 @@ class StandardTime:
         self._tape = tape
         self._clock: GameClock
         #: The one that an engine is on from its import, which may be long before `start`.
-        self.engines_clock: GameClock | None = None
+        self._engines_clock: GameClock | None = None
         self._origins: dict[str, int] = {}
         self._real = {name: getattr(time, f"{name}_ns") for name in _CLOCKS + _CPU_CLOCKS}
         for name in self._real if tape else _CLOCKS:
@@ -65,6 +65,10 @@ class StandardTime:
             patches.wrap(time, "clock_gettime", functools.partial(self._by_number, SECOND))
             patches.wrap(time, "clock_gettime_ns", functools.partial(self._by_number, None))
         patch_dates(patches, self._date, all_ways=not is_version_1(tape))
+
+    def report_waits_to(self, clock: GameClock) -> None:
+        """Until `start`, the game's sleeps are real, and the engine's clock must hear of them."""
+        self._engines_clock = clock
 
     def start(self, clock: GameClock, *, seeded: bool) -> None:
         if self._origins:
@@ -122,8 +126,8 @@ class StandardTime:
             return
         sleep(seconds)
         is_games = is_finite and threading.get_ident() == self._games_thread()
-        if is_games and self.engines_clock and not self._origins and not is_version_1(self._tape):
-            self.engines_clock.note_real_wait(math.ceil(seconds * SECOND))
+        if is_games and self._engines_clock and not self._origins and not is_version_1(self._tape):
+            self._engines_clock.note_real_wait(math.ceil(seconds * SECOND))
 
     def _patch_asyncio(self, asyncio: Any) -> None:
         """The game's loop lives in game time, and its waits are the game's."""

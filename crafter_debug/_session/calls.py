@@ -36,7 +36,8 @@ def advance() -> bool:
     """Whether the next tick may run: always while running, and once per step while paused."""
     if (core := current) is None:
         return True
-    core.gate.gated_by = "host"
+    if core.gate.gated_by != "host":
+        core.gate.note_host_call()
     return core.loop_api.advance()
 
 

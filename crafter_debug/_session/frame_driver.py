@@ -63,6 +63,20 @@ class FrameDriver:
     def tape(self) -> Tape | None:
         return self._core.tape
 
+    def drive_game(self, *, headless: bool) -> None:
+        """Under `run`, before the game starts: its frames are to be its ticks."""
+        self.headless = headless
+        self._gate.expect_hook()
+
+    def use_clock(self, clock: GameClock, before_frames: Callable[[], None]) -> None:
+        """The game's time is `clock`'s. `before_frames` is called once it is about to draw."""
+        self.clock, self.play_time = clock, PlayTime(clock, self._gate)
+        self.expect_frames = before_frames
+
+    def release(self) -> None:
+        """Let go of the engine, which may hold the game's objects."""
+        self.adapter = None
+
     def watch_for(self, package: str, before: Callable[[], None] = lambda: None) -> None:
         def attach(module: Any) -> None:
             before()
@@ -137,12 +151,12 @@ class FrameDriver:
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
         clock = self.clock
         if driven := self._gate.gated_by_engine():
-            self._gate.gated_by = "hook"
+            self._gate.note_hook_call()
         if clock is not None:
             clock.hold()
         try:
             self._is_framing = True
-            self._core.names.is_polling = flip is None and not is_version_1(self.tape)
+            self._core.names.set_polling(flip is None and not is_version_1(self.tape))
             if driven:
                 self._events.fire_sync_begin(True)
                 flip = self._await_tick(adapter, flip)
@@ -151,7 +165,8 @@ class FrameDriver:
                 self._wants_picture = False
                 self.keep_picture(adapter)
         finally:
-            self._is_framing = self._core.names.is_polling = False
+            self._is_framing = False
+            self._core.names.set_polling(False)
             if clock is not None:
                 clock.release()
         self._polls = 0
@@ -193,7 +208,7 @@ class FrameDriver:
         """By a step, so that a game which does not end stays paused."""
         core = self._core
         if core.run_state.has_ended():
-            core.pump.quit_requested = True
+            core.pump.request_quit()
         else:
             core.timeline.add("quit", f"{signal} came, and the game gets {_TICKS_TO_HEED} ticks")
             step = {"token": core.token, "op": "step", "params": {"count": _TICKS_TO_HEED}}
@@ -204,7 +219,7 @@ class FrameDriver:
         if done() or self._core.requests.closed:
             return False
         if self.clock is not None:
-            self.clock.reads = 0
+            self.clock.forget_reads()
         self._pump.pump(KEEP_ALIVE)
         if not self._gate.is_closed():
             return not done()
@@ -217,7 +232,7 @@ class FrameDriver:
 
     def _close_asked(self) -> None:
         if self._core.run_state.has_ended():
-            self._core.pump.quit_requested = True
+            self._core.pump.request_quit()
         elif not self._core.pump.quit_requested:
             self._core.timeline.add("quit", "the window was asked to close")
             self._core.resume()

@@ -17,7 +17,7 @@ from .._core.core import Core
 from .._core.registry import Registry
 from .._core.requests.request import Request
 from .._discovery.descriptor import announce, explaining_failure, withdraw
-from .._discovery.vitals import GENERATION, SharedPage, new_page
+from .._discovery.vitals import SharedPage, new_page
 from .._engines import loaded as engines
 from .._linedebug.debugger import LineDebugger
 from .._protocol.limits import MAX_NAME
@@ -62,20 +62,21 @@ class SessionRuntime:
         port: int | None,
         capture: Literal["nothing", "streams", "descriptors"],
         start_paused: bool,
+        has_default_name: bool = False,
         id: str | None = None,
         session_state: SessionState | None = None,
     ) -> None:
         self.name = session_state.name if session_state else _checked(name)
         #: Whether a name from the game's own session is better.
-        self.has_default_name = False
+        self.has_default_name = (
+            session_state.has_default_name if session_state else has_default_name
+        )
         self.id = id or secrets.token_hex(4)
         self.port: int | None = None
         self.descriptor_path: Path | None = None
-        self.on_quit: Callable[[], object] | None = None
-        #: Run however the process ends, on any thread.
-        self.before_exit: list[Callable[[], object]] = []
-        #: Run before those, if it is not the game that ends the process.
-        self.before_forced_exit: Callable[[], object] = lambda: None
+        self._on_quit: Callable[[], object] | None = None
+        self._before_exit: list[Callable[[], object]] = []
+        self._before_forced_exit: list[Callable[[], object]] = []
         self._pid = os.getpid()
         self._output: OutputCapture | None = None
         self._server: Server | None = None
@@ -107,17 +108,13 @@ class SessionRuntime:
             self._undo = undo.pop_all()
 
     def _release(self) -> None:
-        self.on_quit = self.driver.adapter = None
+        self._on_quit = None
+        self.driver.release()
         self.core.release()
 
     def _inherit(self, session_state: SessionState) -> None:
-        core = self.core
-        core.run_state.page[GENERATION] = core.gate.generation = session_state.generation
-        core.timeline.count_from(session_state.last_seq)
-        core.names.handles.made, core.breaks.made = (
-            session_state.handles_made,
-            session_state.breaks_made,
-        )
+        made = session_state.handles_made, session_state.breaks_made
+        self.core.continue_from(session_state.generation, session_state.last_seq, *made)
 
     def _listen(
         self, port: int, session_state: SessionState | None, undo: contextlib.ExitStack
@@ -232,12 +229,12 @@ class SessionRuntime:
             self._announce()
         if start_paused and not (self.core.tape and self.core.tape.replaying):
             self.core.pause("start", "started paused")
-        self.core.gate.gated_by = "nobody"
+        self.core.gate.forget_hook()
 
     def release(self) -> None:
-        self.on_quit = None
+        self._on_quit = None
         self.core.registry.reset_to(calls.registry)
-        self.core.gate.gated_by = "hook to come"
+        self.core.gate.expect_hook()
 
     # What the core asks
 
@@ -264,18 +261,33 @@ class SessionRuntime:
     def serve_until(self, done: Callable[[], bool]) -> None:
         self.driver.serve_until(done)
 
+    def call_on_quit(self, on_quit: Callable[[], object] | None) -> None:
+        self._on_quit = on_quit
+
     def tell_quit(self) -> None:
-        if self.on_quit is not None:
-            self.on_quit()
+        if self._on_quit is not None:
+            self._on_quit()
+
+    def call_before_exit(self, *actions: Callable[[], object]) -> None:
+        """They run once, however the process ends, on any thread."""
+        self._before_exit += actions
+
+    def call_before_forced_exit(self, action: Callable[[], object]) -> None:
+        """It runs before those, if it is not the game that ends the process."""
+        self._before_forced_exit.append(action)
+
+    def prepare_forced_exit(self) -> None:
+        while self._before_forced_exit:
+            with self.core.faults.contained("finishing the game's files"):
+                self._before_forced_exit.pop(0)()
 
     def prepare_exit(self) -> None:
-        while self.before_exit:
+        while self._before_exit:
             with self.core.faults.contained("cleaning up"):
-                self.before_exit.pop(0)()
+                self._before_exit.pop(0)()
 
     def exit_now(self, status: int = 0) -> None:
-        with self.core.faults.contained("finishing the game's files"):
-            self.before_forced_exit()
+        self.prepare_forced_exit()
         self.prepare_exit()
         self._withdraw()
         self._flush_briefly(self._output.flush if self._output else None)

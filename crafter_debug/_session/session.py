@@ -71,7 +71,7 @@ class Session:
                 self._runtime.start_serving()
             _open = self
         runtime = self._runtime
-        runtime.on_quit = on_quit
+        runtime.call_on_quit(on_quit)
         self._core: Core = runtime.core
         self.name: str = runtime.name
         self.id: str = runtime.id

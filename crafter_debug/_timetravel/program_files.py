@@ -27,11 +27,14 @@ class ProgramFiles:
         self.is_own = own_file_test(folder)
         #: The texts that were loaded, by file.
         self.loaded: dict[str, bytes] = {}
-        #: The texts to load instead of what is on disk now.
-        self.frozen: dict[str, bytes] = {}
+        self._frozen: dict[str, bytes] = {}
         #: The names of the loaded modules, as they come.
         self.modules = {"__main__": None}
         self._on_load = on_load
+
+    def freeze(self, texts: dict[str, bytes]) -> None:
+        """Load these texts, by file, instead of what is on disk now."""
+        self._frozen = texts
 
     def globals_of(self, module: str) -> dict[str, Any] | None:
         """The globals of one of `modules`."""
@@ -57,7 +60,7 @@ class ProgramFiles:
             note_lasting("sys.dont_write_bytecode")
 
     def load(self, module: str, file: str) -> bytes:
-        if (text := self.frozen.get(file)) is None:
+        if (text := self._frozen.get(file)) is None:
             text = Path(file).read_bytes()
         else:
             linecache.cache[file] = (len(text), None, decode_source(text).splitlines(True), file)

@@ -21,15 +21,24 @@ class TapeFiles:
     Once it goes its own way, the draft takes the place of the tape at `home`.
     """
 
-    def __init__(self, run_id: str, name: str, generation: int, named: Path | None) -> None:
+    def __init__(
+        self,
+        run_id: str,
+        name: str,
+        generation: int,
+        named: Path | None,
+        replayed: Path | None,
+        home: Path | None,
+    ) -> None:
+        """`named` is the user's choice of tape, and `home` that of an earlier generation."""
         self._run_id = run_id
         self._name = name
         self._generation = generation
         self._scratch: Path | None = None
-        self.home = named
+        self.home = home or named
         self.is_named = named is not None
         #: The tape that is replayed, until the run leaves it.
-        self.replayed_tape: Path | None = None
+        self.replayed_tape = replayed
 
     def scratch(self) -> Path:
         """The run's own folder, for as long as it lives."""

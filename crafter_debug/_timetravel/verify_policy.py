@@ -24,7 +24,8 @@ class VerifyPolicy(RecordingPolicy):
     def began(self) -> None:
         super().began()
         if self._options.headless and (clock := self._runtime.driver.clock):
-            self._is_racing, clock.speed = True, math.inf
+            self._is_racing = True
+            clock.set_speed(math.inf)
 
     def aborted(self, cause: str) -> None:
         notice(f"cannot replay: {cause}.")
@@ -36,7 +37,7 @@ class VerifyPolicy(RecordingPolicy):
 
     def _slow_down(self) -> None:
         if clock := self._runtime.driver.clock:
-            clock.speed = self.chosen_speed()
+            clock.set_speed(self.chosen_speed())
         self._is_racing = False
 
     def diverged(self, divergence: Divergence) -> None:

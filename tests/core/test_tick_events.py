@@ -25,7 +25,7 @@ def in_brief(heard):
 
 def test_a_frame_hook_is_one_sync_point_for_each_tick(host, events):
     listen(events, heard := [])
-    host.session._core.gate.gated_by = "hook to come"
+    host.session._core.gate.expect_hook()
     adapter = SimpleNamespace(begin_frame=lambda: heard.append("tick"))
     for _ in range(2):
         host.session._runtime.driver.present(adapter, lambda: None)

@@ -72,7 +72,7 @@ class Run(TapeListener):
         session._core.use_tape(self.tape)
         self.engine = FakeEngine(self.tape, stick)
         if loop == "frame hook":
-            session._core.gate.gated_by = "hook to come"
+            session._core.gate.expect_hook()
             self.tape.begin(self.engine)
         (file := path.with_name("small_game.py")).write_text(source)
         self.game = sys.modules["small_game"] = ModuleType("small_game")

@@ -103,6 +103,14 @@ class NameResolver:
         """What a `stack_frame` counts in."""
         return list(self.stopped) or self.frames()
 
+    def pin(self, stack: Stack) -> Stack:
+        """Look for names in these frames from now on. Returns those that were pinned before."""
+        earlier, self.pinned = self.pinned, stack
+        return earlier
+
+    def set_polling(self, is_polling: bool) -> None:
+        self.is_polling = is_polling
+
     @contextlib.contextmanager
     def stopped_at(self, stack: Stack, loop: Stack) -> Iterator[None]:
         earlier, self.stopped, self.pinned = (self.stopped, self.pinned), stack, loop

@@ -128,7 +128,7 @@ def play(controls: InputParts, request: Request, params: Any) -> Played:
 def speed(controls: InputParts, request: Request, params: ops.Speed) -> dict[str, Any]:
     clock = _clock(controls)
     if params.factor is not None:
-        clock.speed = math.inf if params.factor == "max" else params.factor
+        clock.set_speed(math.inf if params.factor == "max" else params.factor)
         controls.timeline.add("speed", f"speed {params.factor}")
     return {"speed": speed_of(clock)}
 

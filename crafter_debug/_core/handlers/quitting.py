@@ -29,7 +29,7 @@ def quit_now(core: Core, request: Request, params: ops.ForcedQuit) -> ReplyThen:
 def quit_loop(core: Core, request: Request, params: ops.Quit) -> Waiting[Any]:
     if not core.pump.quit_requested:
         core.branch(request, "quit", to_end=True)
-        core.pump.quit_requested = True
+        core.pump.request_quit()
         core.timeline.add("quit", "asked to quit")
         # After the reply, since the callback may well close the session.
         core.pump.afterwards.append(lambda: _tell_app(core))
@@ -58,7 +58,7 @@ def _see_it_close(core: Core, request: Request) -> Waiting[None]:
                 )
                 holds_gate = True
             yield WaitFor.ANY_CHANGE
-    core.pump.quit_requested = False
+    core.pump.withdraw_quit()
     ticks = gate.tick - first_tick
     message = f"The game ignored its window's close event for {count(ticks, 'tick')}."
     core.timeline.add("quit", message, "warning")

@@ -6,7 +6,7 @@ clock keeps a running game to its normal pace, and skips the waits of a step.
 
 In a replay, the tape says what each read gives and how long each frame lasts.
 
-Only the game's thread moves it. Any thread may read it or set `speed`.
+Only the game's thread moves it. Any thread may read it or call `set_speed`.
 """
 
 from __future__ import annotations
@@ -183,6 +183,18 @@ class GameClock:
         else:
             self._due = 0.0
         self._steer(duration)
+
+    def set_speed(self, speed: float) -> None:
+        """As a multiple of real time. Any thread may call it."""
+        self.speed = speed
+
+    def note_frame_limit(self) -> None:
+        """The game has asked for a frame rate, which counts as a wait even if none was due."""
+        self.has_waited = True
+
+    def forget_reads(self) -> None:
+        """Those so far are no sign of a loop that spins on the clock."""
+        self.reads = 0
 
     def hold(self) -> None:
         """The frame is over, and time stands still until `release`."""

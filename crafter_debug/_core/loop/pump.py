@@ -86,6 +86,16 @@ class Pump:
     def _fetch(self) -> bool:
         return any(fetch() for fetch in self._fetchers)
 
+    def request_quit(self) -> None:
+        self.quit_requested = True
+
+    def withdraw_quit(self) -> None:
+        self.quit_requested = False
+
+    def note_client_code(self) -> None:
+        """A client's code has run outside a pump."""
+        self.client_code_runs += 1
+
     def never_wait(self) -> None:
         """For a session whose client is on the owning thread."""
         self.may_wait = False

@@ -136,7 +136,8 @@ class _Clock:
         began = clock.read_recorded("Clock") if framerate else clock.read("Clock")
         if framerate > 0 and clock.forced_frame_ns is None:
             clock.sleep(self._last + math.ceil(SECOND / framerate) - began)
-        clock.has_waited |= framerate > 0
+        if framerate > 0:
+            clock.note_frame_limit()
         last, self._last = self._last, (now := clock.read_recorded("Clock"))
         self._turn = last, began
         self._elapsed = now // _MS - last // _MS

@@ -8,7 +8,7 @@ import threading
 import time
 from pathlib import Path
 
-from ..._core.loop.clock import GameClock, PlayTime
+from ..._core.loop.clock import GameClock
 from ..._discovery.liveness import start_time
 from ..._engines.base import is_version_1
 from ..._engines.loaded import ADAPTERS
@@ -38,20 +38,16 @@ def make_interceptors(
 
 def install(runtime: SessionRuntime, options: Options, interceptors: Interceptors | None) -> None:
     driver, gate = runtime.driver, runtime.core.gate
-    driver.headless = options.headless
-    gate.gated_by = "hook to come"
+    driver.drive_game(headless=options.headless)
     standard_time = StandardTime(driver.patches, lambda: driver.thread, driver.tape)
 
     def start_clock() -> None:
         if driver.clock is None:
             seeded = options.seed is not None
-            driver.clock = GameClock(gate, always_virtual=options.headless or seeded)
-            standard_time.engines_clock = driver.clock
-            driver.play_time = PlayTime(driver.clock, gate)
-            # Only then: without frames, nothing would make virtual time pass.
-            driver.expect_frames = functools.partial(
-                standard_time.start, driver.clock, seeded=seeded
-            )
+            clock = GameClock(gate, always_virtual=options.headless or seeded)
+            standard_time.report_waits_to(clock)
+            # It starts only then: without frames, nothing would make virtual time pass.
+            driver.use_clock(clock, functools.partial(standard_time.start, clock, seeded=seeded))
 
     def is_evaluating() -> bool:
         return (

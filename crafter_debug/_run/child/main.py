@@ -65,11 +65,9 @@ class _Runner:
             # Not the descriptors: what a dying process last writes to them would be lost.
             capture="streams",
             start_paused=options.paused or seek_state is not None,
+            has_default_name=options.name is None,
             id=options.id,
             session_state=seek_state.session_state if seek_state else None,
-        )
-        runtime.has_default_name = (
-            seek_state.session_state.has_default_name if seek_state else options.name is None
         )
         self._core = runtime.core
         # Whoever has gone back in time is looking for a fault, and may want to go again.
@@ -94,13 +92,11 @@ class _Runner:
     def _record(self, context: LaunchContext, seek_state: SeekState | None) -> None:
         options, runtime = self._options, self._runtime
         named = Path(options.record) if isinstance(options.record, str) else None
-        tape_files = TapeFiles(runtime.id, runtime.name, self._core.gate.generation, named)
+        replayed, home = None if options.replay is None else Path(options.replay), None
         if seek_state is not None:
-            tape_files.replayed_tape, tape_files.home = (
-                Path(os.fsdecode(x)) for x in (seek_state.tape, seek_state.home)
-            )
-        elif options.replay is not None:
-            tape_files.replayed_tape = Path(options.replay)
+            replayed, home = (Path(os.fsdecode(x)) for x in (seek_state.tape, seek_state.home))
+        generation = self._core.gate.generation
+        tape_files = TapeFiles(runtime.id, runtime.name, generation, named, replayed, home)
         allows_effects = options.allow_side_effects or bool(
             seek_state and seek_state.allows_effects
         )
@@ -119,14 +115,14 @@ class _Runner:
         kept = [Path(os.fsdecode(folder)) for folder in seek_state.saves] if seek_state else []
         saves = Saves(self._core, policy, kept)
         seeks = SeekService(runtime, context, policy, saves, queries.end_all)
-        runtime.before_forced_exit = saves.finish_before_exit
-        runtime.before_exit += [
+        runtime.call_before_forced_exit(saves.finish_before_exit)
+        runtime.call_before_exit(
             queries.end_all,
             lambda: policy.tape.finish("cut"),
             policy.recorder.writer.close,
             saves.keep_at_end,
             tape_files.clean_up,
-        ]
+        )
         if seek_state is not None:
             seeks.resume_seek(seek_state)
 
@@ -203,7 +199,7 @@ class _Runner:
     ) -> None:
         core, driver = self._core, self._runtime.driver
         notice(f"holding the {'exited' if message else 'crashed'} game until `crafter-debug quit`.")
-        core.pump.quit_requested = False
+        core.pump.withdraw_quit()
         core.note_end(error, message, advice)
         if driver.clock is not None:
             driver.clock.hold()
@@ -268,8 +264,7 @@ class _Runner:
         if is_run_again:
             self._core.release()
             finalization.finalize_now()
-            runtime.before_forced_exit()
-            runtime.before_forced_exit = lambda: None
+            runtime.prepare_forced_exit()
         runtime.prepare_exit()
         runtime.flush_output()
         runtime.close(**self._ending())

@@ -35,11 +35,11 @@ def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
 
     def run_at_full_speed(adapter: Adapter) -> None:
         if driver.clock is not None:
-            driver.clock.speed = math.inf
+            driver.clock.set_speed(math.inf)
 
     def end(error: BaseException | None) -> NoReturn:
         if error is not None:
-            core.names.pinned = stack_frames.of_traceback(error)
+            core.names.pin(stack_frames.of_traceback(error))
         ending, detail, _ = program.end_of(error)
         if ending == "crash":
             traceback.print_exception(error)

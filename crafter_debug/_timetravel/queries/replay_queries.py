@@ -126,7 +126,7 @@ class ReplayQuery(TapeListener):
         interceptors.tape.add_listener(self)
         core.run_state.begin_fast_forward()
         interceptors.tape.recorder.writer.abandon()
-        interceptors.files.frozen = spec.sources
+        interceptors.files.freeze(spec.sources)
 
     def observe(self, scope: Scope, edit: str | None) -> None:
         raise NotImplementedError
@@ -152,7 +152,7 @@ class ReplayQuery(TapeListener):
                 self.observe(self._core.scope(self._bindings), edit)
             except DebugError as error:
                 self._fail(error)
-        self._core.pump.client_code_runs += 1
+        self._core.pump.note_client_code()
 
     def _check_against_tape(self, scope: Scope, expressions: list[Expression]) -> None:
         if self._is_on_tape:

@@ -110,16 +110,17 @@ class WriteTracer:
         core = self._core
         self._report()
         names, pump = core.names, core.pump
-        earlier = names.pinned, pump.idle_owner_id
-        names.pinned, pump.idle_owner_id = self._pinned, None
+        earlier = names.pin(self._pinned)
         try:  # Not through `Scope.run`: explaining an error on each of a million lines is slow.
             scope = Scope(names, self._bindings and self._bindings.copy())
-            old, self._value = self._value, comparable(eval(self._expression.code, scope))
-            decides = self._condition and not self._decisive and eval(self._condition.code, scope)
+            with pump.inside():
+                old, self._value = self._value, comparable(eval(self._expression.code, scope))
+                condition = None if self._decisive else self._condition
+                decides = condition and eval(condition.code, scope)
         except Exception:
             return
         finally:
-            names.pinned, pump.idle_owner_id = earlier
+            names.pin(earlier)
         if self._at is not None and (decides or not same(old, self._value)):
             frame, line = self._at
             stack = [describe(frame, line), *map(describe, self._own(frame.f_back))]

@@ -288,7 +288,8 @@ class SeekService:
     def _settle(self, target: int) -> None:
         core, gate = self._core, self._core.gate
         if (clock := self._runtime.driver.clock) is not None:
-            clock.speed, self._speed = self._speed or 1.0, None
+            clock.set_speed(self._speed or 1.0)
+            self._speed = None
         core.names.note_pumping_module()
         self._set_breaks(conditions=True)
         self._breaks = []
