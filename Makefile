@@ -14,9 +14,9 @@ demo: $(VENV)/.demo
 test: $(VENV)/.dev tests/dap_client/node_modules
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto
 
-# Only the tests that run within pytest's own process.
+# Only the quick tests that run within pytest's own process.
 test-fast: $(VENV)/.dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest tests -n auto --no-processes -rfE
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest tests -n auto --no-processes -m "not slow" -rfE
 
 # In an environment of its own: an editable install slows every start-up, which flatters ratios.
 bench:

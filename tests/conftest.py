@@ -40,6 +40,11 @@ def pytest_configure(config):
         sys.addaudithook(skip)
 
 
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--no-processes"):  # These would be skipped, but only after their setup.
+        items[:] = [x for x in items if not {"launch_game", "start"} & {*x.fixturenames}]
+
+
 def pytest_xdist_auto_num_workers():
     """More than there are cores, since many tests wait on a game's real time."""
     return min(2 * psutil.cpu_count(), 16)

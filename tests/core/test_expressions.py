@@ -212,6 +212,7 @@ class Pebble:
     __slots__ = ("size",)
 
 
+@pytest.mark.slow
 def test_find_gives_handles_that_keep_nothing_alive(game):
     alive = [Goblin(1), Hobgoblin(2)]
     Goblin(3)
@@ -224,6 +225,7 @@ def test_find_gives_handles_that_keep_nothing_alive(game):
     assert "Goblin" in refusal("not_found", game.find, "Gobiln").data["near"]
 
 
+@pytest.mark.slow
 def test_find_sees_objects_that_take_no_weak_reference_or_escape_the_collector(game):
     kept = [Pebble(), Pebble(), {"at": pygame.FRect(7, 7, 7, 77)}]
     assert game.find("Pebble")["total"] == 2

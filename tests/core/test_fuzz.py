@@ -92,6 +92,7 @@ def take(
     return a, b, c, d
 
 
+@pytest.mark.slow
 @settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))
 @given(st.lists(requests(), min_size=1, max_size=6))
 def test_any_request_gets_exactly_one_answer(batch):

@@ -138,5 +138,5 @@ class Promises(RuleBasedStateMachine):
         )
 
 
-TestPromises = Promises.TestCase
+TestPromises = pytest.mark.slow(Promises.TestCase)
 TestPromises.settings = settings(max_examples=150, stateful_step_count=40)

@@ -160,6 +160,7 @@ def test_closing_does_not_wait_for_a_stalled_follower_and_tells_the_waiter(live)
         assert refusal("no_reply", game.status)
 
 
+@pytest.mark.slow
 def test_a_follower_that_never_reads_costs_no_memory_and_is_told_what_it_missed(live):
     def memory_after(lines):
         for n in range(lines):
