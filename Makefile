@@ -12,7 +12,7 @@ demo: $(VENV)/.demo
 
 # With bytecode cached, since the tests start hundreds of processes.
 test: $(VENV)/.dev tests/dap_client/node_modules
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --dist worksteal
 
 # Only the quick tests that run within pytest's own process.
 test-fast: $(VENV)/.dev

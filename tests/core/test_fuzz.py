@@ -6,6 +6,7 @@ FUZZ_EXAMPLES=50000 runs it at length.
 import os
 
 import msgpack
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import Local

@@ -181,7 +181,7 @@ def test_a_constant_that_differs_is_named_where_it_is_let_pass(launch_game, tmp_
         [warning] = [
             x for x in game.log()["entries"] if x["kind"] == "seek" and "token" in x["message"]
         ]
-        assert warning["level"] == "warning"
+        assert warning["severity"] == "warning"
     assert "token differs" in replay(tape, script, status=1).stderr
     edit(script, " 10\n", " -999\n")
     assert "bonus is -999, not 10" in replay(tape, script).stderr
