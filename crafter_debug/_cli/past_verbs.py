@@ -25,6 +25,8 @@ def _seek(host: Remote, op: str, force: bool, **params: Any) -> None:
     result = host.ask_showing_progress(op, force=force or None, **params)
     loaded = f", with the edited {', '.join(result['edited'])}" if result["edited"] else ""
     host.say(f"paused at tick {result['tick']}{loaded}")
+    if "notice" in result:
+        terminal.note(result["notice"], "yellow")
     if result["diverged"]:
         terminal.note(result["diverged"]["message"], "yellow")
 

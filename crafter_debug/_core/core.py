@@ -175,7 +175,7 @@ class Core:
         """Record the game on `tape`. Call it once, before the game runs."""
         self._tape = tape
         self.loop_api.use_tape(tape)
-        self.tick_events.subscribe_to_sync(tape.begin_sync, tape.end_sync)
+        self.tick_events.subscribe_to_sync(tape.on_sync_begin, tape.on_sync_end)
 
     @property
     def tape(self) -> Tape | None:

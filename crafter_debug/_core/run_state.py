@@ -113,8 +113,9 @@ class RunState:
         #: Once the game has ended: the error for a request that needs ticks.
         self.end_error: DebugError | None = None
         #: The first half of a seek: this process is about to start the game again.
-        self.is_restarting = False
+        self.is_about_to_exec = False
         #: The second half: the game replays its tape up to a tick, and nobody is watching.
+        #: A query's process is in this state throughout.
         self.is_fast_forwarding = False
         self._is_stepping = False
         self._ending: State | None = None
@@ -122,7 +123,7 @@ class RunState:
 
     @property
     def state(self) -> State:
-        if self.is_restarting or self.is_fast_forwarding:
+        if self.is_about_to_exec or self.is_fast_forwarding:
             return State.SEEKING
         if self._ending is not None:
             return self._ending
@@ -133,7 +134,7 @@ class RunState:
         return State.PAUSED if self.paused else State.RUNNING
 
     def is_seeking(self) -> bool:
-        return self.is_restarting or self.is_fast_forwarding
+        return self.is_about_to_exec or self.is_fast_forwarding
 
     def is_at_line(self) -> bool:
         """Whether the owning thread is held at a line, even if a seek has begun there."""
@@ -192,21 +193,21 @@ class RunState:
                 self.line = None
                 self._after(Event.LEAVE_LINE, before)
 
-    def begin_restart(self) -> bool:
+    def begin_exec(self) -> bool:
         """False, and nothing changes, if another seek has just begun one."""
         with self.lock:
-            if self.is_restarting:
+            if self.is_about_to_exec:
                 return False
             before = self._before()
-            self.is_restarting = True
+            self.is_about_to_exec = True
             self._after(Event.BEGIN_SEEK, before)
             return True
 
-    def cancel_restart(self) -> None:
+    def cancel_exec(self) -> None:
         """The seek was refused. If the game stays paused, that is a plain pause now."""
         with self.lock:
             before = self._before()
-            self.is_restarting = False
+            self.is_about_to_exec = False
             if self.stop is not None and self.stop["reason"] == "seeking":
                 self.explain_stop(self.stop | {"reason": "pause"})
             self._after(Event.END_SEEK, before)

@@ -566,6 +566,8 @@ class SeekResult(TypedDict):
     edited: list[str]
     #: Where the run differs as a result.
     diverged: DivergenceInfo | None
+    #: Names the constants that are not as on the tape, and were let pass.
+    notice: NotRequired[str]
 
 
 class WriteInfo(Place):

@@ -9,13 +9,14 @@ Python's collection, we call the finalizers of their objects ourselves.
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import gc
 import logging
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -38,7 +39,8 @@ def finalize_now() -> None:
     """For a process that will end by `os._exit`."""
     # The standard library's exit handlers, which may have been registered before ours.
     vars(weakref.finalize)["_exitfunc"].__func__(weakref.finalize)
-    logging.shutdown()
+    with contextlib.suppress(Exception):  # A handler of the game's may need its engine.
+        logging.shutdown()
     functions = _games_functions()
     # Finalizers run in the collector's order, in which this puts an archive before its own file.
     gc.collect()
@@ -104,20 +106,32 @@ def _holders_first(homes: list[dict[str, Any]]) -> list[object]:
     modules = {home.get("__name__") for home in homes}
     streams = (sys.stdin, sys.stdout, sys.stderr, sys.__stdin__, sys.__stdout__, sys.__stderr__)
     seen, found = {*map(id, streams)}, []
-    path: list[tuple[object, Iterator[Any]]] = [(None, iter(homes))]
-    while path:
-        for part in path[-1][1]:
-            if gc.is_tracked(part) and id(part) not in seen:
-                seen.add(id(part))
-                if not _is_a_librarys(part, modules):
-                    path.append((part, iter(gc.get_referents(part))))
-                    break
-        else:
-            holder = path.pop()[0]
-            if any("__del__" in vars(base) for base in ancestry(type(holder))):
-                found.append(holder)
+    kinds: dict[int, tuple[bool, bool]] = {}  # by class, since a world may have a million objects
+    # Each object comes up twice: to be entered, and once all that it holds has been.
+    stack: list[tuple[Any, bool]] = [(home, False) for home in homes]
+    while stack:
+        each, is_done = stack.pop()
+        if is_done:
+            found.append(each)
+        elif id(each) not in seen:
+            seen.add(id(each))
+            if (kind := kinds.get(id(type(each)))) is None:
+                kind = kinds[id(type(each))] = _kind_of(type(each))
+            may_be_a_librarys, has_finalizer = kind
+            if may_be_a_librarys and _is_a_librarys(each, modules):
+                continue
+            if has_finalizer:
+                stack.append((each, True))
+            stack += [(x, False) for x in reversed(gc.get_referents(each)) if gc.is_tracked(x)]
     found.reverse()
     return sorted(found, key=lambda x: _is_a_librarys(type(x), modules))
+
+
+def _kind_of(cls: type) -> tuple[bool, bool]:
+    """Whether `_is_a_librarys` may hold for its objects, and whether they have a finalizer."""
+    is_code = cls is dict or issubclass(cls, FunctionType | type | ModuleType)
+    is_ours = full_name(cls).startswith("crafter_debug.")
+    return is_code or is_ours, any("__del__" in vars(base) for base in ancestry(cls))
 
 
 def _is_a_librarys(value: Any, games_modules: set[Any]) -> bool:

@@ -21,7 +21,7 @@ from .._engines.loaded import ADAPTERS
 from .._platform.patches import Patches
 from .signals import after_handlers
 
-_TICKS_TO_HEED = 2  # a signal, whose handler may post an event that sets a flag
+_TICKS_FOR_A_SIGNAL = 2  # Its handler may post an event that sets a flag.
 _MOST_PARTS = 8  # of one frame, shown with an update each
 # A loop that polls for events this often and draws nothing is a menu that waits for a key.
 _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
@@ -107,9 +107,9 @@ class FrameDriver:
         clock = self.clock
         if self._pump.idle_owner_id == get_ident() or self._follow_frames():
             # One that comes with neither a poll for events nor a wait is a part of the last.
-            turned = self._polls or (clock is not None and clock.has_waited)
-            self._parts = _MOST_PARTS if turned else self._parts - 1
-            if turned or self._parts < 0:
+            has_looped = self._polls or (clock is not None and clock.has_waited)
+            self._parts = _MOST_PARTS if has_looped else self._parts - 1
+            if has_looped or self._parts < 0:
                 self.adapter, self._is_idle = adapter, False
                 self._frame(adapter, flip)
                 self._presented_at = clock.now() if clock else 0
@@ -202,16 +202,18 @@ class FrameDriver:
             with after_handlers(signals.append):
                 while self._serve_a_while(done):
                     if signals:
-                        self._let_heed(signals.pop())
+                        self._step_for_signal(signals.pop())
 
-    def _let_heed(self, signal: str) -> None:
+    def _step_for_signal(self, signal: str) -> None:
         """By a step, so that a game which does not end stays paused."""
         core = self._core
         if core.run_state.has_ended():
             core.pump.request_quit()
         else:
-            core.timeline.add("quit", f"{signal} came, and the game gets {_TICKS_TO_HEED} ticks")
-            step = {"token": core.token, "op": "step", "params": {"count": _TICKS_TO_HEED}}
+            core.timeline.add(
+                "quit", f"{signal} came, and the game gets {_TICKS_FOR_A_SIGNAL} ticks"
+            )
+            step = {"token": core.token, "op": "step", "params": {"count": _TICKS_FOR_A_SIGNAL}}
             dispatch.handle(core, step, Inbox(), None)
 
     def _serve_a_while(self, done: Callable[[], bool]) -> bool:

@@ -84,8 +84,8 @@ class GameTape:
     """The session's `Tape`: what the game reads passes through it, and so do its sync points.
 
     It tells the game's reads from the debugger's, checks the game's state at each sync point, and
-    keeps evaluations from using up the game's random numbers. Other threads may call only `finish`
-    and `describe`.
+    keeps evaluations from using up the game's random numbers. Other threads may call only `read`,
+    `is_games`, `finish` and `describe`.
     """
 
     def __init__(
@@ -182,7 +182,7 @@ class GameTape:
         if (replayer := self.replayer) is not None and replayer.is_replaying:
             taped = replayer.take(source) if is_games else MISSING
             if sticky:
-                taped = replayer.hold(source, taped)
+                taped = replayer.or_last_value(source, taped)
         value: T = live() if taped is MISSING else taped
         if is_games:
             self.recorder.note(source, value)
@@ -196,7 +196,7 @@ class GameTape:
 
     # Sync points
 
-    def begin_sync(self, has_picture: bool) -> None:
+    def on_sync_begin(self, has_picture: bool) -> None:
         recorder, replayer = self.recorder, self.replayer
         if self._detector is None and not recorder.has_ended:
             self.begin()
@@ -217,15 +217,16 @@ class GameTape:
         self._client_code_runs = self._pump.client_code_runs
         recorder.seal(tick, duration, check)
         if replayer is not None and self.divergence is None:
-            self.diverge(replayer.compare_at_sync_point(detector, check, self.fast_forwarding))
+            what = replayer.compare_at_sync_point(detector, check, tick, self.fast_forwarding)
+            self.diverge(what)
         for listener in self._listeners:
             listener.synced()
         if replayer is not None and replayer.segment is not None:
-            replayer.advance()
+            replayer.next_segment()
             if replayer.has_run_out():
                 self._run_out()
 
-    def end_sync(self) -> None:
+    def on_sync_end(self) -> None:
         if self.recorder.has_ended:
             return
         taped = self.replayer.segment if self.replayer else None

@@ -75,7 +75,10 @@ class Recorder:
             return self.last_tick, self.writer.flush(), tail
 
     def finish(self, ending: Ending, detail: str, check: Check | None) -> bool:
-        """Write the last segment. False if the recording had ended already."""
+        """Write the last segment. False if the recording had ended already.
+
+        A `cut` is an end that the game did not choose. One at a sync point is written as `paused`.
+        """
         with self._sealing:
             if self.has_ended:
                 return False

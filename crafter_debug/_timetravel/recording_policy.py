@@ -42,7 +42,7 @@ class RecordingPolicy(TapeListener):
         self._has_run_out = False
         self._old_tape: Path | None = None  # that this generation has branched from
         #: Whether the game has gone on from the tape on its own.
-        self.has_left = False
+        self.has_left_tape = False
         self.tape.add_listener(self)
 
     def began(self) -> None:
@@ -82,7 +82,7 @@ class RecordingPolicy(TapeListener):
     def last_tick(self) -> int:
         """The last that a seek can reach."""
         replayed = self.tape.replayed
-        return replayed.last_tick if replayed and not self.has_left else self._core.gate.tick
+        return replayed.last_tick if replayed and not self.has_left_tape else self._core.gate.tick
 
     # Differences
 
@@ -125,7 +125,7 @@ class RecordingPolicy(TapeListener):
 
     def going_on(self) -> None:
         self._begin_tick()
-        if self._has_run_out and not self.has_left and not self._core.pump.quit_requested:
+        if self._has_run_out and not self.has_left_tape and not self._core.pump.quit_requested:
             if self.tape.divergence is None:
                 self.leave(keep_old=False)
             else:
@@ -153,7 +153,7 @@ class RecordingPolicy(TapeListener):
             notice(message)
 
     def _expect_saves(self) -> None:
-        self.has_left = True
+        self.has_left_tape = True
         with contextlib.suppress(OSError):
             self.tape_files.expect_saves()
 

@@ -42,10 +42,9 @@ class Replayer:
         self._segments: Iterator[Segment] = (x for x in records if type(x) is Segment)
         self._values: dict[str, Iterator[Any]] = {}
         self._sticky: dict[str, Any] = {}
-        self.advance()
+        self.next_segment()
 
-    def advance(self) -> None:
-        """On to the next segment."""
+    def next_segment(self) -> None:
         segment = next(self._segments, None)
         self.segment = segment if self.is_replaying else None  # Another thread may have stopped it.
         self._values.clear()
@@ -64,7 +63,7 @@ class Replayer:
             values = self._values[source] = itertools.chain.from_iterable(repeats)
         return next(values, MISSING)
 
-    def hold(self, source: str, value: Any) -> Any:
+    def or_last_value(self, source: str, value: Any) -> Any:
         """For a sticky source: `value`, or the last one if it is `MISSING`."""
         if value is MISSING:
             return self._sticky.get(source, MISSING)
@@ -86,12 +85,15 @@ class Replayer:
         return (segment := self.segment) is not None and segment.ending == "exit"
 
     def compare_at_sync_point(
-        self, detector: DivergenceDetector, check: Check | None, is_fast_forwarding: bool = False
+        self, detector: DivergenceDetector, check: Check | None, tick: int, is_fast_forwarding: bool
     ) -> str | None:
         if (taped := self.segment) is None:
             return None
         if taped.ending in _ENDINGS:
             return f"the game went on, where it had {_ENDINGS[taped.ending].format(taped.detail)}"
+        # Checks are made once a tick, so those of two runs that are out of step would never meet.
+        if taped.ending is None and taped.tick != tick and self.summary.version > 1:
+            return f"the loop's calls are out of step with the tape, which is at tick {taped.tick}"
         return self._compare_checks(detector, check, taped.check, is_fast_forwarding)
 
     def compare_at_end(

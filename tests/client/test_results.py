@@ -140,8 +140,11 @@ def visit_the_past(ask, script):
     assert ask("status")["tape"]["diverged"]
 
 
+SETUP = "x, token = 0, os.urandom(8)"  # A seek has a notice about the token.
+
+
 def test_every_operation_answers_as_declared_and_every_declared_key_occurs(tmp_path):
-    tour, script = Tour(), write_game(tmp_path / "game.py", "x += 1  # add", "x = 0")
+    tour, script = Tour(), write_game(tmp_path / "game.py", "x += 1  # add", SETUP)
     with tour.of(ROOT / "examples/cave.py"):
         visit_a_game_with_commands(tour)
     with tour.of(RULES):

@@ -177,8 +177,10 @@ def test_a_constant_that_differs_is_named_where_it_is_let_pass(launch_game, tmp_
         game.step(4)
         assert game.why("n").tick == 4
         assert refusal("diverged", game.why, "token").data["what"].startswith("token is ")
-        assert game.rewind(1)["diverged"] is None
-        [warning] = [
+        arrival = game.rewind(1)
+        assert arrival["diverged"] is None and "token differs" in arrival["notice"]
+        assert "token differs" in cli("rewind").stderr
+        *_, warning = [
             x for x in game.log()["entries"] if x["kind"] == "seek" and "token" in x["message"]
         ]
         assert warning["severity"] == "warning"

@@ -1,8 +1,10 @@
 """`history` and `why`."""
 
+import os
+import signal
 from pathlib import Path
 
-from support import WALKER, edit, refusal, write_game
+from support import WALKER, edit, eventually, refusal, write_game
 
 import crafter_debug as debug
 
@@ -251,3 +253,38 @@ def test_seven_digits_on_the_tape_do_not_vouch_for_a_large_float(launch_game, tm
     game = launch_game(write_game(tmp_path / "game.py", turn, "stamp = 0.0"))
     game.step(3)
     assert "in the replay" in refusal("diverged", game.history, "stamp").message
+
+
+def test_the_recording_goes_on_after_an_interrupt_that_the_game_catches(launch_game, tmp_path):
+    setup = """
+        import crafter_debug as debug
+        session = debug.Session()
+        while True:
+            try:
+                debug.pump(wait=60)
+            except KeyboardInterrupt:
+                open("caught", "w").close()
+            n += debug.advance()
+    """
+    game = launch_game(write_game(tmp_path / "game.py", setup=setup), cwd=tmp_path)
+    game.step(2)
+    assert game.get("n") == 2
+    os.kill(game.status()["pid"], signal.SIGINT)
+    eventually((tmp_path / "caught").exists)
+    game.step(3)
+    assert game.history("n").values == {"n": [1, 2, 3, 4, 5]}
+
+
+def test_a_replay_whose_calls_are_out_of_step_has_diverged(launch_game, tmp_path):
+    setup = """
+        import crafter_debug as debug
+        session = debug.Session()
+        while True:
+            debug.pump(wait=60)
+            if n == 2 and os.path.exists("more") and debug.pump() is None: n += debug.advance()
+            n += debug.advance()
+    """
+    game = launch_game(write_game(tmp_path / "game.py", setup=setup), cwd=tmp_path)
+    game.step(9)
+    (tmp_path / "more").touch()
+    assert "out of step" in refusal("diverged", game.seek, 6).message

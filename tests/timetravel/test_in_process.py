@@ -265,5 +265,5 @@ def test_a_recorder_and_a_replayer_need_no_session(tmp_path):
     replayer = Replayer(reader := TapeReader(tmp_path / "run.tape"), reader.summarize())
     assert repr([replayer.take("source") for _ in range(4)]) == "[1, 1, True, 'a']"
     assert replayer.take("source") is MISSING and not replayer.has_run_out()
-    replayer.advance()
+    replayer.next_segment()
     assert replayer.has_run_out()

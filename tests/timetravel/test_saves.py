@@ -264,3 +264,21 @@ def test_a_run_is_judged_alive_as_its_descriptor_would_be(tmp_path, change, is_s
     claim.write_text(json.dumps(json.loads(claim.read_text()) | change))
     store.make_room(tmp_path)
     assert claim.exists() == is_spared
+
+
+def test_a_module_named_wave_and_a_failing_log_handler_cost_no_save(launch_game, tmp_path):
+    setup = """
+        import logging, pathlib, wave
+        class Handler(logging.Handler):
+            def flush(self): raise RuntimeError
+        logging.root.addHandler(Handler())
+        pathlib.Path("save.json").write_text("new")
+    """
+    (tmp_path / "wave.py").write_text("ENEMIES = 3")
+    script, tape = write_game(tmp_path / "game.py", SAVE, setup), tmp_path / "run.tape"
+    with launch_game(script, cwd=tmp_path, record=tape) as game:
+        game.step(2)
+        game.restart()
+        game.step(tap="s")
+        game.quit()
+    assert kept_in(tmp_path / "run.tape.saves")["save.json"].read_text() == "1"

@@ -41,7 +41,7 @@ def _real_sleep(seconds: float) -> bool:
 
 
 class GameClock:
-    """The time that a game is told, and the waits that it makes. It stands still between frames."""
+    """The time that a game is told, and its waits. It stands still at a sync point."""
 
     def __init__(self, gate: Gate, *, always_virtual: bool) -> None:
         self._gate = gate

@@ -71,11 +71,13 @@ class LoopApi:
             self._pump.pump(wait)
             return
         self._events.fire_sync_begin(True)
-        is_replaying = self._is_replaying()
-        self._pump.pump(0 if is_replaying else wait)
-        if is_replaying and not self._gate.gated_by_engine():
-            self._serve_until(lambda: not (self._is_replaying() and self._gate.is_closed()))
-        self._events.fire_sync_end()
+        try:
+            is_replaying = self._is_replaying()
+            self._pump.pump(0 if is_replaying else wait)
+            if is_replaying and not self._gate.gated_by_engine():
+                self._serve_until(lambda: not (self._is_replaying() and self._gate.is_closed()))
+        finally:  # The game may catch a KeyboardInterrupt, and go on.
+            self._events.fire_sync_end()
 
     def _advance(self) -> bool:
         return self._admit("advance", self._pump.advance, bool)
@@ -88,15 +90,17 @@ class LoopApi:
         if not self._is_sync_point():
             return live()
         self._events.fire_sync_begin(False)
-        tape = self._tape
-        answer = tape.take(source) if tape is not None and self._is_replaying() else MISSING
-        if tape is None or answer is MISSING:
-            answer = live()
-        elif answer:
-            self._serve_until(lambda: not tape.replaying or self._pump.advance())
-            # If it has left the tape meanwhile, the loop must come round to see the new input.
-            answer = kind(tape.replaying)
-        if tape is not None and not tape.has_ended:
-            tape.note(source, answer)
-        self._events.fire_sync_end()
-        return kind(answer)
+        tape, answer = self._tape, kind()
+        try:
+            taped = tape.take(source) if tape is not None and self._is_replaying() else MISSING
+            if tape is None or taped is MISSING:
+                answer = live()
+            elif taped:
+                self._serve_until(lambda: not tape.replaying or self._pump.advance())
+                # If it has left the tape meanwhile, the loop must come round to see the new input.
+                answer = kind(tape.replaying)
+            return answer
+        finally:
+            if tape is not None and not tape.has_ended:
+                tape.note(source, answer)
+            self._events.fire_sync_end()

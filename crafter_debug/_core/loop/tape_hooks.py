@@ -49,10 +49,10 @@ class Tape(Protocol):
     def note(self, source: str, value: object) -> None:
         """The other half: record what the game was given."""
 
-    def begin_sync(self, has_picture: bool) -> None:
+    def on_sync_begin(self, has_picture: bool) -> None:
         """The game has come to a sync point."""
 
-    def end_sync(self) -> None:
+    def on_sync_end(self) -> None:
         """It is about to go on."""
 
     def branch(self, cause: str, *, to_end: bool = False) -> str | None:

@@ -263,7 +263,8 @@ class _Runner:
         is_run_again = policy is not None and policy.interceptors.overlay is not None
         if is_run_again:
             self._core.release()
-            finalization.finalize_now()
+            with self._core.faults.contained("finalizing the game's objects"):
+                finalization.finalize_now()
             runtime.prepare_forced_exit()
         runtime.prepare_exit()
         runtime.flush_output()

@@ -56,7 +56,9 @@ def _call_until(deadline: float, finish: Callable[[], object]) -> None:
 
 
 def _loaded(module: str, name: str) -> tuple[type, ...]:
-    return (getattr(sys.modules[module], name),) if module in sys.modules else ()
+    """The game may have a module of its own by that name, such as `wave`."""
+    kind = getattr(sys.modules.get(module), name, None)
+    return (kind,) if isinstance(kind, type) else ()
 
 
 def end_children() -> None:

@@ -73,7 +73,7 @@ class Saves:
     def keep(self) -> None:
         """Take what the game has saved out of the overlay, which is of no more use then."""
         overlay, tape_files = self._policy.interceptors.overlay, self._policy.tape_files
-        if overlay is None or not self._policy.has_left:
+        if overlay is None or not self._policy.has_left_tape:
             return
         try:
             with unwatched():

@@ -115,7 +115,7 @@ class SeekService:
         self._target(params)
         self._policy.require_consent(params.allow_side_effects)
         folder = self._policy.tape_files.scratch()
-        if not core.run_state.begin_restart():
+        if not core.run_state.begin_exec():
             raise DebugError("busy", "Another seek has just begun. Try again when it is done.")
         # Not on the owning thread, which may be stuck, nor on the socket's, which must be stopped.
         leave = threading.Thread(
@@ -127,7 +127,7 @@ class SeekService:
         try:
             leave.start()
         except RuntimeError:
-            core.run_state.cancel_restart()
+            core.run_state.cancel_exec()
             raise
         return DEFERRED
 
@@ -155,7 +155,7 @@ class SeekService:
             self._saves.await_writes(seconds, force=params.force)
         except Exception as error:
             core.release_pause(request, f"`{params.op}` was refused")
-            core.run_state.cancel_restart()
+            core.run_state.cancel_exec()
             core.state_waiters.notify()
             core.requests.wakeup.set()
             core.requests.fail(request, core.faults.as_error(error, "stopping the game for a seek"))
@@ -163,16 +163,25 @@ class SeekService:
         return tick
 
     def _leave(self, request: Request, params: ops.Seeking, folder: Path) -> None:
-        core, policy = self._core, self._policy
         if (tick := self._stop_game(request, params)) is None:
             return
+        try:
+            self._exec(self._end_generation(request, params, tick), folder / "seek_state")
+        except Exception as error:  # The recording has ended, so the game cannot go on either.
+            tape = self._policy.tape_files.past()
+            notice(f"cannot start the game again: {error}. Its tape is {tape}")
+            self._runtime.exit_now(1)
+
+    def _end_generation(self, request: Request, params: ops.Seeking, tick: int) -> SeekState:
+        core, policy = self._core, self._policy
         cause = f"The game was started again, for `{params.op}`."
         self._runtime.cancel_all_but(request, cause)
         policy.tape.finish("cut")
-        self._saves.finish_open_files()
+        with core.faults.contained("finishing the game's files"):
+            self._saves.finish_open_files()
         policy.recorder.writer.close()
         if (
-            policy.has_left
+            policy.has_left_tape
             and policy.tape_files.replayed_tape
             and (old := policy.leave(keep_old=True))
         ):
@@ -187,7 +196,7 @@ class SeekService:
             pre_exec.end_children()
         session_state, clients = self._runtime.export_state(request, cause)
         numbers: dict[Hashable, int] = {client: number for number, client in enumerate(clients)}
-        seek_state = SeekState(
+        return SeekState(
             session_state,
             tape=os.fsencode(policy.tape_files.past() or ""),
             home=os.fsencode(policy.tape_files.home or ""),
@@ -206,23 +215,16 @@ class SeekService:
             patience=request.patience,
             progress=params.progress,
         )
-        self._exec(seek_state, folder / "seek_state")
 
     def _exec(self, seek_state: SeekState, path: Path) -> None:
-        try:
-            with create_private(path) as file:
-                file.write(msgspec.msgpack.encode(seek_state))
-            pre_exec.pass_on_only(
-                [*seek_state.session_state.sockets.descriptors(), seek_state.session_state.page]
-            )
-            os.chdir(self._context.cwd)
-            command = self._context.command(seek_state=str(path), id=self._runtime.id)
-            execve(command[0], command, self._context.environment)
-        except OSError as error:
-            notice(
-                f"cannot start the game again: {error}. Its tape is {os.fsdecode(seek_state.tape)}"
-            )
-            self._runtime.exit_now(1)
+        with create_private(path) as file:
+            file.write(msgspec.msgpack.encode(seek_state))
+        pre_exec.pass_on_only(
+            [*seek_state.session_state.sockets.descriptors(), seek_state.session_state.page]
+        )
+        os.chdir(self._context.cwd)
+        command = self._context.command(seek_state=str(path), id=self._runtime.id)
+        execve(command[0], command, self._context.environment)
 
     # The new one
 
@@ -283,7 +285,9 @@ class SeekService:
             raise self._policy.as_error(f" It is at tick {target} now, but that is not the past.")
         edited = self._policy.interceptors.edited()
         reached = {"tick": target, "generation": gate.generation}
-        return reached | {"edited": edited, "diverged": self._policy.difference()}
+        result = reached | {"edited": edited, "diverged": self._policy.difference()}
+        unequal = tape.describe_unequal_constants()
+        return result if unequal is None else result | {"notice": unequal}
 
     def _settle(self, target: int) -> None:
         core, gate = self._core, self._core.gate
@@ -297,7 +301,6 @@ class SeekService:
         core.timeline.add("seek", f"Generation {gate.generation} {message}.")
         if (unequal := self._policy.tape.describe_unequal_constants()) is not None:
             core.timeline.add("seek", unequal, "warning")
-            notice(unequal)
         core.run_state.end_fast_forward({"reason": "seek", "message": message, "tick": gate.tick})
         core.state_waiters.notify()
 
