@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -142,6 +143,11 @@ class Process:
 
         self.instance = eventually(announced)
         return self
+
+    def suspend(self):
+        """Returns once all its threads have stopped, which the signal alone does not ensure."""
+        self.popen.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.popen.pid, os.WSTOPPED)
 
     def end(self):
         self.popen.kill()

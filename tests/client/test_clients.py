@@ -62,7 +62,7 @@ def test_a_frozen_host_gives_no_reply_and_does_not_run_the_request_when_it_wakes
     host = start()
     with debug.connect() as game:
         game.status()
-        host.popen.send_signal(signal.SIGSTOP)
+        host.suspend()
         refusal(
             "no_reply", game.request, "set", {"target": "world.label", "value": "x"}, timeout=0.1
         )
@@ -133,7 +133,7 @@ async def test_an_async_client_learns_how_its_host_ended(start):
         with pytest.raises(debug.DebugError, match=r"^no_reply"):
             await game.request("call", {"name": "die"})
     async with debug.AsyncClient(frozen.pid, timeout=0.2) as game:
-        frozen.popen.send_signal(signal.SIGSTOP)
+        frozen.suspend()
         with pytest.raises(debug.DebugError, match=r"^no_reply"):
             await game.request("step", {"count": 10**9})
 

@@ -10,7 +10,6 @@ import sys
 import typing
 
 import generate
-import psutil
 import pytest
 from shapes import mismatches
 from support import ROOT, RULES, edit, line, need_module, write_game
@@ -166,7 +165,7 @@ def test_the_status_of_a_suspended_host_is_as_declared(start):
     host = start()
     with debug.connect() as game:
         game.wait("ticks > 0")
-        psutil.Process(host.pid).suspend()
+        host.suspend()
         status = game.status()
     assert not status["responding"] and mismatches(status, results.StatusResult) == []
 

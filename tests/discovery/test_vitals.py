@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import stat
 import subprocess
 import time
@@ -59,7 +58,7 @@ async def test_a_suspended_host_is_called_so_and_its_status_has_the_same_keys(st
     async with debug.AsyncClient() as game:
         await game.request("get", {"expr": "0"})
         usual = await game.request("status")
-        host.popen.send_signal(signal.SIGSTOP)
+        host.suspend()
         eventually(lambda: cli_json("ls")[0]["state"] == "stalled")
         silent = await game.request("status")
     assert "suspended" in silent["notice"] and silent.keys() == usual.keys()
