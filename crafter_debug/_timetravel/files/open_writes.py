@@ -53,7 +53,8 @@ class OpenWrites:
         self._writes: dict[Path, _Write] = {}
         self._held: set[threading.Thread] = set()
         self._has_opened = False  # since `begin_tick`
-        # The files that stay open from tick to tick, with their descriptors and their state then.
+        # The files that have stayed open since before the first frame, with their descriptors and
+        # their state as the tick began. One that was opened later needs no watching.
         self._lasting: dict[Path, tuple[int, _State | None]] = {}
         self._had_content: set[Path] = set()  # of those
 
@@ -64,7 +65,7 @@ class OpenWrites:
             sleep(0.01)
         last = self._writes.pop(path, None)
         existed = last.existed if last and last.tick == tick else os.path.lexists(path)
-        if flags and not flags & os.O_APPEND:
+        if flags and not flags & os.O_APPEND and not tick:
             self._has_opened = True
             self._lasting.pop(path, None)
             self._had_content.discard(path)
