@@ -18,7 +18,6 @@ from .._protocol.limits import MAX_NAME
 
 _RUNNER = "crafter_debug._run.child"
 HASH_SEED = "PYTHONHASHSEED"
-HEADLESS = HEADLESS_ENVIRONMENT
 
 
 class Help(NamedTuple):
@@ -81,7 +80,7 @@ class Options(NamedTuple):
             environment[HASH_SEED] = str(self.hash_seed)
         elif self.seed is not None:
             environment[HASH_SEED] = str(self.seed % 2**32)
-        return environment | (HEADLESS if self.headless else {})
+        return environment | (HEADLESS_ENVIRONMENT if self.headless else {})
 
     def take_hash_seed(self) -> int:
         """In the game's process: the one that it started with."""

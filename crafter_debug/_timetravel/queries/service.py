@@ -19,8 +19,8 @@ from ..._core.requests.request import Request
 from ..._core.requests.tasks import DEFERRED
 from ..._discovery.folder import create_private
 from ..._discovery.vitals import STALLED_AFTER
+from ..._engines.registry import HEADLESS_ENVIRONMENT
 from ..._options.launch_context import LaunchContext
-from ..._options.options import HEADLESS
 from ..._platform.exits import describe_exit, last_lines
 from ..._platform.processes import await_exit, end_group, kill_group
 from ..._protocol import operations as ops
@@ -177,7 +177,7 @@ class QueryService:
             process = subprocess.Popen(
                 self._context.command(query_file=str(path), headless=True, owner=os.getpid()),
                 cwd=self._context.cwd,
-                env=self._context.environment | HEADLESS,
+                env=self._context.environment | HEADLESS_ENVIRONMENT,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stack.enter_context((folder / "log").open("wb")),
