@@ -66,7 +66,7 @@ class Connection:
         #: The size of each request that has no reply yet. One dict operation at a time.
         self.unanswered: dict[_Reply, int] = {}
         # Held by whichever thread reads: the transport's, or a pump that has borrowed the socket.
-        self._turn_to_read = threading.Lock()
+        self._turn_to_read = threading.RLock()
         self._lent_until = 0.0
         self.has_left = False
         self._readable = waiter_for(sock)
@@ -101,8 +101,8 @@ class Connection:
                 with self._reading, contextlib.suppress(OSError):
                     await self._read()
                 self.has_left = True
-                while self._turn_to_read.locked():
-                    await trio.sleep(_LOAN)
+                await self._await_turn_to_read()
+                self._turn_to_read.release()
                 if not self._is_frozen:
                     self._core.disconnect(self)
                     with self._parting, trio.move_on_after(_FAREWELL), contextlib.suppress(OSError):
@@ -136,8 +136,7 @@ class Connection:
                 trio.lowlevel.checkpoint() if is_primed else trio.lowlevel.wait_readable(self.sock)
             )
             is_primed = False
-            while not self._turn_to_read.acquire(blocking=False):
-                await trio.sleep(_LOAN)
+            await self._await_turn_to_read()
             try:
                 with contextlib.suppress(BlockingIOError):
                     if not (data := self.sock.recv(_READ_SIZE)):
@@ -155,15 +154,19 @@ class Connection:
             while perf_counter() < self._lent_until:
                 await trio.sleep(_LOAN)
 
+    async def _await_turn_to_read(self) -> None:
+        while not self._turn_to_read.acquire(blocking=False):
+            await trio.sleep(_LOAN)
+
     def fetch(self) -> bool:
         """For a waiting pump: take in this client's next request, if it comes at once and alone.
 
         A client in lockstep with the host saves two changes of thread that way. Whatever is
         not one small, whole, sound request stays in the socket for the transport thread.
         """
-        if not self._turn_to_read.acquire(blocking=False):
-            return False
-        try:
+        try:  # Around the lock too, since Ctrl-C may come just as it has been taken.
+            if not self._turn_to_read.acquire(blocking=False):
+                return False
             self._lent_until = perf_counter() + 2 * _LOAN
             is_clear = not (
                 self.has_left or self.unanswered or self.outbox or self._frames.has_bytes()
@@ -179,7 +182,10 @@ class Connection:
             self._lent_until = 0.0
             return False
         finally:
-            self._turn_to_read.release()
+            try:
+                self._turn_to_read.release()
+            except RuntimeError:  # This thread did not get it.
+                pass
 
     async def _throttle(self, handled: int) -> None:
         if delay := self._allowance.spend(handled):

@@ -267,12 +267,14 @@ def test_the_recording_goes_on_after_an_interrupt_that_the_game_catches(launch_g
             n += debug.advance()
     """
     game = launch_game(write_game(tmp_path / "game.py", setup=setup), cwd=tmp_path)
+    for n in range(1, 11):  # Each comes just as the pump goes back to sleep.
+        game.step()
+        assert game.get("n") == n
+        os.kill(game.status()["pid"], signal.SIGINT)
+        eventually((tmp_path / "caught").exists)
+        (tmp_path / "caught").unlink()
     game.step(2)
-    assert game.get("n") == 2
-    os.kill(game.status()["pid"], signal.SIGINT)
-    eventually((tmp_path / "caught").exists)
-    game.step(3)
-    assert game.history("n").values == {"n": [1, 2, 3, 4, 5]}
+    assert game.history("n").values == {"n": [*range(1, 13)]}
 
 
 def test_a_replay_whose_calls_are_out_of_step_has_diverged(launch_game, tmp_path):

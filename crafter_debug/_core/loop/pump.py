@@ -21,6 +21,9 @@ from .gil_yield import GilYielder
 from .tick_events import TickEvents
 
 KEEP_ALIVE = 0.05  # seconds between two polls of a paused window
+# A signal that comes just before a sleep does not end it, nor does any on Windows. Its handler runs
+# only afterwards, so no sleep may be long.
+_LONGEST_SLEEP = 0.1
 _IDLE_SAMPLE = 8  # Timing every idle pump would add a sixth to its cost.
 _SECONDS_WHEN_RUNNING = 0.002
 _SECONDS_WHEN_PAUSED = 0.05  # A paused window must still answer its user.
@@ -262,7 +265,7 @@ class Pump:
                 self._run_state.page[SERVING_UNTIL] = until
                 try:
                     if not self._fetch():
-                        self._requests.wakeup.wait(until - now)
+                        self._requests.wakeup.wait(min(until - now, _LONGEST_SLEEP))
                 finally:
                     self._run_state.page[SERVING_UNTIL] = woke_at = perf_counter()
                 slept, self.has_slept = slept + woke_at - now, True
