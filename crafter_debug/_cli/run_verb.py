@@ -103,9 +103,9 @@ def run(
             terminal.note(error.message)
         sys.exit(1)
     if sys.platform == "win32":  # Its exec would return to the shell at once.
-        import subprocess
+        from .._platform import supervisor
 
-        sys.exit(subprocess.call(options.command(), env=options.environment()))
+        sys.exit(supervisor.run(options.command(), options.environment()))
     else:
         os.execve(sys.executable, options.command(), options.environment())
 

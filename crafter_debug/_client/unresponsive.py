@@ -8,15 +8,12 @@ from .._protocol.framing import Message
 
 #: How long a host may neither pump nor answer before its `status` is answered for it.
 SILENCE = 0.35
-_SECONDS_TO_EXEC = 5.0  # A new generation has no socket thread at first.
 
 
 def cause_of_silence(instance: Instance | None) -> str | None:
     """None while the host pumps, or if that cannot be known."""
     vitals = vitals_of(instance) if instance else None
     if instance is None or vitals is None or vitals.since_pump < SILENCE:
-        return None
-    if vitals.generation and not vitals.frame and vitals.since_pump < _SECONDS_TO_EXEC:
         return None
     why = "Its process is suspended" if is_suspended(instance.pid) else "Native code holds the GIL"
     return f"{why}: it has not pumped for {vitals.since_pump:.1f} s, and does not answer."

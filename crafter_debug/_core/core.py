@@ -165,10 +165,9 @@ class Core:
     def engine(self) -> EnginePort | None:
         return self._engine
 
-    def continue_from(self, generation: int, last_seq: int, handles: int, breaks: int) -> None:
+    def continue_from(self, generation: int, handles: int, breaks: int) -> None:
         """In a new generation: go on from the numbers that the last one gave out."""
         self.run_state.page[GENERATION] = self.gate.generation = generation
-        self.timeline.count_from(last_seq)
         self.names.handles.made, self.breaks.made = handles, breaks
 
     def use_tape(self, tape: Tape) -> None:

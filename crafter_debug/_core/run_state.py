@@ -112,9 +112,9 @@ class RunState:
         self.line: dict[str, Any] | None = None
         #: Once the game has ended: the error for a request that needs ticks.
         self.end_error: DebugError | None = None
-        #: The first half of a seek: this process is about to start the game again.
-        self.is_about_to_exec = False
-        #: The second half: the game replays its tape up to a tick, and nobody is watching.
+        #: The old generation's half of a seek: it stands still while the new one is on its way.
+        self.is_departing = False
+        #: The new generation's half: the game replays its tape up to a tick, unwatched.
         #: A query's process is in this state throughout.
         self.is_fast_forwarding = False
         self._is_stepping = False
@@ -123,7 +123,7 @@ class RunState:
 
     @property
     def state(self) -> State:
-        if self.is_about_to_exec or self.is_fast_forwarding:
+        if self.is_departing or self.is_fast_forwarding:
             return State.SEEKING
         if self._ending is not None:
             return self._ending
@@ -134,7 +134,7 @@ class RunState:
         return State.PAUSED if self.paused else State.RUNNING
 
     def is_seeking(self) -> bool:
-        return self.is_about_to_exec or self.is_fast_forwarding
+        return self.is_departing or self.is_fast_forwarding
 
     def is_at_line(self) -> bool:
         """Whether the owning thread is held at a line, even if a seek has begun there."""
@@ -193,21 +193,17 @@ class RunState:
                 self.line = None
                 self._after(Event.LEAVE_LINE, before)
 
-    def begin_exec(self) -> bool:
-        """False, and nothing changes, if another seek has just begun one."""
+    def begin_departure(self) -> None:
         with self.lock:
-            if self.is_about_to_exec:
-                return False
             before = self._before()
-            self.is_about_to_exec = True
+            self.is_departing = True
             self._after(Event.BEGIN_SEEK, before)
-            return True
 
-    def cancel_exec(self) -> None:
-        """The seek was refused. If the game stays paused, that is a plain pause now."""
+    def cancel_departure(self) -> None:
+        """The seek has failed. If the game stays paused, that is a plain pause now."""
         with self.lock:
             before = self._before()
-            self.is_about_to_exec = False
+            self.is_departing = False
             if self.stop is not None and self.stop["reason"] == "seeking":
                 self.explain_stop(self.stop | {"reason": "pause"})
             self._after(Event.END_SEEK, before)
@@ -252,14 +248,6 @@ class RunState:
         with self.lock:
             page[:] = self.page
             self.page = page
-
-    def leave_page_to(self, generation: int) -> None:
-        """Before an exec: reset the page to say that `generation` starts, and write no more."""
-        with self.lock:
-            page = self.page
-            self.move_page(vitals.new_page())
-            page[:] = vitals.new_page()
-            page[vitals.PAUSED], page[vitals.GENERATION] = True, generation
 
     def after_fork_in_child(self) -> None:
         """The page is the parent's. This takes no lock, which a thread that is gone may hold."""

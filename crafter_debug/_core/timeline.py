@@ -12,6 +12,7 @@ from typing import Any
 from .._protocol.choices import SEVERITIES, EntryKind
 from .._protocol.limits import MAX_ENTRY_TEXT, TIMELINE_ENTRIES
 from .._values.snapshots import Limits, snapshot
+from .earlier_entries import EarlierEntries
 from .gate import Gate
 
 Entry = dict[str, Any]
@@ -28,14 +29,28 @@ class Timeline:
         self._lock = threading.RLock()  # guards the fields below; see Gate.lock
         self._entries: deque[Entry] = deque(maxlen=TIMELINE_ENTRIES)
         self.last_seq = 0
-        self._before_first = 0
+        self._earlier: EarlierEntries | None = None
+        self._standing: tuple[int, int | None] | None = None
 
-    def count_from(self, seq: int) -> None:
-        """Go on from an earlier generation's numbers, which clients may still page by."""
+    def inherit(self, entries: list[Entry], last_seq: int, target: int) -> None:
+        """Put the earlier generations' entries first. The game is on its way to tick `target`."""
         with self._lock:
-            for entry in self._entries:
-                entry["seq"] += seq
-            self._before_first, self.last_seq = seq, self.last_seq + seq
+            own, self._entries = self._entries, deque(entries, TIMELINE_ENTRIES)
+            self.last_seq = last_seq
+            self._earlier = EarlierEntries(
+                entries, is_whole=len(entries) == last_seq, target=target
+            )
+            for entry in own:
+                self._append(entry)
+            if self._standing is not None:
+                self.stand_at(*self._standing)
+
+    def stand_at(self, tick: int, differs_from: int | None) -> None:
+        """The way is over, so the inherited entries from beyond `tick` are abandoned."""
+        with self._lock:
+            earlier, self._earlier, self._standing = self._earlier, None, (tick, differs_from)
+            if earlier is not None:
+                earlier.abandon_after(tick, differs_from)
 
     def add(
         self,
@@ -62,15 +77,20 @@ class Timeline:
             "severity": severity,
             "message": message,
             "fields": snapshot(fields, _FIELDS) if fields else {},
+            "abandoned": False,
         }
         with self._lock:
+            self._append(entry)
+
+    def _append(self, entry: Entry) -> None:
+        if self._earlier is None or not self._earlier.absorbs(entry):
             entry["seq"] = self.last_seq = self.last_seq + 1
             self._entries.append(entry)
 
     def after(self, seq: int, most: int = TIMELINE_ENTRIES) -> tuple[list[Entry], int]:
         """The first entries after number `seq`, and how many of those the ring no longer holds."""
         with self._lock:
-            wanted = max(0, self.last_seq - max(seq, self._before_first))
+            wanted = max(0, self.last_seq - max(seq, 0))
             held = min(wanted, len(self._entries))
             entries = list(islice(reversed(self._entries), max(held - most, 0), held))
         entries.reverse()

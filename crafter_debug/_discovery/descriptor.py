@@ -29,6 +29,8 @@ class Instance:
     _started: float | None
     _pid_space: str | None
     _vitals: Path | None
+    #: The process that stays while seeks replace the game's. Without one, it is the game's own.
+    _first_pid: int
 
     def __repr__(self) -> str:  # Without the token: reprs end up in logs.
         return f"Instance(name={self.name!r}, id={self.id!r}, pid={self.pid}, port={self.port})"
@@ -42,9 +44,14 @@ _REQUIRED = {"id": str, "name": str, "pid": int, "port": int, "token": str, "pro
 
 def liveness(instance: Instance) -> Liveness:
     # This is the usual case, and saves a command the import of psutil.
-    if instance._vitals and vitals.is_held_by(instance._vitals, instance.pid, instance.id):
+    if instance._vitals and vitals.is_held_by(instance._vitals, instance._first_pid, instance.id):
         return Liveness.ALIVE
-    return judge(instance.pid, instance._started, instance._pid_space)
+    return judge(instance._first_pid, instance._started, instance._pid_space)
+
+
+def has_pid(instance: Instance, pid: str) -> bool:
+    """Whether that is the game's process, or the one that was started for it."""
+    return pid in (str(instance.pid), str(instance._first_pid))
 
 
 def vitals_of(instance: Instance) -> vitals.Vitals | None:
@@ -53,11 +60,15 @@ def vitals_of(instance: Instance) -> vitals.Vitals | None:
     return vitals.read(page) if page and instance._pid_space == pid_space() else None
 
 
-def announce(*, id: str, name: str, port: int, token: str, page: Path) -> Path:
+def announce(
+    *, id: str, name: str, port: int, token: str, page: Path, supervisor: int | None
+) -> Path:
     """Write this process's descriptor, whole or not at all, and return its path."""
     pid = os.getpid()
     fields = {"protocol": PROTOCOL, "id": id, "name": name, "pid": pid, "port": port}
     fields |= {"token": token, "started": start_time(pid), "pid_space": pid_space()}
+    if supervisor is not None:
+        fields |= {"supervisor": supervisor, "supervisor_started": start_time(supervisor)}
     path = private_folder() / f"{id}.json"
     _write_whole(path, json.dumps(fields | {"vitals": str(page)}, indent=2) + "\n")
     return path
@@ -105,10 +116,12 @@ def read(path: Path) -> Instance:
             raise ValueError(f"it has no {key!r}")
     if fields["pid"] <= 0 or not 0 < fields["port"] < 2**16:
         raise ValueError("its pid or port is out of range")
+    is_supervised = type(fields.get("supervisor")) is int and fields["supervisor"] > 0
     return Instance(
         **{key: fields[key] for key in _REQUIRED},
         descriptor_path=path,
-        _started=fields.get("started"),
+        _first_pid=fields["supervisor" if is_supervised else "pid"],
+        _started=fields.get("supervisor_started" if is_supervised else "started"),
         _pid_space=fields.get("pid_space"),
         _vitals=Path(page) if type(page := fields.get("vitals")) is str else None,
     )

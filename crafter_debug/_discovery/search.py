@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from .._protocol.errors import DebugError, did_you_mean, near_names
-from .descriptor import Instance, liveness, read
+from .descriptor import Instance, has_pid, liveness, read
 from .folder import descriptor_folder, is_ours
 from .liveness import Liveness, nothing_listens
 
@@ -54,7 +54,7 @@ def locate(selector: Selector) -> Instance:
     wanted = "" if selector is None else str(selector)
 
     def is_wanted(host: Instance) -> bool:
-        return wanted in ("", host.id, host.name, str(host.pid))
+        return wanted in ("", host.id, host.name) or has_pid(host, wanted)
 
     # Connecting to one that is out of reach says why it is.
     matches = [*filter(is_wanted, running)] or [*filter(is_wanted, out_of_reach)]

@@ -37,24 +37,23 @@ def new_page(memory: Any = None) -> memoryview[float]:
 class SharedPage:
     """A `page` that its owner's other processes can read at `path`."""
 
-    def __init__(self, session_id: str, inherited: int | None = None) -> None:
+    def __init__(self, session_id: str, earlier: Path | None = None) -> None:
+        """`earlier` is the path of the page that the session has had so far."""
         # On Linux not in a file: that would outlive a killed host, and writing it back to disk
         # could stall a pump.
         self._in_memory = hasattr(os, "memfd_create")
-        if not self._in_memory:
-            self.path = private_folder() / f"{session_id}.vitals"
-        if inherited is not None:
-            self.descriptor = inherited
-            os.set_inheritable(inherited, False)
+        if earlier is not None:
+            self.path, self.descriptor = earlier, os.open(earlier, os.O_RDWR)
         elif self._in_memory:
             self.descriptor = os.memfd_create(f"crafter-debug {session_id}")
+            self.path = Path(f"/proc/{os.getpid()}/fd/{self.descriptor}")
             os.fchmod(self.descriptor, 0o600)
         else:
+            self.path = private_folder() / f"{session_id}.vitals"
             self.descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-        if self._in_memory:
-            self.path = Path(f"/proc/{os.getpid()}/fd/{self.descriptor}")
         try:
-            os.ftruncate(self.descriptor, _SIZE)
+            if earlier is None:
+                os.ftruncate(self.descriptor, _SIZE)
             self.page = new_page(mmap.mmap(self.descriptor, _SIZE))
         except OSError:
             self.close()

@@ -37,6 +37,7 @@ def timeline_line(entry: Mapping[str, Any], *, aligned: bool = True) -> str:
     label = entry["severity"] if entry["kind"] == "log" else entry["kind"]
     head = f"{entry['seq']:>5} {clock} frame {entry['frame']:<6} tick {entry['tick']:<6} {label:<8}"
     head = head if aligned else " ".join(head.split())
+    head += " (abandoned)" * entry.get("abandoned", False)
     # Further lines are set in, so that none can pass for an entry.
     return f"{head} {entry_text(entry)}".replace("\n", "\n      | ")
 

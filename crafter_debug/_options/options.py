@@ -56,8 +56,9 @@ class Options(NamedTuple):
     owner: int | None = None
     #: Set where it is our choice, which the game's own children are not to inherit.
     hash_seed: int | None = None
-    #: The file that an earlier generation has left, or that holds a query about the past.
-    seek_state: str | None = None
+    #: The number of the socket on which an earlier generation sends its plan for a seek.
+    seek_link: int | None = None
+    #: The file that holds a query about the past.
     query_file: str | None = None
 
     def check(self, cwd: Path) -> None:

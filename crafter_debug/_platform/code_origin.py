@@ -62,7 +62,8 @@ OWN_WORK_MODULES = tuple(
     for module in (
         *("_discovery", "_platform.processes", "_run.parent", "_transport"),
         *("_timetravel.tape.", "_timetravel.tape_files", "_timetravel.program_files"),
-        *("_timetravel.queries.service", "_timetravel.seek.service"),
+        *("_timetravel.queries.service", "_timetravel.seek.next_generation"),
+        *("_timetravel.seek.link", "_timetravel.seek.supervision"),
     )
 )
 

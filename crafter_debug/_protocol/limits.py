@@ -53,6 +53,7 @@ MAX_KEPT_FILE = 16 * 2**20
 MAX_KEPT_BYTES = 64 * 2**20
 MAX_EFFECTS = 20  # that a tape names
 MAX_QUERIES = 4
+SECONDS_TO_LOAD = 60.0  # for a game that is run again, before that counts as no progress
 MAX_WRITES = 1_000  # that `why` lists
 
 # Other debuggers

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from .errors import DebugError, shorten, unknown
-from .escapes import from_request
+from .escapes import from_request, to_wire
 from .messages import id_of
 from .operations import OPERATIONS, Params
 
@@ -40,6 +40,12 @@ def parse(request: Mapping[str, Any]) -> tuple[Envelope, Params]:
         raise unknown("operation", envelope.op, OPERATIONS, "`describe` lists them.", "bad_request")
     params = from_request(envelope.params) if envelope.params else {}
     return envelope, checked(params, kind, f"`{envelope.op}`").variant()
+
+
+def params_as_sent(params: Params) -> dict[str, Any]:
+    """The `params` of a request that `parse` would turn into these."""
+    fields = msgspec.structs.asdict(params).items()
+    return dict(to_wire({name: value for name, value in fields if value is not msgspec.UNSET}))
 
 
 def checked(value: Any, kind: type[Any], subject: str, *, strict: bool = True) -> Any:

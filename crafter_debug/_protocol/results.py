@@ -305,6 +305,8 @@ class LogEntry(TypedDict):
     severity: Severity
     message: str
     fields: dict[str, Any]
+    #: Whether a seek has undone it, so that it is no part of the game's past as that is now.
+    abandoned: bool
 
 
 class LogResult(TypedDict):

@@ -36,12 +36,12 @@ class FdTee:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._buffer, self._dropped = ffi.new("char[]", _TAKE), ffi.new("size_t *")
         with contextlib.ExitStack() as undo, contextlib.ExitStack() as always:
-            self._sink = os.dup(descriptors[0])
-            undo.callback(os.close, self._sink)
-            self._source, inlet = _open_channel(self._sink)
+            self.sink = os.dup(descriptors[0])
+            undo.callback(os.close, self.sink)
+            self._source, inlet = _open_channel(self.sink)
             undo.callback(os.close, self._source)
             always.callback(os.close, inlet)
-            self._tee = lib.cd_tee_start(self._source, self._sink, _KEPT)
+            self._tee = lib.cd_tee_start(self._source, self.sink, _KEPT)
             if not self._tee:
                 raise OSError(ffi.errno, f"Cannot capture output: {os.strerror(ffi.errno)}")
             undo.pop_all()
@@ -80,7 +80,7 @@ class FdTee:
     def close(self) -> None:
         lib.fflush(ffi.NULL)
         self.sync()  # Before the descriptors return, or new output could overtake the old.
-        self._point_at(self._sink)
+        self._point_at(self.sink)
         lib.cd_tee_interrupt(self._tee)
         self._thread.join()
         with self._lock:
@@ -93,7 +93,7 @@ class FdTee:
         if self._tee:
             self._tee = None
             os.close(self._source)
-            os.close(self._sink)
+            os.close(self.sink)
 
 
 def _open_channel(target: int) -> tuple[int, int]:

@@ -49,6 +49,8 @@ class FrameDriver:
         self.expect_frames: Callable[[], None] = lambda: None
         #: Called with each adapter, once the game has imported its engine.
         self.attached: Subscribers[Callable[[Adapter], None]] = Subscribers()
+        #: Called with a sentence, when a signal or the window asks a game that is held to end.
+        self.asked_to_end: Subscribers[Callable[[str], None]] = Subscribers()
         self._is_framing = False
         self._polls = 0  # since the last frame
         self._parts = 0
@@ -207,6 +209,7 @@ class FrameDriver:
     def _step_for_signal(self, signal: str) -> None:
         """By a step, so that a game which does not end stays paused."""
         core = self._core
+        self._tell_of_end(f"The game was sent {signal}.")
         if core.run_state.has_ended():
             core.pump.request_quit()
         else:
@@ -232,10 +235,15 @@ class FrameDriver:
         if self.adapter is not None and self.adapter.keep_alive():
             self._close_asked()
 
+    def _tell_of_end(self, cause: str) -> None:
+        for subscriber in self.asked_to_end.all:
+            subscriber(cause)
+
     def _close_asked(self) -> None:
         if self._core.run_state.has_ended():
             self._core.pump.request_quit()
         elif not self._core.pump.quit_requested:
+            self._tell_of_end("The game's window was closed.")
             self._core.timeline.add("quit", "the window was asked to close")
             self._core.resume()
 

@@ -8,26 +8,28 @@ import os
 import secrets
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from .._core import handlers
 from .._core.core import Core
 from .._core.registry import Registry
-from .._core.requests.request import Request
+from .._core.subscribers import Subscribers
 from .._discovery.descriptor import announce, explaining_failure, withdraw
 from .._discovery.vitals import SharedPage, new_page
 from .._engines import loaded as engines
 from .._linedebug.debugger import LineDebugger
+from .._protocol.escapes import from_wire, to_wire
 from .._protocol.limits import MAX_NAME
-from .._transport.socket_state import SocketState
 from . import calls, finalization
 from .frame_driver import FrameDriver
-from .session_state import SessionState
+from .session_state import SessionIdentity, SessionState
 from .stdio import OutputCapture
 
 if TYPE_CHECKING:
+    import socket
+
     from .._transport.connection import Connection
     from .._transport.server import Server
 
@@ -64,13 +66,14 @@ class SessionRuntime:
         start_paused: bool,
         has_default_name: bool = False,
         id: str | None = None,
-        session_state: SessionState | None = None,
+        supervisor: int | None = None,
+        earlier: SessionIdentity | None = None,
     ) -> None:
-        self.name = session_state.name if session_state else _checked(name)
+        """With `earlier`, it is a later generation, which no client sees before `take_over`."""
+        self.name = earlier.name if earlier else _checked(name)
         #: Whether a name from the game's own session is better.
-        self.has_default_name = (
-            session_state.has_default_name if session_state else has_default_name
-        )
+        self.has_default_name = earlier.has_default_name if earlier else has_default_name
+        self._supervisor = supervisor
         self.id = id or secrets.token_hex(4)
         self.port: int | None = None
         self.descriptor_path: Path | None = None
@@ -80,14 +83,19 @@ class SessionRuntime:
         self._pid = os.getpid()
         self._output: OutputCapture | None = None
         self._server: Server | None = None
+        self._shared: SharedPage | None = None
+        #: Called with the status, just before `exit_now` ends the process.
+        self.exiting: Subscribers[Callable[[int], None]] = Subscribers()
         self._ending: dict[str, Any] = {}
         with contextlib.ExitStack() as undo:
-            token = session_state.token if session_state else secrets.token_hex(32)
+            token = earlier.token if earlier else secrets.token_hex(32)
             self.core = Core(token, calls.registry.copy(), self)
             undo.callback(self._release)
             undo.callback(self.core.close)
-            if session_state is not None:
-                self._inherit(session_state)
+            if earlier is not None:
+                self.core.continue_from(
+                    earlier.generation, earlier.handles_made, earlier.breaks_made
+                )
             self.line_debugger = LineDebugger(self.core)
             self.core.use_line_debugger(self.line_debugger)
             handlers.register(self.core)
@@ -97,7 +105,7 @@ class SessionRuntime:
             if start_paused:
                 self.core.pause("start", "started paused")
             if port is not None:
-                self._listen(port, session_state, undo)
+                self._listen(None if earlier else port, undo)
             if capture != "nothing":
                 self._output = OutputCapture(self.core.timeline)
                 undo.callback(self._output.close)
@@ -112,63 +120,97 @@ class SessionRuntime:
         self.driver.release()
         self.core.release()
 
-    def _inherit(self, session_state: SessionState) -> None:
-        made = session_state.handles_made, session_state.breaks_made
-        self.core.continue_from(session_state.generation, session_state.last_seq, *made)
-
-    def _listen(
-        self, port: int, session_state: SessionState | None, undo: contextlib.ExitStack
-    ) -> None:
+    def _listen(self, port: int | None, undo: contextlib.ExitStack) -> None:
+        """Without a port, it is to take the session over from the generation before it."""
         from .._transport.server import Server
 
-        with explaining_failure():
-            self._shared = shared = SharedPage(
-                self.id, session_state.page if session_state else None
-            )
-        undo.callback(shared.close)
-        undo.callback(self.core.run_state.move_page, new_page())
-        self.core.run_state.move_page(shared.page)
-        self._server = server = Server(
-            self.core, port, session_state.sockets if session_state else None
-        )
+        undo.callback(self._close_page)
+        if port is not None:
+            self._share_page(None)
+        self._server = server = Server(self.core, port)
         undo.callback(server.stop)
         # First, so that its last replies can still leave.
         undo.callback(lambda: self.core.close(**self._ending))
-        self.port = server.port
+        self.port = server.port()
         self._announce()
         undo.callback(self._withdraw)
+
+    def _share_page(self, earlier: Path | None) -> None:
+        with explaining_failure():
+            self._shared = SharedPage(self.id, earlier)
+        self.core.run_state.move_page(self._shared.page)
+
+    def _close_page(self) -> None:
+        if self._shared is not None:
+            self.core.run_state.move_page(new_page())
+            self._shared.close()
 
     def start_serving(self) -> None:
         if self._server is not None:
             self._server.start_serving()
 
-    def inherited_clients(self) -> list[Connection]:
-        return self._server.inherited_connections if self._server else []
+    # From one generation to the next
 
-    def cancel_all_but(self, request: Request, cause: str) -> None:
-        for other in self.core.requests.everything():
-            if other is not request:
-                self.core.requests.abort(other, "cancelled", cause)
-
-    def export_state(self, request: Request, cause: str) -> tuple[SessionState, list[Connection]]:
-        """Fall silent for an exec. Only `request` is left for the next generation to answer."""
-        core, server = self.core, self._server
-        assert server is not None
-        listener = server.freeze()
-        self.cancel_all_but(request, cause)
-        sockets = SocketState(
-            listener, [connection.export_state() for connection in server.inherited_connections]
+    def next_identity(self) -> SessionIdentity:
+        core = self.core
+        named = self.name, self.has_default_name, core.token
+        return SessionIdentity(
+            *named, core.gate.generation + 1, core.names.handles.made, core.breaks.made
         )
+
+    def original_outputs(self) -> tuple[int, int]:
+        """The descriptors that another process gets as its standard output and error."""
+        self._flush_briefly(None)
+        return (self._output.original(1), self._output.original(2)) if self._output else (1, 2)
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[list[Connection]]:
+        """Fall silent for a handover, and give the open connections. An error undoes that."""
+        assert self._server is not None and self._shared is not None
+        try:
+            clients = self._server.freeze()
+            self.core.run_state.move_page(new_page())
+            yield clients
+        except BaseException:
+            if self.is_open():
+                self.core.run_state.move_page(self._shared.page)
+                with contextlib.suppress(OSError):  # The other may have announced itself.
+                    self._announce()
+                self._server.start_serving()
+            raise
+        self.descriptor_path = None  # It is the other's to withdraw.
+
+    def export_state(self, carried: int) -> tuple[SessionState, list[socket.socket]]:
+        """While `frozen`, with `carried` requests left for the next generation to answer."""
+        assert self._server is not None and self._shared is not None
+        connections, sockets = self._server.export_state(carried)
+        entries, dropped = self.core.timeline.after(0)
+        page, last_seq = str(self._shared.path), len(entries) + dropped
+        return SessionState(connections, page, to_wire(entries), last_seq), sockets
+
+    def take_over(
+        self, state: SessionState, sockets: list[socket.socket], target: int
+    ) -> list[Connection]:
+        """Become the session, on the way to tick `target`. Raises OSError."""
+        assert self._server is not None
+        self.core.timeline.inherit(from_wire(state.entries), state.last_seq, target)
+        clients = self._server.adopt(state.connections, sockets)
+        self._share_page(Path(state.page))
+        self.port = self._server.port()
+        self._announce()
+        return clients
+
+    def page_descriptor(self) -> int:
+        assert self._shared is not None
+        return self._shared.descriptor
+
+    def give_back_output(self) -> None:
         self._flush_briefly(self._output.close if self._output else None)
-        core.run_state.leave_page_to(generation := core.gate.generation + 1)
-        identity = self.name, self.has_default_name, core.token, generation
-        counts = core.timeline.last_seq, core.names.handles.made, core.breaks.made
-        return SessionState(
-            *identity, sockets, self._shared.descriptor, *counts
-        ), server.inherited_connections
+
+    # The descriptor, and the end
 
     def _announce(self) -> None:
-        if self.port is None:
+        if self.port is None or self._shared is None:
             return
         with explaining_failure():
             self.descriptor_path = announce(
@@ -177,6 +219,7 @@ class SessionRuntime:
                 port=self.port,
                 token=self.core.token,
                 page=self._shared.path,
+                supervisor=self._supervisor,
             )
 
     def _withdraw(self) -> None:
@@ -291,6 +334,8 @@ class SessionRuntime:
         self.prepare_exit()
         self._withdraw()
         self._flush_briefly(self._output.flush if self._output else None)
+        for subscriber in self.exiting.all:
+            subscriber(status)
         os._exit(status)
 
     @staticmethod

@@ -112,6 +112,10 @@ class OutputCapture:
             on_text = functools.partial(self._from_descriptor, kind)
             self._tees.append(FdTee(group, on_text, self._note_gap, self._lock))
 
+    def original(self, descriptor: int) -> int:
+        """A descriptor that leads where that one did before it was captured."""
+        return next((x.sink for x in self._tees if descriptor in x.descriptors), descriptor)
+
     def _pass_text(self, call: Callable[..., Any], /, *args: Any) -> Any:
         passing = self._passing
         was_text, passing.is_text = passing.is_text, True

@@ -15,6 +15,7 @@ from .._core.core import Core
 from .._core.loop.clock import GameClock, PlayTime
 from .._core.loop.tape_hooks import MISSING
 from .._engines.base import Recording
+from .._protocol.errors import DebugError
 from .checks.divergence import DivergenceDetector
 from .checks.rng_state import RngState
 from .mutations import Mutations, Probe
@@ -22,8 +23,8 @@ from .program_files import ProgramFiles
 from .recorded_clock import RecordedClock
 from .recorder import Recorder
 from .replayer import Divergence, Replayer
-from .tape.reader import TapeSummary
 from .tape.records import VERSION, Check, Ending, Engine, Source
+from .tape.summary import TapeSummary
 
 T = TypeVar("T")
 
@@ -222,9 +223,16 @@ class GameTape:
         for listener in self._listeners:
             listener.synced()
         if replayer is not None and replayer.segment is not None:
+            self._read_on(replayer)
+
+    def _read_on(self, replayer: Replayer) -> None:
+        try:
             replayer.next_segment()
-            if replayer.has_run_out():
-                self._run_out()
+        except DebugError as error:  # The file has changed since it was summarized.
+            self.recorder.abort_recording(f"the tape cannot be read on. {error.message[:-1]}")
+            return
+        if replayer.has_run_out():
+            self._run_out()
 
     def on_sync_end(self) -> None:
         if self.recorder.has_ended:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import builtins
 import errno
-import itertools
 import os
 import platform
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .._core.subscribers import Subscribers
 from .._engines.base import Adapter
 from .._platform.patches import Patches
 from .._protocol.limits import MAX_EFFECTS
@@ -28,8 +28,9 @@ from .files.redirect import Redirect
 from .game_tape import GameTape
 from .program_files import ProgramFiles
 from .replayer import Replayer
-from .tape.reader import TapeReader, is_file_name
-from .tape.records import Effect, Original, Record, Start
+from .tape.reader import is_file_name
+from .tape.records import Effect, Original, Start
+from .tape.snapshot import TapeSnapshot
 
 UNKNOWN_CAUSE = (
     "The code is the same, so a data file has changed, or the game draws on something that is not "
@@ -41,12 +42,10 @@ _MOST_OVERLAID = 20
 class ReplaySource(NamedTuple):
     """A tape to replay."""
 
-    tape: TapeReader
+    tape: TapeSnapshot
     #: Where the game's changes to the disk go.
     scratch: Path
     allows_effects: bool
-    #: What comes after the file's last record.
-    tail: Iterable[Record] = ()
 
 
 class Interceptors:
@@ -65,6 +64,8 @@ class Interceptors:
         self._has_engine = False
         self.files: ProgramFiles = ProgramFiles(folder, lambda *loaded: tape.note_source(*loaded))
         self.effects: list[Effect] = []
+        #: Called before each side effect that is allowed, on the thread that is to have it.
+        self.before_effect: Subscribers[Callable[[], None]] = Subscribers()
         self.writes = OpenWrites(lambda: driver.thread)
         #: The first files that the game changed after leaving its tape.
         self.overlaid: list[str] = []
@@ -74,7 +75,7 @@ class Interceptors:
         self.overlay: Overlay | None = None
         replayer = None
         if source is not None:
-            summary, records = source.tape.summarize(), itertools.chain(source.tape, source.tail)
+            summary, records = source.tape.summary, source.tape.records()
             replayer = Replayer(records, summary, same_arguments=summary.start.args == start.args)
             start.seed, start.hash_seed = summary.start.seed, summary.start.hash_seed
         self.start = start
@@ -87,7 +88,8 @@ class Interceptors:
         core.use_tape(tape)
         self._originals = Originals(self._anchors, self._writer.add, self._warn)
         if source is not None and replayer is not None:
-            self._contain(source, replayer.summary.originals)
+            self.overlay = Overlay(source.scratch, self._on_overlaid)
+            self.restore(replayer.summary.originals)
             for effect in replayer.summary.effects:
                 self._keep(effect)
         patches = driver.patches
@@ -119,10 +121,10 @@ class Interceptors:
             cause = f"only pygame games are recorded, and this one uses {engine}"
             self.tape.recorder.abort_recording(cause)
 
-    def _contain(self, source: ReplaySource, originals: int) -> None:
-        self.overlay = Overlay(source.scratch, self._on_overlaid)
-        kept = (record for record in source.tape if type(record) is Original)
-        for original in itertools.islice(kept, originals):
+    def restore(self, originals: list[Original]) -> None:
+        """In a replay: let the game see these files as they were at first. Raises OSError."""
+        assert self.overlay is not None
+        for original in originals:
             self._writer.add(original)
             with unwatched():
                 self.overlay.restore(self._anchors.join(original.anchor, original.parts), original)
@@ -172,7 +174,8 @@ class Interceptors:
         if change.is_content:
             with self._core.faults.contained("noting a change to a file"):
                 self.writes.note(path, self._core.gate.tick, change.flags)
-                if self.overlay is None and self.tape.abort_cause is None:
+                has_past = self.tape.abort_cause is None or self._writer.last_tick() is not None
+                if self.overlay is None and has_past:
                     self._originals.keep(path, by_cwd=change.by_cwd, folders=change.folders)
 
     def _on_overlaid(self, path: Path) -> None:
@@ -192,6 +195,8 @@ class Interceptors:
                 f"The game {what}, or tried to, while crafter-debug ran it again. That cannot be "
                 "contained. If it is harmless, add --allow-side-effects",
             )
+        for subscriber in self.before_effect.all:
+            subscriber()
         if len(self.effects) < MAX_EFFECTS and all(what != x.what for x in self.effects):
             self._keep(Effect(self._core.gate.tick, what))
             if not self.tape.has_ended and self.overlay is None:

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any, Literal, Protocol
 
-import msgspec
-
 from .._core.core import Core
 from .._core.gate import RunEpoch
 from .._core.handler_table import Handler
@@ -19,8 +17,8 @@ from .._core.requests.tasks import Waiting
 from .._platform import code_origin, stack_frames
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError, shorten
-from .._protocol.escapes import from_request, to_wire
-from .._protocol.requests import checked
+from .._protocol.escapes import from_request
+from .._protocol.requests import checked, params_as_sent
 from . import object_paths
 from .recorder import Recorder
 from .tape.consent import describe_edit
@@ -96,11 +94,10 @@ class Mutations:
         return run
 
     def _entry(self, params: Any) -> Mutation:
-        fields = msgspec.structs.asdict(params).items()
-        given = {name: value for name, value in fields if value is not msgspec.UNSET}
+        given = params_as_sent(params)
         if given.get("stack_frame") is None:
             given.pop("stack_frame", None)
-        return Mutation(params.op, next(self._numbers), to_wire(given))
+        return Mutation(params.op, next(self._numbers), given)
 
     @contextlib.contextmanager
     def _turn(self, request: Request, mutation: Mutation) -> Iterator[None]:

@@ -11,6 +11,7 @@ from threading import RLock
 from typing import Any
 
 from .tape.records import Check, Ending, Segment
+from .tape.snapshot import TapeSnapshot
 from .tape.writer import TapeWriter
 
 _MOST_VALUES = 500_000  # of one source in one segment
@@ -68,11 +69,14 @@ class Recorder:
     def leave_sync_point(self) -> None:
         self.is_at_sync_point = False
 
-    def so_far(self) -> tuple[int, int, Segment | None]:
-        """The recording's last tick, its size, and the mutations since."""
+    def snapshot(self, *, with_open_tick: bool) -> TapeSnapshot | None:
+        """The recording up to its last sync point, with the mutations since. It goes on.
+
+        `with_open_tick` adds what a tick that has not finished has been given so far.
+        """
         with self._sealing:
-            tail = None if self.has_ended else self._copy_open_segment("paused")
-            return self.last_tick, self.writer.flush(), tail
+            ending: Ending = "cut" if with_open_tick and not self.is_at_sync_point else "paused"
+            return self.writer.snapshot(None if self.has_ended else self._copy_open_segment(ending))
 
     def finish(self, ending: Ending, detail: str, check: Check | None) -> bool:
         """Write the last segment. False if the recording had ended already.

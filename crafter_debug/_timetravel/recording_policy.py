@@ -17,6 +17,7 @@ from .interceptors import Interceptors
 from .replayer import Divergence
 from .tape import consent
 from .tape.records import Ending
+from .tape.snapshot import TapeSnapshot
 from .tape_files import TapeFiles
 
 
@@ -62,13 +63,9 @@ class RecordingPolicy(TapeListener):
         return clock.speed if (clock := self._runtime.driver.clock) else 1.0
 
     def describe(self) -> dict[str, Any] | None:
-        recorder, path = self.recorder, self.tape_files.past()
         # A tape that is replayed is there even if the game has failed to import its engine.
-        if (
-            recorder.abort_cause is not None
-            or path is None
-            or not (recorder.writer.path or self.tape_files.replayed_tape)
-        ):
+        recorder, path = self.recorder, self.tape_files.past(self.recorder.writer)
+        if path is None or (recorder.abort_cause and recorder.writer.last_tick() is None):
             return None
         return {
             "path": str(path),
@@ -81,8 +78,21 @@ class RecordingPolicy(TapeListener):
 
     def last_tick(self) -> int:
         """The last that a seek can reach."""
+        if self.recorder.abort_cause is not None:
+            return self.last_recorded_tick()
         replayed = self.tape.replayed
         return replayed.last_tick if replayed and not self.has_left_tape else self._core.gate.tick
+
+    def last_recorded_tick(self) -> int:
+        """The last that this generation has finished and recorded."""
+        recorder = self.recorder
+        return (recorder.writer.last_tick() or 0) if recorder.abort_cause else recorder.last_tick
+
+    def describe_gap(self) -> str | None:
+        """If the game has gone on unrecorded, a sentence that says so."""
+        if (cause := self.recorder.abort_cause) is None:
+            return None
+        return f"The recording stopped at tick {self.last_recorded_tick()}: {cause}."
 
     # Differences
 
@@ -139,11 +149,14 @@ class RecordingPolicy(TapeListener):
 
     def branched(self, cause: str, *, to_end: bool) -> str | None:
         message = f"Left the tape at tick {self._core.gate.tick}: {cause}."
+        home = self.tape_files.home
         if to_end:
             self._expect_saves()
         elif kept := self.leave(keep_old=True):
             self._old_tape = kept
             message += f" A new branch begins here. The old tape is kept in {kept}."
+        if self.tape_files.home != home:
+            message += f" Since {home} is no longer this run's, its tape is {self.tape_files.home}."
         self._note_branch(message, to_end=to_end)
         return None if to_end else message
 
@@ -185,6 +198,17 @@ class RecordingPolicy(TapeListener):
             notice(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
 
     # Running it again
+
+    def tape_for_seek(self) -> TapeSnapshot:
+        """The tape that is replayed, or else the recording so far, which goes on."""
+        is_own_way = self.has_left_tape or self.recorder.abort_cause is not None
+        if is_own_way and self.tape_files.replayed and (old := self.leave(keep_old=True)):
+            notice(f"the tape that the game had left is kept in {old}")
+        tape = self.tape_files.replayed or self.recorder.snapshot(with_open_tick=True)
+        if tape is None:
+            raise DebugError("failed", f"There is no tape: {self.recorder.abort_cause}.")
+        tape.require_intact()
+        return tape
 
     def require_consent(self, is_given: bool) -> bool:
         """To run the game again. Returns whether the request or `run` has allowed side effects."""

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from .._core.loop.tape_hooks import MISSING
 from .checks.divergence import DivergenceDetector
 from .checks.variables import Constants
-from .tape.reader import TapeSummary
 from .tape.records import Check, Ending, Record, Segment
+from .tape.summary import TapeSummary
 
 _ENDINGS = {"exit": "exited with status {}", "crash": "crashed with {}"}
 

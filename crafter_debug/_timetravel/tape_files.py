@@ -8,14 +8,30 @@ import os
 import shutil
 from pathlib import Path
 
+from msgspec import Struct
+
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_TAPE_BYTES
 from .tape import store
-from .tape.writer import TapeWriter, copy_private
+from .tape.file import TapeFile
+from .tape.snapshot import TapeSnapshot
+from .tape.writer import TapeWriter
+
+
+class Home(Struct, array_like=True):
+    """The place of a run's tape, as one generation leaves it to the next."""
+
+    path: str
+    #: Tells whether the file there is still the one that the run has left.
+    stamp: list[int] | None
+
+
+def _stamp_of(status: os.stat_result) -> list[int]:
+    return [status.st_ino % 2**63, status.st_size, status.st_mtime_ns]
 
 
 class TapeFiles:
-    """The paths of one run's tapes, its scratch folder and its saves.
+    """The paths of one generation's tapes, its scratch folder and its saves.
 
     While a run replays a tape, that is its past and its future, and it records only a draft.
     Once it goes its own way, the draft takes the place of the tape at `home`.
@@ -27,25 +43,39 @@ class TapeFiles:
         name: str,
         generation: int,
         named: Path | None,
-        replayed: Path | None,
-        home: Path | None,
+        replayed: TapeSnapshot | None,
     ) -> None:
-        """`named` is the user's choice of tape, and `home` that of an earlier generation."""
+        """`named` is the user's choice of tape."""
         self._run_id = run_id
         self._name = name
         self._generation = generation
         self._scratch: Path | None = None
-        self.home = home or named
+        self.home = named
+        self._home_stamp: list[int] | None = None
         self.is_named = named is not None
+        self._limit = None if self.is_named else MAX_TAPE_BYTES
         #: The tape that is replayed, until the run leaves it.
-        self.replayed_tape = replayed
+        self.replayed = replayed
+
+    def inherit(self, home: Home | None) -> None:
+        if home is not None:
+            self.home, self._home_stamp = Path(home.path), home.stamp
+
+    def export_home(self, writer: TapeWriter) -> Home | None:
+        """Call it again once `writer` is closed."""
+        if self.home is None:
+            return None
+        if writer.file is not None and writer.file.path == self.home:
+            is_ours = writer.is_intact()
+            self._home_stamp = _stamp_of(os.fstat(writer.file.descriptor)) if is_ours else None
+        return Home(str(self.home), self._home_stamp)
 
     def scratch(self) -> Path:
-        """The run's own folder, for as long as it lives."""
+        """This generation's own folder, for as long as it lives."""
         if self._scratch is None:
             try:
                 self._scratch = store.scratch_folder(
-                    store.store_folder(), self._run_id, self.replayed_tape
+                    store.store_folder(), self._run_id, self._replayed_path()
                 )
             except OSError as error:
                 raise DebugError(
@@ -63,33 +93,60 @@ class TapeFiles:
         """Raises DebugError or OSError."""
         if self.home is None:
             self.home = self._new_stored_tape()
-        is_draft = self.replayed_tape is not None and (self._generation or not self.is_named)
-        path = self.scratch() / "draft.tape" if is_draft else self.home
-        writer.begin(path, None if self.is_named else MAX_TAPE_BYTES)
+        if self.replayed is not None and (self._generation or not self.is_named):
+            writer.begin(self.scratch() / "draft.tape", None)  # A full tape replays to its end.
+        else:
+            writer.begin(self.home, self._limit)
 
     def _new_stored_tape(self, generation: int = 0) -> Path:
         store.make_room(folder := self.scratch().parent)
         return folder / store.tape_name(self._name, self._run_id, generation)
 
-    def past(self) -> Path | None:
-        return self.replayed_tape or self.home
+    def _replayed_path(self) -> Path | None:
+        return self.replayed.file.path if self.replayed else None
+
+    def past(self, writer: TapeWriter) -> Path | None:
+        return self._replayed_path() or writer.path
 
     def leave_replayed_tape(self, writer: TapeWriter, *, keep_old: bool) -> Path | None:
         """Returns where the tape that was replayed is now, if it is kept. Raises OSError."""
-        replayed, self.replayed_tape = self.replayed_tape, None
-        if self.home is None or writer.path in (None, self.home):
-            return replayed
-        kept = None if replayed == self.home else replayed
-        if keep_old and self.home.exists():
-            copy_private(self.home, kept := self._name_for_old_tape(self.home))
-        writer.move_to(self.home)
+        if (home := self.home) is None or writer.path in (None, home):
+            kept, self.replayed = self._replayed_path(), None
+            return kept
+        try:
+            kept = self._keep_old_tape(home, keep_old)
+        finally:
+            self.replayed = None  # This closes it, or Windows would not let it be replaced.
+        if self._is_free(home):
+            with contextlib.suppress(PermissionError):  # On Windows, a query may be reading it.
+                writer.move_to(home, self._limit)
+                return kept
+        self.home = self._name_beside(home, "new")
+        writer.move_to(self.home, self._limit)
         return kept
 
-    def _name_for_old_tape(self, home: Path) -> Path:
+    def _is_free(self, home: Path) -> bool:
+        """Whether nothing is there but what this run has left. Another may have taken the name."""
+        return not os.path.lexists(home) or _stamp_of(home.lstat()) == self._home_stamp
+
+    def _keep_old_tape(self, home: Path, is_wanted: bool) -> Path | None:
+        if (replayed := self.replayed) is not None and replayed.file.path == home:
+            old = replayed.file if is_wanted and replayed.is_intact() else None
+        elif home.exists() and self._is_free(home):  # It may hold more than what was replayed.
+            old = TapeFile.to_append(home)
+        else:
+            return self._replayed_path()
+        if old is None:
+            return None
+        old.copy_to(kept := self._name_beside(home, "old"))
+        return kept
+
+    def _name_beside(self, home: Path, label: str) -> Path:
         """A tape that the user named stays beside its name, where nothing is pruned."""
-        if not self.is_named:
-            return self._new_stored_tape(self._generation)
-        names = (home.with_stem(f"{home.stem}.old-{number}") for number in itertools.count(1))
+        if self.is_named:
+            names = (home.with_stem(f"{home.stem}.{label}-{x}") for x in itertools.count(1))
+        else:
+            names = (self._new_stored_tape(x) for x in itertools.count(self._generation or 1))
         return next(name for name in names if not os.path.lexists(name))
 
     def _saves_beside(self, tape: Path | None) -> Path:
@@ -98,9 +155,8 @@ class TapeFiles:
 
     def expect_saves(self) -> None:
         """From now on the overlay is kept even if this process is killed. Raises OSError."""
-        store.write_claim(
-            self.scratch(), tape=self.replayed_tape, saves=self._saves_beside(self.home)
-        )
+        saves = self._saves_beside(self.home)
+        store.write_claim(self.scratch(), tape=self._replayed_path(), saves=saves)
 
     def keep_saves(self) -> Path:
         """Move the overlay beside the tape, or failing that among the unnamed tapes.
@@ -115,6 +171,10 @@ class TapeFiles:
             kept = store.keep_saves(overlay, elsewhere)
             self._scratch = scratch
             return kept
+
+    def clean_up_after(self, pid: int) -> None:
+        """Remove the scratch folder of a generation that did not arrive."""
+        shutil.rmtree(self.scratch().with_name(store.scratch_name(self._run_id, pid)), True)
 
     def clean_up(self) -> None:
         if self._scratch is not None:

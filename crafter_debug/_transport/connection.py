@@ -75,20 +75,33 @@ class Connection:
         self._is_frozen = False
 
     def resume_from(self, earlier: OpenConnection) -> None:
+        """Go on where another process has left off. It is frozen until it is served."""
+        self._is_frozen = True
         if earlier.trusted:
             self._trust()
         self._frames.feed(earlier.unread)
         self.outbox.put(earlier.unsent, now=False)
 
-    def freeze(self) -> bool:
-        """Stop reading, and leave the socket open. False if the connection is ending anyway."""
+    def freeze(self) -> None:
+        """Make `serve` return, and leave the socket open, unless it is ending anyway."""
         self._is_frozen = not (self.has_left or self.turned_away)
         self.end()
+
+    def is_frozen(self) -> bool:
         return self._is_frozen
 
     def export_state(self) -> OpenConnection:
-        unsent = self.outbox.take_unsent()
-        return OpenConnection(self.sock.fileno(), self.trusted, self._frames.unread(), unsent)
+        """Of a frozen one, which then sends nothing until it is served again."""
+        return OpenConnection(self.trusted, self._frames.unread(), self.outbox.hold())
+
+    def thaw(self) -> None:
+        """Call it before a frozen one is served again."""
+        self._is_frozen = False
+        self._reading, self._parting = trio.CancelScope(), trio.CancelScope()
+        if not self.trusted:
+            self._reading.deadline = trio.current_time() + limits.SECONDS_TO_SHOW_TOKEN
+        self.outbox.release()
+        self._work.set()
 
     def exchange(self) -> messages.Exchange:
         """For a request that an earlier generation has read."""
@@ -100,7 +113,7 @@ class Connection:
                 nursery.start_soon(self._write)
                 with self._reading, contextlib.suppress(OSError):
                     await self._read()
-                self.has_left = True
+                self.has_left = not self._is_frozen
                 await self._await_turn_to_read()
                 self._turn_to_read.release()
                 if not self._is_frozen:
@@ -168,8 +181,9 @@ class Connection:
             if not self._turn_to_read.acquire(blocking=False):
                 return False
             self._lent_until = perf_counter() + 2 * _LOAN
-            is_clear = not (
-                self.has_left or self.unanswered or self.outbox or self._frames.has_bytes()
+            is_served = not (self.has_left or self._is_frozen)
+            is_clear = is_served and not (
+                self.unanswered or self.outbox or self._frames.has_bytes()
             )
             if not is_clear or not self._readable(_LOAN):
                 return False
@@ -274,14 +288,15 @@ class _Reply:
 
     def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object] | None) -> None:
         connection = self._connection
-        del connection.unanswered[self]
         try:
             data = pack(message)
         except DebugError as error:
             stamp = {key: part for key, part in message.items() if key not in ("result", "error")}
             data = pack(stamp | messages.failure(message["id"], error))
-        alone = not connection.unanswered and not connection.on_transport_thread()
-        connection.outbox.put(data, now=alone, after_sent=after_sent)
+        with connection.outbox.lock:  # A handover finds the reply in one place or the other.
+            del connection.unanswered[self]
+            alone = not connection.unanswered and not connection.on_transport_thread()
+            connection.outbox.put(data, now=alone, after_sent=after_sent)
         if alone:
             connection.on_lone_reply(connection)
 

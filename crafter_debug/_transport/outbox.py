@@ -19,10 +19,11 @@ class Outbox:
         self._sock = sock
         self._wake_writer = wake_writer
         # Guards the fields below and every send, so no thread writes to a closed descriptor.
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._unsent = bytearray()
         self._after_sent: list[Callable[[], object]] = []
         self._writer_woken = False
+        self._is_held = False
         self.broken = False
 
     def __len__(self) -> int:
@@ -36,7 +37,7 @@ class Outbox:
         Without it, what gathers before the writer runs leaves in one send. That matters on a
         busy host, where each send is followed by a wait for the GIL.
         """
-        with self._lock:
+        with self.lock:
             if len(self._unsent) + len(data) > MAX_BYTES_HELD:
                 self.abandon()
             if not self.broken:
@@ -53,7 +54,7 @@ class Outbox:
 
     def flush(self) -> bool:
         """For the writer. True once nothing is left."""
-        with self._lock:
+        with self.lock:
             self._send()
             self._writer_woken = bool(self._unsent)
             done = not self._unsent
@@ -62,17 +63,21 @@ class Outbox:
 
     def abandon(self) -> None:
         """The client is gone, or too far behind ever to catch up."""
-        with self._lock:
+        with self.lock:
             self.broken = True
             self._unsent = bytearray()
 
-    def take_unsent(self) -> bytes:
-        """Nothing more is sent from here."""
-        with self._lock:
+    def hold(self) -> bytes:
+        """Send nothing until `release`. Returns what is left unsent."""
+        with self.lock:
             self._send()
-            unsent = bytes(self._unsent)
-            self.abandon()
-            return unsent
+            self._is_held = True
+            return bytes(self._unsent)
+
+    def release(self) -> None:
+        """For the writer, which is to flush it next."""
+        with self.lock:
+            self._is_held = False
 
     def close(self) -> None:
         self.abandon()
@@ -80,7 +85,7 @@ class Outbox:
 
     def _send(self) -> None:
         try:
-            if self._unsent:
+            if self._unsent and not self._is_held:
                 del self._unsent[: self._sock.send(self._unsent[:_LARGEST_WRITE], _QUIETLY)]
         except BlockingIOError:
             pass
@@ -89,7 +94,7 @@ class Outbox:
 
     def _run_callbacks(self) -> None:
         if self._after_sent:
-            with self._lock:
+            with self.lock:
                 if self._unsent:
                     return
                 callbacks, self._after_sent = self._after_sent, []

@@ -6,6 +6,8 @@ import contextlib
 import socket
 import threading
 import traceback
+from collections.abc import Callable
+from time import monotonic, sleep
 
 import trio
 
@@ -14,16 +16,24 @@ from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_CONNECTIONS
 from .connection import Connection
 from .pacing import Pacer
-from .socket_state import SocketState
+from .socket_state import OpenConnection
 
+_POLL = 0.005
+_SECONDS_FOR_REPLIES = 1.0
 _FULL = DebugError(
     "busy", f"The host has {MAX_CONNECTIONS} connections, which is the limit. Close some."
 )
 
 
-def _adopt(descriptor: int) -> socket.socket:
-    (sock := socket.socket(fileno=descriptor)).set_inheritable(False)
-    return sock
+def _listen_on(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port), backlog=2 * MAX_CONNECTIONS)
+    except OSError as error:
+        raise OSError(
+            error.errno,
+            f"Cannot listen on port {port}: {error.strerror}. "
+            "Leave `port` at 0 for any free one, or pass listen=False.",
+        ) from None
 
 
 class Server:
@@ -32,28 +42,15 @@ class Server:
     The port is bound when the constructor returns. Nothing is read before `start_serving`.
     """
 
-    def __init__(self, core: Core, port: int, inherited: SocketState | None) -> None:
-        try:
-            self._listener = (
-                _adopt(inherited.listener)
-                if inherited
-                else socket.create_server(("127.0.0.1", port), backlog=2 * MAX_CONNECTIONS)
-            )
-        except OSError as error:
-            raise OSError(
-                error.errno,
-                f"Cannot listen on port {port}: {error.strerror}. "
-                "Leave `port` at 0 for any free one, or pass listen=False.",
-            ) from None
-        self._listener.setblocking(False)
-        self.port: int = self._listener.getsockname()[1]
+    def __init__(self, core: Core, port: int | None) -> None:
+        """Without a port, it is to `adopt` the sockets of another process."""
+        self._listener = None if port is None else _listen_on(port)
         self._core = core
-        self._earlier = inherited.connections if inherited else []
-        #: The connections that came from the last generation, or that go to the next.
-        self.inherited_connections: list[Connection] = []
+        self._has_frozen = threading.Event()
+        # Only the transport thread uses these seven, but while it is frozen.
+        self._may_go_on = trio.Event()
         self._is_freezing = False
-        # Only the transport thread uses these five.
-        self._serving = trio.Event()
+        self._is_stopping = False
         self._spare: socket.socket | None = None
         self._connections: dict[Connection, None] = {}
         self._pacer = Pacer()
@@ -71,22 +68,66 @@ class Server:
         if self._failure is not None:
             raise self._failure
 
-    def start_serving(self) -> None:
-        assert self._token is not None
-        self._token.run_sync_soon(self._serving.set)
+    def port(self) -> int | None:
+        return self._listener.getsockname()[1] if self._listener else None
 
-    def freeze(self) -> int:
-        """Stop, but close nothing. Returns the listener's descriptor."""
-        listener, self._is_freezing = self._listener.dup().detach(), True
-        self.stop()
-        return listener
-
-    def stop(self) -> None:
+    def _soon(self, action: Callable[[], object]) -> None:
         assert self._token is not None
         with contextlib.suppress(trio.RunFinishedError):
-            self._token.run_sync_soon(self._accepting.cancel)
+            self._token.run_sync_soon(action)
+
+    def start_serving(self) -> None:
+        """At first, and again after `freeze`."""
+        self._soon(lambda: self._may_go_on.set())
+
+    def stop(self) -> None:
+        def stop_here() -> None:
+            self._is_stopping, self._is_freezing = True, False
+            self._accepting.cancel()
+            self._may_go_on.set()
+
+        self._soon(stop_here)
         if self._thread is not threading.current_thread():
             self._thread.join()
+
+    # Handing the sockets to another process
+
+    def freeze(self) -> list[Connection]:
+        """Stop reading and accepting, but close nothing. Returns the open connections."""
+
+        def freeze_here() -> None:
+            self._is_freezing = not self._is_stopping
+            self._accepting.cancel()
+
+        self._has_frozen.clear()
+        self._soon(freeze_here)
+        while not self._has_frozen.wait(_POLL):
+            if not self._thread.is_alive():
+                raise DebugError("closed", "The session closed.")
+        return [*self._connections]
+
+    def export_state(self, carried: int) -> tuple[list[OpenConnection], list[socket.socket]]:
+        """Of a frozen one, once all but `carried` requests are answered. The listener is first."""
+        assert self._listener is not None
+        connections, deadline = [*self._connections], monotonic() + _SECONDS_FOR_REPLIES
+        # Another thread may have claimed a request's outcome, and not yet sent it.
+        while sum(len(x.unanswered) for x in connections) > carried and monotonic() < deadline:
+            sleep(_POLL)
+        states = [connection.export_state() for connection in connections]
+        return states, [self._listener, *(connection.sock for connection in connections)]
+
+    def adopt(self, states: list[OpenConnection], sockets: list[socket.socket]) -> list[Connection]:
+        """Take what another's `export_state` has given."""
+
+        def adopt_here() -> list[Connection]:
+            self._listener = sockets[0]
+            for state, sock in zip(states, sockets[1:], strict=True):
+                self._connect(sock).resume_from(state)
+            return [*self._connections]
+
+        return trio.from_thread.run_sync(adopt_here, trio_token=self._token)
+
+    # The transport thread
 
     def _expect(self, connection: Connection) -> None:
         """A client that has just had its only answer is likely to ask again at once."""
@@ -98,54 +139,62 @@ class Server:
 
     def after_fork_in_child(self) -> None:
         """In a forked child, whose copies would keep the port and the connections open."""
-        self._listener.close()
+        self._close_listener()
         for connection in list(self._connections):
             connection.sock.close()
 
+    def _close_listener(self) -> None:
+        if self._listener is not None:
+            self._listener.close()
+
     def _run(self) -> None:
         try:
-            with self._listener:
-                trio.run(self._serve)
+            trio.run(self._serve)
         except BaseException as error:
             self._failure = error
         finally:
+            self._close_listener()
             self._free_spare()
             self._ready.set()
 
     async def _serve(self) -> None:
         self._token = trio.lowlevel.current_trio_token()
         self._keep_spare()
-        for earlier in self._earlier:
-            self.inherited_connections.append(
-                connection := self._connect(_adopt(earlier.descriptor))
-            )
-            connection.resume_from(earlier)
         self._ready.set()
+        while True:
+            await self._may_go_on.wait()
+            if self._is_stopping or self._listener is None:
+                return
+            await self._serve_until_cancelled(self._listener)
+            if self._is_stopping:
+                return
+            self._may_go_on, self._accepting = trio.Event(), trio.CancelScope()
+            self._has_frozen.set()
+
+    async def _serve_until_cancelled(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
         async with trio.open_nursery() as nursery:
-            with self._accepting:
-                await self._serving.wait()
-                for connection in self.inherited_connections:
-                    nursery.start_soon(self._serve_connection, connection)
-                while True:
-                    nursery.start_soon(self._serve_connection, await self._accept())
-            self._listener.close()
-            if self._is_freezing:
-                self.inherited_connections = [
-                    connection for connection in self._connections if connection.freeze()
-                ]
             for connection in self._connections:
-                connection.end()
+                connection.thaw()
+                nursery.start_soon(self._serve_connection, connection)
+            with self._accepting:
+                while True:
+                    nursery.start_soon(self._serve_connection, await self._accept(listener))
+            if not self._is_freezing:
+                listener.close()
+            for connection in self._connections:
+                (connection.freeze if self._is_freezing else connection.end)()
 
     def _connect(self, sock: socket.socket) -> Connection:
         connection = Connection(sock, self._core, self._pacer, self._expect)
         self._connections[connection] = None
         return connection
 
-    async def _accept(self) -> Connection:
+    async def _accept(self, listener: socket.socket) -> Connection:
         while True:
-            await trio.lowlevel.wait_readable(self._listener)
+            await trio.lowlevel.wait_readable(listener)
             try:
-                connection = self._connect(self._listener.accept()[0])
+                connection = self._connect(listener.accept()[0])
             except BlockingIOError:
                 continue
             except OSError:  # Out of descriptors, most likely. The client waits in the backlog.
@@ -179,5 +228,6 @@ class Server:
             message = f"A connection failed:\n{traceback.format_exc()}"
             self._core.timeline.add("debugger", message, "error")
         finally:
-            del self._connections[connection]
+            if not connection.is_frozen():
+                del self._connections[connection]
             self._keep_spare()

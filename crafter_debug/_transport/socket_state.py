@@ -1,24 +1,13 @@
-"""Sockets on their way through an exec, so that clients keep their connections."""
+"""A connection on its way to another process, so that its client need not connect again."""
 
 from __future__ import annotations
 
 from msgspec import Struct
 
 
-class OpenConnection(Struct):
-    """A client's socket, with the bytes that were on their way in and out."""
+class OpenConnection(Struct, array_like=True):
+    """The state of a client's socket, with the bytes that were on their way in and out."""
 
-    descriptor: int
     trusted: bool
     unread: bytes
     unsent: bytes
-
-
-class SocketState(Struct):
-    """The listening socket and the connections that the next generation inherits."""
-
-    listener: int
-    connections: list[OpenConnection]
-
-    def descriptors(self) -> list[int]:
-        return [self.listener, *(each.descriptor for each in self.connections)]

@@ -81,13 +81,13 @@ class Game(RuleBasedStateMachine):
 
     @rule()
     def begin_seek(self):
-        assert self.run_state.begin_exec() is not self.is_seeking
+        self.run_state.begin_departure()
         self.is_seeking = True
 
     @precondition(lambda self: self.is_seeking)
     @rule()
     def refuse_seek(self):
-        self.run_state.cancel_exec()
+        self.run_state.cancel_departure()
         self.is_seeking = False
 
     @precondition(lambda self: not (self.is_at_line or self.ending) and self.host.world.ticks > 1)
@@ -140,9 +140,9 @@ def test_an_unforeseen_transition_is_reported_and_the_game_goes_on(host, monkeyp
 @pytest.mark.parametrize("first", ["restart", "fast forward"])
 def test_requests_wait_until_both_of_two_overlapping_seeks_are_over(host, first):
     run_state = host.session._core.run_state
-    ends = [run_state.cancel_exec, lambda: run_state.end_fast_forward({})]
+    ends = [run_state.cancel_departure, lambda: run_state.end_fast_forward({})]
     run_state.begin_fast_forward()
-    run_state.begin_exec()
+    run_state.begin_departure()
     reply = host.send("get", expr="1")
     ends.pop(first != "restart")()
     host.frame()

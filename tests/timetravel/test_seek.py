@@ -150,8 +150,8 @@ def test_pending_requests_are_cancelled_and_connections_carry_on(launch_game):
         assert other.status()["tick"] == 3
     refusal("not_found", game.get, handle)
     assert game.find("Walker")["instances"][0]["handle"] != handle
-    timeline = game.log()
-    assert (timeline["entries"][0]["seq"] > last_seq, timeline["dropped"]) == (True, 0)
+    timeline = game.log(since=last_seq)
+    assert (timeline["entries"][0]["seq"], timeline["dropped"]) == (last_seq + 1, 0)
 
 
 @pytest.fixture
@@ -167,7 +167,7 @@ def slow_game(launch_game, tmp_path):
 def test_a_seek_shows_progress_holds_other_requests_and_can_be_cancelled(slow_game, tmp_path):
     with Wire(debug.instances()[0]) as wire:
         wire.send("seek", id=1, tick=50, progress=True)
-        eventually(lambda: [slow_game.status()[key] for key in ("generation", "tick")] == [1, 4])
+        eventually(lambda: slow_game.status()["stop"]["message"].endswith("has got to tick 4"))
         refusal("timeout", slow_game.request, "exec", {"code": "n = 0"}, timeout=0.2)
         wire.sock.sendall(
             framed({"id": 2, "token": wire.token, "op": "cancel", "params": {"id": 1}})

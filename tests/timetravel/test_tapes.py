@@ -143,8 +143,8 @@ def test_a_full_tape_stops_and_says_so(tmp_path):
     (writer := TapeWriter(VERSION, causes.append)).begin(tmp_path / "full.tape", 2**20)
     for _ in range(3):
         writer.add(Segment(0, 0, {"noise": [os.urandom(2**20), 1]}, [], None))
-        size = writer.flush()
-    assert size < 1.1 * 2**20 and len(causes) == 1 and "1 MiB" in causes[0]
+        writer.flush()
+    assert writer.path.stat().st_size < 1.1 * 2**20 and len(causes) == 1 and "1 MiB" in causes[0]
 
 
 def test_a_game_runs_where_no_tape_can_be_kept(tmp_path, monkeypatch):

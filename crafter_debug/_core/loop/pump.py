@@ -155,10 +155,10 @@ class Pump:
 
     def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
         """While `inside`, in the middle of a frame: until the game may go on."""
-        page, gate, polled_at = self._run_state.page, self._gate, perf_counter()
-        page[TICK] = gate.tick
+        gate, polled_at = self._gate, perf_counter()
+        self._run_state.page[TICK] = gate.tick
         while True:
-            page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
+            self._run_state.page[SERVING_UNTIL] = perf_counter() + KEEP_ALIVE
             self._serve(new_frame=False)
             if not gate.is_closed() or self.quit_requested or self._requests.closed:
                 return

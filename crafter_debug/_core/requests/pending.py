@@ -52,18 +52,21 @@ class PendingRequests:
             # `pause`, `cancel` and `status` must get through a full queue.
             if queue:
                 self._check_room(client)
-            if client is not None and request.id is not None:
-                if (client, request.id) in self._ids:
-                    message = f"Request {request.id!r} is still pending. Use a new id."
-                    raise DebugError("bad_request", message)
-                self._ids.add((client, request.id))
-            self.pending[request] = None
-            self._by_client.setdefault(client, {})[request] = None
+            if (client, request.id) in self._ids:
+                message = f"Request {request.id!r} is still pending. Use a new id."
+                raise DebugError("bad_request", message)
+            self._enter(request)
             if queue:
                 request.queued_behind = len(self.mailbox)
                 self.mailbox[request] = None
         if queue:
             self.wakeup.set()
+
+    def _enter(self, request: Request) -> None:
+        if request.client is not None and request.id is not None:
+            self._ids.add((request.client, request.id))
+        self.pending[request] = None
+        self._by_client.setdefault(request.client, {})[request] = None
 
     def _check_room(self, client: Hashable) -> None:
         if len(self._by_client.get(client, ())) >= limits.MAX_PENDING_PER_CLIENT:
@@ -176,6 +179,18 @@ class PendingRequests:
     ) -> None:
         _guarded(exchange.reply, messages.failure(request_id, error, stamp))
 
+    def withdraw(self, request: Request) -> bool:
+        """Drop it without a reply, which is then the caller's to see to. False if it has one."""
+        return self._claim_outcome(request, "withdrawn")
+
+    def reassign(self, request: Request, client: Hashable, request_id: int | str | None) -> None:
+        """From now on it is `client`'s, which may cancel it. Does nothing once it is answered."""
+        with self._lock:
+            if request.outcome is None:
+                self._remove(request)
+                request.client, request.id = client, request_id
+                self._enter(request)
+
     def of_client(self, client: Hashable) -> list[Request]:
         with self._lock:
             return list(self._by_client.get(client, ()))
@@ -197,16 +212,19 @@ class PendingRequests:
             if request.outcome is not None:
                 return False
             request.outcome = outcome
-            del self.pending[request]
-            self.mailbox.pop(request, None)
-            self.deferred_steps.pop(request, None)
-            if request.id is not None:
-                self._ids.discard((request.client, request.id))
-            siblings = self._by_client[request.client]
-            del siblings[request]
-            if not siblings:
-                del self._by_client[request.client]
+            self._remove(request)
             return True
+
+    def _remove(self, request: Request) -> None:
+        del self.pending[request]
+        self.mailbox.pop(request, None)
+        self.deferred_steps.pop(request, None)
+        if request.id is not None:
+            self._ids.discard((request.client, request.id))
+        siblings = self._by_client[request.client]
+        del siblings[request]
+        if not siblings:
+            del self._by_client[request.client]
 
 
 def _guarded(send: Callable[..., object], *args: object) -> object:

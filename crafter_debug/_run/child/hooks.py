@@ -28,7 +28,7 @@ def make_interceptors(
 ) -> Interceptors:
     options = launchers.as_script(context.options)
     # On a tape of version 1, the launcher was the game.
-    if options is not context.options and source and source.tape.summarize().version == 1:
+    if options is not context.options and source and source.tape.summary.version == 1:
         options = context.options
     seed = secrets.randbits(64) if options.seed is None else options.seed
     name = options.module or Path(options.script or "").name

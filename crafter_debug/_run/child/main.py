@@ -18,6 +18,7 @@ from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
 from ..._platform.code_origin import is_ours
 from ..._platform.exits import LAST_LINES, describe_exit
+from ..._platform.inheritance import inherited_socket
 from ..._platform.patches import note_lasting
 from ..._platform.stderr import notice
 from ..._protocol import operations as ops
@@ -28,9 +29,15 @@ from ..._session.stdio import OUTPUT_KINDS
 from ..._timetravel.interceptors import ReplaySource
 from ..._timetravel.queries.service import QueryService
 from ..._timetravel.recording_policy import RecordingPolicy
+from ..._timetravel.seek.arrival import Arrival
+from ..._timetravel.seek.departure import SeekParts
+from ..._timetravel.seek.kept_settings import KeptSettings
+from ..._timetravel.seek.link import GenerationLink
+from ..._timetravel.seek.messages import Failed, Plan
 from ..._timetravel.seek.saves import Saves
-from ..._timetravel.seek.service import SeekService, SeekState
-from ..._timetravel.tape.reader import TapeReader
+from ..._timetravel.seek.service import SeekService
+from ..._timetravel.seek.supervision import Supervision
+from ..._timetravel.tape.snapshot import TapeSnapshot
 from ..._timetravel.tape_files import TapeFiles
 from ..._timetravel.verify_policy import VerifyPolicy
 from . import hooks, program
@@ -43,39 +50,53 @@ def main(argument: str, preloaded: set[str]) -> None:
         from .query_worker import answer
 
         answer(context, Path(context.options.query_file), preloaded)
+    supervision, number = Supervision(context), context.options.seek_link
+    link = None if number is None else GenerationLink(inherited_socket(number), None)
     try:
-        runner = _Runner(context)
-    except OSError as error:
-        sys.exit(f"crafter-debug: {error}")
-    except DebugError as error:
-        sys.exit(f"crafter-debug: {error.message}")
+        runner = _Runner(context, supervision, link)
+    except EOFError:  # The generation that started this one is gone.
+        os._exit(1)
+    except (OSError, DebugError) as error:
+        cause = error.message if isinstance(error, DebugError) else str(error)
+        if link is None:
+            sys.exit(f"crafter-debug: {cause}")
+        link.send(Failed(f"Cannot start the game again: {cause.rstrip('.')}."))
+        os._exit(1)
     runner.run(preloaded)
 
 
 class _Runner:
     """One process of a game under `run`: its session, its tape, and what happens at its end."""
 
-    def __init__(self, context: LaunchContext) -> None:
+    def __init__(
+        self, context: LaunchContext, supervision: Supervision, link: GenerationLink | None
+    ) -> None:
+        """With a `link`, a seek has started it."""
         self._context = context
+        self._supervision = supervision
         self._options = options = context.options
-        seek_state = SeekState.take(Path(options.seek_state)) if options.seek_state else None
+        plan = link.expect(Plan) if link else None
         self._runtime = runtime = SessionRuntime.launcher_runtime = SessionRuntime(
             options.name or program.default_name(options),
             port=0,
             # Not the descriptors: what a dying process last writes to them would be lost.
             capture="streams",
-            start_paused=options.paused or seek_state is not None,
+            start_paused=options.paused and plan is None,
             has_default_name=options.name is None,
             id=options.id,
-            session_state=seek_state.session_state if seek_state else None,
+            supervisor=supervision.pid if supervision.exists() else None,
+            earlier=plan.identity if plan else None,
         )
+        runtime.exiting.add(supervision.report_exit)
         self._core = runtime.core
         # Whoever has gone back in time is looking for a fault, and may want to go again.
-        self._holds = options.hold_on_crash or seek_state is not None
+        self._holds = options.hold_on_crash or plan is not None
         self._end = program.end_of(None)
         self._policy: RecordingPolicy | None = None
+        self._arrival: Arrival | None = None
         if options.record or options.replay:
-            self._record(context, seek_state)
+            parts = self._record(plan)
+            self._arrival = Arrival(parts, link, plan) if link and plan else None
         else:
             need_a_tape = ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why
             self._core.handlers.add(_refuse_without_tape, *need_a_tape)
@@ -83,48 +104,48 @@ class _Runner:
         for name in ("execv", "execve"):
             runtime.driver.patches.wrap(os, name, self._exec)
         hooks.install(runtime, options, self._policy.interceptors if self._policy else None)
-        runtime.start_serving()
         if self._holds:
             self._hold_threads_too()
+        if self._arrival is not None:
+            self._arrival.begin()
+            return
+        if supervision.exists():
+            supervision.await_turn(lambda: runtime.exit_now(1))
+        runtime.start_serving()
         if options.paused and options.id is None:  # Whoever chose the id knows how to reach it.
             notice(f"{runtime.name} starts paused. Step or resume it from another shell.")
 
-    def _record(self, context: LaunchContext, seek_state: SeekState | None) -> None:
-        options, runtime = self._options, self._runtime
+    def _record(self, plan: Plan | None) -> SeekParts:
+        context, options, runtime = self._context, self._options, self._runtime
         named = Path(options.record) if isinstance(options.record, str) else None
-        replayed, home = None if options.replay is None else Path(options.replay), None
-        if seek_state is not None:
-            replayed, home = (Path(os.fsdecode(x)) for x in (seek_state.tape, seek_state.home))
+        replayed = plan.tape if plan else None
+        if replayed is None and options.replay is not None:
+            replayed = TapeSnapshot.of_finished(Path(options.replay))
         generation = self._core.gate.generation
-        tape_files = TapeFiles(runtime.id, runtime.name, generation, named, replayed, home)
-        allows_effects = options.allow_side_effects or bool(
-            seek_state and seek_state.allows_effects
-        )
-        source = None
-        if tape_files.replayed_tape is not None:
-            source = ReplaySource(
-                TapeReader(tape_files.replayed_tape), tape_files.overlay(), allows_effects
-            )
-        kind = (
-            VerifyPolicy if options.replay is not None and seek_state is None else RecordingPolicy
-        )
+        tape_files = TapeFiles(runtime.id, runtime.name, generation, named, replayed)
+        allows_effects = options.allow_side_effects or bool(plan and plan.allows_effects)
+        source = ReplaySource(replayed, tape_files.overlay(), allows_effects) if replayed else None
+        kind = VerifyPolicy if options.replay is not None and plan is None else RecordingPolicy
         self._policy = policy = kind(
             runtime, options, hooks.make_interceptors(context, runtime, source), tape_files
         )
         queries = QueryService(self._core, context, policy)
-        kept = [Path(os.fsdecode(folder)) for folder in seek_state.saves] if seek_state else []
-        saves = Saves(self._core, policy, kept)
-        seeks = SeekService(runtime, context, policy, saves, queries.end_all)
+        saves, settings = Saves(self._core, policy), KeptSettings(self._core, policy)
+        parts = SeekParts(
+            runtime, context, policy, saves, settings, self._supervision, queries.end_all
+        )
+        seeks = SeekService(parts)
+        runtime.call_before_forced_exit(seeks.abandon)
         runtime.call_before_forced_exit(saves.finish_before_exit)
         runtime.call_before_exit(
+            seeks.abandon,
             queries.end_all,
             lambda: policy.tape.finish("cut"),
             policy.recorder.writer.close,
             saves.keep_at_end,
             tape_files.clean_up,
         )
-        if seek_state is not None:
-            seeks.resume_seek(seek_state)
+        return parts
 
     def run(self, preloaded: set[str]) -> None:
         # At exit, since the game may go on in a thread after its main one has returned.
@@ -180,6 +201,8 @@ class _Runner:
         self._end = program.end_of(error)
         if not self._runtime.is_open() or not self._core.pump.is_for_caller():
             return
+        if self._arrival is not None:
+            self._arrival.note_crash(error)
         if advice := hint_for(error, self._context):
             notice(advice)
         self._finish()
@@ -229,6 +252,7 @@ class _Runner:
             status = self._end.status
             self._runtime.prepare_exit()
             self._runtime.hang_up(**self._ending())
+            self._supervision.report_exit(status)
         exit(status)
         raise AssertionError
 
@@ -248,7 +272,7 @@ class _Runner:
     def _ending(self) -> dict[str, Any]:
         """How the game has ended, for those who wait."""
         entries, _ = self._core.timeline.after(0)
-        lines = [entry["message"] for entry in entries if entry["kind"] in OUTPUT_KINDS]
+        lines = [x["message"] for x in entries if x["kind"] in OUTPUT_KINDS and not x["abandoned"]]
         cause, facts = describe_exit(self._end.status, "\n".join(lines[-LAST_LINES:]))
         return {"cause": cause, **facts}
 

@@ -15,22 +15,20 @@ from ..._platform import stack_frames
 from ..._session.runtime import SessionRuntime
 from ..._timetravel.interceptors import ReplaySource
 from ..._timetravel.queries.replay_queries import QUERIES, QuerySpec
-from ..._timetravel.tape.reader import TapeReader
+from ..._timetravel.tape.packing import unpack
 from . import hooks, program
 
 
 def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What the game prints goes to the log.
-    spec = QuerySpec.unpack(path.read_bytes())
+    spec = unpack(path.read_bytes(), QuerySpec)
     runtime = SessionRuntime.launcher_runtime = SessionRuntime(
         "query", port=None, capture="nothing", start_paused=False
     )
     core, driver = runtime.core, runtime.driver
-    tape, tail = TapeReader(Path(spec.tape), spec.size), filter(None, [spec.tail])
-    interceptors = hooks.make_interceptors(
-        context, runtime, ReplaySource(tape, path.with_name("overlay"), spec.allows_effects, tail)
-    )
+    source = ReplaySource(spec.tape, path.with_name("overlay"), spec.allows_effects)
+    interceptors = hooks.make_interceptors(context, runtime, source)
     query = QUERIES[spec.kind](core, interceptors, spec, pipe)
 
     def run_at_full_speed(adapter: Adapter) -> None:

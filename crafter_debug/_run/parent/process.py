@@ -18,6 +18,7 @@ from ..._discovery.folder import create_private, descriptor_folder
 from ..._options.options import Options
 from ..._platform.exits import describe_exit, last_lines
 from ..._platform.processes import await_exit, changed, end_group, kill_group
+from ..._platform.supervisor import supervised
 from ..._protocol.errors import DebugError
 from ..._protocol.results import StatusResult
 from . import logs
@@ -55,7 +56,7 @@ class GameProcess:
         with create_private(self.log) as log:
             try:
                 self._popen = subprocess.Popen(
-                    options.command("-u"),
+                    supervised(options.command("-u")),
                     cwd=cwd,
                     env=environment,
                     stdin=subprocess.DEVNULL,

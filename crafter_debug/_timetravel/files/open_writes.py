@@ -92,6 +92,9 @@ class OpenWrites:
         """From now on, the game's threads wait where they would begin to change a file."""
         self._held = set(_games_threads())
 
+    def release_threads(self) -> None:
+        self._held = set()
+
     def hold_writers(
         self, tick_in_progress: Callable[[], int | None], seconds: float
     ) -> list[Path]:

@@ -16,7 +16,7 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import to_wire
 from ..recorder import Recorder
-from ..tape.records import Segment
+from ..tape.snapshot import TapeSnapshot
 from .replay_queries import value_to_compare
 
 _SECONDS_FOR_A_PUMP = 2.0
@@ -25,10 +25,8 @@ _SECONDS_FOR_A_PUMP = 2.0
 class LiveState(NamedTuple):
     """The live game and its recording at one moment."""
 
-    #: The last tick on the recording, the size of its file, and what has not reached that.
-    tick: int
-    size: int
-    tail: Segment | None
+    #: None if nothing could be written.
+    recording: TapeSnapshot | None
     #: Both are left out where the game is stuck, and the values also in the middle of a tick.
     bindings: Bindings | None = None
     values: dict[str, Any] = {}  # noqa: RUF012
@@ -64,7 +62,7 @@ class LiveStateReader:
         return params.found[0] if params.found else self._recording()
 
     def _recording(self) -> LiveState:
-        return LiveState(*self._recorder.so_far())
+        return LiveState(self._recorder.snapshot(with_open_tick=False))
 
     def _read_in_pump(self, request: Request, params: _ReadLiveState) -> None:
         core = self._core

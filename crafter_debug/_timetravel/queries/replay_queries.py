@@ -8,14 +8,13 @@ import os
 import re
 import sys
 from time import monotonic
-from typing import Any, BinaryIO, NamedTuple, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
-import msgpack
-import msgspec
+from msgspec import Struct
 from xxhash import xxh3_64
 
 from ..._core.core import Core
-from ..._core.evaluation.bindings import Binding, Bindings, place_of
+from ..._core.evaluation.bindings import Bindings, place_of
 from ..._core.evaluation.expressions import Expression, Scope, about, is_missing_name
 from ..._core.evaluation.sampler import Sampler
 from ..._format.rendering import count, short_repr
@@ -29,8 +28,7 @@ from ..._values.snapshots import comparable, error_value, same, snapshot
 from ..game_tape import TapeListener
 from ..interceptors import UNKNOWN_CAUSE, Interceptors
 from ..replayer import Divergence
-from ..tape import writer
-from ..tape.records import Segment
+from ..tape.snapshot import TapeSnapshot
 from .changed_files import ChangedFiles
 from .taped_values import TapedValues
 from .write_tracer import WriteTracer, code_key
@@ -38,11 +36,10 @@ from .write_tracer import WriteTracer, code_key
 _UNSET: Any = object()
 
 
-class QuerySpec(NamedTuple):
-    tape: str
-    #: How much of that file there was, and what had not reached it.
-    size: int | None
-    tail: Segment | None
+class QuerySpec(Struct, array_like=True):
+    """A query, with all that a replay on the side needs to answer it."""
+
+    tape: TapeSnapshot
     #: The game's code, as the live process loaded it.
     sources: dict[str, bytes]
     allows_effects: bool
@@ -50,21 +47,11 @@ class QuerySpec(NamedTuple):
     #: When the live game began to run, in seconds since the epoch.
     began_at: float
     #: Expressions with the values that the live game has at the tape's end, in the wire's form.
-    live_values: dict[str, Any] = {}  # noqa: RUF012
+    live_values: dict[str, Any] = {}
     #: What their names mean in the live game, if that is known.
     bindings: Bindings | None = None
     kind: str = ""
-    query: dict[str, Any] = {}  # noqa: RUF012
-
-    def pack(self) -> bytes:
-        bindings: Any = self.bindings and {name: [*x] for name, x in self.bindings.items()}
-        return writer.pack(tuple(self._replace(bindings=bindings)))
-
-    @classmethod
-    def unpack(cls, data: bytes) -> QuerySpec:
-        made = cls(*msgpack.unpackb(data, strict_map_key=False, unicode_errors="surrogatepass"))
-        bindings = made.bindings and {name: Binding(*x) for name, x in made.bindings.items()}
-        return made._replace(tail=msgspec.convert(made.tail, Segment | None), bindings=bindings)
+    query: dict[str, Any] = {}
 
 
 def condition_of(expr: str, became: str) -> str:

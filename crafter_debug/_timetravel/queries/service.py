@@ -14,6 +14,8 @@ from pathlib import Path
 from time import time as real_time  # Taken before the game's clock is put in its place.
 from typing import IO, Any
 
+from msgspec.structs import replace
+
 from ..._core.core import Core
 from ..._core.requests.request import Request
 from ..._core.requests.tasks import DEFERRED
@@ -22,17 +24,17 @@ from ..._discovery.vitals import STALLED_AFTER
 from ..._engines.registry import HEADLESS_ENVIRONMENT
 from ..._options.launch_context import LaunchContext
 from ..._platform.exits import describe_exit, last_lines
+from ..._platform.inheritance import passing
 from ..._platform.processes import await_exit, end_group, kill_group
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire
 from ..._protocol.framing import FrameReader, unpack
-from ..._protocol.limits import MAX_QUERIES
+from ..._protocol.limits import MAX_QUERIES, SECONDS_TO_LOAD
 from ..._values.snapshots import same
 from ..interceptors import UNKNOWN_CAUSE
 from ..recording_policy import RecordingPolicy
-from ..seek.service import SECONDS_TO_LOAD
-from ..tape.records import Segment
+from ..tape.packing import pack
 from .live_state import LiveStateReader
 from .replay_queries import QuerySpec, condition_of
 
@@ -61,14 +63,17 @@ class QueryService:
     def _history(self, request: Request, params: ops.History) -> object:
         core, policy = self._core, self._policy
         policy.require_tape(params.op)
-        now = policy.recorder.last_tick
+        now = policy.last_recorded_tick()
         # The ticks that it has yet to follow are a past too, unless it is known to differ.
         last = now if policy.tape.divergence else max(now, policy.last_tick())
         end = now if params.to_tick is None else params.to_tick
         start = min(1, end) if params.from_tick is None else params.from_tick
         if max(start, end) > last:
-            message = f"The past ends at tick {last}. Ask for no more, or `trace` what is to come."
-            raise DebugError("bad_request", message, {"last_tick": last})
+            message = policy.describe_gap() or f"The past ends at tick {last}."
+            advice = "Ask for no more, or `trace` what is to come."
+            raise DebugError("bad_request", f"{message} {advice}", {"last_tick": last})
+        if params.to_tick is None:
+            request.add_notice(policy.describe_gap())
         if start > end:
             raise DebugError(
                 "bad_request", f"It would begin at tick {start}, after its end, {end}."
@@ -88,6 +93,9 @@ class QueryService:
     def _why(self, request: Request, params: ops.Why) -> object:
         core = self._core
         self._policy.require_tape(params.op)
+        if gap := self._policy.describe_gap():
+            advice = "The last change may have come since. To ask about that tick, `seek` to it."
+            raise DebugError("unsupported", f"{gap} {advice}")
         became = None if params.became is None else condition_of(params.expr, params.became)
         for text in filter(None, (params.expr, became)):
             core.compile(text)
@@ -146,17 +154,22 @@ class QueryService:
         return DEFERRED
 
     def _as_of_now(self, ticks: int, exprs: list[str], allows_effects: bool) -> QuerySpec:
-        recorder, script = self._policy.recorder, self._policy.tape_files.replayed_tape
-        now = self._live_state.read(exprs)
-        sources = self._policy.interceptors.files.loaded.copy()
-        if ticks > now.tick and script is not None:
-            now = now._replace(tick=ticks, values={})
-            tape: tuple[str, int | None, Segment | None] = str(script), None, None
-        else:
-            tape = str(recorder.writer.path), now.size, now.tail
-        return QuerySpec(
-            *tape, sources, allows_effects, now.tick, self._began_at, now.values, now.bindings
+        policy = self._policy
+        replayed, (tape, bindings, values) = (
+            policy.tape_files.replayed,
+            self._live_state.read(exprs),
         )
+        if replayed is not None and (tape is None or ticks > tape.summary.last_tick):
+            tape, values = replayed, {}
+        elif tape is not None and policy.recorder.abort_cause is None:
+            ticks = tape.summary.last_tick
+        elif tape is not None and ticks <= tape.summary.last_tick:
+            values = {}  # The game has gone on since.
+        else:
+            raise DebugError("failed", f"The past cannot be had: {policy.recorder.abort_cause}.")
+        tape.require_intact()
+        sources = policy.interceptors.files.loaded.copy()
+        return QuerySpec(tape, sources, allows_effects, ticks, self._began_at, values, bindings)
 
     def _ask(
         self,
@@ -168,12 +181,12 @@ class QueryService:
         query: dict[str, Any],
         against_live: bool,
     ) -> dict[str, Any]:
-        spec = spec if against_live else spec._replace(live_values={})
+        spec = spec if against_live else replace(spec, live_values={})
         with contextlib.ExitStack() as stack:
             folder = Path(tempfile.mkdtemp(dir=scratch))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             with create_private(path := folder / "query") as file:
-                file.write(spec._replace(kind=kind, query=query).pack())
+                file.write(pack(replace(spec, kind=kind, query=query)))
             process = subprocess.Popen(
                 self._context.command(query_file=str(path), headless=True, owner=os.getpid()),
                 cwd=self._context.cwd,
@@ -181,6 +194,7 @@ class QueryService:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stack.enter_context((folder / "log").open("wb")),
+                **passing([spec.tape.file.descriptor], []),
                 start_new_session=True,
             )
             self._processes.add(stack.enter_context(process))

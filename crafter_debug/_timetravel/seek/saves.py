@@ -9,7 +9,7 @@ from ..._platform.stderr import notice
 from ..._protocol.errors import DebugError
 from ..files.callers import unwatched
 from ..recording_policy import RecordingPolicy
-from . import pre_exec
+from . import cleanup
 
 _MOST_NAMED = 5
 _SECONDS_BEFORE_EXIT = 0.5
@@ -19,12 +19,19 @@ _SECONDS_AT_A_LINE = 1.0  # Only another thread's write can end meanwhile.
 class Saves:
     """The files that one generation of the game writes. Any thread may call any method."""
 
-    def __init__(self, core: Core, policy: RecordingPolicy, kept: list[Path]) -> None:
+    def __init__(self, core: Core, policy: RecordingPolicy) -> None:
         self._core = core
         self._policy = policy
         self._writes = policy.interceptors.writes
         #: The folders that hold what this run has saved after going back, the latest last.
-        self.kept = kept
+        self.kept: list[Path] = []
+
+    def inherit(self, kept: list[str]) -> None:
+        self.kept = [*map(Path, kept)]
+
+    def allow_writes(self) -> None:
+        """Undo `await_writes`."""
+        self._writes.release_threads()
 
     def await_writes(self, seconds: float, *, force: bool = False) -> None:
         """Once it returns, the game begins no more. Raises `busy` if one goes on for longer.
@@ -61,14 +68,14 @@ class Saves:
 
     def finish_open_files(self) -> None:
         if self._writes.has_any():
-            pre_exec.finish_open_files()
+            cleanup.finish_open_files()
 
     def finish_before_exit(self) -> None:
         """As far as that can be done in a moment. Nothing may stop a forced exit."""
         if self._writes.has_any():
             self._core.pause("pause", "stopped to quit")
             self._writes.hold_writers(self._tick_in_progress, _SECONDS_BEFORE_EXIT)
-            pre_exec.finish_open_files()
+            cleanup.finish_open_files()
 
     def keep(self) -> None:
         """Take what the game has saved out of the overlay, which is of no more use then."""

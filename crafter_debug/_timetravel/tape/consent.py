@@ -6,17 +6,22 @@ from typing import Any
 
 from ..._format.rendering import count, one_line, render
 from ..._protocol.errors import DebugError
-from .reader import TapeSummary
 from .records import Effect
+from .summary import TapeSummary
 
 _MOST_EFFECTS = 5
 
 
 def require_no_edits(summary: TapeSummary) -> None:
     """All of each is shown, or the code that matters could hide in what is left out."""
-    if not summary.mutations:
+    files = [
+        (0, "file", {"name": each.parts[-1], "code": each.content.decode(errors="replace")})
+        for each in summary.originals
+        if each.content and each.parts[-1].lower().endswith(".py")
+    ]
+    if not (edits := [*files, *summary.mutations]):
         return
-    lines = [f"tick {tick}: {one_line(describe_edit(op, x))}" for tick, op, x in summary.mutations]
+    lines = [f"tick {tick}: {one_line(describe_edit(op, x))}" for tick, op, x in edits]
     raise DebugError(
         "unauthorized",
         f"The tape holds {count(len(lines), 'edit')}, which would run as code in the game:\n  "

@@ -5,25 +5,26 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgpack
 import msgspec
 
 from ..._protocol.errors import DebugError
-from ..._protocol.limits import MAX_EFFECTS, MAX_KEPT_BYTES, MAX_KEPT_FILE
+from ..._protocol.limits import MAX_KEPT_BYTES, MAX_KEPT_FILE
+from .file import TapeFile
 from .records import (
     FORMAT,
     MAX_CHUNK,
     MAX_RECORD,
     VERSION,
-    Effect,
     Original,
     Record,
     Segment,
     Start,
     first_checksum,
 )
+from .summary import TapeSummary
 
 _UNREADABLE = (ValueError, TypeError, zlib.error, msgpack.UnpackException, msgspec.ValidationError)
 _START: bytes = msgpack.packb({"format": FORMAT, "version": 0}).partition(b"\xa7version")[0]
@@ -45,11 +46,25 @@ def is_tape(path: Path) -> bool:
         return False
 
 
+class _Cursor:
+    """A position in a tape's file, for msgpack to read from."""
+
+    def __init__(self, file: TapeFile) -> None:
+        self._file = file
+        self._offset = 0
+
+    def read(self, most: int) -> bytes:
+        data = self._file.read(self._offset, most)
+        self._offset += len(data)
+        return data
+
+
 class TapeReader:
     """An iterable of records. With `size`, of those in that many bytes of a tape that grows."""
 
-    def __init__(self, path: Path, size: int | None = None) -> None:
-        self.path = path
+    def __init__(self, tape: Path | TapeFile, size: int | None = None) -> None:
+        self._file = TapeFile.to_read(tape) if isinstance(tape, Path) else tape
+        self.path = self._file.path
         self._size = size
         self._tick: int | None = None
         self._version = VERSION
@@ -58,10 +73,7 @@ class TapeReader:
 
     def __iter__(self) -> Iterator[Record]:
         try:
-            if not self.path.is_file():
-                raise DebugError("not_found", f"There is no tape {self.path}. --record makes one.")
-            with self.path.open("rb") as file:
-                yield from self._records(file)
+            yield from self._records()
         except OSError as error:
             raise DebugError("failed", f"Cannot read {self.path}: {error.strerror}.") from None
         except _UNREADABLE:
@@ -69,7 +81,7 @@ class TapeReader:
             message = f"The tape {self.path} is damaged {where}. Get another copy, or record again."
             raise DebugError("bad_request", message, {"tick": self._tick}) from None
 
-    def _records(self, file: BinaryIO) -> Iterator[Record]:
+    def _records(self) -> Iterator[Record]:
         items = msgpack.Unpacker(
             read_size=2**14,
             max_buffer_size=MAX_RECORD,
@@ -79,7 +91,7 @@ class TapeReader:
             unicode_errors="surrogatepass",
         )
         fed = whole = kept = 0
-        for data in self._chunks(file):
+        for data in self._chunks():
             items.feed(data)
             fed += len(data)
             for item in items:
@@ -103,9 +115,11 @@ class TapeReader:
         elif type(record) is Original and not all(map(is_file_name, record.parts)):
             raise ValueError
 
-    def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
-        size = self.path.stat().st_size if self._size is None else self._size
-        items = msgpack.Unpacker(file, read_size=2**14, max_buffer_size=2 * MAX_CHUNK)
+    def _chunks(self) -> Iterator[bytes]:
+        size = self._file.size() if self._size is None else self._size
+        items = msgpack.Unpacker(
+            _Cursor(self._file), read_size=2**14, max_buffer_size=2 * MAX_CHUNK
+        )
         self._check_head(items, size)
         checksum, decompressor = first_checksum(self._version), zlib.decompressobj()
         while items.tell() < size:
@@ -126,7 +140,7 @@ class TapeReader:
             head = items.unpack()
         except msgpack.OutOfData:
             head = None
-            if not size or is_tape(self.path):
+            if not size or self._file.read(0, len(_START)) == _START:
                 raise self._holds_nothing() from None
         except _UNREADABLE:
             head = None
@@ -167,46 +181,3 @@ class TapeReader:
             raise self._holds_nothing()
         found.is_truncated = self.is_truncated
         return found
-
-
-class TapeSummary:
-    """What must be known of a tape before any of it is played."""
-
-    def __init__(self, start: Start, version: int) -> None:
-        self.start = start
-        self.version = version
-        self.engine = ""
-        self.sources: dict[str, int] = {}
-        self.effects: list[Effect] = []
-        #: What would run code, each with its tick.
-        self.mutations: list[tuple[int, str, dict[str, Any]]] = []
-        self.segments = 0
-        self.originals = 0
-        #: The last that can be reached.
-        self.last_tick = 0
-        self.is_truncated = False
-
-    def add(self, record: Any) -> None:
-        match record.__struct_config__.tag:
-            case "stretch":
-                made = (
-                    mutation
-                    for mutation in record.mutations
-                    if mutation.op in ("set", "exec", "call")
-                )
-                self.mutations += [
-                    (self.last_tick, mutation.op, mutation.params) for mutation in made
-                ]
-                self.segments += 1
-                self.last_tick = record.tick
-            case "engine":
-                self.engine = record.version
-            case "source":
-                self.sources.setdefault(record.module, record.digest)
-            case "effect" if len(self.effects) < MAX_EFFECTS:
-                self.effects.append(record)
-            case "original":
-                self.originals += 1
-                if record.content and record.parts[-1].lower().endswith(".py"):
-                    source = record.content.decode(errors="replace")
-                    self.mutations.append((0, "file", {"name": record.parts[-1], "code": source}))

@@ -52,9 +52,13 @@ def tape_name(game: str, run_id: str, generation: int = 0) -> str:
     return f"{file_word(game)}-{time.strftime('%Y%m%d-%H%M%S')}-{run_id}{context}.tape"
 
 
+def scratch_name(run_id: str, pid: int) -> str:
+    return f"{run_id}-{pid}.scratch"
+
+
 def scratch_folder(folder: Path, run_id: str, tape: Path | None = None) -> Path:
     """While this process lives, the run's own tape is spared, and so is the `tape` it replays."""
-    (scratch := folder / f"{run_id}-{os.getpid()}.scratch").mkdir(mode=0o700, exist_ok=True)
+    (scratch := folder / scratch_name(run_id, os.getpid())).mkdir(mode=0o700, exist_ok=True)
     write_claim(scratch, tape=tape)
     return scratch
 

@@ -1,11 +1,10 @@
-"""Finishes files and ends child processes, which an exit would do and an exec would not."""
+"""Finishes files and ends child processes, for a game whose own exit code does not run."""
 
 from __future__ import annotations
 
 import contextlib
 import gc
 import io
-import os
 import sys
 import threading
 import time
@@ -61,24 +60,15 @@ def _loaded(module: str, name: str) -> tuple[type, ...]:
     return (kind,) if isinstance(kind, type) else ()
 
 
-def end_children() -> None:
-    """The next generation starts its own."""
+def end_children(but: set[int]) -> None:
+    """The next generation starts its own. It is a child too, and `but` names it."""
     import psutil
 
-    children = psutil.Process().children(recursive=True)
+    children = [child for child in psutil.Process().children() if child.pid not in but]
+    for child in children.copy():
+        with contextlib.suppress(psutil.Error):
+            children += child.children(recursive=True)
     for child in children:
         with contextlib.suppress(psutil.Error):
             child.kill()
     psutil.wait_procs(children, timeout=1)
-
-
-def pass_on_only(descriptors: list[int]) -> None:
-    """C libraries open theirs, such as the sound card's, to be inherited."""
-    if sys.platform == "win32":
-        os.set_inheritable(descriptors.pop(), True)
-        for handle in descriptors:
-            os.set_handle_inheritable(handle, True)
-        return
-    for descriptor in {*range(3, 256), *descriptors}:
-        with contextlib.suppress(OSError):
-            os.set_inheritable(descriptor, descriptor in descriptors)

@@ -1,0 +1,211 @@
+"""The supervisor: the process that stays while each seek replaces the game's.
+
+Whoever started the game waits for one process, and sends signals to it. That process passes the
+signals on to whichever generation is the game now, and ends as the last one did. On Windows it is
+there from the start. Elsewhere a game runs without one until its first seek has arrived, and then
+its own process turns into one.
+
+It runs as a script and imports only the standard library, so that it starts quickly and stays
+small. It shares one socket with all generations. On that, a generation says `next PID` when it has
+handed over and `exit STATUS` when it ends the run. The supervisor sends one byte when the process
+of the earlier generation is gone.
+"""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+#: In the environment of a generation: the supervisor's pid, and the number of the socket.
+VARIABLE = "CRAFTER_DEBUG_SUPERVISOR"
+_PR_SET_CHILD_SUBREAPER = 36
+_POLL = 0.02
+
+
+def command(*arguments: object) -> list[str]:
+    return [sys.executable, "-P", "-S", __file__, *map(str, arguments)]
+
+
+def supervised(game: list[str]) -> list[str]:
+    """The command that starts `game`, under a supervisor where that is there from the start."""
+    return command(*game) if sys.platform == "win32" else game
+
+
+class _Generations:
+    """The generations of one run, of which `pid` is the game now."""
+
+    def __init__(self, link: socket.socket, pid: int) -> None:
+        link.setblocking(False)
+        self._link = link
+        self.pid = pid
+
+    def await_last(self) -> int:
+        """Returns its exit status, or the negative of the signal that ended it."""
+        while True:
+            status = _await_process(self.pid, self._let_it_serve)
+            said = self._said()
+            if b"next" not in said:
+                return int(said.get(b"exit", 1)) if status is None else status
+            self.pid = int(said[b"next"])
+
+    def _let_it_serve(self) -> None:
+        try:
+            self._link.send(b".")
+        except OSError:  # It has ended already.
+            pass
+
+    def _said(self) -> dict[bytes, bytes]:
+        try:
+            words = self._link.recv(4096).split()
+        except OSError:
+            words = []
+        return dict(zip(words[::2], words[1::2], strict=False))
+
+
+if sys.platform == "win32":
+    import _winapi
+    import subprocess
+
+    _SYNCHRONIZE_AND_QUERY = 0x00100000 | 0x1000
+
+    def _await_process(pid: int, once_watched: Callable[[], None]) -> int | None:
+        try:
+            handle = _winapi.OpenProcess(_SYNCHRONIZE_AND_QUERY, False, pid)
+        except OSError:
+            return None
+        once_watched()
+        _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
+        status: int = _winapi.GetExitCodeProcess(handle)
+        _winapi.CloseHandle(handle)
+        return status
+
+    def run(game: list[str], environment: dict[str, str]) -> int:
+        """Start the game, and return the status that its last generation ends with."""
+        for number in (signal.SIGINT, signal.SIGBREAK):  # The console gives these to the game too.
+            signal.signal(number, lambda *caught: None)
+        ours, theirs = socket.socketpair()
+        os.set_handle_inheritable(theirs.fileno(), True)
+        environment = environment | {VARIABLE: f"{os.getpid()} {theirs.fileno()}"}
+        first = subprocess.Popen(game, env=environment, close_fds=False)
+        status = _Generations(ours, first.pid).await_last()
+        first.poll()
+        return status - 2**32 * (status >= 2**31)  # As `sys.exit` takes it.
+
+    def main(arguments: list[str]) -> None:
+        sys.exit(run(arguments, dict(os.environ)))
+
+else:
+    #: Those that stop and continue a job are not among them. The terminal sends those to all.
+    FORWARDED = {
+        *(signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGABRT),
+        *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGWINCH),
+    }
+
+    def _await_process(pid: int, once_watched: Callable[[], None]) -> int | None:
+        """None if it is not our child, since only its parent is told its status."""
+        once_watched()
+        try:
+            ended, status = os.waitpid(pid, os.WNOHANG)
+        except ChildProcessError:
+            while _send(pid, 0):
+                time.sleep(_POLL)
+            return None
+        while ended != pid:
+            ended, status = os.wait()  # The game's orphans come here too.
+        return os.waitstatus_to_exitcode(status)
+
+    def _send(pid: int, number: int) -> bool:
+        try:
+            os.kill(pid, number)
+        except OSError:
+            return False
+        return True
+
+    class _GroupProbe:
+        """A process that only tells whether a signal was sent to the whole process group.
+
+        The game has had such a signal already, as from Ctrl-C, and must not get it twice.
+        """
+
+        def __init__(self) -> None:
+            self._ours, theirs = socket.socketpair()
+            self._pid = os.fork()
+            if not self._pid:
+                _close_all_but({theirs.fileno()})
+                while asked := theirs.recv(1):
+                    has_had = asked[0] in signal.sigpending() and signal.sigwait(asked)
+                    theirs.send(b"y" if has_had else b"n")
+                os._exit(0)
+            theirs.close()
+
+        def has_had(self, number: int) -> bool:
+            try:
+                self._ours.send(bytes([number]))
+                return self._ours.recv(1) == b"y"
+            except OSError:
+                return False
+
+        def end(self) -> None:
+            try:
+                self._ours.shutdown(socket.SHUT_RDWR)
+                os.waitpid(self._pid, 0)
+            except OSError:
+                pass
+
+    def _close_all_but(kept: set[int]) -> None:
+        start = 0
+        for descriptor in [*sorted(kept), os.sysconf("SC_OPEN_MAX")]:
+            if start < descriptor:
+                os.closerange(start, descriptor)
+            start = descriptor + 1
+
+    def _adopt_orphans() -> None:
+        """Each generation is started by the one before, and outlives it."""
+        try:
+            import ctypes
+        except ImportError:
+            return
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+
+    def supervise(link: socket.socket, pid: int) -> None:
+        """It ends this process as the last generation ends. `FORWARDED` must be blocked."""
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        generations, probe = _Generations(link, pid), _GroupProbe()
+
+        def forward() -> None:
+            while True:
+                if not probe.has_had(number := signal.sigwait(FORWARDED)):
+                    _send(generations.pid, number)
+
+        threading.Thread(target=forward, daemon=True).start()
+        status = generations.await_last()
+        probe.end()
+        if status < 0:
+            _end_by(-status)
+        os._exit(status if status >= 0 else 128 - status)
+
+    def _end_by(number: int) -> None:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # It would replace the game's core file.
+        if number != signal.SIGKILL:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+        signal.raise_signal(number)
+
+    def main(arguments: list[str]) -> None:
+        """The game's process has just become this one. It holds the vitals page open for good."""
+        link, pid, page = map(int, arguments)
+        for timer in (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF):
+            signal.setitimer(timer, 0)
+        _close_all_but({0, 1, 2, link, page})  # C libraries leave theirs open, as the sound card's.
+        if sys.platform == "linux":
+            _adopt_orphans()
+        supervise(socket.socket(fileno=link), pid)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

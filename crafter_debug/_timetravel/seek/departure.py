@@ -1,0 +1,312 @@
+"""The old generation's half of a seek: it starts the new one, and makes way once that is there."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from ..._core.gate import EVERYONE
+from ..._core.handlers.tick_helpers import Progress
+from ..._core.requests.request import Request
+from ..._format.rendering import count, place
+from ..._options.launch_context import LaunchContext
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
+from ..._protocol.limits import DEFAULT_TIMEOUT, SECONDS_TO_LOAD
+from ..._session.runtime import SessionRuntime
+from ..files.open_writes import SECONDS_FOR_A_WRITE
+from ..recording_policy import RecordingPolicy
+from . import cleanup
+from .carried_requests import CarriedRequests
+from .kept_settings import KeptSettings
+from .messages import Ended, Handover, Plan
+from .next_generation import NextGeneration
+from .saves import Saves
+from .supervision import Supervision
+
+_SECONDS_FOR_A_TICK = 0.5  # to finish, before it is taken to hang
+_POLL = 0.02
+
+
+class SeekParts(NamedTuple):
+    """What the two halves of a seek need of their generation."""
+
+    runtime: SessionRuntime
+    context: LaunchContext
+    policy: RecordingPolicy
+    saves: Saves
+    settings: KeptSettings
+    supervision: Supervision
+    end_queries: Callable[[], None]
+
+
+def target_of(params: ops.Seeking, now: int, policy: RecordingPolicy) -> int:
+    """The tick that a seek goes to from tick `now`. Raises if that is not on the tape."""
+    if isinstance(params, ops.Rewind) and params.count > now:
+        message = f"It is at tick {now}, so it cannot go back {count(params.count, 'tick')}."
+        raise DebugError("bad_request", f"{message} `restart` goes to tick 0.")
+    tick = now - params.count if isinstance(params, ops.Rewind) else getattr(params, "tick", 0)
+    if tick > (last := policy.last_tick()):
+        message = policy.describe_gap() or f"The tape ends at tick {last}."
+        raise DebugError(
+            "bad_request", f"{message} Seek to that tick, then `step` on.", {"last_tick": last}
+        )
+    return tick
+
+
+class Departure:
+    """One seek, in the generation that it leaves.
+
+    It has a thread of its own, since the game's may hang and the socket's must go on serving.
+    Until the new generation has accepted the session, a failure leaves this one as it was.
+    """
+
+    def __init__(self, parts: SeekParts, request: Request, params: ops.Seeking) -> None:
+        self._parts = parts
+        self._core = parts.runtime.core
+        self._policy = parts.policy
+        self._request = request
+        self._params = params
+        self._carried = CarriedRequests(self._core, request)
+        self._earlier_stop: dict[str, Any] | None = None
+        self._was_replaying = False
+        self._originals_sent = 0
+        self._lock = threading.RLock()  # guards the fields below
+        self._next: NextGeneration | None = None
+        self._is_interrupted = False
+        self._is_cancelled = False
+        self._abandoned_for: str | None = None
+        self._is_too_late = False  # to abandon it
+        self._is_over = False
+
+    def start(self) -> None:
+        self._core.run_state.begin_departure()
+        try:
+            threading.Thread(target=self._run, name="crafter-debug seek", daemon=True).start()
+        except RuntimeError:
+            self._core.run_state.cancel_departure()
+            raise
+
+    def hold(self, request: Request, *, ends_the_seek: bool) -> bool:
+        """Keep `request` for whichever generation is the game afterwards. False if it need not be.
+
+        One that ends the seek makes the new generation take over at the tick that it has reached.
+        """
+        seek, params = self._request, request.params
+        is_cancel = isinstance(params, ops.Cancel)
+        if isinstance(params, ops.Cancel) and (request.client, params.id) != (seek.client, seek.id):
+            return False
+        with self._lock:
+            if not self._is_over:
+                self._carried.hold(request)
+                self._is_interrupted |= ends_the_seek
+                self._is_cancelled |= is_cancel
+            return not self._is_over
+
+    def abandon(self, cause: str) -> None:
+        with self._lock:
+            if not self._is_too_late and not self._is_over:
+                self._abandoned_for = cause
+                self._kill_next()
+
+    def _run(self) -> None:
+        try:
+            tick = self._stop_game()
+        except Exception as error:
+            self._stay(error, is_refusal=True)
+            return
+        try:
+            new = self._start_next(tick)
+            self._await_arrival(new, tick)
+            self._await_writes()
+            self._hand_over(new)
+        except Exception as error:
+            self._stay(error, is_refusal=False)
+            return
+        self._make_way(new)
+
+    # Up to the handover
+
+    def _stop_game(self) -> int:
+        """Returns the tick to go to."""
+        core, recorder, request = self._core, self._policy.recorder, self._request
+        core.pause("seeking", f"stopped for `{self._params.op}`", request)
+        self._earlier_stop = core.run_state.stop
+        patience = time.monotonic() + _SECONDS_FOR_A_TICK * (not core.run_state.is_at_line())
+        while time.monotonic() < patience and (
+            self._policy.tape.mutations.is_mutating
+            or (recorder.last_tick != core.gate.tick and not recorder.has_ended)
+        ):
+            time.sleep(0.002)
+        if not self._params.force:  # So that a refusal does not wait for the whole replay.
+            self._await_writes()
+            self._parts.saves.allow_writes()
+        if self._is_cancelled or not request.is_open():
+            raise DebugError("cancelled", "The client cancelled it.", {"started": False})
+        return target_of(self._params, core.gate.tick, self._policy)
+
+    def _await_writes(self) -> None:
+        time_left = self._request.deadline - time.monotonic() - _SECONDS_FOR_A_TICK
+        seconds = min(SECONDS_FOR_A_WRITE, time_left)
+        self._parts.saves.await_writes(seconds, force=self._params.force)
+
+    def _start_next(self, tick: int) -> NextGeneration:
+        runtime, context, policy, _, settings, supervision, _ = self._parts
+        self._was_replaying = policy.tape.replaying
+        self._originals_sent = len(policy.recorder.writer.originals)
+        tape = policy.tape_for_seek()
+        if tick > tape.summary.last_tick:  # The recording or the tape has changed just now.
+            raise DebugError("failed", policy.describe_gap() or "The run has just left its tape.")
+        plan = Plan(
+            runtime.next_identity(),
+            tape,
+            policy.tape_files.export_home(policy.recorder.writer),
+            tick,
+            self._params.allow_side_effects,
+            settings.speed(),
+            [each for each, _ in settings.breaks()],
+            self._params.progress,
+        )
+        outputs = runtime.original_outputs()
+        with self._lock:
+            self._require_wanted()
+            self._next = new = NextGeneration(
+                context, runtime.id, supervision, outputs, tape.file.descriptor
+            )
+        self._report_on(new, tick)
+        new.send_plan(plan)
+        return new
+
+    def _report_on(self, new: NextGeneration, target: int) -> None:
+        """Make the request's deadline, and what it says there, those of the new generation."""
+        request, loaded_by = self._request, time.monotonic() + SECONDS_TO_LOAD
+
+        def so_far() -> dict[str, Any]:
+            return {"tick": new.position.tick if new.position else 0, "of": target}
+
+        def overdue() -> DebugError:
+            at = new.position and new.position.at
+            message = f"`{self._params.op}` had got to tick {so_far()['tick']} of {target} at its "
+            message += f"deadline, and sat at {place(at)}." if at else "deadline. Allow more time."
+            return self._with_whereabouts(DebugError("overrun", message, so_far() | {"at": at}))
+
+        request.so_far, request.when_overdue = so_far, overdue
+        request.track(
+            lambda: (new.position and new.position.frame) or min(time.monotonic(), loaded_by)
+        )
+
+    def _await_arrival(self, new: NextGeneration, target: int) -> None:
+        """Or until the seek is ended, and the new generation can take over where it is."""
+        core, request, reached = self._core, self._request, None
+        progress = Progress(core.requests, request, target, self._params.progress)
+        while new.position is None or not (new.is_ready or self._is_ended_by_a_client()):
+            if reached != (reached := request.so_far()["tick"]):
+                message = f"on its way to tick {target}, and has got to tick {reached}"
+                core.run_state.explain_stop({"reason": "seeking", "message": message})
+            progress.report(reached)
+            new.listen(_POLL)
+            self._require_wanted()
+            if not request.is_open() and time.monotonic() - new.heard_at > DEFAULT_TIMEOUT:
+                raise DebugError("failed", "The game that was started again does not answer.")
+
+    def _is_ended_by_a_client(self) -> bool:
+        return self._is_interrupted or self._request.outcome == "cancelled"
+
+    def _require_wanted(self) -> None:
+        if self._abandoned_for is not None:
+            raise DebugError("cancelled", self._abandoned_for, {"started": True})
+        if self._request.outcome not in (None, "cancelled"):
+            raise DebugError("overrun", "Its client's time was up.")
+
+    def _hand_over(self, new: NextGeneration) -> None:
+        runtime, policy = self._parts.runtime, self._policy
+        if self._was_replaying and not policy.tape.replaying:
+            raise DebugError("busy", "The run left its tape during the seek. Try again.")
+        with runtime.frozen() as clients:
+            numbers: dict[Hashable, int] = {client: at for at, client in enumerate(clients)}
+            with self._core.gate.lock:  # so that its deadline cannot pass in between
+                self._require_wanted()
+                is_cancelled = not self._request.is_open()
+                seek, others = self._carried.withdraw(numbers)
+            self._carried.cancel_the_rest(f"The game was started again, for `{self._params.op}`.")
+            holders = {
+                each.id: numbers.get(holder)
+                for each, holder in self._parts.settings.breaks()
+                if holder is EVERYONE or holder in numbers
+            }
+            session, sockets = runtime.export_state(len(self._carried.withdrawn))
+            originals = policy.recorder.writer.originals[self._originals_sent :]
+            new.hand_over(
+                Handover(session, seek, is_cancelled, others, holders, originals), sockets
+            )
+            with self._lock:
+                if self._abandoned_for is not None:
+                    raise DebugError("cancelled", self._abandoned_for, {"started": True})
+                self._is_too_late = True
+
+    # The two ends
+
+    def _make_way(self, new: NextGeneration) -> None:
+        """Nothing may stop this, since the session is the new generation's."""
+        runtime, _, policy, saves, _, supervision, end_queries = self._parts
+        writer, tape_files = policy.recorder.writer, policy.tape_files
+
+        def say_last() -> None:
+            new.send_last(Ended(tape_files.export_home(writer), [*map(str, saves.kept)]))
+
+        def end_children() -> None:
+            if policy.interceptors.effects:
+                cleanup.end_children(but=new.pids())
+
+        for step in (
+            functools.partial(policy.tape.finish, "cut"),
+            saves.finish_open_files,
+            writer.close,
+            saves.keep,
+            end_queries,
+            end_children,
+            say_last,
+            tape_files.clean_up,
+            runtime.give_back_output,
+        ):
+            with self._core.faults.contained("ending a generation"):
+                step()
+        supervision.make_way_for(new.pid, runtime.page_descriptor())
+
+    def _stay(self, error: Exception, *, is_refusal: bool) -> None:
+        """After a refusal the game runs if it ran before. After a failure it stays paused."""
+        core, op = self._core, self._params.op
+        if self._abandoned_for is not None:
+            error = DebugError("cancelled", self._abandoned_for, {"started": True})
+        elif isinstance(error, OSError):
+            error = DebugError("failed", f"Cannot start the game again: {error}.")
+        failure = core.faults.as_error(error, "going to another tick")
+        with core.faults.contained("ending a game that did not arrive"):
+            self._kill_next()
+            if self._next is not None:
+                self._next.close()
+        self._parts.saves.allow_writes()
+        if is_refusal:
+            core.release_pause(self._request, f"`{op}` was refused")
+        else:
+            core.timeline.add("seek", f"`{op}` did not arrive. {failure.message}", "warning")
+            core.run_state.explain_stop(self._earlier_stop)
+            failure = self._with_whereabouts(failure)
+        with self._lock:
+            core.run_state.cancel_departure()
+            self._is_over = True
+        core.state_waiters.notify()
+        core.requests.wakeup.set()
+        self._carried.answer_here(failure)
+
+    def _kill_next(self) -> None:
+        if (new := self._next) is not None:
+            new.kill()
+            self._policy.tape_files.clean_up_after(new.pid)
+
+    def _with_whereabouts(self, error: DebugError) -> DebugError:
+        message = f"{error.message} The game is still at tick {self._core.gate.tick}, as it was."
+        return DebugError(error.code, message, error.data | {"started": True})

@@ -1,0 +1,88 @@
+"""The connection between the old and the new generation during a seek."""
+
+from __future__ import annotations
+
+import socket
+import sys
+import threading
+from typing import TypeVar
+
+from ..._client.link import waiter_for
+from ..._platform.inheritance import inherited_socket
+from ..tape.packing import pack, unpack
+from .messages import Message, SharedSockets
+
+M = TypeVar("M", bound=Message)
+
+_HEAD = 8  # bytes, which hold the size of a message
+_QUIETLY = getattr(socket, "MSG_NOSIGNAL", 0)  # The game may have made SIGPIPE fatal.
+
+
+class GenerationLink:
+    """One end of it. Any thread may send, and one at a time may receive.
+
+    Its methods raise EOFError once the other end is gone, and TimeoutError if it keeps silent.
+    """
+
+    def __init__(self, sock: socket.socket, patience: float | None) -> None:
+        sock.settimeout(patience)
+        self._sock = sock
+        self._readable = waiter_for(sock)
+        self._sending = threading.Lock()
+
+    def close(self) -> None:
+        self._sock.close()
+
+    def send(self, message: Message) -> None:
+        body = pack(message)
+        with self._sending:
+            try:
+                self._sock.sendall(len(body).to_bytes(_HEAD) + body, _QUIETLY)
+            except ConnectionError:
+                raise EOFError from None
+
+    def has_news(self, seconds: float) -> bool:
+        """Whether `receive` has something to return or raise, within that time."""
+        return bool(self._readable(seconds))
+
+    def receive(self) -> Message:
+        message: Message = unpack(self._read(int.from_bytes(self._read(_HEAD))), Message)
+        return message
+
+    def expect(self, kind: type[M]) -> M:
+        message = self.receive()
+        assert isinstance(message, kind), message
+        return message
+
+    def _read(self, size: int) -> bytes:
+        """No more, since the byte after it may carry sockets."""
+        data = bytearray()
+        while len(data) < size:
+            try:
+                part = self._sock.recv(min(size - len(data), 2**20))
+            except ConnectionError:
+                part = b""
+            if not part:
+                raise EOFError
+            data += part
+        return bytes(data)
+
+    def send_sockets(self, sockets: list[socket.socket], pid: int) -> None:
+        """They stay open here too."""
+        if sys.platform == "win32":
+            self.send(SharedSockets([each.share(pid) for each in sockets]))
+        else:
+            try:
+                socket.send_fds(self._sock, [b"."], [each.fileno() for each in sockets])
+            except ConnectionError:
+                raise EOFError from None
+
+    def receive_sockets(self, count: int) -> list[socket.socket]:
+        if sys.platform == "win32":
+            return [*map(socket.fromshare, self.expect(SharedSockets).sockets)]
+        marker, descriptors, _, _ = socket.recv_fds(self._sock, 1, count)
+        if not marker:
+            raise EOFError
+        if len(descriptors) < count:
+            raise OSError("the game has too many open files to take its clients' connections")
+        return [*map(inherited_socket, descriptors)]
