@@ -256,11 +256,6 @@ class Core:
         message = f"paused by the host: {reason}" if reason else "paused by the host"
         self.stop({"reason": "break", "message": message}, EVERYONE)
 
-    def is_stopped(self) -> bool:
-        """Paused, and on its way to no other tick."""
-        state = self.run_state
-        return state.paused and self.gate.step_budget is None and not state.is_seeking()
-
     def resume(self, *, quietly: bool = False) -> None:
         if self.gate.resume() and not quietly:
             self.timeline.add("resume", "resumed")

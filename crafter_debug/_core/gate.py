@@ -197,6 +197,11 @@ class Gate:
         step_budget = self.step_budget
         return self.run_state.paused and (step_budget is None or not step_budget.live())
 
+    def is_stopped(self) -> bool:
+        """Paused, and on its way to no other tick."""
+        state = self.run_state
+        return state.paused and self.step_budget is None and not state.is_seeking()
+
     def take(self, most: int) -> int:
         """Begin up to `most` ticks of the step."""
         with self.lock:

@@ -24,7 +24,7 @@ class LineStop:
 
     def note_loop(self) -> None:
         """Call between ticks. At a line stop it does nothing."""
-        if not self._core.names.stopped:
+        if not self._core.names.line_stack:
             self._loop = [frame.f_code for frame in self._core.names.frames()]
 
     def is_lasting(self, frame: FrameType) -> bool | None:

@@ -127,7 +127,7 @@ class Mutations:
             self.add_notice(self._tape.branch(shorten(describe_edit(mutation.op, mutation.params))))
         code = mutation.params.get("target") or mutation.params.get("code") or ""
         mutation.handles = object_paths.of_handles_in(code, self._core.names)
-        if stopped := self._core.names.stopped:
+        if stopped := self._core.names.line_stack:
             mutation.at = object_paths.of_line(*next(iter(stopped.items())))
         mutations = recorder.segment.mutations
         if (

@@ -69,8 +69,9 @@ class NameResolver:
         self.handles = Handles()
         #: Frames that stand in for the stack, as after a crash, with their lines.
         self.pinned: Stack = {}
-        #: At a line stop, the app's stack. `pinned` is then the part of it that is the loop.
-        self.stopped: Stack = {}
+        #: The app's stack while code is evaluated at a line, as at a line stop or for a
+        #: breakpoint's condition. `pinned` is then the part of it that is the loop.
+        self.line_stack: Stack = {}
         #: Set while a tick ends in a poll for events, which the loop may leave to a helper.
         self.is_polling = False
         self._focus: list[FrameType] = []  # a chosen frame and its callers
@@ -101,7 +102,7 @@ class NameResolver:
 
     def stack(self) -> list[FrameType]:
         """What a `stack_frame` counts in."""
-        return list(self.stopped) or self.frames()
+        return list(self.line_stack) or self.frames()
 
     def pin(self, stack: Stack) -> Stack:
         """Look for names in these frames from now on. Returns those that were pinned before."""
@@ -113,7 +114,7 @@ class NameResolver:
 
     @contextlib.contextmanager
     def stopped_at(self, stack: Stack, loop: Stack) -> Iterator[None]:
-        earlier, self.stopped, self.pinned = (self.stopped, self.pinned), stack, loop
+        earlier, self.line_stack, self.pinned = (self.line_stack, self.pinned), stack, loop
         try:
             yield
         finally:
@@ -121,7 +122,7 @@ class NameResolver:
             # call has done to a closure's variable.
             if _LOCALS_ARE_COPIED and sys.gettrace() is not None:
                 self._refresh(stack)
-            self.stopped, self.pinned = earlier
+            self.line_stack, self.pinned = earlier
 
     def in_stack_frame(self, number: int | None) -> contextlib.AbstractContextManager[None]:
         """Within it, a name means what it does in that frame, if it means anything there."""
@@ -158,7 +159,7 @@ class NameResolver:
         return None if entry is not None and self._focus and self._nearest(name) else entry
 
     def note_pumping_module(self) -> None:
-        if not self.stopped and (frames := self.frames()):
+        if not self.line_stack and (frames := self.frames()):
             self._pump_globals = frames[0].f_globals
 
     def read(

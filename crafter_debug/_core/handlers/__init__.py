@@ -1,7 +1,6 @@
 """One function for each operation. The table in `_protocol.operations` says where each runs.
 
-A handler takes the parts of the session that it needs, then the request and its parameters. Only
-those that report on the whole session, or that pause, resume or end it, take the `Core`.
+A handler takes the parts of the session that it needs, then the request and its parameters.
 """
 
 from __future__ import annotations
@@ -40,17 +39,35 @@ def register(core: Core) -> None:
     changes = mutation.MutationParts(
         names, gate, timeline, core.command, core.begin_mutation, core.note_mutation
     )
-    add(partial(state.status, core), ops.Status)
-    add(partial(state.describe, core), ops.Describe)
-    add(partial(state.metrics, core), ops.Metrics)
+    report = state.ReportParts(
+        gate,
+        core.pump,
+        core.requests,
+        core.tasks,
+        core.breaks,
+        core.frame_times,
+        core.diagnosis,
+        core.host.identity,
+        lambda: core.engine.clock if core.engine else None,
+        lambda: core.tape.describe() if core.tape else None,
+    )
+    switches = control.ControlParts(
+        gate, core.state_waiters, core.line_debugger, core.pause, core.resume
+    )
+    ending = quitting.QuitParts(
+        ticks, core.host, lambda: core.engine, partial(core.branch, cause="quit", to_end=True)
+    )
+    add(partial(state.status, report), ops.Status)
+    add(partial(state.describe, core.registry, core.command, core.handlers), ops.Describe)
+    add(partial(state.metrics, report), ops.Metrics)
     add(partial(state.stack, names, core.diagnosis), ops.Stack)
     add(partial(state.log, timeline, core.log_subscribers), ops.Log)
-    add(partial(control.pause, core), ops.Pause)
-    add(partial(control.resume, core), ops.Resume)
-    add(partial(control.changes, core), ops.Changes)
+    add(partial(control.pause, switches), ops.Pause)
+    add(partial(control.resume, switches), ops.Resume)
+    add(partial(control.changes, report, core.state_waiters), ops.Changes)
     add(partial(control.cancel, core.requests, core.tasks), ops.Cancel)
-    add(partial(quitting.quit_loop, core), ops.Quit)
-    add(partial(quitting.quit_now, core), ops.ForcedQuit)
+    add(partial(quitting.quit_loop, ending), ops.Quit)
+    add(partial(quitting.quit_now, ending), ops.ForcedQuit)
     add(partial(mutation.call, changes), ops.Call)
     add(partial(mutation.set_value, changes), ops.Set)
     add(partial(mutation.execute, changes), ops.Exec)
@@ -59,7 +76,7 @@ def register(core: Core) -> None:
     add(partial(lines.local_variables, names, core.line_debugger), ops.Locals)
     add(lines.modules, ops.Modules)
     add(lines.source, ops.ReadSource)
-    add(partial(lines.step_line, core), ops.Next, ops.Into, ops.Out)
+    add(partial(lines.step_line, switches), ops.Next, ops.Into, ops.Out)
     add(partial(heap.find, names), ops.Find)
     add(partial(screenshots.screenshot, camera), ops.Screenshot)
     add(partial(conditions.add_break, core.breaks, core.add_break, core.requests), ops.AddBreak)
@@ -76,7 +93,7 @@ def register(core: Core) -> None:
 
 def _in_stack_frame(names: NameResolver, handler: Handler) -> Handler:
     def run(request: Request, params: Any) -> Any:
-        if params.stack_frame is None and not names.stopped:
+        if params.stack_frame is None and not names.line_stack:
             return handler(request, params)
         with names.in_stack_frame(params.stack_frame):
             return handler(request, params)

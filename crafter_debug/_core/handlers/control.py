@@ -3,73 +3,91 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
 from ..._platform.code_origin import is_our_thread
 from ..._protocol import operations as ops
-from ..core import Core
-from ..gate import EVERYONE
+from ..core import LineDebuggerPort
+from ..gate import EVERYONE, Gate
 from ..requests.pending import PendingRequests
 from ..requests.request import Request
+from ..requests.state_waiters import StateWaiters
 from ..requests.tasks import DEFERRED, Tasks
+from .state import ReportParts
+
+
+class ControlParts(NamedTuple):
+    """What an operation needs of the session to stop and start the game."""
+
+    gate: Gate
+    state_waiters: StateWaiters
+    line_debugger: LineDebuggerPort
+    pause: Callable[[str, str, Hashable], None]
+    resume: Callable[[], None]
 
 
 def holder_of(request: Request, owned: bool) -> Hashable:
     return request.client if owned else EVERYONE
 
 
-def pause(core: Core, request: Request, params: ops.Pause) -> dict[str, Any]:
-    was_paused, holder = core.run_state.paused, holder_of(request, params.owned)
+def pause(parts: ControlParts, request: Request, params: ops.Pause) -> dict[str, Any]:
+    was_paused, holder = parts.gate.run_state.paused, holder_of(request, params.owned)
     message = f"paused: {params.reason}" if params.reason else "paused by a client"
-    core.pause("pause", message, holder)
+    parts.pause("pause", message, holder)
     if params.take_over:
-        core.gate.hand_to(holder)
+        parts.gate.hand_to(holder)
     if params.at_line:
-        core.line_debugger.interrupt(holder)
+        parts.line_debugger.interrupt(holder)
     return {"paused": True, "changed": not was_paused}
 
 
-def resume(core: Core, request: Request, params: ops.Resume) -> object:
-    result = {"paused": False, "changed": core.run_state.paused}
-    core.resume()
-    return await_stop(core, request, result) if params.wait else result
+def resume(parts: ControlParts, request: Request, params: ops.Resume) -> object:
+    result = {"paused": False, "changed": parts.gate.run_state.paused}
+    parts.resume()
+    return await_stop(parts, request, result) if params.wait else result
 
 
-def await_stop(core: Core, request: Request, result: dict[str, Any]) -> object:
+def await_stop(parts: ControlParts, request: Request, result: dict[str, Any]) -> object:
+    gate = parts.gate
+
     def outcome() -> dict[str, Any]:
-        stop = core.run_state.stop if core.is_stopped() else None
+        stop = gate.run_state.stop if gate.is_stopped() else None
         return result | {"paused": stop is not None, "stop": stop}
 
-    core.state_waiters.answer_when(request, core.is_stopped, outcome)
+    parts.state_waiters.answer_when(request, gate.is_stopped, outcome)
     return DEFERRED
 
 
-def changes(core: Core, request: Request, params: ops.Changes) -> object:
+def changes(
+    parts: ReportParts, waiters: StateWaiters, request: Request, params: ops.Changes
+) -> object:
+    gate, run_state = parts.gate, parts.gate.run_state
+
     def revision() -> int:
-        return core.gate.generation << 32 | core.state_waiters.count
+        return gate.generation << 32 | waiters.count
 
     def state() -> dict[str, Any]:
-        gate, run_state, owner = core.gate, core.run_state, core.diagnosis.owning_thread()
+        owner = parts.diagnosis.owning_thread()
         found: dict[str, Any] = {"revision": revision()}  # First, so that no change is missed.
         with gate.lock:
-            stop = run_state.stop if core.is_stopped() else None
+            stop = run_state.stop if gate.is_stopped() else None
             found |= {"stop": stop, "stop_count": run_state.stop_count}
         threads = [x for x in threading.enumerate() if not is_our_thread(x.name)]
         return found | {
             "generation": gate.generation,
             "frame": gate.frame,
-            "seeking": core.run_state.is_seeking(),
+            "seeking": run_state.is_seeking(),
             # Otherwise its loop goes round while it is paused.
             "held": run_state.is_at_line() or run_state.has_ended() or gate.engine_frame_seen(),
-            "tape": core.tape and core.tape.describe(),
-            "breaks": [each.describe() for each in core.breaks.table.copy().values()],
+            "tape": parts.describe_tape(),
+            "breaks": [each.describe() for each in parts.breaks.table.copy().values()],
             "threads": [
                 {"id": x.ident, "name": x.name, "owner": x.ident == owner} for x in threads
             ],
         }
 
-    core.state_waiters.answer_when(request, lambda: revision() != params.since, state)
+    waiters.answer_when(request, lambda: revision() != params.since, state)
     return DEFERRED
 
 

@@ -9,27 +9,29 @@ from ..._platform import code_origin, stack_frames
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._values.shapes import Kind, shape_of
-from ..core import Core, LineDebuggerPort
+from ..core import LineDebuggerPort
 from ..evaluation.name_resolver import NameResolver
 from ..requests.request import Request
-from .control import await_stop, holder_of
+from .control import ControlParts, await_stop, holder_of
 from .inspection import paging, summary
 
 
-def step_line(core: Core, request: Request, params: ops.Next | ops.Into | ops.Out) -> object:
-    core.line_debugger.step(params.op, holder_of(request, params.owned))
-    return await_stop(core, request, {}) if params.wait else {"paused": False, "stop": None}
+def step_line(
+    parts: ControlParts, request: Request, params: ops.Next | ops.Into | ops.Out
+) -> object:
+    parts.line_debugger.step(params.op, holder_of(request, params.owned))
+    return await_stop(parts, request, {}) if params.wait else {"paused": False, "stop": None}
 
 
 def local_variables(
     names: NameResolver, debugger: LineDebuggerPort, request: Request, params: ops.Locals
 ) -> dict[str, Any]:
-    lines = names.stopped or names.pinned
+    lines = names.line_stack or names.pinned
     stack = [
         stack_frames.describe(frame, lines.get(frame))
         | {
             "stack_frame": number,
-            "lasting": not names.stopped or debugger.is_lasting(frame),
+            "lasting": not names.line_stack or debugger.is_lasting(frame),
         }
         for number, frame in enumerate(names.stack())
     ]

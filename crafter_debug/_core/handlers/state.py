@@ -8,7 +8,8 @@ import itertools
 import math
 import sys
 import threading
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import msgspec
 import psutil
@@ -17,13 +18,20 @@ from ..._discovery.vitals import STALLED_AFTER, Vitals
 from ..._platform import code_origin, stack_frames
 from ..._protocol import operations as ops
 from ..._protocol.limits import MAX_MESSAGE, PROTOCOL
-from ..core import Core
+from ..._values.commands import Command
 from ..evaluation.name_resolver import NameResolver
+from ..gate import Gate
+from ..handler_table import HandlerTable
+from ..loop.breaks import BreakTable
+from ..loop.clock import GameClock
 from ..loop.diagnosis import Diagnosis
-from ..registry import Root, Watch
+from ..loop.frame_times import FrameTimes
+from ..loop.pump import Pump
+from ..registry import Registry, Root, Watch
 from ..requests.log_subscribers import LogSubscribers
+from ..requests.pending import PendingRequests
 from ..requests.request import Request
-from ..requests.tasks import DEFERRED
+from ..requests.tasks import DEFERRED, Tasks
 from ..timeline import RANKS, Timeline
 from .injected_input import speed_of
 
@@ -31,47 +39,68 @@ _MAX_STACK_FRAMES = 200
 _MAX_LOG_TEXT = MAX_MESSAGE // 8  # characters of up to four bytes, with room for the fields
 
 
-def status(core: Core, request: Request, params: ops.Status) -> dict[str, Any]:
-    clock = core.engine and core.engine.clock
-    with core.gate.lock:
-        stamp, stop = core.gate.stamp(), core.run_state.stop
-        vitals = Vitals.of(core.run_state.page).as_status()
+class ReportParts(NamedTuple):
+    """What an operation reads of the session to report on it."""
+
+    gate: Gate
+    pump: Pump
+    requests: PendingRequests
+    tasks: Tasks
+    breaks: BreakTable
+    frame_times: FrameTimes
+    diagnosis: Diagnosis
+    identity: Callable[[], dict[str, Any]]
+    clock: Callable[[], GameClock | None]
+    describe_tape: Callable[[], dict[str, Any] | None]
+
+
+def status(parts: ReportParts, request: Request, params: ops.Status) -> dict[str, Any]:
+    clock = parts.clock()
+    with parts.gate.lock:
+        stamp, stop = parts.gate.stamp(), parts.gate.run_state.stop
+        vitals = Vitals.of(parts.gate.run_state.page).as_status()
     is_away = vitals["state"] in ("starting", "stalled")
     return {
-        **core.host.identity(),
+        **parts.identity(),
         "protocol": PROTOCOL,
         "responding": True,
         **vitals,
-        "fps": _fps(core),
+        "fps": _fps(parts),
         **stamp,
         "stop": stop,
         "speed": speed_of(clock) if clock else None,
-        "tape": core.tape and core.tape.describe(),
-        "at": stamp.get("at") or (core.diagnosis.position() if is_away else None),
-        "queued": len(core.requests.mailbox) + len(core.requests.deferred_steps),
-        "pending": len(core.requests.pending) - 1,
-        "overrunning": len(core.tasks.overrunning()),
-        "break_count": len(core.breaks.table),
-        "quit_requested": core.pump.quit_requested,
+        "tape": parts.describe_tape(),
+        "at": stamp.get("at") or (parts.diagnosis.position() if is_away else None),
+        "queued": len(parts.requests.mailbox) + len(parts.requests.deferred_steps),
+        "pending": len(parts.requests.pending) - 1,
+        "overrunning": len(parts.tasks.overrunning()),
+        "break_count": len(parts.breaks.table),
+        "quit_requested": parts.pump.quit_requested,
     }
 
 
-def _fps(core: Core) -> float:
-    return 0.0 if core.diagnosis.since_pump() > STALLED_AFTER else core.frame_times.fps()
+def _fps(parts: ReportParts) -> float:
+    return 0.0 if parts.diagnosis.since_pump() > STALLED_AFTER else parts.frame_times.fps()
 
 
-def describe(core: Core, request: Request, params: ops.Describe) -> dict[str, Any]:
-    registered = core.registry.names.copy()
+def describe(
+    registry: Registry,
+    command: Callable[[str], Command],
+    handlers: HandlerTable,
+    request: Request,
+    params: ops.Describe,
+) -> dict[str, Any]:
+    registered = registry.names.copy()
     return {
-        "commands": [core.command(name).describe() for name in sorted(core.registry.commands)],
+        "commands": [command(name).describe() for name in sorted(registry.commands)],
         "watches": [
             {"name": name, "writable": entry.write is not None}
             for name, entry in registered.items()
             if isinstance(entry, Watch)
         ],
-        "roots": core.registry.names_of(Root),
+        "roots": registry.names_of(Root),
         "operations": [
-            _describe_operation(kind) for kind in ops.OPERATIONS.values() if kind in core.handlers
+            _describe_operation(kind) for kind in ops.OPERATIONS.values() if kind in handlers
         ],
     }
 
@@ -86,13 +115,13 @@ def _describe_operation(kind: type[ops.Params]) -> dict[str, Any]:
     }
 
 
-def metrics(core: Core, request: Request, params: ops.Metrics) -> dict[str, Any]:
-    frame_times = core.frame_times.seconds()
+def metrics(parts: ReportParts, request: Request, params: ops.Metrics) -> dict[str, Any]:
+    frame_times = parts.frame_times.seconds()
     return {
-        "fps": _fps(core),
+        "fps": _fps(parts),
         "frames": len(frame_times),
         "frame_ms": _percentiles(frame_times),
-        "pump_ms": _percentiles(list(core.pump.costs)),
+        "pump_ms": _percentiles(list(parts.pump.costs)),
         "memory_bytes": psutil.Process().memory_info().rss,
     }
 
@@ -114,10 +143,10 @@ def stack(
     names = {thread.ident: thread.name for thread in threading.enumerate()}
     owner, threads = diagnosis.owning_thread(), []
     for ident, innermost in sys._current_frames().items():
-        pinned = (resolver.stopped or resolver.pinned) if ident == owner else {}
+        pinned = (resolver.line_stack or resolver.pinned) if ident == owner else {}
         chain = list(pinned or code_origin.outward(innermost))
         of_app = [*filter(code_origin.is_apps, chain)]
-        is_seen = chain if resolver.stopped else of_app if pinned else resolver.in_sight(of_app)
+        is_seen = chain if resolver.line_stack else of_app if pinned else resolver.in_sight(of_app)
         numbers = {frame: number for number, frame in enumerate(is_seen) if ident == owner}
         name = names.get(ident, f"thread {ident}")
         threads.append(

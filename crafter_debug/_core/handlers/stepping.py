@@ -90,7 +90,7 @@ def step(
                 yield from _run(step_budget, film, progress)
         except DebugError as error:
             trouble = error
-        with names.in_stack_frame(None) if names.stopped else nullcontext():
+        with names.in_stack_frame(None) if names.line_stack else nullcontext():
             values, unreadable = Scope(names).look(wanted)
         reason = _reason(step_budget, until)
         stop = ticks.gate.run_state.stop if reason == "break" else None

@@ -68,7 +68,7 @@ class LiveStateReader:
         core = self._core
         bindings: Bindings = {}
         values = {}
-        with core.names.in_stack_frame(None) if core.names.stopped else contextlib.nullcontext():
+        with core.names.in_stack_frame(None) if core.names.line_stack else contextlib.nullcontext():
             for text in params.exprs:
                 with contextlib.suppress(DebugError):
                     value = core.scope(bindings).run(core.compile(text).code)
