@@ -28,10 +28,14 @@ class EarlierEntries:
 
     def absorbs(self, entry: Entry) -> bool:
         """Whether a new entry only repeats an earlier one, which then holds again."""
-        if same := self._unrepeated.get(_key(entry)):
+        tick, kind, message = key = _key(entry)
+        same = self._unrepeated.get(key)
+        if not same and kind in _BETWEEN_TICKS:  # A replay does it as the next tick begins.
+            same = self._unrepeated.get((tick - 1, kind, message))
+        if same:
             same.popleft()["abandoned"] = False
             return True
-        return bool(entry["tick"] <= self._dropped_until)
+        return tick <= self._dropped_until
 
     def abandon_after(self, tick: int, differs_from: int | None) -> None:
         """The game stands at `tick`. It may have differed from its past from an earlier one on."""

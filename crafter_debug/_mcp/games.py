@@ -116,14 +116,12 @@ class Games:
             yield
             return
         process = self._launched[instance.id][1]
-        earlier = process.output_start
-        with contextlib.suppress(OSError):
-            process.output_start = process.log.stat().st_size
+        earlier = process.skip_output()
         try:
             yield
         except DebugError as error:
             if error.code in _REFUSALS:
-                process.output_start = earlier
+                process.skip_output(until=earlier)
             raise
 
     async def launch(

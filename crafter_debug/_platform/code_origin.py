@@ -63,7 +63,7 @@ OWN_WORK_MODULES = tuple(
         *("_discovery", "_platform.processes", "_run.parent", "_transport"),
         *("_timetravel.tape.", "_timetravel.tape_files", "_timetravel.program_files"),
         *("_timetravel.queries.service", "_timetravel.seek.next_generation"),
-        *("_timetravel.seek.link", "_timetravel.seek.supervision"),
+        *("_timetravel.seek.link", "_timetravel.seek.supervision", "_platform.supervisor"),
     )
 )
 
@@ -75,6 +75,12 @@ class MainScript:
     launched_globals: dict[str, Any] | None = None
     known_file: str | None = None
     is_launched = False
+
+    def note_file(self, file: str) -> None:
+        self.known_file = file
+
+    def note_launcher(self) -> None:
+        self.is_launched = True
 
     def is_launchers(self, file: str) -> bool:
         """Whether code in `file` that calls itself `__main__` only runs the game's script."""

@@ -25,5 +25,4 @@ def passing(files: list[int], sockets: list[socket.socket]) -> dict[str, Any]:
 def inherited_socket(number: int) -> socket.socket:
     """One that this process was given. Its own children do not get it."""
     (sock := socket.socket(fileno=number)).set_inheritable(False)
-    sock.setblocking(True)
     return sock

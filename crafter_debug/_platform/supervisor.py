@@ -162,17 +162,17 @@ else:
                 os.closerange(start, descriptor)
             start = descriptor + 1
 
-    def _adopt_orphans() -> None:
-        """Each generation is started by the one before, and outlives it."""
+    def adopt_orphans() -> None:
+        """Where that can be done. Each generation is started by the one before, and outlives it."""
         try:
             import ctypes
         except ImportError:
             return
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
     def supervise(link: socket.socket, pid: int) -> None:
         """It ends this process as the last generation ends. `FORWARDED` must be blocked."""
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         generations, probe = _Generations(link, pid), _GroupProbe()
 
         def forward() -> None:
@@ -183,9 +183,11 @@ else:
         threading.Thread(target=forward, daemon=True).start()
         status = generations.await_last()
         probe.end()
-        if status < 0:
-            _end_by(-status)
-        os._exit(status if status >= 0 else 128 - status)
+        try:
+            if status < 0:
+                _end_by(-status)
+        finally:
+            os._exit(status if status >= 0 else 128 - status)
 
     def _end_by(number: int) -> None:
         import resource
@@ -202,8 +204,8 @@ else:
         for timer in (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF):
             signal.setitimer(timer, 0)
         _close_all_but({0, 1, 2, link, page})  # C libraries leave theirs open, as the sound card's.
-        if sys.platform == "linux":
-            _adopt_orphans()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        adopt_orphans()
         supervise(socket.socket(fileno=link), pid)
 
 

@@ -43,8 +43,11 @@ class FrameReader:
     """Collects bytes, and gives back the body of each message once it is complete."""
 
     def __init__(self, limit: int = MAX_MESSAGE) -> None:
-        self.limit = limit
+        self._limit = limit
         self._buffer = bytearray()
+
+    def lift_limit(self) -> None:
+        self._limit = MAX_MESSAGE
 
     def feed(self, data: bytes) -> None:
         self._buffer += data
@@ -59,11 +62,12 @@ class FrameReader:
         if len(self._buffer) < _HEADER:
             return None
         size = int.from_bytes(self._buffer[:_HEADER])
-        if size > self.limit:
+        if size > self._limit:
             advice = _SHAPE if size > MAX_MESSAGE else "Send a small request with the token first."
             raise BrokenFraming(
                 "too_large",
-                f"A message of {size:,} bytes was announced; the limit is {self.limit:,}. {advice}",
+                f"A message of {size:,} bytes was announced; the limit is {self._limit:,}. "
+                + advice,
             )
         end = _HEADER + size
         if len(self._buffer) < end:

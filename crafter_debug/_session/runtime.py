@@ -263,6 +263,10 @@ class SessionRuntime:
         if self._output is not None:
             self._output.after_fork_in_child()
 
+    def offer_to_game(self) -> None:
+        """A session that the game opens itself is to adopt this one."""
+        SessionRuntime.launcher_runtime = self
+
     def adopt(self, name: str | None, start_paused: bool, capture_stdio: bool) -> None:
         """From now on the game pumps and gates for itself."""
         if capture_stdio and self._output is not None:

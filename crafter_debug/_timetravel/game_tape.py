@@ -15,7 +15,6 @@ from .._core.core import Core
 from .._core.loop.clock import GameClock, PlayTime
 from .._core.loop.tape_hooks import MISSING
 from .._engines.base import Recording
-from .._protocol.errors import DebugError
 from .checks.divergence import DivergenceDetector
 from .checks.rng_state import RngState
 from .mutations import Mutations, Probe
@@ -228,8 +227,9 @@ class GameTape:
     def _read_on(self, replayer: Replayer) -> None:
         try:
             replayer.next_segment()
-        except DebugError as error:  # The file has changed since it was summarized.
-            self.recorder.abort_recording(f"the tape cannot be read on. {error.message[:-1]}")
+        except Exception as error:  # The file may have changed since it was summarized.
+            cause = self._faults.as_error(error, "reading the tape").message
+            self.recorder.abort_recording(f"the tape cannot be read on. {cause.rstrip('.')}")
             return
         if replayer.has_run_out():
             self._run_out()

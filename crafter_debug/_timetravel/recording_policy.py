@@ -50,8 +50,10 @@ class RecordingPolicy(TapeListener):
         self._has_begun = True
         try:
             self.tape_files.begin(self.recorder.writer)
-        except (DebugError, OSError) as error:
-            cause = error.message if isinstance(error, DebugError) else str(error)
+        except OSError as error:
+            self.recorder.abort_recording(f"the tape cannot be written. {error}")
+        except Exception as error:
+            cause = self._core.faults.as_error(error, "beginning the tape").message
             self.recorder.abort_recording(f"the tape cannot be written. {cause.rstrip('.')}")
 
     def aborted(self, cause: str) -> None:

@@ -237,7 +237,7 @@ class Connection:
 
     def _trust(self) -> None:
         self.trusted = True
-        self._frames.limit = limits.MAX_MESSAGE
+        self._frames.lift_limit()
         self._reading.deadline = math.inf
 
     def _wake_writer(self) -> None:

@@ -319,7 +319,7 @@ def test_restart_takes_the_latest_configuration(editor, tmp_path):
     editor("restart", arguments=first | {"stopOnEntry": True})
     editor.stopped("entry")
     assert "nope.py" in editor.refused("restart", arguments=first | {"program": "nope.py"})
-    assert editor.value("os.getpid(), n") == f"[{pid}, 0]"
+    assert editor.value("os.getppid(), n") == f"[{pid}, 0]"  # It has stayed as the supervisor.
     editor("restart", arguments=first | {"args": ["new"], "stopOnEntry": True})
     editor.stopped("entry")
     assert editor.value("__import__('sys').argv[1]") == "'new'" and not psutil.pid_exists(pid)

@@ -298,8 +298,11 @@ def test_a_slow_start_and_a_seek_are_not_taken_for_another_engine(launch_game, t
             cli("step")
             (tmp_path / "go").unlink()
             with subprocess.Popen([*CLI, "restart"]) as restart:
-                status = eventually(lambda: (x := notice())["generation"] and x)
+                eventually(lambda: "has got to" in notice()["stop"]["message"])
+                cli("pause")  # The new generation takes over where it is.
+                status = notice()
                 (tmp_path / "go").touch()
-            assert (status["frame"], status["notice"], restart.returncode) == (0, None, 0)
+            assert (status["generation"], status["frame"], status["notice"]) == (1, 0, None)
+            assert restart.returncode == 0
         finally:
             game.kill()

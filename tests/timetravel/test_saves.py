@@ -232,14 +232,8 @@ def test_a_branch_says_where_the_old_tape_is_and_a_named_one_stays_beside_it(lau
     for number, branch in enumerate(branches, 2):
         game.seek(5 - number)
         assert f"old tape is kept in {tmp_path}/my.old-{number}.tape" in branch()
-    assert (
-        sum(
-            "A new branch begins" in x["message"]
-            for x in game.log()["entries"]
-            if x["kind"] == "stderr"
-        )
-        == 1
-    )
+    on_terminal = [x["message"] for x in game.log()["entries"] if x["kind"] == "stderr"]
+    assert sum("A new branch begins" in line for line in on_terminal) == len(branches)
     assert "replayed 30 ticks" in replay(tmp_path / "my.old-2.tape", script).stderr
     assert taken.read_text() == "precious"
 

@@ -180,6 +180,62 @@ def test_a_seek_shows_progress_holds_other_requests_and_can_be_cancelled(slow_ga
     assert slow_game.step(46, get="n").values == {"n": 50}
 
 
+def test_requests_that_come_on_the_way_are_answered_at_the_tick(slow_game, tmp_path):
+    with Wire(debug.instances()[0]) as wire:
+        wire.send("seek", id=1, tick=20)
+        wire.send("get", id=2, expr="n")
+        wire.send("history", id=3, exprs=["n"], from_tick=20)
+        assert wire.ask("status", id=4)["result"]["generation"] == 0
+        (tmp_path / "hold").unlink()
+        results = {reply["id"]: reply["result"] for reply in (wire.read() for _ in range(3))}
+    assert (results[1]["tick"], results[2], results[3]["values"]) == (20, 20, {"n": [20]})
+
+
+def test_a_seek_that_is_out_of_time_leaves_the_game_and_another_may_replace_one(slow_game):
+    error = refusal("overrun", slow_game.seek, 20, timeout=0.3)
+    assert "still at tick 50" in error.message and slow_game.get("n") == 50
+    with Wire(debug.instances()[0]) as wire:
+        wire.send("seek", id=1, tick=20, envelope={"timeout": 100})
+        eventually(lambda: slow_game.status()["stop"]["message"].endswith("has got to tick 4"))
+        assert slow_game.seek(3)["generation"] == 2
+        assert wire.read()["error"]["code"] == "cancelled"
+
+
+def test_a_forced_quit_on_the_way_ends_both_games(slow_game, tmp_path):
+    with Wire(host := debug.instances()[0]) as wire:
+        wire.send("seek", id=1, tick=20, envelope={"timeout": 100})
+        eventually(lambda: slow_game.status()["stop"]["message"].endswith("has got to tick 4"))
+        [new] = psutil.Process(host.pid).children()
+        slow_game.quit(force=True)
+        eventually(lambda: not debug.instances())
+    assert not new.is_running() and [*tmp_path.glob("tapes/*.scratch")] == []
+
+
+def test_the_timeline_stays_and_marks_what_is_no_longer_the_past(launch_game, tmp_path):
+    script = write_game(tmp_path / "game.py", "print('tick', n, x)", "x = 0")
+    game = launch_game(script)
+
+    def timeline():
+        entries = game.log()["entries"]
+        assert [x["seq"] for x in entries] == [*range(1, len(entries) + 1)]
+        kept = (x for x in entries if x["kind"] in ("stdout", "set"))
+        return [(x["tick"], x["message"] + " gone" * x["abandoned"]) for x in kept]
+
+    game.step(2)
+    game.set("x", 5)
+    game.step(1)
+    *past, (_, edited), _ = whole = timeline()
+    assert past == [(1, "tick 1 0"), (2, "tick 2 0")]
+    game.seek(2)
+    assert timeline() == [*past, (2, f"{edited} gone"), (3, "tick 3 5 gone")]
+    assert "(abandoned) tick 3 5" in cli("log").stdout
+    game.seek(3)
+    assert timeline() == whole
+    edit(script, "x = 0", "x = 0; print('new')")
+    game.seek(1)
+    assert [x for x in timeline() if not x[1].endswith("gone")] == [past[0], (0, "new")]
+
+
 def test_a_replay_on_the_side_ends_with_its_request(slow_game, tmp_path):
     refusal("overrun", slow_game.history, "n", timeout=1.5)
     eventually(lambda: not psutil.Process(slow_game.status()["pid"]).children())
@@ -224,8 +280,14 @@ def test_the_verbs_in_a_shell(tmp_path):
         cli("quit", "--force")
 
 
-def test_many_generations_leak_no_descriptors(launch_game):
+def test_many_generations_leak_no_descriptor_process_or_folder(launch_game, tmp_path):
     game = launch_game(WALKER)
     game.step(3)
-    counts = [game.rewind(0) and psutil.Process(game.status()["pid"]).num_fds() for _ in range(3)]
+    first = psutil.Process(game.status()["pid"])
+
+    def in_use():
+        processes = [first, *first.children(recursive=True)]
+        return sorted(x.num_fds() for x in processes), len([*tmp_path.glob("tapes/*")])
+
+    counts = [game.rewind(0) and in_use() for _ in range(3)]
     assert counts[0] == counts[2]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -131,6 +131,17 @@ class BreakTable:
         for each in list(self.table.values()):
             if each.holder == holder:
                 self._drop(each.id)
+
+    def give_to(self, holders: Mapping[int, Hashable]) -> None:
+        """Set the holder of each break by its id, and remove the others. Any thread may."""
+        for each in list(self.table.values()):
+            if each.id in holders:
+                each.holder = holders[each.id]
+            else:
+                self._drop(each.id)
+
+    def count_from(self, break_id: int, hits: int) -> None:
+        self.table[break_id].hits = hits
 
     def _drop(self, break_id: int) -> None:
         self.table.pop(break_id, None)

@@ -61,6 +61,9 @@ class Request:
     def add_notice(self, text: str | None) -> None:
         self.notice = " ".join(filter(None, [self.notice, text])) or None
 
+    def limit(self, deadline: float, patience: float | None) -> None:
+        self.deadline, self.patience = deadline, patience
+
     def track(self, progress: Callable[[], object]) -> None:
         """From now on, each change in what `progress` returns renews the deadline."""
         if self.patience is not None:

@@ -71,7 +71,7 @@ def _find_main_script(
 ) -> None:
     source = launchers.as_script(options).script
     if source is not None and Path(source).is_file():  # A framework may overwrite `__file__`.
-        main_script.known_file = str(Path(source).absolute())
+        main_script.note_file(str(Path(source).absolute()))
     if interceptors is not None and is_version_1(interceptors.tape):
         return
     if interceptors is not None:

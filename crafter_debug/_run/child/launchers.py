@@ -55,7 +55,7 @@ class LaunchedScript:
     def __init__(self, script: str, files: ProgramFiles | None, patches: Patches) -> None:
         self._names = {script, os.path.basename(script)}  # noqa: PTH119
         self._file = str(Path(script).absolute())
-        main_script.is_launched = True
+        main_script.note_launcher()
         self._files = files
         self._code: CodeType | None = None
         self._patches = patches

@@ -56,12 +56,14 @@ def main(argument: str, preloaded: set[str]) -> None:
         runner = _Runner(context, supervision, link)
     except EOFError:  # The generation that started this one is gone.
         os._exit(1)
-    except (OSError, DebugError) as error:
+    except Exception as error:
         cause = error.message if isinstance(error, DebugError) else str(error)
-        if link is None:
+        if link is not None:
+            link.send(Failed(f"Cannot start the game again: {cause.rstrip('.')}."))
+            os._exit(1)
+        if isinstance(error, OSError | DebugError):
             sys.exit(f"crafter-debug: {cause}")
-        link.send(Failed(f"Cannot start the game again: {cause.rstrip('.')}."))
-        os._exit(1)
+        raise
     runner.run(preloaded)
 
 
@@ -76,7 +78,7 @@ class _Runner:
         self._supervision = supervision
         self._options = options = context.options
         plan = link.expect(Plan) if link else None
-        self._runtime = runtime = SessionRuntime.launcher_runtime = SessionRuntime(
+        self._runtime = runtime = SessionRuntime(
             options.name or program.default_name(options),
             port=0,
             # Not the descriptors: what a dying process last writes to them would be lost.
@@ -87,6 +89,7 @@ class _Runner:
             supervisor=supervision.pid if supervision.exists() else None,
             earlier=plan.identity if plan else None,
         )
+        runtime.offer_to_game()
         runtime.exiting.add(supervision.report_exit)
         self._core = runtime.core
         # Whoever has gone back in time is looking for a fault, and may want to go again.

@@ -23,9 +23,8 @@ def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What the game prints goes to the log.
     spec = unpack(path.read_bytes(), QuerySpec)
-    runtime = SessionRuntime.launcher_runtime = SessionRuntime(
-        "query", port=None, capture="nothing", start_paused=False
-    )
+    runtime = SessionRuntime("query", port=None, capture="nothing", start_paused=False)
+    runtime.offer_to_game()
     core, driver = runtime.core, runtime.driver
     source = ReplaySource(spec.tape, path.with_name("overlay"), spec.allows_effects)
     interceptors = hooks.make_interceptors(context, runtime, source)

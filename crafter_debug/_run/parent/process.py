@@ -52,7 +52,7 @@ class GameProcess:
             environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
         self.log = logs.path_for(run_id, self._owner)
         #: The byte of the log before which nothing counts as its last output.
-        self.output_start = 0
+        self._output_start = 0
         with create_private(self.log) as log:
             try:
                 self._popen = subprocess.Popen(
@@ -114,7 +114,14 @@ class GameProcess:
         return await_exit(self._popen, timeout)
 
     def last_output(self) -> str:
-        return last_lines(self.log, self.output_start)
+        return last_lines(self.log, self._output_start)
+
+    def skip_output(self, until: int | None = None) -> int:
+        """`last_output` begins at that byte, or at the log's end. Returns where it began."""
+        earlier = self._output_start
+        with contextlib.suppress(OSError):
+            self._output_start = self.log.stat().st_size if until is None else until
+        return earlier
 
     def end(self) -> None:
         """With whatever it started. A forked copy of its owner has no say."""

@@ -83,6 +83,7 @@ class Arrival(TapeListener):
         self._link = link
         self._target, self._wants_progress = plan.tick, plan.progress
         self._exchange = _EarlyExchange(core.gate.lock, self._report_outcome)
+        core.gate.pause("paused", {"reason": "seeking", "message": "on its way"}, EVERYONE)
         now = time.monotonic()
         self._request = Request(
             None, None, _FastForward(), self._exchange, core.gate.epoch, now, math.inf, None
@@ -95,8 +96,6 @@ class Arrival(TapeListener):
     def begin(self) -> None:
         """Call before the game runs."""
         core, request = self._core, self._request
-        core.gate.pause("paused", {"reason": "seeking", "message": "on its way"}, EVERYONE)
-        request.epoch = core.gate.epoch
         self._policy.tape.add_listener(self)
         self._policy.interceptors.before_effect.add(self._await_takeover)
         core.requests.admit(request, queue=False)
@@ -241,7 +240,7 @@ class Arrival(TapeListener):
             client, loaded_by = clients[seek.client], time.monotonic() + SECONDS_TO_LOAD
             core.requests.reassign(request, client, seek.message["id"])
             self._exchange.connect(client.exchange(), seek.message["id"])
-            request.deadline, request.patience = seek.message["deadline"], seek.message["patience"]
+            request.limit(seek.message["deadline"], seek.message["patience"])
             request.track(lambda: core.gate.frame or min(time.monotonic(), loaded_by))
             core.deadline_timer.expect(request.deadline)
         elif handover.is_cancelled:

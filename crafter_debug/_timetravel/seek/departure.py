@@ -6,6 +6,7 @@ import functools
 import threading
 import time
 from collections.abc import Callable, Hashable
+from socket import socket
 from typing import Any, NamedTuple
 
 from ..._core.gate import EVERYONE
@@ -17,6 +18,7 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT, SECONDS_TO_LOAD
 from ..._session.runtime import SessionRuntime
+from ..._transport.connection import Connection
 from ..files.open_writes import SECONDS_FOR_A_WRITE
 from ..recording_policy import RecordingPolicy
 from . import cleanup
@@ -215,37 +217,43 @@ class Departure:
     def _is_ended_by_a_client(self) -> bool:
         return self._is_interrupted or self._request.outcome == "cancelled"
 
-    def _require_wanted(self) -> None:
+    def _require_not_abandoned(self) -> None:
         if self._abandoned_for is not None:
-            raise DebugError("cancelled", self._abandoned_for, {"started": True})
+            raise DebugError("cancelled", self._abandoned_for)
+
+    def _require_wanted(self) -> None:
+        self._require_not_abandoned()
         if self._request.outcome not in (None, "cancelled"):
             raise DebugError("overrun", "Its client's time was up.")
 
     def _hand_over(self, new: NextGeneration) -> None:
-        runtime, policy = self._parts.runtime, self._policy
-        if self._was_replaying and not policy.tape.replaying:
+        if self._was_replaying and not self._policy.tape.replaying:
             raise DebugError("busy", "The run left its tape during the seek. Try again.")
-        with runtime.frozen() as clients:
-            numbers: dict[Hashable, int] = {client: at for at, client in enumerate(clients)}
-            with self._core.gate.lock:  # so that its deadline cannot pass in between
-                self._require_wanted()
-                is_cancelled = not self._request.is_open()
-                seek, others = self._carried.withdraw(numbers)
-            self._carried.cancel_the_rest(f"The game was started again, for `{self._params.op}`.")
-            holders = {
-                each.id: numbers.get(holder)
-                for each, holder in self._parts.settings.breaks()
-                if holder is EVERYONE or holder in numbers
-            }
-            session, sockets = runtime.export_state(len(self._carried.withdrawn))
-            originals = policy.recorder.writer.originals[self._originals_sent :]
-            new.hand_over(
-                Handover(session, seek, is_cancelled, others, holders, originals), sockets
-            )
-            with self._lock:
-                if self._abandoned_for is not None:
-                    raise DebugError("cancelled", self._abandoned_for, {"started": True})
-                self._is_too_late = True
+        with self._parts.runtime.frozen() as clients:
+            try:
+                new.hand_over(*self._handover(clients))
+                with self._lock:
+                    self._require_not_abandoned()
+                    self._is_too_late = True
+            except BaseException:
+                self._kill_next()  # Before the thaw, since it may be taking the session over.
+                raise
+
+    def _handover(self, clients: list[Connection]) -> tuple[Handover, list[socket]]:
+        numbers: dict[Hashable, int] = {client: at for at, client in enumerate(clients)}
+        with self._core.gate.lock:  # so that its deadline cannot pass in between
+            self._require_wanted()
+            is_cancelled = not self._request.is_open()
+            seek, others = self._carried.withdraw(numbers)
+        self._carried.cancel_the_rest(f"The game was started again, for `{self._params.op}`.")
+        holders = {
+            each.id: numbers.get(holder)
+            for each, holder in self._parts.settings.breaks()
+            if holder is EVERYONE or holder in numbers
+        }
+        session, sockets = self._parts.runtime.export_state(len(self._carried.withdrawn))
+        originals = self._policy.recorder.writer.originals[self._originals_sent :]
+        return Handover(session, seek, is_cancelled, others, holders, originals), sockets
 
     # The two ends
 
@@ -269,6 +277,7 @@ class Departure:
             end_queries,
             end_children,
             say_last,
+            new.close,
             tape_files.clean_up,
             runtime.give_back_output,
         ):

@@ -47,9 +47,7 @@ class KeptSettings:
         with self._lock:
             for id, (each, _) in self._waiting.copy().items():
                 self._waiting[id] = each, holders.get(id)
-            for entry in self._core.breaks.table.copy().values():
-                entry.holder = holders.get(entry.id)
-            self._core.breaks.remove_held_by(None)
+            self._core.breaks.give_to(holders)
 
     def apply_breakpoints(self) -> None:
         """For the game's thread, as is the next."""
@@ -74,6 +72,7 @@ class KeptSettings:
         core = self._core
         try:
             core.add_break(params, holder, kept.id)
-            core.breaks.table[kept.id].hits = kept.hits if params.is_condition() else 0
+            if params.is_condition():  # A breakpoint counts its hits from here.
+                core.breaks.count_from(kept.id, kept.hits)
         except DebugError as error:
             core.timeline.add("break", f"break {kept.id} is gone: {error.message}", "warning")

@@ -30,6 +30,7 @@ class Supervision:
         if context.supervisor is not None:
             self.pid, number = map(int, context.supervisor.split())
             self._socket = inherited_socket(number)
+            self._socket.setblocking(True)
 
     def exists(self) -> bool:
         return self.pid != os.getpid()
@@ -72,6 +73,7 @@ class Supervision:
                 for descriptor in (link.fileno(), page):
                     os.set_inheritable(descriptor, True)
                 execve(command[0], command, self._environment)
+            supervisor.adopt_orphans()
             supervisor.supervise(link, pid)  # The old game lingers then, but the new one runs.
         self._say(f"next {pid}")
         _exit(0)
