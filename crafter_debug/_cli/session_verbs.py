@@ -71,6 +71,8 @@ def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
     if (tape := now["tape"]) is None:
         return []
     doing = f"following it, to tick {tape['last_tick']}" if tape["following"] else "recording"
+    if tape.get("stopped"):
+        doing = f"stopped at tick {tape['last_tick']}: {tape['stopped']}"
     rows = [["tape", f"{tape['path']} ({doing})"]]
     if tape["diverged"] and (now["stop"] or {}).get("reason") != "diverged":
         rows.append(["diverged", tape["diverged"]["message"]])

@@ -11,6 +11,7 @@ handed over and `exit STATUS` when it ends the run. The supervisor sends one byt
 of the earlier generation is gone.
 """
 
+import math
 import os
 import signal
 import socket
@@ -23,6 +24,7 @@ from collections.abc import Callable
 VARIABLE = "CRAFTER_DEBUG_SUPERVISOR"
 _PR_SET_CHILD_SUBREAPER = 36
 _POLL = 0.02
+_SECONDS_TO_END = 5.0  # for a game to finish its files once its supervisor is gone
 
 
 def command(*arguments: object) -> list[str]:
@@ -42,9 +44,10 @@ class _Generations:
         self._link = link
         self.pid = pid
 
-    def await_last(self) -> int:
+    def await_last(self, on_next: Callable[[int], None] = lambda pid: None) -> int:
         """Returns its exit status, or the negative of the signal that ended it."""
         while True:
+            on_next(self.pid)
             status = _await_process(self.pid, self._let_it_serve)
             said = self._said()
             if b"next" not in said:
@@ -110,12 +113,17 @@ else:
         try:
             ended, status = os.waitpid(pid, os.WNOHANG)
         except ChildProcessError:
-            while _send(pid, 0):
-                time.sleep(_POLL)
+            _await_end(pid, math.inf)
             return None
         while ended != pid:
             ended, status = os.wait()  # The game's orphans come here too.
         return os.waitstatus_to_exitcode(status)
+
+    def _await_end(pid: int, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while (is_there := _send(pid, 0)) and time.monotonic() < deadline:
+            time.sleep(_POLL)
+        return not is_there
 
     def _send(pid: int, number: int) -> bool:
         try:
@@ -124,31 +132,57 @@ else:
             return False
         return True
 
-    class _GroupProbe:
-        """A process that only tells whether a signal was sent to the whole process group.
+    class _Monitor:
+        """A second process in the group, for what the supervisor cannot do itself.
 
-        The game has had such a signal already, as from Ctrl-C, and must not get it twice.
+        It tells whether a signal was sent to the whole group, as Ctrl-C is. The game has had such
+        a signal already, and must not get it twice. And if the supervisor is killed, it kills a
+        game that cannot end by itself, as one that is stopped or stuck in native code.
         """
 
         def __init__(self) -> None:
             self._ours, theirs = socket.socketpair()
             self._pid = os.fork()
             if not self._pid:
-                _close_all_but({theirs.fileno()})
-                while asked := theirs.recv(1):
-                    has_had = asked[0] in signal.sigpending() and signal.sigwait(asked)
-                    theirs.send(b"y" if has_had else b"n")
-                os._exit(0)
+                try:
+                    _close_all_but({theirs.fileno()})
+                    self._serve(theirs)
+                finally:
+                    os._exit(0)
             theirs.close()
+
+        @staticmethod
+        def _serve(link: socket.socket) -> None:
+            game = 0
+            for question, number in map(bytes.split, link.makefile("rb")):
+                if question == b"game":
+                    game = int(number)
+                elif int(number) in signal.sigpending():
+                    signal.sigwait([int(number)])
+                    link.send(b"y")
+                else:
+                    link.send(b"n")
+            if game and not _await_end(game, _SECONDS_TO_END):
+                _send(game, signal.SIGKILL)
+
+        def _tell(self, line: str) -> bool:
+            try:
+                self._ours.sendall(f"{line}\n".encode())
+            except OSError:
+                return False
+            return True
+
+        def note_game(self, pid: int) -> None:
+            self._tell(f"game {pid}")
 
         def has_had(self, number: int) -> bool:
             try:
-                self._ours.send(bytes([number]))
-                return self._ours.recv(1) == b"y"
+                return self._tell(f"signal {number}") and self._ours.recv(1) == b"y"
             except OSError:
                 return False
 
         def end(self) -> None:
+            self.note_game(0)
             try:
                 self._ours.shutdown(socket.SHUT_RDWR)
                 os.waitpid(self._pid, 0)
@@ -173,16 +207,16 @@ else:
 
     def supervise(link: socket.socket, pid: int) -> None:
         """It ends this process as the last generation ends. `FORWARDED` must be blocked."""
-        generations, probe = _Generations(link, pid), _GroupProbe()
+        generations, monitor = _Generations(link, pid), _Monitor()
 
         def forward() -> None:
             while True:
-                if not probe.has_had(number := signal.sigwait(FORWARDED)):
+                if not monitor.has_had(number := signal.sigwait(FORWARDED)):
                     _send(generations.pid, number)
 
         threading.Thread(target=forward, daemon=True).start()
-        status = generations.await_last()
-        probe.end()
+        status = generations.await_last(monitor.note_game)
+        monitor.end()
         try:
             if status < 0:
                 _end_by(-status)

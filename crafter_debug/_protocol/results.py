@@ -146,6 +146,8 @@ class TapeInfo(TypedDict):
     old_tape: str | None
     #: The files whose writes went to the overlay.
     overlaid: list[str]
+    #: Why the recording has stopped at `last_tick`, if the game has gone on without it.
+    stopped: str | None
 
 
 class _Branching(TypedDict):

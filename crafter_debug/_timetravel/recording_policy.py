@@ -76,6 +76,7 @@ class RecordingPolicy(TapeListener):
             "diverged": self.difference(),
             "old_tape": self._old_tape and str(self._old_tape),
             "overlaid": self.interceptors.overlaid.copy(),
+            "stopped": recorder.abort_cause,
         }
 
     def last_tick(self) -> int:

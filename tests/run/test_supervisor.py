@@ -104,6 +104,12 @@ def test_a_signal_that_ends_either_ends_both(shell, victim, number):
     assert shell.status() == -number
 
 
+def test_a_game_that_cannot_end_by_itself_does_not_outlive_its_supervisor(shell):
+    os.kill(shell.go_back_twice().status()["pid"], signal.SIGSTOP)
+    shell.popen.kill()
+    assert shell.status() == -signal.SIGKILL
+
+
 def test_where_orphans_cannot_be_adopted_the_last_generation_tells_its_status():
     """As on macOS. Each generation here is a shell, which starts the next and exits."""
     supervise = """if True:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import Wire, eventually, framed, refusal, replay, write_game
+from support import Wire, cli, eventually, framed, refusal, replay, write_game
 
 import crafter_debug as debug
 
@@ -113,11 +113,12 @@ def test_at_the_size_cap_what_was_recorded_stays_usable(request, tmp_path):
     game = debug.launch(script, cwd=tmp_path, env=WITH_FAULTS | {"TAPE_LIMIT": "4000"})
     request.addfinalizer(game.close)
     luck = game.trace("luck", ticks=600).values["luck"]
-    eventually(lambda: any("has reached" in x["message"] for x in game.log()["entries"]))
+    assert "has reached" in eventually(lambda: game.status()["tape"]["stopped"])
     game.step(1500)
     last = game.status()["tape"]["last_tick"]
     assert last <= 600
     stopped = f"The recording stopped at tick {last}: the tape has reached"
+    assert f"stopped at tick {last}" in cli("status").stdout
     assert stopped in refusal("bad_request", game.rewind, 1).message
     assert stopped in refusal("unsupported", game.why, "luck").message
     assert stopped in game.request("history", {"exprs": ["n"]})["notice"]
