@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from .._platform.collector import no_collections
 from .verb import local_verb
 
 
@@ -18,7 +19,8 @@ def mcp() -> None:
             "The MCP server needs the extra `mcp`. Install it with: "
             'pip install ".[mcp]", in a clone of crafter-debug.'
         )
-    from .._mcp.server import serve
+    with no_collections():
+        from .._mcp.server import serve
 
     serve()
 
@@ -26,8 +28,9 @@ def mcp() -> None:
 @local_verb("dap")
 def dap() -> None:
     """Serve an editor the Debug Adapter Protocol on standard input and output."""
-    from .._dap.adapter.serving import serve
-    from .console import VerbProcess
+    with no_collections():
+        from .._dap.adapter.serving import serve
+        from .console import VerbProcess
 
     serve(VerbProcess)
 

@@ -7,9 +7,12 @@ import io
 import sys
 from typing import Any
 
-import click
+from .._platform.collector import no_collections, skip_collections_at_exit
 
-from .verb import Verb
+with no_collections():
+    import click
+
+    from .verb import Verb
 
 # Each verb's module, by section of the help. Only the one that is asked for is imported.
 _SECTIONS = {
@@ -75,7 +78,8 @@ class _Main(click.Group):
         if name not in _HOMES:
             self.commands = dict.fromkeys(_HOMES, self)  # click offers near names from these.
             return None
-        module = importlib.import_module(f".{_HOMES[name]}", __package__)
+        with no_collections():
+            module = importlib.import_module(f".{_HOMES[name]}", __package__)
         return next(x for x in vars(module).values() if isinstance(x, Verb) and x.name == name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -103,5 +107,6 @@ def main() -> None:
 
     `crafter-debug VERB --help` has each verb's options and examples.
     """
+    skip_collections_at_exit()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from .._client.listing import listing
 from .._discovery.folder import descriptor_folder
 from .._discovery.search import survey
 from .._format.rendering import count, timeline_line
@@ -26,6 +25,8 @@ _SECONDS_TO_QUIT = 2.0
 @json_option
 def ls(as_json: bool) -> None:
     """List the hosts that are running."""
+    from .._client.listing import listing  # The other verbs here need no `Client`.
+
     running, out_of_reach = survey()
     rows = listing(running)
     for host in out_of_reach:

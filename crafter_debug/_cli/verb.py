@@ -11,7 +11,6 @@ from typing import Any
 import click
 
 from .._protocol.choices import ALLOW_SIDE_EFFECTS
-from .remote import Remote, run_on_one, run_on_several
 
 
 class Verb(click.Command):
@@ -112,6 +111,8 @@ def verb(*examples: str, several: bool = False) -> Callable[[Callable[..., None]
         def run(
             instance: tuple[str, ...], timeout: float | None, as_json: bool, **arguments: Any
         ) -> None:
+            from .remote import Remote, run_on_one, run_on_several  # `run` needs no client.
+
             act = functools.partial(fn, **arguments)
             if len(instance) < 2:
                 chosen = instance[0] if instance else os.environ.get("CRAFTER_DEBUG_INSTANCE")

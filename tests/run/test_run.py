@@ -86,6 +86,18 @@ def test_it_ends_as_python_would_end(tmp_path, folder, source):
     assert list(folder.iterdir()) == []
 
 
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_collector_is_set_as_under_python(tmp_path, is_enabled):
+    source = "import gc; print(gc.isenabled(), gc.get_threshold(), gc.get_freeze_count() > 1_000)"
+    (tmp_path / "game.py").write_text(source)
+    (site := tmp_path / "site").mkdir()
+    (site / "sitecustomize.py").write_text("" if is_enabled else "import gc; gc.disable()")
+    path = filter(None, [str(site), os.environ.get("PYTHONPATH")])
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(path)}
+    plain = python(source, env=env).stdout
+    assert cli("run", "game.py", env=env).stdout == plain and plain.startswith(str(is_enabled))
+
+
 def test_ctrl_c_reaches_a_paused_game():
     with subprocess.Popen(
         [*CLI, "run", "--headless", "--paused", PROBE], stderr=subprocess.PIPE

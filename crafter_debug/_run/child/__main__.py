@@ -8,6 +8,14 @@ if __name__ == "__main__":
     __name__ = f"{__package__}.__main__"  # Or this frame would pass for the game's.
     preloaded = set(sys.modules)
 
-    from .main import main
+    from ..._platform.collector import no_collections
+
+    with no_collections():
+        import json
+
+        from .main import main
+
+        if json.loads(sys.argv[1]).get("query_file") is None:  # Only then is there a socket.
+            from ..._transport import server  # noqa: F401
 
     main(sys.argv[1], preloaded)
