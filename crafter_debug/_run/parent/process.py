@@ -27,6 +27,7 @@ from .tapes import with_tapes
 _SECONDS_FOR_AN_ENGINE = 5.0
 _SECONDS_FOR_A_FRAME = 60.0
 _SECONDS_TO_END = 1.0
+_SECONDS_BETWEEN_READS = 0.005
 
 
 class GameProcess:
@@ -80,7 +81,10 @@ class GameProcess:
             while (ended_with := self.exit_status()) is None:
                 waited = time.monotonic() - began
                 with contextlib.suppress(OSError, ValueError, DebugError):
-                    with connect(instance := descriptor.read(self._descriptor)) as game:
+                    if _is_starting(instance := descriptor.read(self._descriptor)):
+                        time.sleep(_SECONDS_BETWEEN_READS)
+                        continue
+                    with connect(instance) as game:
                         status = game.status()
                     allowed = _SECONDS_FOR_A_FRAME if status["engine"] else _SECONDS_FOR_AN_ENGINE
                     is_held = status["frame"] or status["state"] == "paused"
@@ -127,3 +131,9 @@ class GameProcess:
         end_group(self._popen)
         self._descriptor.unlink(missing_ok=True)
         self.log.unlink(missing_ok=True)
+
+
+def _is_starting(instance: Instance) -> bool:
+    """Whether its vitals page shows that it is too early to ask, which would slow its start."""
+    seen = descriptor.vitals_of(instance)
+    return seen is not None and seen.state() == "starting" and seen.uptime < _SECONDS_FOR_AN_ENGINE
