@@ -243,7 +243,7 @@ def is_probing_the_machine(frame: FrameType) -> bool:
     )
 
 
-# Modules, files and threads
+# Modules, files, classes and threads
 
 
 def is_apps_module(module: str, file: str) -> bool:
@@ -286,6 +286,11 @@ def loaded_files() -> dict[str, str]:
         for name, file in files.items()
         if type(file) is str and file.endswith(".py") and name.partition(".")[0] != _LIBRARY
     }
+
+
+def is_our_class(full_name: str) -> bool:
+    """Whether this package defines the class with that module and name."""
+    return full_name.partition(".")[0] == _LIBRARY
 
 
 def is_our_thread(name: str) -> bool:

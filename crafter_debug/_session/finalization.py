@@ -130,7 +130,7 @@ def _holders_first(homes: list[dict[str, Any]]) -> list[object]:
 def _kind_of(cls: type) -> tuple[bool, bool]:
     """Whether `_is_a_librarys` may hold for its objects, and whether they have a finalizer."""
     is_code = cls is dict or issubclass(cls, FunctionType | type | ModuleType)
-    is_ours = full_name(cls).startswith("crafter_debug.")
+    is_ours = code_origin.is_our_class(full_name(cls))
     return is_code or is_ours, any("__del__" in vars(base) for base in ancestry(cls))
 
 
@@ -142,4 +142,4 @@ def _is_a_librarys(value: Any, games_modules: set[Any]) -> bool:
         return "__name__" in home and "__spec__" in home and home["__name__"] not in games_modules
     if issubclass(cls, type):
         return vars(value).get("__module__") not in games_modules
-    return issubclass(cls, ModuleType) or full_name(cls).startswith("crafter_debug.")
+    return issubclass(cls, ModuleType) or code_origin.is_our_class(full_name(cls))

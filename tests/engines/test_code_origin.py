@@ -158,6 +158,11 @@ def test_an_installed_game_owns_only_the_files_in_its_folder():
     assert is_own(str(CODE["engine's example"][1])) and not is_own(str(CODE["pygame"][1]))
 
 
+def test_a_class_is_ours_by_its_whole_package_name():
+    ours = {kind for kind, (module, _) in CODE.items() if origin.is_our_class(f"{module}.Thing")}
+    assert ours == OURS and not origin.is_our_class("crafter_debug_extras.Thing")
+
+
 def test_the_modules_that_are_listed_by_name_exist():
     """After a move, our own writes would pass for the game's, or the game's for ours."""
     for name in (*origin.STAND_IN_MODULES, *origin.OWN_WORK_MODULES):
