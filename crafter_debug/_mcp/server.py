@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import contextlib
+from collections.abc import AsyncIterator
 from importlib.metadata import version
 from typing import Any
 
@@ -31,31 +33,36 @@ _INSTRUCTIONS = (
 def serve() -> None:
     games = Games()
     try:
-        trio.run(_serve_all, games)
+        trio.run(_serve_on_stdio, games)
     finally:
         games.end_all()
 
 
-async def _serve_all(games: Games) -> None:
+async def _serve_on_stdio(games: Games) -> None:
+    async with open_server(games) as protocol, stdio_server() as (reading, writing):
+        await protocol.run(reading, writing, protocol.create_initialization_options())
+
+
+@contextlib.asynccontextmanager
+async def open_server(games: Games) -> AsyncIterator[Protocol[Any]]:
+    """The server, for any transport. The native debuggers that it starts end with the block."""
     async with trio.open_nursery() as nursery:
-        await _serve(ServerState(games, ResultPager(), debuggers := Debuggers(nursery)))
+        yield _protocol(ServerState(games, ResultPager(), debuggers := Debuggers(nursery)))
         await debuggers.close_all()
         nursery.cancel_scope.cancel()
 
 
-async def _serve(server: ServerState) -> None:
+def _protocol(server: ServerState) -> Protocol[Any]:
     async def call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         return _as_result(server, await _run(server, call.name, call.arguments or {}))
 
-    protocol = Protocol(
+    return Protocol(
         "crafter-debug",
         version=version("crafter-debug"),
         instructions=_INSTRUCTIONS,
         on_list_tools=_list_tools,
         on_call_tool=call_tool,
     )
-    async with stdio_server() as (reading, writing):
-        await protocol.run(reading, writing, protocol.create_initialization_options())
 
 
 async def _list_tools(context: object, page: object) -> types.ListToolsResult:
