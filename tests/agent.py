@@ -1,4 +1,4 @@
-"""The MCP server as a process, through the SDK's client."""
+"""The MCP server, through the SDK's client."""
 
 import base64
 import contextlib
@@ -6,6 +6,9 @@ import os
 
 from mcp import Client, StdioServerParameters
 from support import CLI, picture, strict_json
+
+from crafter_debug._mcp.games import Games
+from crafter_debug._mcp.server import open_server
 
 
 class Agent:
@@ -25,8 +28,20 @@ class Agent:
 
 @contextlib.asynccontextmanager
 async def serving(mode="auto", cwd=None):
+    """As a process, on standard input and output."""
     env = {name: os.environ[name] for name in ("CRAFTER_DEBUG_DIR", "CRAFTER_DEBUG_TAPES")}
     async with Client(
         StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=env, cwd=cwd), mode=mode
     ) as client:
         yield Agent(client)
+
+
+@contextlib.asynccontextmanager
+async def serving_here():
+    """In this process, for a test of the tools alone. Loading the SDK takes a process a second."""
+    games = Games()
+    try:
+        async with open_server(games) as server, Client(server) as client:
+            yield Agent(client)
+    finally:
+        games.end_all()

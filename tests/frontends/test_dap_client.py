@@ -9,7 +9,7 @@ import sys
 import psutil
 import pytest
 import trio
-from agent import serving
+from agent import serving, serving_here
 from support import GAMES, ROOT, RULES, eventually, line, need
 
 import crafter_debug as debug
@@ -115,7 +115,7 @@ async def test_lldb_attaches_by_name_and_lets_go(lldb, bounce):
 
 async def test_a_crash_in_an_extension_is_caught(lldb, tmp_path):
     (script := tmp_path / "crash.py").write_text("import ctypes\nctypes.string_at(8)\n")
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent("native_start", program=str(script), **SLOW)
         assert (agent.debugger["reason"], "SIGSEGV" in agent.debugger["description"]) == (
             "exception",
@@ -148,7 +148,7 @@ async def test_debugpy(script, console):
 
 async def test_our_own_adapter_and_edits_at_once():
     marks = ("tick", "update", "call", "speed", "return", "move")
-    async with serving() as agent:
+    async with serving_here() as agent:
         how = {"adapter": "crafter-debug", "configuration": {"headless": True}, **SLOW}
         await agent("native_start", program=str(RULES), stop_on_entry=True, **how)
         assert agent.debugger["reason"] == "entry"
@@ -172,7 +172,7 @@ async def test_our_own_adapter_and_edits_at_once():
 async def test_a_stop_between_two_calls_is_not_run_past(script, tmp_path):
     script.write_text("import os\nwhile not os.path.exists('go'): pass\nprint(1)\nprint(2)\n")
     (tmp_path / "sub").mkdir()
-    async with serving() as agent:
+    async with serving_here() as agent:
         how = {"adapter": "crafter-debug", "cwd": str(tmp_path), "timeout": 0.1}
         await agent("native_start", program="script.py", breakpoints=["script.py:3"], **how)
         assert agent.debugger["state"] == "still running"
@@ -190,7 +190,7 @@ async def test_a_stop_between_two_calls_is_not_run_past(script, tmp_path):
 
 
 async def test_a_start_that_fails_says_why(lldb, tmp_path):
-    async with serving() as agent:
+    async with serving_here() as agent:
         for adapter in ("lldb-dap", "crafter-debug"):
             error = await agent(
                 "native_start", "failed", program="/no/such", adapter=adapter, breakpoints=["f"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 import trio
-from agent import serving
+from agent import serving, serving_here
 from support import (
     CLI,
     PROBE,
@@ -131,7 +131,7 @@ async def test_a_game_is_launched_played_and_ended_with_the_server(start):
 
 async def test_a_picture_is_scaled_and_says_by_how_much(start):
     start()
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent(
             "set",
             code="debug.set_capture(lambda: debug.Pixels(bytes(3 * 1600 * 900), (1600, 900)))",
@@ -147,7 +147,7 @@ async def test_a_picture_is_scaled_and_says_by_how_much(start):
 
 async def test_a_long_result_is_cut_and_can_be_read_whole(start):
     start(stdout=subprocess.DEVNULL)
-    async with serving() as agent:
+    async with serving_here() as agent:
         value = [{'é"': ["x" * 40] * 30}] * 20
         await agent("call", name="echo", args=[value])
         text, place = "", re.search(r'cursor="(.*?)"', agent.body["rest"])[1]
@@ -178,7 +178,7 @@ async def test_calls_run_side_by_side_and_a_cancelled_one_ends_the_hosts_request
 
 async def test_a_restarted_game_is_found_again_and_said_to_be_new(start):
     first = start()
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent("set", target="world.label", value="old")
         first.end()
         second = start()
@@ -189,7 +189,7 @@ async def test_a_restarted_game_is_found_again_and_said_to_be_new(start):
 
 
 async def test_crashes_exits_and_relaunches_are_explained():
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent("launch", "not_found", script="absent.py")
         await agent("launch", script=PROBE.name, cwd=str(PROBE.parent))
         await agent("set", target="sabotage", value="1 / 0")
@@ -207,7 +207,7 @@ async def test_crashes_exits_and_relaunches_are_explained():
 async def test_an_end_is_not_explained_by_an_old_traceback(tmp_path):
     game = write_game(tmp_path / "game.py", "1 / (n - 3)")
     game.write_text(game.read_text() + "print('saved')\n")
-    async with serving() as agent:
+    async with serving_here() as agent:
         for ending in ("quit", "set"):
             await agent("launch", script=str(game))
             await agent("step", "failed", count=5)
@@ -222,7 +222,7 @@ async def test_an_end_is_not_explained_by_an_old_traceback(tmp_path):
 
 
 async def test_a_refused_step_leaves_no_input_behind():
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent("launch", script=str(PROBE))
         inputs = {"move": [5, 5], "click": [10, 20], "type": "hi"}
         await agent("step", "bad_request", **inputs, until="1 +")
@@ -235,7 +235,7 @@ async def test_a_refused_step_leaves_no_input_behind():
 
 
 async def test_a_refused_call_leaves_breaks_and_speed_as_they_were():
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent("launch", script=str(PROBE))
         before = await agent("break", when="turn < 0")
         await agent("break", "bad_request", remove="all", when="turn >")
@@ -324,7 +324,7 @@ def test_the_guide_is_a_skill_whose_commands_run(tmp_path):
 
 
 async def test_an_agent_steps_by_lines():
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent("launch", script=str(RULES))
         await agent("break", at=f"rules.py:{line('call')}", condition="self.y == 2")
         stop = (await agent("control", action="resume", wait=True))["stop"]
@@ -343,7 +343,7 @@ async def test_an_agent_steps_by_lines():
 
 
 async def test_an_agent_asks_why_and_goes_back():
-    async with serving() as agent:
+    async with serving_here() as agent:
         await agent("launch", script=str(WALKER))
         await agent("step", count=10, hold=["right"])
         await agent("step", count=5)
