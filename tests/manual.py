@@ -95,7 +95,8 @@ class Reader:
             process.kill()
             process.wait()
         for left in debug.instances():
-            os.kill(left.pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):  # It may have been told to quit.
+                os.kill(left.pid, signal.SIGKILL)
 
 
 def follow(page, folder):

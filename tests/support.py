@@ -1,5 +1,6 @@
 """Real hosts and real clients for the tests."""
 
+import contextlib
 import ctypes.util
 import importlib.util
 import io
@@ -20,6 +21,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import msgpack
+import psutil
 import pytest
 from PIL import Image
 
@@ -35,10 +37,10 @@ PATIENCE = 30
 
 
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline, nap = time.monotonic() + PATIENCE, 0.001
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.002)
+        time.sleep(nap := min(1.5 * nap, 0.02))
     return value
 
 
@@ -47,6 +49,50 @@ def refusal(code, fn, *args, **kwargs):
         fn(*args, **kwargs)
     assert caught.value.code == code, caught.value
     return caught.value
+
+
+def late_refusal(code, fn, *args, timeout):
+    """Of a request that begins and then runs out of time.
+
+    A busy machine may use up a short `timeout` first. Nothing has run then, so it is sent again.
+    """
+
+    def attempt():
+        with pytest.raises(debug.DebugError) as caught:
+            fn(*args, timeout=timeout)
+        return caught.value.code != "timeout" and caught.value
+
+    refused = eventually(attempt)
+    assert refused.code == code, refused
+    return refused
+
+
+@contextlib.contextmanager
+def deadlines_held():
+    """No request to a session of this process becomes overdue during the block.
+
+    Without it, one garbage collection may use up a short timeout before the request has begun.
+    """
+    now = time.monotonic()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, module in sys.modules.copy().items():
+            if name.startswith("crafter_debug._core.") and hasattr(module, "monotonic"):
+                patch.setattr(module, "monotonic", lambda: now)
+        yield
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def kill_hosts():
+    """Those of this test. One that has been told to quit may end at any moment."""
+    for instance in debug.instances():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(instance.pid, signal.SIGKILL)
 
 
 def picture(png):
@@ -87,6 +133,13 @@ class Local:
         for _ in range(ticks):
             if debug.advance():
                 self.world.ticks += 1
+
+    def begin(self, op, /, **params):
+        """Sends it and pumps once, before its deadline."""
+        with deadlines_held():
+            inbox = self.send(op, **params)
+            debug.pump()
+        return inbox
 
     def finish(self, inbox, ticks=1):
         deadline = time.monotonic() + PATIENCE

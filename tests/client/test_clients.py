@@ -6,7 +6,7 @@ import time
 
 import pytest
 import trio
-from support import eventually, picture, refusal
+from support import eventually, late_refusal, picture, refusal
 
 import crafter_debug as debug
 from crafter_debug.testing import Harness
@@ -55,7 +55,7 @@ def test_a_step_may_outlast_the_default_timeout_but_not_an_explicit_one(start):
     with debug.connect(timeout=1) as game:
         game.set("world.rate", 60)
         assert game.step(150).ticks == 150
-        assert 0 < refusal("overrun", game.step, 150, timeout=0.5).data["ticks"] < 150
+        assert 0 < late_refusal("overrun", game.step, 150, timeout=0.5).data["ticks"] < 150
 
 
 def test_a_frozen_host_gives_no_reply_and_does_not_run_the_request_when_it_wakes(start):
@@ -83,6 +83,7 @@ def test_a_slow_observer_gets_the_latest_and_its_leaving_ends_the_stream(live):
         values = game.observe("world.ticks")
         first = next(values)["values"]["world.ticks"]
         eventually(lambda: live.world.ticks > first + 50)
+        game.status()  # Its reply comes after the items so far.
         assert next(values)["values"]["world.ticks"] >= first + 50
         values.close()
         assert game.status()["pending"] == 0

@@ -4,7 +4,7 @@ import math
 from types import SimpleNamespace
 
 import pytest
-from support import error, result
+from support import deadlines_held, error, result
 
 import crafter_debug as debug
 from crafter_debug._core.evaluation import sampler
@@ -22,7 +22,8 @@ def test_wait_sees_a_tick_in_the_middle_of_a_frame(host):
 
 def test_wait_on_a_paused_host_is_unmet_and_says_why(host):
     host.ask("pause")
-    unmet = host.refused("unmet", "wait", until="world.ticks", envelope={"timeout": 0.3})
+    waiting = host.begin("wait", until="world.ticks", envelope={"timeout": 0.3})
+    unmet = error(host.finish(waiting), "unmet")
     assert "paused" in unmet.message
     assert unmet.data["value"] == 0
 
@@ -138,8 +139,9 @@ def test_trace_keeps_what_it_saw_up_to_a_break_or_its_deadline(host):
     host.send("add_break", when="world.ticks == 3")
     trace = host.ask("trace", exprs=["world.ticks"], ticks=99)
     assert (trace["ticks"], trace["reason"]) == ([1, 2, 3], "break")
-    inbox = host.send("trace", exprs=["world.ticks"], ticks=99, envelope={"timeout": 0.3})
-    run(host, 3)
+    with deadlines_held():
+        inbox = host.send("trace", exprs=["world.ticks"], ticks=99, envelope={"timeout": 0.3})
+        run(host, 3)
     assert error(inbox, "overrun").data["values"] == {"world.ticks": [4, 5]}
 
 
@@ -190,7 +192,7 @@ def test_until_and_wait_give_a_name_time_to_come(host):
     assert (result(host.finish(step))["reason"], result(waiting)["value"]) == ("until", True)
     never = host.refused("not_found", "step", count=3, until="latr == 1")
     assert (never.data["ticks"], never.data["near"][0]) == (3, "later")
-    error(host.finish(host.send("wait", until="latr", envelope={"timeout": 0.05})), "not_found")
+    error(host.finish(host.begin("wait", until="latr", envelope={"timeout": 0.05})), "not_found")
 
 
 def test_a_condition_follows_its_variable_into_the_next_level_and_no_further(host):

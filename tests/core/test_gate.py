@@ -4,7 +4,7 @@ import threading
 import time
 
 import pytest
-from support import error, eventually, result
+from support import deadlines_held, error, eventually, result
 
 import crafter_debug as debug
 
@@ -139,8 +139,9 @@ def test_a_pause_after_the_last_tick_cut_nothing_short(host):
 
 
 def test_an_overdue_step_gives_back_its_ticks(host):
-    inbox = host.send("step", count=100, envelope={"timeout": 0.3})
-    host.frame(ticks=4)
+    with deadlines_held():
+        inbox = host.send("step", count=100, envelope={"timeout": 0.3})
+        host.frame(ticks=4)
     assert error(inbox, "overrun").data["ticks"] == 4
     assert not debug.advance()
 
@@ -154,7 +155,7 @@ def test_the_default_timeout_bounds_only_the_time_without_progress(host):
 
 
 def test_a_loop_with_no_gate_is_told_so(host):
-    inbox = host.send("step", envelope={"patience": 0.3})
+    inbox = host.begin("step", envelope={"patience": 0.3})
     while not inbox.replies:
         debug.pump()
     assert "advance() or take_steps()" in error(inbox, "overrun").message
@@ -188,9 +189,10 @@ def test_steps_in_line_hold_up_no_other_request(host):
 
 
 def test_a_long_batch_is_not_taken_for_a_stall(host):
-    inbox = host.send("step", count=500, envelope={"patience": 0.3})
-    debug.pump()
-    assert debug.take_steps() == 500
+    with deadlines_held():
+        inbox = host.send("step", count=500, envelope={"patience": 0.3})
+        debug.pump()
+        assert debug.take_steps() == 500
     error(host.send("get", expr="0", envelope={"timeout": 1}), "timeout")
     assert result(host.finish(inbox))["ticks"] == 500
 

@@ -167,6 +167,6 @@ def test_encoding_is_off_the_owning_thread_and_works_on_a_copy(host, monkeypatch
 
 def test_a_capture_that_never_finishes_ends_at_its_deadline(host):
     debug.set_capture(concurrent.futures.Future)
-    error(host.finish(host.send("step", screenshot=True, envelope={"timeout": 0.3})), "overrun")
-    host.refused("overrun", "screenshot", envelope={"timeout": 0.3})
+    error(host.finish(host.begin("step", screenshot=True, envelope={"timeout": 0.3})), "overrun")
+    error(host.finish(host.begin("screenshot", envelope={"timeout": 0.3})), "overrun")
     assert host.ask("step")["ticks"] == 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import random
 import signal
 import sys
@@ -9,7 +10,7 @@ import threading
 import time
 
 import pytest
-from support import error, eventually, result
+from support import deadlines_held, error, eventually, result
 
 import crafter_debug as debug
 from crafter_debug._protocol import limits
@@ -104,9 +105,11 @@ def test_a_deadline_that_passed_unread_runs_nothing(host, op):
 
 
 def test_a_command_that_outlasts_its_deadline_overruns_and_ends_on_the_timeline(host):
-    host.session.command(lambda: inbox.wait() and 42, name="sleeper")
-    inbox = host.send("call", name="sleeper", envelope={"timeout": 0.3})
-    debug.pump()
+    with contextlib.ExitStack() as hold:
+        hold.enter_context(deadlines_held())
+        host.session.command(lambda: hold.close() or (inbox.wait() and 42), name="sleeper")
+        inbox = host.send("call", name="sleeper", envelope={"timeout": 0.3})
+        debug.pump()
     assert error(inbox, "overrun").data["started"]
     assert len(inbox.replies) == 1
     assert "sleeper finished with 42" in host.timeline("overrun")[0]["message"]
@@ -197,8 +200,7 @@ def test_a_cancelled_generator_is_closed_by_the_pump(host, fade):
 
 
 def test_an_overrun_generator_goes_on_to_its_real_end(host, fade):
-    inbox = host.send("call", name="fade", args=[2], envelope={"timeout": 0.3})
-    debug.pump()
+    inbox = host.begin("call", name="fade", args=[2], envelope={"timeout": 0.3})
     error(inbox, "overrun")
     debug.pump()
     debug.pump()
@@ -343,8 +345,7 @@ def test_the_exit_of_the_hosts_signal_handler_reaches_the_host(host):
 
 def test_work_past_its_deadline_is_shown_lets_the_host_sleep_and_can_be_cancelled(host, fade):
     host.ask("pause")
-    inbox = host.send("call", name="fade", args=[10**9], envelope={"timeout": 0.3})
-    debug.pump()
+    inbox = host.begin("call", name="fade", args=[10**9], envelope={"timeout": 0.3})
     error(inbox, "overrun")
     began = time.perf_counter()
     debug.pump(wait=0.05)

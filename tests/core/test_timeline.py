@@ -106,10 +106,11 @@ def test_metrics_cover_the_frames_so_far():
 
 def test_stack_shows_the_owning_thread_first(host):
     debug.pump()
+    before = len(sys._current_frames())  # An idle thread of an earlier test may end meanwhile.
     line, threads = sys._getframe().f_lineno, host.ask("stack")["threads"]
     assert threads[0]["owner"]
     assert (__file__, line) in [(frame["file"], frame["line"]) for frame in threads[0]["frames"]]
-    assert len(threads) == len(sys._current_frames())
+    assert before >= len(threads) >= len(sys._current_frames())
 
 
 def test_metrics_leave_out_the_frames_of_a_pause(host, monkeypatch):

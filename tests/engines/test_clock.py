@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from support import PROBE, cli, eventually, refusal
+from support import PROBE, cli, eventually, late_refusal, refusal
 
 import crafter_debug as debug
 
@@ -56,7 +56,7 @@ def test_a_busy_wait_gets_on_while_deadlines_follow_real_time(launch_game):
     before = game.step(get=NOW).values[NOW]
     assert game.step(4, get=NOW).values[NOW] - before == pytest.approx(2000, abs=10)
     began = time.monotonic()
-    refusal("unmet", game.wait, "False", timeout=0.3)
+    late_refusal("unmet", game.wait, "False", timeout=0.3)
     assert time.monotonic() - began >= 0.3
 
 

@@ -25,7 +25,10 @@ def workspace(tmp_path, monkeypatch):
 
 @pytest.fixture
 def arena(start):
-    return start("arena.py", "arena", "paused", stdout=subprocess.DEVNULL)
+    host = start("arena.py", "arena", "paused", stdout=subprocess.DEVNULL)
+    with debug.connect() as game:
+        game.get("1")  # It has reached its loop.
+    return host
 
 
 @pytest.mark.parametrize("name", main.list_commands(None))

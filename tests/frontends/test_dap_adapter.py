@@ -15,7 +15,7 @@ import pytest
 from editor import Editor, framed, messages_in
 from hypothesis import given
 from hypothesis import strategies as st
-from support import GAMES, PROBE, ROOT, RULES, edit, eventually, line, need, write_game
+from support import GAMES, PROBE, ROOT, RULES, edit, eventually, has_ended, line, need, write_game
 
 import crafter_debug as debug
 from crafter_debug._dap.adapter.handlers.lifecycle import Attach, Launch
@@ -361,6 +361,7 @@ def test_it_follows_other_clients_and_tells_the_truth_about_threads(editor, laun
     assert editor.stopped("pause")["line"] == line("flip") and editor.stop["allThreadsStopped"]
     game.exec("from threading import Event, Thread; end = Event(); Thread(target=end.wait).start()")
     other = editor.event("thread", reason="started", threadId=2)
+    eventually(lambda: game.get("len(end._cond._waiters)"))
     game.step(2)
     editor.event("continued")
     editor.stopped("step")
@@ -409,7 +410,7 @@ def test_a_launched_game_ends_with_the_editor(editor):
     stop_at(editor, "move")
     pid = editor.event("process")["systemProcessId"]
     editor.process.kill()
-    eventually(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie")
+    eventually(lambda: has_ended(pid))
 
 
 def test_pause_stops_a_program_that_shows_no_frame(editor, tmp_path):

@@ -19,6 +19,7 @@ from support import (
     WALKER,
     cli,
     eventually,
+    kill_hosts,
     line,
     python,
     write_game,
@@ -318,8 +319,7 @@ def test_the_guide_is_a_skill_whose_commands_run(tmp_path):
             ["sh", "-ec", script], cwd=tmp_path, env=env, check=True, capture_output=True
         )
     finally:
-        for left in debug.instances():
-            psutil.Process(left.pid).kill()
+        kill_hosts()
     assert {path.name for path in tmp_path.glob("*.png")} == {"now.png", "motion.png", "left.png"}
 
 

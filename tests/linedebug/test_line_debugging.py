@@ -18,6 +18,10 @@ def where(stop):
     return stop["at"]["function"], stop["at"]["line"]
 
 
+def owners_frames(game):
+    return [x for x in game.stack()["threads"][0]["frames"] if x["file"] == str(RULES)]
+
+
 @pytest.fixture
 def game(launch_game):
     return launch_game(RULES)
@@ -158,6 +162,7 @@ def test_exceptions_stop_where_they_are_raised_and_once(game):
 
 def test_game_time_stands_still_at_a_stop(launch_game):
     game = launch_game(RULES, headless=False, paused=False)
+    game.pause()  # Or it could reach the break before `resume`, which would leave it.
     game.add_break(at=at("update"), hits="==3")
     game.resume(wait=True)
     now, stopped_at = game.get("time.time()"), game.status()["uptime"]
@@ -184,6 +189,7 @@ def test_an_endless_loop_can_be_stopped_and_ended(game):
     game.exec("fault = 'hang'")
     game.resume()
     eventually(lambda: game.status()["tick"] == 1 and game.status()["since_pump"] > 0.1)
+    eventually(lambda: line("hang") in [x["line"] for x in owners_frames(game)])
     game.pause(at_line=True)
     assert game.get("n") == 1 and game.status()["at"]["line"] == line("hang")
     game.exec("fault = None")

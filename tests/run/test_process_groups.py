@@ -6,7 +6,7 @@ import subprocess
 
 import psutil
 import pytest
-from support import eventually, refusal, write_game
+from support import eventually, has_ended, refusal, write_game
 
 import crafter_debug as debug
 from crafter_debug._dap.client import connection
@@ -31,13 +31,7 @@ def signalled(tmp_path, monkeypatch):
 
 
 def await_the_childs_end(folder):
-    def has_ended():
-        try:
-            return psutil.Process(int((folder / "child").read_text())).status() == "zombie"
-        except psutil.NoSuchProcess:
-            return True
-
-    eventually(has_ended)
+    eventually(lambda: has_ended(int((folder / "child").read_text())))
 
 
 @pytest.mark.parametrize("has_waitid", [True, False])

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 
-import psutil
 import pytest
 from PIL import Image
 from support import (
@@ -15,6 +14,8 @@ from support import (
     cli,
     cli_json,
     eventually,
+    has_ended,
+    kill_hosts,
     picture,
     python,
     refusal,
@@ -43,21 +44,11 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture
 def detach():
     def detach(*args):
-        pids.append(
-            strict_json(cli("run", "--detach", "--headless", "--json", *args).stdout)["result"][
-                "pid"
-            ]
-        )
-        return psutil.Process(pids[-1])
+        started = cli("run", "--detach", "--headless", "--json", *args)
+        return strict_json(started.stdout)["result"]["pid"]
 
-    pids = []
     yield detach
-    for instance in debug.instances():
-        os.kill(instance.pid, signal.SIGKILL)
-
-
-def has_ended(process):
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    kill_hosts()
 
 
 @pytest.mark.parametrize("target", [["my game/é.py"], ["my game"], ["-m", "top"], ["-m", "pack"]])
@@ -120,11 +111,11 @@ def test_what_cannot_be_run_is_refused():
 
 
 def test_detach_returns_at_the_first_frame_and_quit_closes_the_window(detach):
-    process = detach("--paused", "--name", "mine", PROBE)
+    pid = detach("--paused", "--name", "mine", PROBE)
     status = cli_json("status", "-i", "mine")["result"]
     assert (status["state"], status["tick"], status["engine"]) == ("paused", 0, "pygame")
     assert cli("quit").stdout == "mine has quit\n"
-    eventually(lambda: has_ended(process))
+    eventually(lambda: has_ended(pid))
 
 
 def test_a_game_that_dies_before_its_first_frame_shows_its_last_output(tmp_path):
@@ -200,8 +191,8 @@ def test_the_command_line_shows_the_ending_too(detach):
 def test_closing_the_client_ends_the_game_and_its_children(tmp_path, folder):
     with debug.launch(PROBE.name, cwd=GAMES) as game:
         child = game.exec("import subprocess; subprocess.Popen(['sleep', '600']).pid")["value"]
-        processes = [psutil.Process(pid) for pid in (game.status()["pid"], child)]
-    eventually(lambda: all(map(has_ended, processes)))
+        pids = game.status()["pid"], child
+    eventually(lambda: all(map(has_ended, pids)))
     assert list(folder.iterdir()) == []
 
 
@@ -209,7 +200,7 @@ def test_a_launched_game_does_not_outlive_a_killed_owner():
     source = f"import os, crafter_debug; game = crafter_debug.launch({str(PROBE)!r})\n"
     source += "print(game.status()['pid'], flush=True); os._exit(0)"
     pid = int(python(source).stdout)
-    eventually(lambda: not psutil.pid_exists(pid) or has_ended(psutil.Process(pid)))
+    eventually(lambda: has_ended(pid))
 
 
 class TestAGamesOwnSession:

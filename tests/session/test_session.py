@@ -48,13 +48,13 @@ def test_one_session_at_a_time(host):
 
 
 def test_a_session_that_cannot_open_leaves_nothing_behind():
-    threads = threading.active_count()
+    threads = set(threading.enumerate())
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
         pytest.raises(OSError, match="Leave `port` at 0"),
     ):
         debug.Session(port=taken.getsockname()[1])
-    assert threading.active_count() == threads
+    assert set(threading.enumerate()) <= threads  # An earlier test's may have ended.
     debug.Session().close()
 
 

@@ -8,7 +8,7 @@ import subprocess
 import zipfile
 
 import pytest
-from support import CLI, cli, cli_json, eventually, line, refusal, replay, write_game
+from support import CLI, cli, cli_json, eventually, late_refusal, line, refusal, replay, write_game
 
 import crafter_debug as debug
 from crafter_debug._protocol import limits
@@ -132,9 +132,15 @@ def write(file):
 
 
 def test_force_goes_back_from_a_hang_with_a_file_open(launch_game, tmp_path):
-    turn = "if n == 3:\n    notes = open('notes', 'w'); notes.write('so far')\n    while True: pass"
-    game = launch_game(write_game(tmp_path / "game.py", turn), cwd=tmp_path)
-    refusal("overrun", game.step, 9, timeout=0.5)
+    turn = """
+        if n == 3:
+            notes = open("notes", "w"); notes.write("so far")
+            while True: select.select([], [], [], 0.01)
+    """
+    game = launch_game(write_game(tmp_path / "game.py", turn, "import select"), cwd=tmp_path)
+    game.step(2)
+    late_refusal("overrun", game.step, 9, timeout=0.5)
+    eventually((tmp_path / "notes").exists)
     assert "--force" in refusal("busy", game.restart, timeout=1.5).message
     assert game.restart(force=True)["tick"] == 0
     assert (tmp_path / "notes").read_text() == "so far"
