@@ -1,3 +1,4 @@
+import gc
 import math
 import os
 import shutil
@@ -17,6 +18,7 @@ from crafter_debug._session import calls
 
 os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads spin for a while once numpy is imported.
 
 # A run in the background starts with Ctrl-C ignored, and would pass that on to its hosts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -38,6 +40,17 @@ def pytest_configure(config):
 
     if config.getoption("--no-processes"):
         sys.addaudithook(skip)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported here lasts to the end, so no garbage collection needs to look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):

@@ -41,7 +41,8 @@ class Reader:
         (folder / "examples").symlink_to(ROOT / "examples")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self.env = os.environ | {"PATH": path, "TMPDIR": str(folder), "XDG_CACHE_HOME": str(folder)}
-        self.env["PYTEST_ADDOPTS"] = "-p no:hypothesispytest"  # It can take seconds to load.
+        # These can take seconds to load.
+        self.env["PYTEST_ADDOPTS"] = "-p no:hypothesispytest -p no:trio -p no:anyio"
         self.background = []
 
     def follow(self, language, text):

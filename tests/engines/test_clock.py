@@ -137,7 +137,7 @@ def test_a_host_with_its_own_time_says_how_to_get_ours(live):
 def test_a_step_does_not_race_through_a_wait_for_a_thread_or_a_peer(launch_game):
     game = launch_game(PROBE)
     waits = """
-import socket, threading
+import asyncio, socket, threading
 (worker := threading.Thread(target=time.sleep, args=[0.3])).start()
 while worker.is_alive(): time.sleep(0.01)
 async def hear():

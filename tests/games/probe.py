@@ -5,7 +5,6 @@ Arguments choose its loop (`limited`, `unlimited`, `sleeping`, `spinning`, `asyn
 `stubborn` ignores QUIT.
 """
 
-import asyncio
 import ctypes
 import datetime
 import random
@@ -13,6 +12,9 @@ import sys
 import time
 
 import pygame
+
+if "asyncio" in sys.argv:  # It is slow to import.
+    import asyncio
 
 SIZE = 101, 57
 CORNERS = {(0, 0): "red", (100, 0): "green", (0, 56): "blue", (100, 56): "yellow"}

@@ -98,6 +98,20 @@ def test_what_comes_before_pygame_starts_is_on_the_tape(tmp_path, tape):
     )
 
 
+@pytest.fixture(scope="module")
+def unedited(tmp_path_factory):
+    """The folder of a game and its tape."""
+    folder = tmp_path_factory.mktemp("unedited")
+    turn = "if n > LIMIT: x += 2\nif n > 25: screen.fill('blue')\nif n == 28: pass"
+    game = write_game(folder / "game.py", turn, "LIMIT = 20\nx = 0", ticks=30)
+    own = {
+        "CRAFTER_DEBUG_DIR": str(folder / "instances"),
+        "CRAFTER_DEBUG_TAPES": str(folder / "tapes"),
+    }
+    record(folder / "run.tape", game, env=os.environ | own)
+    return folder
+
+
 @pytest.mark.parametrize(
     ("old", "new", "tick", "what"),
     [
@@ -110,10 +124,8 @@ def test_what_comes_before_pygame_starts_is_on_the_tape(tmp_path, tape):
         ("n != 30", "n != 40", 31, "went on, where it had exited with status 0"),
     ],
 )
-def test_edited_code_fails_at_the_first_tick_that_differs(tmp_path, tape, old, new, tick, what):
-    turn = "if n > LIMIT: x += 2\nif n > 25: screen.fill('blue')\nif n == 28: pass"
-    game = write_game(tmp_path / "game.py", turn, "LIMIT = 20\nx = 0", ticks=30)
-    record(tape, game)
+def test_edited_code_fails_at_the_first_tick_that_differs(unedited, tmp_path, old, new, tick, what):
+    game, tape = (shutil.copy(unedited / x, tmp_path / x) for x in ("game.py", "run.tape"))
     edit(game, old, new)
     done = subprocess.run([*CLI, "run", "--headless", "--replay", tape, game], capture_output=True)
     assert done.returncode != 0
