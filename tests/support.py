@@ -23,9 +23,11 @@ from types import SimpleNamespace
 import msgpack
 import psutil
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
 import crafter_debug as debug
+from crafter_debug._cli.main import main
 from crafter_debug._protocol.escapes import from_wire
 from crafter_debug.testing import Inbox
 
@@ -253,12 +255,23 @@ def cli(*args, status=0, **options):
     return done
 
 
+def cli_here(*args, status=0):
+    """A verb in this process, for a test of only what it asks and prints. It is far quicker."""
+    done = CliRunner().invoke(main, [*map(str, args)], catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return done
+
+
 def strict_json(text):
     return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
 
 
 def cli_json(*args, **options):
     return strict_json(cli(*args, "--json", **options).stdout)
+
+
+def cli_json_here(*args, **options):
+    return strict_json(cli_here(*args, "--json", **options).stdout)
 
 
 def python(source, *args, status=0, flags=("-W", "error"), **options):

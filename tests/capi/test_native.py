@@ -10,7 +10,19 @@ import sys
 import venv
 
 import pytest
-from support import HOSTS, ROOT, Wire, cli, cli_json, compile_host, eventually, picture, refusal
+from support import (
+    HOSTS,
+    ROOT,
+    Wire,
+    cli,
+    cli_here,
+    cli_json,
+    cli_json_here,
+    compile_host,
+    eventually,
+    picture,
+    refusal,
+)
 
 import crafter_debug as debug
 
@@ -60,7 +72,7 @@ def test_commands_take_and_give_json(c_host, run):
             "text": "é\0",
             "deep": [{"a": None}],
         }
-        assert cli_json("call", "typed", "3", "at=1,2")["result"] == {"n": 3, "at": [1.0, 2.0]}
+        assert cli_json_here("call", "typed", "3", "at=1,2")["result"] == {"n": 3, "at": [1.0, 2.0]}
         assert "Signature: typed(n: int" in refusal("bad_request", game.call, "typed", "x").message
         assert "JSON" in refusal("bad_request", game.call, "echo", x=float("nan")).message
         assert "not JSON" in refusal("failed", game.call, "broken").message
@@ -78,7 +90,7 @@ def test_watches_are_read_and_written(c_host, run):
         assert "uint8_t" in refusal("bad_request", game.set, "player.health", 256).message
         refusal("bad_request", game.set, "player.body.speed", 1e300)
         assert "native" in refusal("unsupported", game.add_break, at="native.c:3").message
-        cli("set", "player.body.speed", "2.5")
+        cli_here("set", "player.body.speed", "2.5")
         game.exec("player.is_alive = False; title = ['a', 1]; ticks = 2**40")
         assert game.get(["title", "ticks + player.body.speed", "player.is_alive"]) == {
             "title": ["a", 1],
@@ -121,7 +133,7 @@ def test_a_client_that_vanishes_raises_no_sigpipe(c_host, run):
                 wire.send("get", id=number, expr="'x' * 99_999")
             wire.sock.shutdown(socket.SHUT_WR)
             wire.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    assert cli("get", "ticks").stdout == "0\n"
+    assert cli_here("get", "ticks").stdout == "0\n"
 
 
 def test_a_fork_leaves_the_session_alone_and_an_exit_closes_it(c_host, run, folder):

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import CLI, Wire, cli, cli_json, error, eventually, need, refusal, result
+from support import CLI, Wire, cli, cli_json_here, error, eventually, need, refusal, result
 
 import crafter_debug as debug
 from crafter_debug._discovery import vitals
@@ -45,7 +45,7 @@ def test_ls_and_status_answer_while_native_code_holds_the_gil(start):
     with debug.connect() as game, Wire(host.instance) as wire:
         game.wait("ticks > 5")
         wire.send("exec", code="import ctypes; ctypes.PyDLL(None).pause()")  # until a signal
-        eventually(lambda: cli_json("ls")[0]["state"] == "stalled")
+        eventually(lambda: cli_json_here("ls")[0]["state"] == "stalled")
         said = cli("status").stdout
         assert "stalled: no pump for" in said and "Native code holds the GIL" in said
         status = game.status()
@@ -59,7 +59,7 @@ async def test_a_suspended_host_is_called_so_and_its_status_has_the_same_keys(st
         await game.request("get", {"expr": "0"})
         usual = await game.request("status")
         host.suspend()
-        eventually(lambda: cli_json("ls")[0]["state"] == "stalled")
+        eventually(lambda: cli_json_here("ls")[0]["state"] == "stalled")
         silent = await game.request("status")
     assert "suspended" in silent["notice"] and silent.keys() == usual.keys()
 

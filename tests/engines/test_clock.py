@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from support import PROBE, cli, eventually, late_refusal, refusal
+from support import PROBE, cli, cli_here, eventually, late_refusal, refusal
 
 import crafter_debug as debug
 
@@ -94,15 +94,15 @@ def test_steps_and_full_speed_do_not_wait_for_real_time(launch_game):
     assert cli("speed", "MAX").stdout == "speed max\n"
     game.resume()
     game.wait("turn > 60", timeout=30)
-    assert cli("speed", "0.5x").stdout == cli("speed").stdout == "speed 0.5x\n"
-    cli("speed", "0", status=1)
+    assert cli_here("speed", "0.5x").stdout == cli_here("speed").stdout == "speed 0.5x\n"
+    cli_here("speed", "0", status=1)
 
 
 @pytest.mark.parametrize("loop", ["limited", "unlimited"])
 def test_dt_forces_a_hitch(launch_game, loop):
     game = launch_game(PROBE, args=[loop])
     before = game.step(2, get=NOW).values[NOW]
-    cli("step", "--dt", "250ms")
+    cli_here("step", "--dt", "250ms")
     assert game.step(2, dt=5, get=NOW).values[NOW] - before == 260
     assert game.step(get="dts[2:]").values["dts[2:]"] == [
         250,

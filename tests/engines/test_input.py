@@ -1,7 +1,7 @@
 """Injected input, as a game that reads events and one that polls each see it."""
 
 import pytest
-from support import GAMES, PROBE, Wire, cli, eventually, refusal
+from support import GAMES, PROBE, Wire, cli, cli_here, eventually, refusal
 
 import crafter_debug as debug
 from crafter_debug._core.loop.keys import keys_of
@@ -41,14 +41,14 @@ def test_key_names_as_people_write_them(written, keys):
 
 def test_an_unknown_key_gets_near_names_and_runs_no_tick(game):
     assert "space" in refusal("not_found", game.step, tap="spcae").data["near"]
-    assert "Did you mean right" in cli("press", "rigth", status=1).stderr
+    assert "Did you mean right" in cli_here("press", "rigth", status=1).stderr
     assert game.status()["tick"] == 0
 
 
 @pytest.mark.pygame_ce
 def test_a_tap_while_paused_is_seen_once_on_the_next_tick(game):
     game.step(2)
-    assert "scheduled" in cli("press", "space").stdout
+    assert "scheduled" in cli_here("press", "space").stdout
     assert game.get(["events", "polls"]) == {"events": [], "polls": []}
     game.step(5)
     assert game.get("events") == [[3, "down", "space"], [4, "up", "space"]]
@@ -56,7 +56,7 @@ def test_a_tap_while_paused_is_seen_once_on_the_next_tick(game):
 
 
 def test_a_step_holds_and_taps(game):
-    cli("step", 3, "--hold", "right", "--tap", "ctrl+s")
+    cli_here("step", 3, "--hold", "right", "--tap", "ctrl+s")
     assert game.get("pygame.key.get_pressed()[pygame.K_RIGHT]") is False
     game.step(2)
     assert game.get("polls") == [[1, "right", "s", "ctrl"], [2, "right"], [3, "right"]]
@@ -82,20 +82,20 @@ def test_typing_comes_before_the_key_that_follows_it(game):
 
 
 def test_the_mouse_moves_clicks_and_drags(game):
-    cli("click", "10,20")
+    cli_here("click", "10,20")
     game.step(2)
     assert game.get("events") == [
         [1, "MouseMotion", [10, 20]],
         [1, "MouseButtonDown", [10, 20]],
         [2, "MouseButtonUp", [10, 20]],
     ]
-    cli("drag", 0, 0, 40, 20, "--ticks", 2)
-    cli("move", 7, 8)
+    cli_here("drag", 0, 0, 40, 20, "--ticks", 2)
+    cli_here("move", 7, 8)
     game.step(5)
     assert game.get("polls") == [[1, [10, 20]], [3, [0, 0]], [4, [20, 10]], [5, [40, 20]]]
     assert game.get("pygame.mouse.get_pos()") == [7, 8]
     assert "101x57" in refusal("bad_request", game.click, 101, 0).message
-    cli("click", 5, status=2)
+    cli_here("click", 5, status=2)
 
 
 def test_a_running_game_has_played_the_input_on_return(game):

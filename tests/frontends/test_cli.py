@@ -1,4 +1,4 @@
-"""The command line as a real process, against real hosts."""
+"""The command line, against real hosts."""
 
 import csv
 import io
@@ -10,7 +10,18 @@ import subprocess
 import sys
 
 import pytest
-from support import CLI, ROOT, cli, cli_json, eventually, picture, python, strict_json
+from support import (
+    CLI,
+    ROOT,
+    cli,
+    cli_here,
+    cli_json,
+    cli_json_here,
+    eventually,
+    picture,
+    python,
+    strict_json,
+)
 
 import crafter_debug as debug
 from crafter_debug._cli.main import main
@@ -76,40 +87,40 @@ def test_commands_and_metrics(arena):
 
 def test_call_takes_values_as_people_type_them(arena):
     assert (
-        cli("call", "spawn", "Bat", "-3,.5", "true", "007").stdout
+        cli_here("call", "spawn", "Bat", "-3,.5", "true", "007").stdout
         == "['BAT', [-3, 0.5], True, '007']\n"
     )
     typed = cli_json("call", "spawn", "tag=é=mc²", "at=[1, 2]", "kind=giant_slime")
     assert typed["result"] == ["GIANT_SLIME", [1, 2.0], False, "é=mc²"]
-    assert cli("call", "echo", "-i", "arena", "-inside").stdout == "'-inside'\n"
-    assert cli("call", "echo", "--", "--json").stdout == "'--json'\n"
-    wrong = cli("call", "spawn", "dragon", status=1).stderr
+    assert cli_here("call", "echo", "-i", "arena", "-inside").stdout == "'-inside'\n"
+    assert cli_here("call", "echo", "--", "--json").stdout == "'--json'\n"
+    wrong = cli_here("call", "spawn", "dragon", status=1).stderr
     assert "BAT, GIANT_SLIME" in wrong and "spawn(kind: Kind" in wrong
-    assert 'raise ValueError("it broke")' in cli("call", "boom", status=1).stderr
-    assert "--json" in cli("call", "echo", "--jsno", status=2).stderr
+    assert 'raise ValueError("it broke")' in cli_here("call", "boom", status=1).stderr
+    assert "--json" in cli_here("call", "echo", "--jsno", status=2).stderr
 
 
 def test_reading_and_writing(arena):
-    assert cli("get").stdout == "ticks = 0\nlabel = 'cave'\n"
-    assert cli("set", "world.speed", "-.5").stdout == "world.speed = -0.5 (was 1.5)\n"
-    assert cli("get", "-world.speed").stdout == "0.5\n"
-    partly = cli("get", "ticks", "tikcs", status=1)
+    assert cli_here("get").stdout == "ticks = 0\nlabel = 'cave'\n"
+    assert cli_here("set", "world.speed", "-.5").stdout == "world.speed = -0.5 (was 1.5)\n"
+    assert cli_here("get", "-world.speed").stdout == "0.5\n"
+    partly = cli_here("get", "ticks", "tikcs", status=1)
     assert "ticks = 0" in partly.stdout and "Did you mean ticks" in partly.stderr
     script = "\N{ZERO WIDTH NO-BREAK SPACE}for e in world.enemies:\r\n    print(e.hp)\r\n'é'\r\n"
     assert cli("exec", "-", input=script).stdout == "3\n4\n'é'\n"
-    page = cli("inspect", "world.enemies", "--limit", 1).stdout
+    page = cli_here("inspect", "world.enemies", "--limit", 1).stdout
     assert "world.enemies[0]  Enemy  Enemy(hp=3)" in page and "--offset 1" in page
-    handle = cli("find", "Enemy").stdout.splitlines()[1].split()[0]
-    assert cli("get", f"{handle} in world.enemies").stdout == "True\n"
+    handle = cli_here("find", "Enemy").stdout.splitlines()[1].split()[0]
+    assert cli_here("get", f"{handle} in world.enemies").stdout == "True\n"
 
 
 def test_a_step_acts_and_reports_in_one_go(arena, tmp_path):
-    done = cli("step", "--until", "ticks == 5", "--get", "label", "--screenshot", "a.png")
+    done = cli_here("step", "--until", "ticks == 5", "--get", "label", "--screenshot", "a.png")
     assert (
         done.stdout == "stepped 5 ticks to tick 5: ticks == 5 holds\n"
         "label = 'cave'\nsaved a.png (8x6, tick 5)\n"
     )
-    unmet = cli_json("step", 2, "--until", "False", "--screenshot", "a.png", status=1)["error"]
+    unmet = cli_json_here("step", 2, "--until", "False", "--screenshot", "a.png", status=1)["error"]
     assert (unmet["code"], unmet["data"]["screenshot"]["path"]) == ("unmet", "a.png")
     assert picture((tmp_path / "a.png").read_bytes()).getpixel((0, 0)) == (7, 0, 0)
     for wrong in (
@@ -118,12 +129,12 @@ def test_a_step_acts_and_reports_in_one_go(arena, tmp_path):
         ["-1"],
         ["--timeout", "nan"],
     ):
-        cli("step", *wrong, status=2)
-    assert cli("pause").stdout == "already paused at tick 7\n"
+        cli_here("step", *wrong, status=2)
+    assert cli_here("pause").stdout == "already paused at tick 7\n"
 
 
 def test_a_long_step_shows_progress_on_a_terminal(arena):
-    cli("set", "world.rate", 200)
+    cli_here("set", "world.rate", 200)
     ours, theirs = pty.openpty()
     with (
         os.fdopen(ours, "rb", buffering=0) as screen,
@@ -137,7 +148,7 @@ def test_a_long_step_shows_progress_on_a_terminal(arena):
             shown += screen.read(999)
         step.send_signal(signal.SIGINT)
         assert step.wait(30) == 130
-    eventually(lambda: cli_json("status")["result"]["pending"] == 0)
+    eventually(lambda: cli_json_here("status")["result"]["pending"] == 0)
 
 
 def test_several_hosts_are_stepped_together_and_counted(start, tmp_path):
@@ -159,19 +170,19 @@ def test_several_hosts_are_stepped_together_and_counted(start, tmp_path):
 
 def test_breaks_and_waits(arena):
     assert (
-        cli("break", "--on-change", "ticks // 4").stdout
+        cli_here("break", "--on-change", "ticks // 4").stdout
         == "break 1: on change of ticks // 4 (now 0)\n"
     )
-    assert "cannot be evaluated" in cli("break", "--when", "boss.hp < 1").stderr
-    assert "break 1: ticks // 4 changed from 0 to 1" in cli("step", 99).stdout
-    assert cli("break", "--list").stdout.splitlines()[1].split()[:2] == ["1", "1"]
-    assert "paused" in cli("wait", "ticks > 9", "--timeout", "500ms", status=1).stderr
-    assert cli("break", "remove", 2).stdout == "removed 1 break\n"
-    assert "boss" not in cli("break", "list").stdout
-    assert "--when" in cli("break", "ticks > 1", status=2).stderr
-    assert cli("break", "--remove", "all").stdout == "removed 1 break\n"
-    cli("resume")
-    assert cli("wait", "ticks > 9").stdout.startswith("ticks > 9 is True at tick ")
+    assert "cannot be evaluated" in cli_here("break", "--when", "boss.hp < 1").stderr
+    assert "break 1: ticks // 4 changed from 0 to 1" in cli_here("step", 99).stdout
+    assert cli_here("break", "--list").stdout.splitlines()[1].split()[:2] == ["1", "1"]
+    assert "paused" in cli_here("wait", "ticks > 9", "--timeout", "500ms", status=1).stderr
+    assert cli_here("break", "remove", 2).stdout == "removed 1 break\n"
+    assert "boss" not in cli_here("break", "list").stdout
+    assert "--when" in cli_here("break", "ticks > 1", status=2).stderr
+    assert cli_here("break", "--remove", "all").stdout == "removed 1 break\n"
+    cli_here("resume")
+    assert cli_here("wait", "ticks > 9").stdout.startswith("ticks > 9 is True at tick ")
 
 
 def test_observe_prints_a_line_for_each_item(arena):
@@ -202,9 +213,9 @@ def test_odd_series_can_be_summarised_and_plotted(arena, tmp_path):
         "[0] * ticks",
         "world",
     ]
-    done = cli("trace", *exprs, "--ticks", 3, "--plot", "t.png", "--csv", "t.csv")
+    done = cli_here("trace", *exprs, "--ticks", 3, "--plot", "t.png", "--csv", "t.csv")
     assert "raised on 1 tick" in done.stderr and "(1 gap)" in done.stdout
-    cli("trace", "ticks", "--ticks", 1, "--plot", "t.png")
+    cli_here("trace", "ticks", "--ticks", 1, "--plot", "t.png")
     assert picture((tmp_path / "t.png").read_bytes()).size == (960, 194)
 
 
@@ -255,28 +266,28 @@ def test_the_hosts_text_cannot_reach_the_terminal_as_control_sequences(start):
 
 
 def test_log_follows_until_the_host_closes(arena):
-    cli("exec", "debug.log('old')")
+    cli_here("exec", "debug.log('old')")
     with subprocess.Popen(
         [*CLI, "log", "-f", "--last", "1"], stdout=subprocess.PIPE, text=True
     ) as log:
         assert "exec" in log.stdout.readline()
-        cli(
+        cli_here(
             "exec", "sys.stdout.write('from the game\\n'); debug.log('bad', severity='error', hp=0)"
         )
-        assert cli("log", "--severity", "ERROR", "--since", 2).stdout.endswith(
+        assert cli_here("log", "--severity", "ERROR", "--since", 2).stdout.endswith(
             "error    bad hp=0\n"
         )
-        cli("quit")
+        cli_here("quit")
         assert "stdout   from the game" in log.stdout.read()
     assert log.returncode == 0
 
 
 def test_screenshots_do_not_overwrite_each_other_unasked(arena, tmp_path):
-    cli("screenshot")
-    cli("screenshot", "--region", "0,0,4,2", "--scale", 2)
+    cli_here("screenshot")
+    cli_here("screenshot", "--region", "0,0,4,2", "--scale", 2)
     assert picture((tmp_path / "arena-0.png").read_bytes()).size == (8, 6)
     assert picture((tmp_path / "arena-0-2.png").read_bytes()).size == (8, 4)
-    cli("screenshot", "--region", "1,2", status=2)
+    cli_here("screenshot", "--region", "1,2", status=2)
 
 
 def test_a_stuck_host_is_explained_and_can_be_forced_to_quit(arena):

@@ -7,7 +7,17 @@ import subprocess
 import sys
 
 import pytest
-from support import CLI, PROBE, WALKER, cli, eventually, refusal, replay, write_game
+from support import (
+    CLI,
+    PROBE,
+    WALKER,
+    cli,
+    cli_here,
+    eventually,
+    refusal,
+    replay,
+    write_game,
+)
 
 import crafter_debug as debug
 
@@ -59,7 +69,7 @@ def test_a_game_that_crashed_for_want_of_sound_says_so_and_replays(launch_game, 
     game = launch_game(script, headless=False, env={"SDL_AUDIODRIVER": "absent"}, name="mute")
     assert "add --headless" in refusal("failed", game.step, 9).message
     assert (game.why("x").tick, game.status()["name"]) == (5, "mute")
-    assert "Traceback" not in cli("step", status=1).stderr
+    assert "Traceback" not in cli_here("step", status=1).stderr
     assert "During handling" not in refusal("failed", game.get, "1 / 0").data["traceback"]
 
 
@@ -126,7 +136,7 @@ def test_a_missing_name_is_looked_for_one_attribute_deep(launch_game):
     assert refusal("not_found", game.get, "luck_of_nobody").data["near"] == []
     game.exec("import types; hero = types.SimpleNamespace(mana=3)")
     assert refusal("not_found", game.get, "mana").data["near"] == ["hero.mana"]
-    done = cli("step", "--get", "mana", "--get", "1", status=1)
+    done = cli_here("step", "--get", "mana", "--get", "1", status=1)
     assert (done.stdout + done.stderr).count("hero.mana") == 1 and "1 = 1" in done.stdout
 
 

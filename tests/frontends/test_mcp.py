@@ -1,4 +1,4 @@
-"""The real server as a process, driving real games."""
+"""The real server, driving real games."""
 
 import json
 import os

@@ -93,10 +93,11 @@ def test_a_failing_test_shows_the_games_traceback(run_pytest, tmp_path):
     assert "last words" in death
 
 
-@pytest.mark.parametrize("name", ["../out", "", "a/b", "a\0"])
-def test_a_name_cannot_leave_the_folder(launch_game, name):
-    with pytest.raises(ValueError, match="file's name"):
-        launch_game(PROBE).expect_screenshot(name)
+def test_a_name_cannot_leave_the_folder(launch_game):
+    game = launch_game(PROBE)
+    for name in ("../out", "", "a/b", "a\0"):
+        with pytest.raises(ValueError, match="file's name"):
+            game.expect_screenshot(name)
 
 
 def test_the_plugin_loads_nothing_until_it_is_used():

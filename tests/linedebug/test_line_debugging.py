@@ -4,7 +4,18 @@ import sys
 import textwrap
 
 import pytest
-from support import GAMES, RULES, cli, edit, eventually, line, python, refusal, write_game
+from support import (
+    GAMES,
+    RULES,
+    cli,
+    cli_here,
+    edit,
+    eventually,
+    line,
+    python,
+    refusal,
+    write_game,
+)
 
 import crafter_debug as debug
 from crafter_debug.testing import Harness
@@ -337,15 +348,15 @@ def test_nothing_is_hooked_until_it_is_needed():
 def test_the_verbs_in_a_shell(game):
     added = cli("break", at("move"), "--if", "self.y > 2", "--hits", 2, cwd=GAMES).stdout
     assert added == f"break 1: at {at('move')} if self.y > 2 hits 2\n"
-    said = cli("step", 9).stdout
+    said = cli_here("step", 9).stdout
     assert (
         f"stepped 3 ticks to tick 3: ended early by break 1 at {at('move')} in Ball.update" in said
     )
     assert f"-> {line('move')}          self.y += fall  # move" in said
-    assert "fall  int" in cli("locals").stdout and "#1 " in cli("stack").stdout
-    assert cli("get", "n", "--stack-frame", 1).stdout == "3\n"
+    assert "fall  int" in cli_here("locals").stdout and "#1 " in cli_here("stack").stdout
+    assert cli_here("get", "n", "--stack-frame", 1).stdout == "3\n"
     assert f"stepped to {at('check')} in main" in cli("out").stdout
-    assert "in Ball.check" in cli("into").stdout and "->" in cli("next").stdout
-    assert "tick 4: break 1 at" in cli("resume", "--wait").stdout
-    cli("break", "--remove", "all")
-    assert "still running" in cli("resume", "--wait", "--timeout", 0.2).stdout
+    assert "in Ball.check" in cli("into").stdout and "->" in cli_here("next").stdout
+    assert "tick 4: break 1 at" in cli_here("resume", "--wait").stdout
+    cli_here("break", "--remove", "all")
+    assert "still running" in cli_here("resume", "--wait", "--timeout", 0.2).stdout

@@ -12,6 +12,7 @@ from support import (
     GAMES,
     PROBE,
     cli,
+    cli_here,
     cli_json,
     eventually,
     has_ended,
@@ -139,9 +140,9 @@ def test_a_program_on_another_engine_runs_and_is_told_how_to_pump(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*CLI, "run", "--headless", "--paused", "other.py"], **pipes) as program:
         assert program.stdout.readline() == b"True\n"
-        said = cli("status").stdout
+        said = cli_here("status").stdout
         assert "No frame hook was found" in said and "pump()" in said
-        assert "crafter-debug run" in cli("speed", 2, status=1).stderr
+        assert "crafter-debug run" in cli_here("speed", 2, status=1).stderr
         program.communicate(b"\n")
 
 
@@ -183,8 +184,8 @@ def test_waiting_clients_learn_how_the_game_ended(sabotage, status):
 
 def test_the_command_line_shows_the_ending_too(detach):
     detach("--paused", "--no-hold-on-crash", PROBE)
-    cli("set", "sabotage", "1 / 0")
-    said = cli("step", status=1).stderr
+    cli_here("set", "sabotage", "1 / 0")
+    said = cli_here("step", status=1).stderr
     assert "closed: The game exited with status 1" in said and "ZeroDivisionError" in said
 
 
@@ -241,7 +242,7 @@ def test_a_step_leaves_a_contact_sheet_and_an_animation(detach, tmp_path):
     sheet = picture((tmp_path / "sheet.png").read_bytes())
     centres = [sheet.getpixel((58 + 109 * (n % 4), 58 + 87 * (n // 4)))[0] for n in range(12)]
     assert centres == list(range(2, 25, 2))
-    assert "ticks 25 to 34" in cli("step", "--until", "turn == 34", "--gif", "a.gif").stdout
+    assert "ticks 25 to 34" in cli_here("step", "--until", "turn == 34", "--gif", "a.gif").stdout
     with Image.open(tmp_path / "a.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (10, 20)
 
@@ -301,7 +302,7 @@ def test_a_slow_start_and_a_seek_are_not_taken_for_another_engine(launch_game, t
             cli("step")
             (tmp_path / "go").unlink()
             with subprocess.Popen([*CLI, "restart"]) as restart:
-                status = eventually(lambda: (x := notice())["generation"] and x)
+                status = eventually(lambda: (x := notice())["generation"] and x["responding"] and x)
                 (tmp_path / "go").touch()
             assert (status["frame"], status["notice"], restart.returncode) == (0, None, 0)
         finally:
