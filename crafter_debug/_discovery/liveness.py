@@ -33,7 +33,9 @@ def start_time(pid: int) -> float | None:
 
     try:
         process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
+        # On Linux the status is the main thread's, which ends when another thread calls exec.
+        has_other_threads = sys.platform == "linux" and process.num_threads() > 1
+        if not has_other_threads and process.status() == psutil.STATUS_ZOMBIE:
             return None
         started = process.create_time()
     except psutil.NoSuchProcess:

@@ -3,6 +3,7 @@ import os
 import signal
 import stat
 
+import psutil
 import pytest
 from support import Wire, eventually, python, refusal
 
@@ -87,6 +88,18 @@ def test_hosts_that_died_are_reaped_and_all_else_is_spared(start, folder):
         *spared,
         alive.instance.descriptor_path.name,
     }
+
+
+def test_a_host_lives_as_long_as_any_of_its_threads(start, tmp_path):
+    """A process looks just like this one for a moment when another thread calls exec for a seek."""
+    (script := tmp_path / "host.py").write_text(
+        "import ctypes, crafter_debug; crafter_debug.Session(); ctypes.CDLL(None).pthread_exit(0)"
+    )
+    host = start(script)
+    eventually(lambda: psutil.Process(host.pid).status() == psutil.STATUS_ZOMBIE)
+    assert [each.pid for each in debug.instances()] == [host.pid]
+    host.popen.kill()
+    eventually(lambda: not debug.instances())
 
 
 def test_a_reused_pid_does_not_bring_a_dead_host_back(start):
