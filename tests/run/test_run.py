@@ -302,7 +302,7 @@ def test_a_slow_start_and_a_seek_are_not_taken_for_another_engine(launch_game, t
             cli("step")
             (tmp_path / "go").unlink()
             with subprocess.Popen([*CLI, "restart"]) as restart:
-                status = eventually(lambda: (x := notice())["generation"] and x["responding"] and x)
+                status = eventually(lambda: (x := notice())["generation"] and x)
                 (tmp_path / "go").touch()
             assert (status["frame"], status["notice"], restart.returncode) == (0, None, 0)
         finally:
