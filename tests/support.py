@@ -1,5 +1,6 @@
 """Real hosts and real clients for the tests."""
 
+import contextlib
 import ctypes.util
 import importlib.util
 import io
@@ -20,10 +21,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import msgpack
+import psutil
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
 import crafter_debug as debug
+from crafter_debug._cli.main import main
 from crafter_debug._protocol.escapes import from_wire
 from crafter_debug.testing import Inbox
 
@@ -35,10 +39,10 @@ PATIENCE = 30
 
 
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline, nap = time.monotonic() + PATIENCE, 0.001
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.002)
+        time.sleep(nap := min(1.5 * nap, 0.02))
     return value
 
 
@@ -47,6 +51,50 @@ def refusal(code, fn, *args, **kwargs):
         fn(*args, **kwargs)
     assert caught.value.code == code, caught.value
     return caught.value
+
+
+def late_refusal(code, fn, *args, timeout):
+    """Of a request that begins and then runs out of time.
+
+    A busy machine may use up a short `timeout` first. Nothing has run then, so it is sent again.
+    """
+
+    def attempt():
+        with pytest.raises(debug.DebugError) as caught:
+            fn(*args, timeout=timeout)
+        return caught.value.code != "timeout" and caught.value
+
+    refused = eventually(attempt)
+    assert refused.code == code, refused
+    return refused
+
+
+@contextlib.contextmanager
+def deadlines_held():
+    """No request to a session of this process becomes overdue during the block.
+
+    Without it, one garbage collection may use up a short timeout before the request has begun.
+    """
+    now = time.monotonic()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, module in sys.modules.copy().items():
+            if name.startswith("crafter_debug._core.") and hasattr(module, "monotonic"):
+                patch.setattr(module, "monotonic", lambda: now)
+        yield
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def kill_hosts():
+    """Those of this test. One that has been told to quit may end at any moment."""
+    for instance in debug.instances():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(instance.pid, signal.SIGKILL)
 
 
 def picture(png):
@@ -87,6 +135,13 @@ class Local:
         for _ in range(ticks):
             if debug.advance():
                 self.world.ticks += 1
+
+    def begin(self, op, /, **params):
+        """Sends it and pumps once, before its deadline."""
+        with deadlines_held():
+            inbox = self.send(op, **params)
+            debug.pump()
+        return inbox
 
     def finish(self, inbox, ticks=1):
         deadline = time.monotonic() + PATIENCE
@@ -200,12 +255,23 @@ def cli(*args, status=0, **options):
     return done
 
 
+def cli_here(*args, status=0):
+    """A verb in this process, for a test of only what it asks and prints. It is far quicker."""
+    done = CliRunner().invoke(main, [*map(str, args)], catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return done
+
+
 def strict_json(text):
     return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
 
 
 def cli_json(*args, **options):
     return strict_json(cli(*args, "--json", **options).stdout)
+
+
+def cli_json_here(*args, **options):
+    return strict_json(cli_here(*args, "--json", **options).stdout)
 
 
 def python(source, *args, status=0, flags=("-W", "error"), **options):

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from support import PROBE, cli, eventually, refusal
+from support import PROBE, cli, cli_here, eventually, late_refusal, refusal
 
 import crafter_debug as debug
 
@@ -56,7 +56,7 @@ def test_a_busy_wait_gets_on_while_deadlines_follow_real_time(launch_game):
     before = game.step(get=NOW).values[NOW]
     assert game.step(4, get=NOW).values[NOW] - before == pytest.approx(2000, abs=10)
     began = time.monotonic()
-    refusal("unmet", game.wait, "False", timeout=0.3)
+    late_refusal("unmet", game.wait, "False", timeout=0.3)
     assert time.monotonic() - began >= 0.3
 
 
@@ -94,15 +94,15 @@ def test_steps_and_full_speed_do_not_wait_for_real_time(launch_game):
     assert cli("speed", "MAX").stdout == "speed max\n"
     game.resume()
     game.wait("turn > 60", timeout=30)
-    assert cli("speed", "0.5x").stdout == cli("speed").stdout == "speed 0.5x\n"
-    cli("speed", "0", status=1)
+    assert cli_here("speed", "0.5x").stdout == cli_here("speed").stdout == "speed 0.5x\n"
+    cli_here("speed", "0", status=1)
 
 
 @pytest.mark.parametrize("loop", ["limited", "unlimited"])
 def test_dt_forces_a_hitch(launch_game, loop):
     game = launch_game(PROBE, args=[loop])
     before = game.step(2, get=NOW).values[NOW]
-    cli("step", "--dt", "250ms")
+    cli_here("step", "--dt", "250ms")
     assert game.step(2, dt=5, get=NOW).values[NOW] - before == 260
     assert game.step(get="dts[2:]").values["dts[2:]"] == [
         250,
@@ -137,7 +137,7 @@ def test_a_host_with_its_own_time_says_how_to_get_ours(live):
 def test_a_step_does_not_race_through_a_wait_for_a_thread_or_a_peer(launch_game):
     game = launch_game(PROBE)
     waits = """
-import socket, threading
+import asyncio, socket, threading
 (worker := threading.Thread(target=time.sleep, args=[0.3])).start()
 while worker.is_alive(): time.sleep(0.01)
 async def hear():

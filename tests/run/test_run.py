@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 
-import psutil
 import pytest
 from PIL import Image
 from support import (
@@ -13,8 +12,11 @@ from support import (
     GAMES,
     PROBE,
     cli,
+    cli_here,
     cli_json,
     eventually,
+    has_ended,
+    kill_hosts,
     picture,
     python,
     refusal,
@@ -43,21 +45,11 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture
 def detach():
     def detach(*args):
-        pids.append(
-            strict_json(cli("run", "--detach", "--headless", "--json", *args).stdout)["result"][
-                "pid"
-            ]
-        )
-        return psutil.Process(pids[-1])
+        started = cli("run", "--detach", "--headless", "--json", *args)
+        return strict_json(started.stdout)["result"]["pid"]
 
-    pids = []
     yield detach
-    for instance in debug.instances():
-        os.kill(instance.pid, signal.SIGKILL)
-
-
-def has_ended(process):
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    kill_hosts()
 
 
 @pytest.mark.parametrize("target", [["my game/é.py"], ["my game"], ["-m", "top"], ["-m", "pack"]])
@@ -86,6 +78,18 @@ def test_it_ends_as_python_would_end(tmp_path, folder, source):
     assert list(folder.iterdir()) == []
 
 
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_collector_is_set_as_under_python(tmp_path, is_enabled):
+    source = "import gc; print(gc.isenabled(), gc.get_threshold(), gc.get_freeze_count() > 1_000)"
+    (tmp_path / "game.py").write_text(source)
+    (site := tmp_path / "site").mkdir()
+    (site / "sitecustomize.py").write_text("" if is_enabled else "import gc; gc.disable()")
+    path = filter(None, [str(site), os.environ.get("PYTHONPATH")])
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(path)}
+    plain = python(source, env=env).stdout
+    assert cli("run", "game.py", env=env).stdout == plain and plain.startswith(str(is_enabled))
+
+
 def test_ctrl_c_reaches_a_paused_game():
     with subprocess.Popen(
         [*CLI, "run", "--headless", "--paused", PROBE], stderr=subprocess.PIPE
@@ -108,11 +112,11 @@ def test_what_cannot_be_run_is_refused():
 
 
 def test_detach_returns_at_the_first_frame_and_quit_closes_the_window(detach):
-    process = detach("--paused", "--name", "mine", PROBE)
+    pid = detach("--paused", "--name", "mine", PROBE)
     status = cli_json("status", "-i", "mine")["result"]
     assert (status["state"], status["tick"], status["engine"]) == ("paused", 0, "pygame")
     assert cli("quit").stdout == "mine has quit\n"
-    eventually(lambda: has_ended(process))
+    eventually(lambda: has_ended(pid))
 
 
 def test_a_game_that_dies_before_its_first_frame_shows_its_last_output(tmp_path):
@@ -136,9 +140,9 @@ def test_a_program_on_another_engine_runs_and_is_told_how_to_pump(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*CLI, "run", "--headless", "--paused", "other.py"], **pipes) as program:
         assert program.stdout.readline() == b"True\n"
-        said = cli("status").stdout
+        said = cli_here("status").stdout
         assert "No frame hook was found" in said and "pump()" in said
-        assert "crafter-debug run" in cli("speed", 2, status=1).stderr
+        assert "crafter-debug run" in cli_here("speed", 2, status=1).stderr
         program.communicate(b"\n")
 
 
@@ -180,16 +184,16 @@ def test_waiting_clients_learn_how_the_game_ended(sabotage, status):
 
 def test_the_command_line_shows_the_ending_too(detach):
     detach("--paused", "--no-hold-on-crash", PROBE)
-    cli("set", "sabotage", "1 / 0")
-    said = cli("step", status=1).stderr
+    cli_here("set", "sabotage", "1 / 0")
+    said = cli_here("step", status=1).stderr
     assert "closed: The game exited with status 1" in said and "ZeroDivisionError" in said
 
 
 def test_closing_the_client_ends_the_game_and_its_children(tmp_path, folder):
     with debug.launch(PROBE.name, cwd=GAMES) as game:
         child = game.exec("import subprocess; subprocess.Popen(['sleep', '600']).pid")["value"]
-        processes = [psutil.Process(pid) for pid in (game.status()["pid"], child)]
-    eventually(lambda: all(map(has_ended, processes)))
+        pids = game.status()["pid"], child
+    eventually(lambda: all(map(has_ended, pids)))
     assert list(folder.iterdir()) == []
 
 
@@ -197,7 +201,7 @@ def test_a_launched_game_does_not_outlive_a_killed_owner():
     source = f"import os, crafter_debug; game = crafter_debug.launch({str(PROBE)!r})\n"
     source += "print(game.status()['pid'], flush=True); os._exit(0)"
     pid = int(python(source).stdout)
-    eventually(lambda: not psutil.pid_exists(pid) or has_ended(psutil.Process(pid)))
+    eventually(lambda: has_ended(pid))
 
 
 class TestAGamesOwnSession:
@@ -238,7 +242,7 @@ def test_a_step_leaves_a_contact_sheet_and_an_animation(detach, tmp_path):
     sheet = picture((tmp_path / "sheet.png").read_bytes())
     centres = [sheet.getpixel((58 + 109 * (n % 4), 58 + 87 * (n // 4)))[0] for n in range(12)]
     assert centres == list(range(2, 25, 2))
-    assert "ticks 25 to 34" in cli("step", "--until", "turn == 34", "--gif", "a.gif").stdout
+    assert "ticks 25 to 34" in cli_here("step", "--until", "turn == 34", "--gif", "a.gif").stdout
     with Image.open(tmp_path / "a.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (10, 20)
 
