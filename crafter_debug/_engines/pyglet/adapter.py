@@ -11,10 +11,11 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
+from ..._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock, Waiter
 from ..._platform.patches import note_lasting
 from .. import opengl
 from ..base import Loop, Picture, Recording
+from .cocoa import CocoaTimer
 from .input import PygletInput
 
 _made = itertools.count()
@@ -88,7 +89,11 @@ class PygletAdapter:
             "pyglet.app.windows.__class__", lambda: setattr(windows, "__class__", plain)
         )
         if self._loop.clock is not None:
-            self._loop.patches.wrap(app.platform_event_loop, "step", self._wait_for_events)
+            events, wrap = app.platform_event_loop, self._loop.patches.wrap
+            wrap(events, "step", self._wait_for_events)
+            timer = CocoaTimer(self._loop.clock, app, self._wait_for_events)
+            wrap(events, "nsapp_start", timer.start)
+            wrap(events, "nsapp_step", timer.fire)
 
     def _window(self) -> Any:
         window = self._main()
@@ -108,7 +113,7 @@ class PygletAdapter:
             self._loop.keep_picture(self)
         close(window)
 
-    def _wait_for_events(self, step: Callable[[float], bool], timeout: float | None = None) -> bool:
+    def _wait_for_events(self, step: Waiter | None, timeout: float | None = None) -> bool:
         clock = self._loop.clock
         assert clock is not None
         if timeout is None:  # Nothing is scheduled, but requests must still be served.
