@@ -53,6 +53,11 @@ _WORDS_TAKEN = {"-i": 2, "--instance": 2, "--timeout": 2, "--json": 1}
 class _Main(click.Group):
     """The group of all verbs, which loads a verb's module only when it is needed."""
 
+    def main(self, *args: Any, **named: Any) -> Any:
+        """On Windows click would expand the `*`, `[0]`, `$x` and `%x%` of expressions."""
+        named["windows_expand_args"] = False
+        return super().main(*args, **named)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Takes `-i cave status` for `status -i cave`."""
         at = 0
@@ -103,5 +108,8 @@ def main() -> None:
 
     `crafter-debug VERB --help` has each verb's options and examples.
     """
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # On Windows, a pipe or a file would otherwise get a code page that lacks most characters.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")

@@ -16,6 +16,7 @@ from .._protocol.framing import FrameReader, Message, pack, unpack_reply
 from .call import cannot_connect, check_protocol
 
 _LONGEST_WAIT = 3600.0
+_SLICE = 0.1  # On Windows, Ctrl-C does not interrupt a wait for a socket.
 
 
 class Link(Protocol):
@@ -37,7 +38,15 @@ def waiter_for(sock: socket.socket, *, writing: bool = False) -> Callable[[float
     """What waits up to so many seconds for `sock`, and returns something true if it is ready."""
     if sys.platform == "win32":
         reads, writes = ([], [sock]) if writing else ([sock], [])
-        return lambda seconds: any(select.select(reads, writes, [], max(seconds, 0)))
+
+        def wait(seconds: float) -> bool:
+            deadline = monotonic() + seconds
+            while not any(select.select(reads, writes, [], min(max(seconds, 0), _SLICE))):
+                if (seconds := deadline - monotonic()) <= 0:
+                    return False
+            return True
+
+        return wait
     # Unlike select() it takes any descriptor's number, and unlike epoll holds none of its own.
     poller = select.poll()
     poller.register(sock, select.POLLOUT if writing else select.POLLIN)

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 LAST_LINES = 30
+_WINDOWS_FAULTS = 0xC0000000  # and above. They are known by their hexadecimal form.
 
 
 def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
     ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+    if status >= _WINDOWS_FAULTS:
+        ending += f" (0x{status:X})"
     return f"The game {ending}.", {"exit_status": status, "output": output}
 
 

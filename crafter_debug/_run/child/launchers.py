@@ -22,7 +22,7 @@ from ..._platform.patches import Patches
 from ..._timetravel.program_files import ProgramFiles
 
 _MODULES = ("cProfile", "profile", *(framework.package for framework in FRAMEWORKS))
-_COMMANDS = tuple(framework.command for framework in FRAMEWORKS)
+_COMMANDS = tuple(x.command + suffix for x in FRAMEWORKS for suffix in ("", ".exe"))
 
 
 def as_script(options: Options) -> Options:
