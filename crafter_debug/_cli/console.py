@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import shlex
 import subprocess
 import sys
 
 import trio
 
 from .._discovery.descriptor import Instance
+from .._format import shell
 from .._protocol.errors import DebugError
 
 _ELSEWHERE = ("run", "dap", "mcp")
@@ -25,7 +25,7 @@ class VerbProcess:
 
     def __init__(self, line: str) -> None:
         try:
-            words = shlex.split(line) or ["help"]
+            words = shell.split(line) or ["help"]
         except ValueError as error:
             raise DebugError("bad_request", f"{error}. Quote as in a shell.") from None
         is_endless = words[0] == "observe" and "--count" not in line
@@ -51,4 +51,6 @@ class VerbProcess:
             env=os.environ
             | {"CRAFTER_DEBUG_INSTANCE": str(instance.descriptor_path), "PYTHONUTF8": "1"},
         )
-        return not done.returncode, done.stdout.decode(errors="replace").rstrip()
+        return not done.returncode, done.stdout.decode(errors="replace").replace(
+            "\r\n", "\n"
+        ).rstrip()

@@ -146,7 +146,11 @@ class _GameLoop:
     def __init__(self, loop: Any, clock: GameClock, tape: Tape | None) -> None:
         self._clock = clock
         self._jobs = 0
-        self._watched = getattr(loop._selector, "get_map", dict)
+        # Windows' loop has no selector, but a table of the operations that are under way.
+        selector = loop._selector
+        self._watched = getattr(selector, "get_map", lambda: getattr(selector, "_cache", ()))
+        # A timer is due this much early, which on Windows would be most of a frame.
+        loop._clock_resolution = 1 / SECOND
         self._select, self._run_in_executor = loop._selector.select, loop.run_in_executor
         # Timers that are already set went by the real clock.
         left = [timer.when() - loop.time() for timer in loop._scheduled]

@@ -84,7 +84,7 @@ class LineDebugger:
         return added.describe()
 
     def _is_outdated(self, file: str) -> bool:
-        is_loaded = file in map(real_file, code_origin.loaded_files().values())
+        is_loaded = real_file(file) in map(real_file, code_origin.loaded_files().values())
         return is_loaded and Path(file).stat().st_mtime > self._opened_at
 
     def step(self, kind: StepKind, holder: Hashable) -> None:
@@ -158,7 +158,7 @@ class LineDebugger:
         at_line, lines = defaultdict(list), defaultdict(set)
         for each in every:
             if each.file and each.line:
-                at_line[each.file, each.line].append(each)
+                at_line[real_file(each.file), each.line].append(each)
         for file, line in [*at_line, *self._probes]:
             lines[file].add(line)
         self._at_line, self._others = dict(at_line), [x for x in every if x.kind != "at"]

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 @functools.cache
 def real_file(file: str) -> str:
+    """The same for all spellings of a path. It is for comparing: Windows' is in lower case."""
     return file if file.startswith("<") else os.path.normcase(os.path.realpath(file))
 
 

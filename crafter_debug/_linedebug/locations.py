@@ -11,7 +11,6 @@ from types import CodeType
 
 from .._platform.code_origin import OUR_FOLDER, loaded_files, main_script
 from .._protocol.errors import DebugError, shorten, unknown
-from .hook import real_file
 
 _OURS = OUR_FOLDER.resolve()
 
@@ -76,7 +75,7 @@ def _file(name: str) -> Path:
             ending,
         ]
     for tier in tiers:
-        found = sorted({real_file(str(file)) for file in tier if file.is_file()})
+        found = sorted(map(str, {file.resolve() for file in tier if file.is_file()}))
         if len(found) == 1:
             return Path(found[0])
         if found:

@@ -39,8 +39,8 @@ EXPRESSION_FILE = "<crafter-debug>"
 OUR_FOLDER = Path(__file__).parent.parent
 
 _LIBRARY = __name__.partition(".")[0]
-_STDLIB_FOLDER = sysconfig.get_path("stdlib")
-_PACKAGES_FOLDER = sysconfig.get_path("purelib")
+_STDLIB_FOLDER = os.path.normcase(sysconfig.get_path("stdlib"))
+_PACKAGES_FOLDER = os.path.normcase(sysconfig.get_path("purelib"))
 # These call the app without being it. Their `self` or `item` must not hide the app's names.
 _SCAFFOLDING = {"trio", "outcome", "_pytest", "pytest", "pluggy"}
 _SCAFFOLDING |= {"xdist", "execnet", "__channelexec__"}
@@ -119,7 +119,8 @@ def _role(frame: FrameType) -> _Role:
 def _role_of(module: str, file: str) -> _Role:
     package, _, rest = module.partition(".")
     # The name is not enough: a game may well have a `code.py` or a `queue.py`.
-    standard = package in sys.stdlib_module_names and file.startswith((_STDLIB_FOLDER, "<frozen"))
+    is_pythons = os.path.normcase(file).startswith((_STDLIB_FOLDER, "<frozen"))
+    standard = package in sys.stdlib_module_names and is_pythons
     if standard or package == _LIBRARY or package in _SCAFFOLDING:
         role = _PLUMBING
     elif (
@@ -251,7 +252,7 @@ def is_apps_module(module: str, file: str) -> bool:
     if module == "__main__" or _role_of(module, file) is not _APP:
         return module == "__main__"
     main_package = getattr(sys.modules.get("__main__"), "__package__", None) or ""
-    is_installed = file.startswith((_STDLIB_FOLDER, _PACKAGES_FOLDER))
+    is_installed = os.path.normcase(file).startswith((_STDLIB_FOLDER, _PACKAGES_FOLDER))
     return not is_installed or module.partition(".")[0] == main_package.partition(".")[0]
 
 

@@ -3,6 +3,9 @@
 A process group's number is its leader's pid, which the system may give to a stranger once the
 leader has been reaped. So a child that leads a group is watched with `exit_status` or `await_exit`,
 which leave it unreaped, and `end_group` reaps it last. Its own `poll` and `wait` reap it.
+
+On Windows the group is a job. A child's pid says little there: the `python.exe` of a virtual
+environment only starts the real one, and waits for it.
 """
 
 from __future__ import annotations
@@ -15,10 +18,26 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 from .._discovery.liveness import start_time
+
+if sys.platform == "win32":
+    from .win32 import Job
+
+    _SUSPENDED = 0x4
+    # A hidden console of its own, which the shell's Ctrl-C and closing do not reach. With none at
+    # all, Windows would open a visible one for its first child.
+    NEW_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW | _SUSPENDED}
+    #: Or Python would write to a file in the code page, and fail on text that a console shows.
+    UTF8_OUTPUT = {"PYTHONIOENCODING": "utf-8:backslashreplace"}
+    _jobs: weakref.WeakKeyDictionary[object, Job] = weakref.WeakKeyDictionary()
+else:
+    #: The arguments that start a child as the leader of a group. `begin_group` must follow.
+    NEW_GROUP: dict[str, Any] = {"start_new_session": True}
+    UTF8_OUTPUT: dict[str, str] = {}
 
 # Keeps one thread from reaping a child between another's check of it and its signal.
 _reaping = threading.RLock()
@@ -38,6 +57,23 @@ class _Process(Protocol):
 def changed(environment: Mapping[str, str], by: Mapping[str, str | None] | None) -> dict[str, str]:
     """None removes a variable."""
     return {name: x for name, x in {**environment, **(by or {})}.items() if x is not None}
+
+
+def start_group(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+    """`Popen`, for a child that is apart from our terminal and can be ended with all it starts."""
+    process = subprocess.Popen(command, **NEW_GROUP, **options)
+    begin_group(process)
+    return process
+
+
+def begin_group(process: _Process) -> None:
+    """For a child that was started with `NEW_GROUP`. If this raises, the child is killed."""
+    if sys.platform == "win32":
+        try:
+            _jobs[process] = Job(process.pid)
+        except BaseException:
+            process.kill()
+            raise
 
 
 def exit_status(process: _Process) -> int | None:
@@ -66,12 +102,15 @@ def await_exit(process: _Process, timeout: float = math.inf) -> int | None:
 
 
 def kill_group(process: _Process) -> None:
-    """Kills a child that was given a session of its own, with whatever it has started.
+    """Kills a child that leads a group, with whatever it has started.
 
     Any thread may call it. Once the child has been reaped, it does nothing.
     """
     with _reaping:
-        if sys.platform != "win32" and _leads_its_group(process):
+        if sys.platform == "win32":
+            if (job := _jobs.pop(process, None)) is not None:
+                job.kill()
+        elif _leads_its_group(process):
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
         process.kill()

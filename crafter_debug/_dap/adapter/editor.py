@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -64,7 +66,13 @@ class Editor:
             self._spellings[path.resolve()] = path
 
     def path_of(self, path: str) -> str:
-        return url2pathname(urlparse(path).path) if path.startswith("file://") else path
+        if not path.startswith("file://"):
+            return path
+        uri = urlparse(path)
+        is_on_a_share = sys.platform == "win32" and uri.netloc not in ("", "localhost")
+        # Editors escape a drive's colon, which Python then does not take for one.
+        place = re.sub(r"(?i)^(/[a-z])%3a", r"\1:", uri.path)
+        return url2pathname(f"//{uri.netloc}{place}" if is_on_a_share else place)
 
     def source_of(self, file: str) -> dict[str, Any]:
         path = Path(file)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import os
-import tempfile
-from pathlib import Path
+import secrets
 from typing import NamedTuple
 
 import trio
 
 from ..._client.async_client import AsyncClient
 from ..._discovery.descriptor import Instance
+from ..._discovery.folder import create_private
 from ..._options.options import Options
 from ..._platform.exits import last_lines
 from ..._protocol.errors import DebugError
+from ..._run.parent import logs
 from ..._run.parent.process import GameProcess
 from .editor import Editor
 from .output import Tail, TimelineRelay
@@ -53,19 +54,19 @@ class Debuggee:
     async def launch(cls, editor: Editor, plan: Plan) -> Debuggee:
         """It is held before its first line."""
         with contextlib.ExitStack() as undo:
-            errors = undo.enter_context(tempfile.NamedTemporaryFile(prefix="crafter-debug-"))
+            errors = logs.path_for(secrets.token_hex(4), os.getpid())
+            undo.callback(logs.remove, errors)
             options = plan.options._replace(owner=os.getpid(), stop_at_entry=True)
-            process = GameProcess(options, plan.cwd, env=plan.env, errors=errors)
+            with create_private(errors) as file:
+                process = GameProcess(options, plan.cwd, env=plan.env, errors=file)
             try:
                 instance = await process.started()
             except DebugError as error:
-                raise DebugError(
-                    error.code, f"{error.message}\n{last_lines(Path(errors.name))}"
-                ) from None
+                raise DebugError(error.code, f"{error.message}\n{last_lines(errors)}") from None
             undo.callback(process.end)
             game = cls(instance, plan)
             game._process = process
-            for path, category in ((process.log, "stdout"), (Path(errors.name), "stderr")):
+            for path, category in ((process.log, "stdout"), (errors, "stderr")):
                 game.tails.append(
                     undo.enter_context(contextlib.closing(Tail(editor, path, category)))
                 )

@@ -11,7 +11,7 @@ from typing import Any
 
 import trio
 
-from ..._platform.processes import exit_status, kill_group
+from ..._platform.processes import NEW_GROUP, begin_group, exit_status, kill_group
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT
 from ..framing import Message, MessageReader, pack
@@ -21,8 +21,10 @@ _POLL = 0.05
 
 
 async def spawn(command: list[str], **options: Any) -> trio.Process:
-    """In a session of its own, so that all that it starts can be ended with it."""
-    return await trio.lowlevel.open_process(command, start_new_session=True, **options)
+    """In a group of its own, so that all that it starts can be ended with it."""
+    process = await trio.lowlevel.open_process(command, **NEW_GROUP, **options)
+    begin_group(process)
+    return process
 
 
 async def exited(process: trio.Process) -> None:

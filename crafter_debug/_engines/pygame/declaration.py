@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -56,8 +57,9 @@ PYGAME = EngineSpec(
     load=_load,
     frameworks=(_PYGAME_ZERO,),
     headless_environment={
-        # Unlike `dummy`, this driver has OpenGL. It must not use it for plain surfaces.
-        "SDL_VIDEODRIVER": "offscreen",
+        # Unlike `dummy`, `offscreen` has OpenGL. It must not use it for plain surfaces. pygame's
+        # builds for Windows lack it.
+        "SDL_VIDEODRIVER": "dummy" if sys.platform == "win32" else "offscreen",
         "SDL_FRAMEBUFFER_ACCELERATION": "0",
         "SDL_AUDIODRIVER": "dummy",
     },

@@ -30,6 +30,12 @@ def path_for(run_id: str, pid: int) -> Path:
     return Path(tempfile.gettempdir(), f"crafter-debug-{run_id}-{pid}-{started}-{_space()}.log")
 
 
+def remove(path: Path) -> None:
+    """Windows refuses while another program has it open. It is then left for `prune`."""
+    with contextlib.suppress(OSError):
+        path.unlink()
+
+
 def prune() -> None:
     """Removes the oldest logs of processes that have ended, down to the cap."""
     ended = []
@@ -44,8 +50,7 @@ def prune() -> None:
     for number, (_, size, path) in enumerate(sorted(ended, reverse=True), 1):
         used += size
         if number > MAX_LOGS or used > MAX_LOG_BYTES:
-            with contextlib.suppress(OSError):
-                path.unlink()
+            remove(path)
 
 
 def _has_ended(name: re.Match[str]) -> bool:

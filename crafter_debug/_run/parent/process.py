@@ -17,7 +17,14 @@ from ..._discovery.descriptor import Instance
 from ..._discovery.folder import create_private, descriptor_folder
 from ..._options.options import Options
 from ..._platform.exits import describe_exit, last_lines
-from ..._platform.processes import await_exit, changed, end_group, kill_group
+from ..._platform.processes import (
+    UTF8_OUTPUT,
+    await_exit,
+    changed,
+    end_group,
+    kill_group,
+    start_group,
+)
 from ..._protocol.errors import DebugError
 from ..._protocol.results import StatusResult
 from . import logs
@@ -46,7 +53,7 @@ class GameProcess:
         options = with_tapes(options._replace(id=run_id), Path(cwd or "."))
         self._owner = os.getpid()
         self._descriptor = descriptor_folder() / f"{options.id}.json"
-        environment = changed(options.environment(), env)
+        environment = changed(options.environment() | UTF8_OUTPUT, env)
         if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
             environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
         self.log = logs.path_for(run_id, self._owner)
@@ -54,14 +61,13 @@ class GameProcess:
         self.output_start = 0
         with create_private(self.log) as log:
             try:
-                self._popen = subprocess.Popen(
+                self._popen = start_group(
                     options.command("-u"),
                     cwd=cwd,
                     env=environment,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=errors or log,
-                    start_new_session=True,
                 )
             except BaseException:
                 log.close()
@@ -125,5 +131,5 @@ class GameProcess:
                 game.quit(force=True)
             self.exit_status(_SECONDS_TO_END)
         end_group(self._popen)
-        self._descriptor.unlink(missing_ok=True)
-        self.log.unlink(missing_ok=True)
+        descriptor.withdraw(self._descriptor)
+        logs.remove(self.log)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,8 @@ async def set_breakpoints(session: EditorSession, args: SetBreakpoints) -> objec
     for each in args.breakpoints or [AtLine(line=line) for line in args.lines]:
         line = each.line - session.editor.line_offset
         requested.append((each.params(at=f"{path}:{line}"), line))
-    return {"breakpoints": await session.breakpoints.replace(f"file {path}", requested)}
+    group = f"file {os.path.normcase(path)}"
+    return {"breakpoints": await session.breakpoints.replace(group, requested)}
 
 
 class InFunction(BreakOptions, kw_only=True):

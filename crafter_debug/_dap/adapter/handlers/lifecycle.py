@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import msgspec
 
 from ...._discovery.descriptor import Instance
 from ...._discovery.search import locate
+from ...._format import shell
 from ...._options.options import Options, choice_fields
 from ...._protocol.errors import DebugError
 from ...._run.parent.tapes import with_tapes
@@ -77,7 +77,7 @@ class Launch(_Choices):  # type: ignore[misc]
         if not self.program and not self.module:
             raise DebugError("bad_request", 'Give the "program" to run, or a "module".')
         try:
-            words = shlex.split(self.args) if isinstance(self.args, str) else map(str, self.args)
+            words = shell.split(self.args) if isinstance(self.args, str) else map(str, self.args)
         except ValueError as error:
             raise DebugError("bad_request", f'Cannot read "args": {error}. Give a list.') from None
         chosen = {name: getattr(self, name) for name in _Choices.__struct_fields__}
