@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import shlex
 from pathlib import Path
 from typing import Any
 
 from .._core.gate import EVERYONE
+from .._format import shell
 from .._options.options import Options
 from .._platform.stderr import notice
 from .._protocol.errors import DebugError
@@ -182,7 +182,7 @@ class RecordingPolicy(TapeListener):
             words += ["--allow-edits"] * self.tape.mutations.has_any
             words += ["--allow-side-effects"] * bool(self.interceptors.effects)
             words += ["--replay", tape["path"], *program, *options.args]
-            notice(f"this run's tape is {tape['path']}\nTo see it again: {shlex.join(words)}")
+            notice(f"this run's tape is {tape['path']}\nTo see it again: {shell.join(words)}")
 
     # Running it again
 

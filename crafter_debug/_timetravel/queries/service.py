@@ -22,7 +22,7 @@ from ..._discovery.vitals import STALLED_AFTER
 from ..._engines.registry import HEADLESS_ENVIRONMENT
 from ..._options.launch_context import LaunchContext
 from ..._platform.exits import describe_exit, last_lines
-from ..._platform.processes import await_exit, end_group, kill_group
+from ..._platform.processes import UTF8_OUTPUT, await_exit, end_group, kill_group, start_group
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire
@@ -174,14 +174,13 @@ class QueryService:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             with create_private(path := folder / "query") as file:
                 file.write(spec._replace(kind=kind, query=query).pack())
-            process = subprocess.Popen(
+            process = start_group(
                 self._context.command(query_file=str(path), headless=True, owner=os.getpid()),
                 cwd=self._context.cwd,
-                env=self._context.environment | HEADLESS_ENVIRONMENT,
+                env=self._context.environment | HEADLESS_ENVIRONMENT | UTF8_OUTPUT,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stack.enter_context((folder / "log").open("wb")),
-                start_new_session=True,
             )
             self._processes.add(stack.enter_context(process))
             stack.callback(self._processes.discard, process)
