@@ -17,6 +17,7 @@ from ..._platform.patches import Patches, note_lasting
 from ..._protocol.errors import shorten
 from . import databases
 from .callers import is_our_work, note_collection, unwatched
+from .open_writes import native_write
 from .paths import WRITING, locate
 
 # By event: where among its arguments each changed path is, and that path's `dir_fd`.
@@ -56,7 +57,11 @@ _EFFECTS: dict[str, tuple[str, int | None]] = {
     "multiprocessing.start": ("started a subprocess", None),
     "os.link": ("made the link", 1),
     "os.symlink": ("made the link", 1),
-    "winreg.SetValue": ("wrote to the registry", 1),
+    "_winapi.CreateJunction": ("made the link", 1),
+    **{
+        f"winreg.{change}": ("wrote to the registry", 1)
+        for change in ("SetValue", "DeleteValue", "CreateKey", "DeleteKey")
+    },
 }
 
 
@@ -104,11 +109,28 @@ def watch(
         return real(process)
 
     def write_natively(real: Any, *args: Any, **named: Any) -> Any:
-        if isinstance(
-            file := args[1] if args[1:] else named.get("file"), str | bytes | os.PathLike
-        ):
-            hook("open", (file, "w", os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
-        return real(*args, **named)
+        file = args[1] if args[1:] else named.get("file")
+        if not isinstance(file, str | bytes | os.PathLike):
+            return real(*args, **named)
+        hook("open", (file, "w", os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
+        with unwatched():
+            place = locate(file)
+        with native_write(place):
+            return real(*args, **named)
+
+    def connect_on_windows(real: Any, proactor: object, conn: object, address: object) -> Any:
+        hook("socket.connect", (conn, address))
+        return real(proactor, conn, address)
+
+    def send_on_windows(
+        real: Any, proactor: object, conn: object, buf: object, flags: int = 0, addr: object = None
+    ) -> Any:
+        hook("socket.sendto", (conn, addr))
+        return real(proactor, conn, buf, flags, addr)
+
+    def watch_proactor(events: Any) -> None:
+        patches.wrap(events.IocpProactor, "connect", connect_on_windows)
+        patches.wrap(events.IocpProactor, "sendto", send_on_windows)
 
     def write_history(real: Any, *args: Any) -> Any:
         named = args[-1] if args and isinstance(args[-1], str | bytes | os.PathLike) else None
@@ -126,6 +148,9 @@ def watch(
     for module, names in FILE_WRITERS.items():
         for name in names:
             wrap(module, name, write_natively)
+    if sys.platform == "win32":
+        wrap("_winapi", "CopyFile2", write_natively)  # `shutil.copy2`, from Python 3.12 on
+        patches.after_import("asyncio.windows_events", watch_proactor)
     patches.after_import(
         "multiprocessing.process", lambda x: patches.wrap(x.BaseProcess, "start", start_process)
     )

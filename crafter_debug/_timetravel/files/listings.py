@@ -68,7 +68,8 @@ class Listings:
                 try:
                     names = overlay.names_in(place) if overlay else live()
                 except OSError as error:
-                    raise OSError(error.errno, error.strerror, path) from None
+                    code = getattr(error, "winerror", None)
+                    raise OSError(error.errno, error.strerror, path, code) from None
         if is_taped:
             tape.note(source, names)
         return list(names)

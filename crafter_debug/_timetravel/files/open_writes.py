@@ -11,14 +11,14 @@ import contextlib
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from time import monotonic, sleep, time
 from typing import NamedTuple
 
 from ..._platform.code_origin import is_our_thread
 from .callers import unwatched
-from .paths import WRITING
+from .paths import open_files
 
 #: How long a write is waited for. A file that a thread opened at the start and has kept open for
 #: longer than this is taken for a log.
@@ -26,6 +26,18 @@ SECONDS_FOR_A_WRITE = 5.0
 _SECONDS_FOR_A_LULL = 1.0  # in the writing of threads, which may never come
 _LULL = 0.2  # A save may take several files in a row.
 _MOST_FILES = 1_000
+
+_in_native_code: dict[object, Path | None] = {}
+
+
+@contextlib.contextmanager
+def native_write(path: Path | None) -> Iterator[None]:
+    """Around a call in which native code writes `path`. On Windows no descriptor shows that."""
+    _in_native_code[key := object()] = path
+    try:
+        yield
+    finally:
+        del _in_native_code[key]
 
 
 class _Write(NamedTuple):
@@ -130,9 +142,13 @@ class OpenWrites:
     def _unfinished(self, tick: int | None) -> list[Path]:
         writes = self._writes.copy()
         descriptors = _open_for_writing() if writes else {}
-        found, logs = [], _of_logging()
+        found, logs, native = [], _of_logging(), _in_native_code.copy().values()
         for path, write in writes.items():
-            if path in descriptors and not (write.flags & os.O_APPEND or descriptors[path] in logs):
+            if path in native:
+                found.append(path)
+            elif path in descriptors and not (
+                write.flags & os.O_APPEND or descriptors[path] in logs
+            ):
                 with contextlib.suppress(OSError):
                     found += [path] * self._is_half_written(path, descriptors[path], write, tick)
             elif tick == write.tick and write.existed:
@@ -176,11 +192,8 @@ def _games_threads() -> list[threading.Thread]:
 
 
 def _open_for_writing() -> dict[Path, int]:
-    import psutil
-
     with unwatched():
-        files = psutil.Process().open_files()
-    return {Path(x.path): x.fd for x in files if getattr(x, "flags", WRITING) & WRITING}
+        return dict(open_files(for_writing=True))
 
 
 def _of_logging() -> set[int]:

@@ -1,6 +1,6 @@
 """A scratch folder that takes a game's changes to the disk, and shows them to it alone.
 
-Paths here are as `places.locate` gives them. Call it only while `unwatched`.
+Paths here are as `paths.locate` gives them. Call it only while `unwatched`.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..tape.records import Original
+from .paths import locate, names_from_drive, path_from_drive
 
 
 def _error(code: int) -> OSError:
@@ -32,7 +33,7 @@ class Overlay:
         self._restored: dict[Path, int] = {}
 
     def _mirror(self, path: Path) -> Path:
-        return self._folder.joinpath(path.drive.strip(":\\") or "_", *path.parts[1:])
+        return self._folder.joinpath(*names_from_drive(path))
 
     def holds(self, path: Path) -> bool:
         """Whether a real path lies in the overlay's folder."""
@@ -42,16 +43,16 @@ class Overlay:
         """A descriptor or the working folder may lead into the mirror."""
         if not self.holds(path) or path == self._folder:
             return path
-        drive, *parts = path.relative_to(self._folder).parts
-        return Path("/" if drive == "_" else f"{drive}:/", *parts)
+        return path_from_drive(path.relative_to(self._folder).parts)
 
     def _is_covered(self, path: Path) -> bool:
         return path in self._covered or not self._covered.isdisjoint(path.parents)
 
     def restore(self, path: Path, original: Original) -> None:
         self._covered.add(path)
-        if original.kind != "absent":
-            (mirror := self._mirror(path)).parent.mkdir(parents=True, exist_ok=True)
+        # On Windows, a name from a tape may be that of a device.
+        if original.kind != "absent" and locate(mirror := self._mirror(path)) is not None:
+            mirror.parent.mkdir(parents=True, exist_ok=True)
             if original.kind == "folder":
                 mirror.mkdir(exist_ok=True)
             else:
@@ -130,4 +131,5 @@ class Overlay:
             return names
         shown = [name for name in names if path / name not in self._covered]
         added = sorted(os.listdir(mirror)) if mirror.is_dir() else []  # noqa: PTH208
-        return list(dict.fromkeys(shown + added))
+        known = {*map(os.path.normcase, shown)}
+        return shown + [name for name in added if os.path.normcase(name) not in known]

@@ -20,7 +20,7 @@ from ..._platform.constructors import wrap_constructor
 from ..._platform.patches import Patches, note_lasting, patches_for_caller
 from .callers import is_games_call, unwatched
 from .overlay import Overlay
-from .paths import WRITING, locate
+from .paths import WRITING, locate, plain
 
 Mapper = Callable[[Path], Path]
 
@@ -50,7 +50,8 @@ def _naming(*paths: Any) -> Iterator[None]:
         names = [os.fspath(path) if isinstance(path, os.PathLike) else path for path in paths]
         if error.errno is None:
             raise
-        raise OSError(error.errno, error.strerror, names[0], None, *names[1:]) from None
+        code = getattr(error, "winerror", None)
+        raise OSError(error.errno, error.strerror, names[0], code, *names[1:]) from None
 
 
 class Redirect:
@@ -59,6 +60,8 @@ class Redirect:
     def __init__(self, overlay: Overlay, patches: Patches) -> None:
         self._overlay = overlay
         self._patches = patches
+        #: Windows keeps the working folder as the game has spelled it.
+        self._spelled_cwd: str | None = None
         self._open_descriptor, unlink = os.open, os.unlink
         for name in ("fchmod", "fchown"):
             rebind(
@@ -88,14 +91,13 @@ class Redirect:
         rebind(patches, "open", self._os_open)
         wrap_constructor(patches, io.FileIO, self._open_file)  # Each `open` makes one.
         patches.set(_bootstrap_external, "_write_atomic", _write_module)
-        if sys.platform == "win32":  # There, these do not go through `stat`.
-            for name in ("exists", "isfile", "isdir"):
-                patches.wrap(os.path, name, functools.partial(self._on_path, read, True))
+        if sys.platform == "win32":
+            self._patch_windows()
         self._patch_engines()
         patches.wrap(os, "getcwd", self._getcwd)
 
     def _getcwd(self, real: Callable[[], str]) -> str:
-        return str(self._overlay.as_seen(Path(real())))
+        return self._spelled_cwd or str(self._overlay.as_seen(Path(real())))
 
     def _locate(self, path: Any, dir_fd: int | None, follow: bool) -> Path | None:
         if not isinstance(path, str | bytes | os.PathLike) or not is_games_call():
@@ -169,6 +171,48 @@ class Redirect:
         with _naming(file):
             real(made, os.devnull, mode, closefd, open_descriptor)
         made.name = file
+
+    # Windows, where Python has calls of its own for what goes through the above elsewhere
+
+    def _patch_windows(self) -> None:
+        patches, read = self._patches, self._overlay.to_read
+        for name in ("exists", "isfile", "isdir"):
+            patches.wrap(os.path, name, functools.partial(self._on_path, read, True))
+        for name in ("lexists", "islink", "isjunction"):
+            patches.wrap(os.path, name, functools.partial(self._on_path, read, False))
+        patches.wrap(os, "chdir", self._chdir)
+        patches.wrap(os.path, "_getfullpathname", self._full_name)  # for `abspath`
+        patches.wrap(os.path, "_getfinalpathname", self._final_name)  # for `realpath`
+        patches.wrap(sys.modules["_winapi"], "CopyFile2", self._copy_file)
+
+    def _chdir(self, real: Any, path: Any) -> None:
+        spelled = os.fsdecode(os.path.abspath(path))  # noqa: PTH100
+        real(path)
+        self._spelled_cwd = spelled
+
+    def _full_name(self, real: Any, path: Any) -> Any:
+        found = real(path)
+        if self._spelled_cwd is None or os.fsdecode(found).startswith("\\\\.\\"):  # a device
+            return found
+        folder: Any = os.fsencode(self._spelled_cwd) if type(found) is bytes else self._spelled_cwd
+        return real(os.path.join(folder, path))  # noqa: PTH118
+
+    def _final_name(self, real: Any, path: Any) -> Any:
+        if not is_games_call():
+            return real(path)
+        found = self._on_path(self._overlay.to_read, True, real, path)
+        if self._overlay.holds(place := plain(Path(os.fsdecode(found)))):
+            found = str(self._overlay.as_seen(place))
+        return os.fsencode(found) if isinstance(path, bytes) else found
+
+    def _copy_file(self, real: Any, src: str, dst: str, *more: Any) -> None:
+        if not is_games_call():
+            real(src, dst, *more)
+            return
+        source, target = self._locate(src, None, True), self._locate(dst, None, True)
+        with _naming(src):
+            written = dst if target is None else str(self._overlay.to_write(target))
+            real(src if source is None else str(self._overlay.to_read(source)), written, *more)
 
     # Engines, which read and write files in native code
 
