@@ -25,6 +25,7 @@ from ..._platform.processes import (
     kill_group,
     start_group,
 )
+from ..._platform.supervisor import supervised
 from ..._protocol.errors import DebugError
 from ..._protocol.results import StatusResult
 from . import logs
@@ -62,7 +63,7 @@ class GameProcess:
         with create_private(self.log) as log:
             try:
                 self._popen = start_group(
-                    options.command("-u"),
+                    supervised(options.command("-u")),
                     cwd=cwd,
                     env=environment,
                     stdin=subprocess.DEVNULL,
