@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._protocol.limits import PROTOCOL
 from . import vitals
-from .folder import create_private, descriptor_folder, private_folder
+from .folder import create_private, descriptor_folder, private_folder, when_unshared
 from .liveness import Liveness, judge, pid_space, start_time
 
 
@@ -77,7 +77,7 @@ def announce(
 def withdraw(path: Path) -> None:
     """Remove what `announce` wrote, if it is still there."""
     with contextlib.suppress(OSError):
-        path.unlink()
+        when_unshared(path.unlink)
         path.with_suffix(".vitals").unlink(missing_ok=True)
 
 
@@ -98,7 +98,7 @@ def _write_whole(path: Path, text: str) -> None:
     try:
         with create_private(draft) as file:
             file.write(text.encode())
-        draft.replace(path)
+        when_unshared(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 
@@ -108,7 +108,7 @@ def read(path: Path) -> Instance:
     if not path.is_file() or path.stat().st_size > 2**16:
         raise ValueError("it is not a descriptor")
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(when_unshared(path.read_bytes))
     except RecursionError:
         raise ValueError("it is not a descriptor") from None
     for key, kind in _REQUIRED.items():

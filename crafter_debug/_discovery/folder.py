@@ -5,8 +5,14 @@ from __future__ import annotations
 import os
 import stat
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from time import sleep
+from typing import BinaryIO, TypeVar
+
+T = TypeVar("T")
+
+_RETRIES, _PAUSE = 200, 0.01
 
 
 def descriptor_folder() -> Path:
@@ -23,6 +29,16 @@ def descriptor_folder() -> Path:
 
 def is_ours(status: os.stat_result) -> bool:
     return sys.platform == "win32" or status.st_uid == os.geteuid()
+
+
+def when_unshared(action: Callable[[], T]) -> T:
+    """Windows refuses to replace or remove a file while it is read, and to read it meanwhile."""
+    for _ in range(_RETRIES if sys.platform == "win32" else 0):
+        try:
+            return action()
+        except PermissionError:
+            sleep(_PAUSE)
+    return action()
 
 
 def create_private(path: Path) -> BinaryIO:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import bisect
 import mmap
 import os
+import sys
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -35,10 +36,18 @@ def new_page(memory: Any = None) -> memoryview[float]:
 
 
 class SharedPage:
-    """A `page` that its owner's other processes can read at `path`."""
+    """A `page` that its owner's other processes can read at `path`.
+
+    On Windows that is the name of the memory, and of no file.
+    """
 
     def __init__(self, session_id: str, earlier: Path | None = None) -> None:
         """`earlier` is the path of the page that the session has had so far."""
+        if sys.platform == "win32":  # A file that is mapped could not be removed there.
+            self.path = earlier or Path(f"crafter-debug-{session_id}.vitals")
+            self.descriptor = -1
+            self.page = new_page(mmap.mmap(-1, _SIZE, str(self.path)))
+            return
         # On Linux not in a file: that would outlive a killed host, and writing it back to disk
         # could stall a pump.
         self._in_memory = hasattr(os, "memfd_create")
@@ -61,6 +70,8 @@ class SharedPage:
 
     def close(self) -> None:
         self.page = new_page()  # The memory itself goes with the last reference to the old one.
+        if sys.platform == "win32":
+            return
         os.close(self.descriptor)
         if not self._in_memory:
             self.path.unlink(missing_ok=True)
@@ -142,7 +153,11 @@ def is_held_by(path: Path, pid: int, session_id: str) -> bool:
 
 def read(path: Path) -> Vitals | None:
     try:
-        data = path.read_bytes() if path.stat().st_size == _SIZE else b""
+        if sys.platform == "win32":  # Memory of that name is made empty, if there is none.
+            with mmap.mmap(-1, _SIZE, str(path)) as memory:
+                data = data if any(data := memory.read()) else b""
+        else:
+            data = path.read_bytes() if path.stat().st_size == _SIZE else b""
         return Vitals.of(memoryview(data).cast("d")) if data else None
     except (OSError, ValueError, OverflowError):
         return None

@@ -63,7 +63,7 @@ OWN_WORK_MODULES = tuple(
         *("_discovery", "_platform.processes", "_run.parent", "_transport"),
         *("_timetravel.tape.", "_timetravel.tape_files", "_timetravel.program_files"),
         *("_timetravel.queries.service", "_timetravel.seek.next_generation"),
-        *("_timetravel.seek.link", "_timetravel.seek.supervision"),
+        *("_timetravel.seek.link", "_timetravel.seek.supervision", "_platform.inheritance"),
     )
 )
 

@@ -5,8 +5,10 @@ signals on to whichever generation is the game now, and ends as the last one did
 there from the start. Elsewhere a game runs without one until its first seek has arrived, and then
 its own process turns into one.
 
-It runs as a script and imports only the standard library, so that it starts quickly and stays
-small. It shares one socket with all generations. On that, a generation says `next PID` when it has
+Except on Windows, it runs as a script and imports only the standard library, so that it starts
+quickly and stays small.
+
+It shares one socket with all generations. On that, a generation says `next PID` when it has
 handed over and `exit STATUS` when it ends the run. The supervisor sends one byte when the process
 of the earlier generation is gone.
 """
@@ -31,7 +33,12 @@ def command(*arguments: object) -> list[str]:
 
 def supervised(game: list[str]) -> list[str]:
     """The command that starts `game`, under a supervisor where that is there from the start."""
-    return command(*game) if sys.platform == "win32" else game
+    return [sys.executable, "-P", "-m", __name__, *game] if sys.platform == "win32" else game
+
+
+def telling(pid: int, number: int) -> dict[str, str]:
+    """What a generation has in its environment."""
+    return {VARIABLE: f"{pid} {number}"}
 
 
 class _Generations:
@@ -67,7 +74,8 @@ class _Generations:
 
 if sys.platform == "win32":
     import _winapi
-    import subprocess
+
+    from .inheritance import start_python
 
     _SYNCHRONIZE_AND_QUERY = 0x00100000 | 0x1000
 
@@ -87,10 +95,14 @@ if sys.platform == "win32":
         for number in (signal.SIGINT, signal.SIGBREAK):  # The console gives these to the game too.
             signal.signal(number, lambda *caught: None)
         ours, theirs = socket.socketpair()
-        os.set_handle_inheritable(theirs.fileno(), True)
-        environment = environment | {VARIABLE: f"{os.getpid()} {theirs.fileno()}"}
-        first = subprocess.Popen(game, env=environment, close_fds=False)
-        status = _Generations(ours, first.pid).await_last()
+        with ours, theirs:
+            first = start_python(
+                lambda numbers: (game, environment | telling(os.getpid(), numbers[0])),
+                [],
+                [theirs],
+                stdout=1,  # With one of the three named, the child is given them all.
+            )
+            status = _Generations(ours, first.pid).await_last()
         first.poll()
         return status - 2**32 * (status >= 2**31)  # As `sys.exit` takes it.
 

@@ -6,12 +6,14 @@ import contextlib
 import itertools
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from msgspec import Struct
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_TAPE_BYTES
+from .files.removal import let_go_of, remove_folder
 from .tape import store
 from .tape.file import TapeFile
 from .tape.snapshot import TapeSnapshot
@@ -27,7 +29,9 @@ class Home(Struct, array_like=True):
 
 
 def _stamp_of(status: os.stat_result) -> list[int]:
-    return [status.st_ino % 2**63, status.st_size, status.st_mtime_ns]
+    # Windows may set the time of a file once more, when its writer closes it.
+    modified = 0 if sys.platform == "win32" else status.st_mtime_ns
+    return [status.st_ino % 2**63, status.st_size, modified]
 
 
 class TapeFiles:
@@ -116,8 +120,9 @@ class TapeFiles:
         try:
             kept = self._keep_old_tape(home, keep_old)
         finally:
-            self.replayed = None  # This closes it, or Windows would not let it be replaced.
+            self.replayed = None
         if self._is_free(home):
+            let_go_of(home)
             with contextlib.suppress(PermissionError):  # On Windows, a query may be reading it.
                 writer.move_to(home, self._limit)
                 return kept
@@ -174,9 +179,8 @@ class TapeFiles:
 
     def clean_up_after(self, pid: int) -> None:
         """Remove the scratch folder of a generation that did not arrive."""
-        shutil.rmtree(self.scratch().with_name(store.scratch_name(self._run_id, pid)), True)
+        remove_folder(self.scratch().with_name(store.scratch_name(self._run_id, pid)))
 
     def clean_up(self) -> None:
         if self._scratch is not None:
-            with contextlib.suppress(OSError):
-                shutil.rmtree(self._scratch)
+            remove_folder(self._scratch)

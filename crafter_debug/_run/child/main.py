@@ -60,7 +60,7 @@ def main(argument: str, preloaded: set[str]) -> None:
         cause = error.message if isinstance(error, DebugError) else str(error)
         if link is None:
             sys.exit(f"crafter-debug: {cause}")
-        link.send(Failed(f"Cannot start the game again: {cause.rstrip('.')}."))
+        link.send_last(Failed(f"Cannot start the game again: {cause.rstrip('.')}."))
         os._exit(1)
     runner.run(preloaded)
 

@@ -5,6 +5,7 @@ Paths here are as `paths.locate` gives them. Call it only while `unwatched`.
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import filecmp
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from ..tape.records import Original
 from .paths import locate, names_from_drive, path_from_drive
+from .removal import let_go_of
 
 
 def _error(code: int) -> OSError:
@@ -66,12 +68,14 @@ class Overlay:
         Returns their paths as the game knew them. The overlay is of no more use afterwards.
         """
         saves = []
+        let_go_of(self._folder)
         for folder, _, names in os.walk(self._folder, topdown=False):
             for mirror in map(Path(folder).joinpath, names):
                 if self._is_save(mirror):
                     saves.append(self.as_seen(mirror))
                 else:
-                    mirror.unlink()
+                    with contextlib.suppress(PermissionError):  # Native code has it, on Windows.
+                        mirror.unlink()
             if not os.listdir(folder):  # noqa: PTH208
                 Path(folder).rmdir()
         return sorted(saves)

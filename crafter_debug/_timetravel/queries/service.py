@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import subprocess
 import tempfile
 import threading
@@ -32,6 +31,7 @@ from ..._protocol.escapes import from_wire
 from ..._protocol.framing import FrameReader, unpack
 from ..._protocol.limits import MAX_QUERIES, SECONDS_TO_LOAD
 from ..._values.snapshots import same
+from ..files.removal import remove_folder
 from ..interceptors import UNKNOWN_CAUSE
 from ..recording_policy import RecordingPolicy
 from ..tape.packing import pack
@@ -184,7 +184,7 @@ class QueryService:
         spec = spec if against_live else replace(spec, live_values={})
         with contextlib.ExitStack() as stack:
             folder = Path(tempfile.mkdtemp(dir=scratch))
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            stack.callback(remove_folder, folder)
             with create_private(path := folder / "query") as file:
                 file.write(pack(replace(spec, kind=kind, query=query)))
             process = start_group(
@@ -194,7 +194,7 @@ class QueryService:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stack.enter_context((folder / "log").open("wb")),
-                **passing([spec.tape.file.descriptor], []),
+                **passing([spec.tape.file.descriptor]),
             )
             self._processes.add(stack.enter_context(process))
             stack.callback(self._processes.discard, process)

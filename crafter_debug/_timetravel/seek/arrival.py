@@ -196,10 +196,13 @@ class Arrival(TapeListener):
             handover = self._await_handover()
             clients = self._accept(handover)
         except Exception as error:
-            if isinstance(error, OSError):
-                self._send(Failed(f"The new game cannot take the session over: {error}"))
-            elif not isinstance(error, EOFError):
-                self._send(Failed.of(self._core.faults.as_error(error, "taking the session over")))
+            with contextlib.suppress(EOFError, OSError):
+                if isinstance(error, OSError):
+                    cause = f"The new game cannot take the session over: {error}"
+                    self._link.send_last(Failed(cause))
+                elif not isinstance(error, EOFError):
+                    fault = self._core.faults.as_error(error, "taking the session over")
+                    self._link.send_last(Failed.of(fault))
             runtime.exit_now(1)
             return
         with contextlib.suppress(EOFError, OSError):

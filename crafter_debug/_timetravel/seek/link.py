@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import socket
 import sys
 import threading
@@ -15,6 +16,7 @@ from .messages import Message, SharedSockets
 M = TypeVar("M", bound=Message)
 
 _HEAD = 8  # bytes, which hold the size of a message
+_SECONDS_TO_READ = 5.0  # a last message, after which the other end closes the link
 _QUIETLY = getattr(socket, "MSG_NOSIGNAL", 0)  # The game may have made SIGPIPE fatal.
 
 
@@ -40,6 +42,14 @@ class GenerationLink:
                 self._sock.sendall(len(body).to_bytes(_HEAD) + body, _QUIETLY)
             except ConnectionError:
                 raise EOFError from None
+
+    def send_last(self, message: Message) -> None:
+        """For a process that is about to end. On Windows, that would discard what is unread."""
+        self.send(message)
+        if sys.platform == "win32":
+            with contextlib.suppress(OSError):
+                while self.has_news(_SECONDS_TO_READ) and self._sock.recv(2**16):
+                    pass
 
     def has_news(self, seconds: float) -> bool:
         """Whether `receive` has something to return or raise, within that time."""

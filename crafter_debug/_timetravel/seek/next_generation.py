@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from time import monotonic
 
 from ..._options.launch_context import LaunchContext
+from ..._platform import supervisor
 from ..._platform.exits import describe_exit
-from ..._platform.inheritance import passing
+from ..._platform.inheritance import start_python
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import SECONDS_TO_LOAD
 from .link import GenerationLink
@@ -32,21 +33,25 @@ class NextGeneration:
         tape: int,
     ) -> None:
         """Starts its process, with `outputs` as its standard streams. Raises OSError."""
-        to_supervisor, environment = supervision.for_next_generation()
+
+        def describe(numbers: list[int]) -> tuple[list[str], dict[str, str]]:
+            environment = context.environment | supervisor.telling(supervision.pid, numbers[1])
+            return context.command(seek_link=numbers[0], id=run_id), environment
+
+        to_supervisor = supervision.for_next_generation()
         ours, theirs = socket.socketpair()
         with theirs, contextlib.ExitStack() as undo:
             undo.callback(ours.close)
-            self._process = subprocess.Popen(
-                context.command(seek_link=theirs.fileno(), id=run_id),
+            self._process = start_python(
+                describe,
+                [tape],
+                [theirs, to_supervisor],
                 cwd=context.cwd,
-                env=context.environment | environment,
                 stdout=outputs[0],
                 stderr=outputs[1],
-                **passing([tape], [theirs, to_supervisor]),
             )
             undo.pop_all()
         self._link = GenerationLink(ours, SECONDS_TO_LOAD)
-        #: Until it has told its own, that of what started it. On Windows they may differ.
         self.pid = self._process.pid
         self.position: Position | None = None
         self.heard_at = monotonic()
@@ -85,7 +90,7 @@ class NextGeneration:
 
     def send_last(self, ended: Ended) -> None:
         with contextlib.suppress(EOFError, OSError):
-            self._link.send(ended)
+            self._link.send_last(ended)
 
     @contextlib.contextmanager
     def _explaining_loss(self) -> Iterator[None]:

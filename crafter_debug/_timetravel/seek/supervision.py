@@ -47,11 +47,11 @@ class Supervision:
         threading.Thread(target=listen, args=[self._socket], name=name, daemon=True).start()
         self._is_the_game.wait()
 
-    def for_next_generation(self) -> tuple[socket.socket, dict[str, str]]:
-        """The socket that it must inherit, and what tells it so in its environment."""
+    def for_next_generation(self) -> socket.socket:
+        """The socket that it must inherit."""
         if self._socket is None:
             self._socket, self._supervisors_end = socket.socketpair()
-        return self._socket, {supervisor.VARIABLE: f"{self.pid} {self._socket.fileno()}"}
+        return self._socket
 
     def report_exit(self, status: int) -> None:
         """On some systems the supervisor cannot learn the status in any other way."""
