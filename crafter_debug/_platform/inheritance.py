@@ -71,5 +71,4 @@ def inherited_socket(number: int) -> socket.socket:
     else:
         sock = socket.socket(fileno=number)
     sock.set_inheritable(False)
-    sock.setblocking(True)
     return sock
