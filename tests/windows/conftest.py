@@ -13,6 +13,15 @@ import pytest
 collect_ignore_glob = [] if sys.platform == "win32" else ["*"]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def desktop():
+    """Wine starts its desktop for the first program that needs one, and gives it that one's pipes.
+
+    Whoever read a game's output to its end would then wait for ever.
+    """
+    ctypes.WinDLL("user32").GetDesktopWindow()
+
+
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     """Each test has its own descriptors, tapes, temporary files and working folder."""

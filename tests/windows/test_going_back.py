@@ -60,11 +60,29 @@ def test_a_seek_is_refused_while_a_file_is_half_written(launch_game):
     assert save.read_text() == "begun, done"
 
 
+def test_a_seek_is_refused_while_native_code_saves(launch_game):
+    """SDL opens a file without a descriptor. The game hangs as SDL is given the file's name."""
+    setup = """
+        import threading
+        class Name:
+            def __fspath__(self):
+                if sys._getframe(1).f_code.co_name == "write_natively":
+                    saving.set(), threading.Event().wait()
+                return "shot.png"
+        saving = threading.Event()
+        threading.Thread(target=pygame.image.save, args=(screen, Name()), daemon=True).start()
+        saving.wait()
+    """
+    game = launch_game(write_game(Path("game.py"), setup=setup))
+    assert refusal("busy", game.restart).data["files"] == [str(Path("shot.png").absolute())]
+
+
 def test_the_shell_gets_the_output_and_the_status_of_the_last_generation(pythons):
     script = write_game(Path("game.py"), "print(n, flush=True)\nif n == 4: sys.exit(7)")
     command = [*CLI, "run", "--headless", "--paused", script]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as shell:
         with debug.connect(eventually(debug.instances)[0]) as game:
+            eventually(lambda: game.status()["frame"])
             game.step(2)
             game.rewind(1)
             assert shell.poll() is None
@@ -78,7 +96,7 @@ def test_a_rewound_game_ends_with_the_process_that_the_shell_started(pythons):
     command = [*CLI, "run", "--headless", "--paused", write_game(Path("game.py"))]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as shell:
         with debug.connect(instance := eventually(debug.instances)[0]) as game:
-            game.step()
+            eventually(lambda: game.status()["frame"])
             # A client that reads the descriptor keeps the new generation from replacing it.
             with instance.descriptor_path.open("rb") as held:
                 threading.Thread(target=close_once_in_the_way, args=[held]).start()

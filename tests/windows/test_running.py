@@ -1,18 +1,22 @@
 """Starting, driving and ending games."""
 
+import _thread
 import json
 import os
 import re
 import socket
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import manual
 import pytest
-from support import CLI, ROOT, cli, cli_json, eventually, refusal, write_game
+from support import CLI, PATIENCE, ROOT, cli, cli_json, eventually, python, refusal, write_game
 
 import crafter_debug as debug
+from crafter_debug._client.link import waiter_for
 from crafter_debug._format import shell
 
 
@@ -53,27 +57,39 @@ def test_closing_a_launched_game_leaves_no_process_and_no_file(pythons, tmp_path
     assert leftovers(tmp_path) == []
 
 
-def test_a_detached_game_has_a_console_of_its_own(detached):
-    """Ctrl-C, and the closing of a console, reach every process that is attached to it."""
-    setup = """
-        import ctypes
-        def on_console():
-            pids = (ctypes.c_ulong * 64)()
-            return pids[: ctypes.windll.kernel32.GetConsoleProcessList(pids, 64)]
-    """
-    write_game(Path("game.py"), setup=setup)
-    a_shell = f"""if True:
-        import os, subprocess, sys
-        subprocess.run({[*CLI, "run", "--detach", "--headless", "game.py"]}, check=True)
-        with open("pid", "w") as file:
-            print(os.getpid(), file=file)
-        asked = {[*CLI, "get"]} + [f"{{os.getpid()}} in on_console(), len(on_console()) > 0"]
-        print(subprocess.check_output(asked, text=True))
-    """
-    how = {"stdin": subprocess.DEVNULL, "creationflags": subprocess.CREATE_NO_WINDOW, "text": True}
-    said = subprocess.check_output([sys.executable, "-c", a_shell], **how)
-    assert "[False, True]" in said
-    assert cli_json("status")["result"]["state"] == "running"
+A_SHELL = """
+import os, signal, subprocess, sys
+import crafter_debug as debug
+from support import CLI, cli, eventually
+
+cli("run", "--detach", "--headless", "--name", "detached", "game.py")
+with subprocess.Popen([*CLI, "run", "--headless", "--paused", "game.py"]) as in_front:
+    eventually(lambda: len(debug.instances()) == 2)
+    with debug.connect("game") as game:
+        eventually(lambda: game.status()["frame"])
+        game.restart()
+    signal.signal(signal.SIGINT, lambda *caught: None)
+    os.kill(0, signal.CTRL_C_EVENT)  # To all that are on this console, which is the test's own.
+print(hex(in_front.returncode))
+"""
+
+
+def test_ctrl_c_ends_a_rewound_game_in_front_and_not_a_detached_one(detached, monkeypatch):
+    write_game(Path("game.py"))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
+    done = python(A_SHELL, stdin=subprocess.DEVNULL, creationflags=subprocess.CREATE_NO_WINDOW)
+    assert "KeyboardInterrupt" in done.stderr and done.stdout.strip() == "0x82"
+    assert [instance.name for instance in debug.instances()] == ["detached"]
+    assert cli_json("get", "n")["ok"]
+
+
+def test_ctrl_c_interrupts_a_client_that_waits():
+    ours, theirs = socket.socketpair()
+    began = time.monotonic()
+    with ours, theirs, pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        waiter_for(ours)(2 * PATIENCE)
+    assert time.monotonic() - began < PATIENCE
 
 
 def test_text_and_arguments_survive(detached):
