@@ -59,7 +59,7 @@ def main(argument: str, preloaded: set[str]) -> None:
     except Exception as error:
         cause = error.message if isinstance(error, DebugError) else str(error)
         if link is not None:
-            link.send(Failed(f"Cannot start the game again: {cause.rstrip('.')}."))
+            link.send_last(Failed(f"Cannot start the game again: {cause.rstrip('.')}."))
             os._exit(1)
         if isinstance(error, OSError | DebugError):
             sys.exit(f"crafter-debug: {cause}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import subprocess
 import tempfile
 import threading
@@ -25,13 +24,14 @@ from ..._engines.registry import HEADLESS_ENVIRONMENT
 from ..._options.launch_context import LaunchContext
 from ..._platform.exits import describe_exit, last_lines
 from ..._platform.inheritance import passing
-from ..._platform.processes import await_exit, end_group, kill_group
+from ..._platform.processes import UTF8_OUTPUT, await_exit, end_group, kill_group, start_group
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire
 from ..._protocol.framing import FrameReader, unpack
 from ..._protocol.limits import MAX_QUERIES, SECONDS_TO_LOAD
 from ..._values.snapshots import same
+from ..files.removal import remove_folder
 from ..interceptors import UNKNOWN_CAUSE
 from ..recording_policy import RecordingPolicy
 from ..tape.packing import pack
@@ -184,18 +184,17 @@ class QueryService:
         spec = spec if against_live else replace(spec, live_values={})
         with contextlib.ExitStack() as stack:
             folder = Path(tempfile.mkdtemp(dir=scratch))
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            stack.callback(remove_folder, folder)
             with create_private(path := folder / "query") as file:
                 file.write(pack(replace(spec, kind=kind, query=query)))
-            process = subprocess.Popen(
+            process = start_group(
                 self._context.command(query_file=str(path), headless=True, owner=os.getpid()),
                 cwd=self._context.cwd,
-                env=self._context.environment | HEADLESS_ENVIRONMENT,
+                env=self._context.environment | HEADLESS_ENVIRONMENT | UTF8_OUTPUT,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stack.enter_context((folder / "log").open("wb")),
-                **passing([spec.tape.file.descriptor], []),
-                start_new_session=True,
+                **passing([spec.tape.file.descriptor]),
             )
             self._processes.add(stack.enter_context(process))
             stack.callback(self._processes.discard, process)
