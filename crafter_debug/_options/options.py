@@ -14,14 +14,17 @@ from typing import Annotated, Any, NamedTuple, get_args
 from .._engines.registry import HEADLESS_ENVIRONMENT
 from .._protocol.choices import ALLOW_SIDE_EFFECTS
 from .._protocol.errors import DebugError, did_you_mean, near_names
-from .._protocol.limits import MAX_NAME
+from .._protocol.limits import DEFAULT_CHECKPOINT_MEMORY, MAX_NAME
 
 _RUNNER = "crafter_debug._run.child"
 HASH_SEED = "PYTHONHASHSEED"
 
 
 class Help(NamedTuple):
-    """What the command line says of an option. One with no `metavar` is a flag."""
+    """What the command line says of an option. One with no `metavar` is a flag.
+
+    The flag of an option that is on by default begins with `--no-`, and `text` is about that.
+    """
 
     text: str
     metavar: str | None = None
@@ -47,6 +50,11 @@ class Options(NamedTuple):
     ] = None
     allow_edits: Annotated[bool, Help("Run the code that the tape holds.")] = False
     allow_side_effects: Annotated[bool, Help(ALLOW_SIDE_EFFECTS)] = False
+    checkpoints: Annotated[bool, Help("Keep no copies of the game to go back to.")] = True
+    checkpoint_memory: Annotated[int, Help("The most memory that those copies may take.", "MB")] = (
+        DEFAULT_CHECKPOINT_MEMORY
+    )
+    hotkeys: Annotated[bool, Help("Leave Ctrl+F7 to Ctrl+F10 to the game.")] = True
 
     hold_on_crash: bool = False
     id: str | None = None

@@ -18,6 +18,7 @@ BREAK_KINDS: tuple[BreakKind, ...] = get_args(BreakKind)
 #: What two parameters do, for the table and for the command line's help.
 ALLOW_SIDE_EFFECTS = "Run the game again although it uses sockets, sqlite or subprocesses."
 FORCE_SEEK = "Go back even if the game is in the middle of writing a file, which is then left cut."
+HOT_SEEK = "Go there with the code as it was, and then reload what you have edited."
 
 State = Literal["starting", "running", "paused", "stalled", "crashed", "exited"]
 
@@ -29,6 +30,6 @@ StopReason = Literal[
 #: Of an entry on the timeline: the app's own words, what clients did, and what became of the host.
 EntryKind = Literal[
     "log", "stdout", "stderr", "output", "logpoint",
-    "call", "set", "exec", "input", "speed", "pause", "resume", "seek", "quit",
+    "call", "set", "exec", "reload", "input", "speed", "pause", "resume", "seek", "mark", "quit",
     "break", "crash", "tape", "overrun", "dropped", "debugger",
 ]  # fmt: skip

@@ -52,9 +52,15 @@ MAX_STORED_TAPES = 100
 MAX_KEPT_FILE = 16 * 2**20
 MAX_KEPT_BYTES = 64 * 2**20
 MAX_EFFECTS = 20  # that a tape names
+MAX_MARKS = 1_000
+MAX_MARK_TEXT = 1_000
 MAX_QUERIES = 4
 SECONDS_TO_LOAD = 60.0  # for a game that is run again, before that counts as no progress
 MAX_WRITES = 1_000  # that `why` lists
+
+# Checkpoints
+DEFAULT_CHECKPOINT_MEMORY = 512  # MiB
+MAX_CHECKPOINTS = 128
 
 # Other debuggers
 MAX_DEBUGGERS = 8

@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from . import limits, results
-from .choices import BREAK_KINDS, FORCE_SEEK, Button, Severity
+from .choices import BREAK_KINDS, FORCE_SEEK, HOT_SEEK, Button, Severity
 
 
 class Lane(enum.Enum):
@@ -36,6 +36,10 @@ class Params(Struct, forbid_unknown_fields=True):
 
     def variant(self) -> Params:
         """These parameters, or others where they call for another lane and handler."""
+        return self
+
+    def original(self) -> Params:
+        """The parameters of which these are the `variant`."""
         return self
 
 
@@ -71,6 +75,29 @@ Scale = Annotated[float, Meta(gt=0, le=limits.MAX_SCALE)]
 Keys = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=32)]
 Pixel = Annotated[float, Meta(ge=-(2**15), le=2**15)]
 Factor = Annotated[float, Meta(ge=0.01, le=1_000)] | Literal["max"]
+#: One that is negative counts back from now.
+PastTick = Annotated[int, Meta(ge=-(2**53), le=2**53)]
+
+
+class Reading(Params, kw_only=True):
+    """What the operations have in common that read the game, now or at the end of a past `tick`."""
+
+    tick: PastTick | None = None
+    allow_side_effects: bool = False
+    progress: bool = False
+
+    def variant(self) -> Params:
+        return self if self.tick is None else PastReading(self)
+
+
+class PastReading(Params):
+    op = "--tick"
+    lane = Lane.AGAIN
+
+    asked: Reading
+
+    def original(self) -> Params:
+        return self.asked
 
 
 @operation("status", Lane.NOW, results.StatusResult)
@@ -170,8 +197,8 @@ class Call(Params):
             raise ValueError(f"`words` may be {limits.MAX_CODE:,} characters in all")
 
 
-@operation("get", Lane.PUMP, Any)
-class Get(Params):
+@operation("get", Lane.PUMP, Any, items=results.ProgressItem)
+class Get(Reading):
     """The value of `expr`, a map of the values of `exprs`, or with neither a map of all watches."""
 
     expr: Source | None = None
@@ -206,8 +233,20 @@ class Exec(Params):
     stack_frame: Index | None = None
 
 
-@operation("inspect", Lane.PUMP, results.InspectResult)
-class Inspect(Params):
+@operation("reload", Lane.PUMP, results.ReloadResult)
+class Reload(Params):
+    """Swap the bodies of the functions and methods that were edited into the live game."""
+
+
+@operation("mark", Lane.NOW, results.MarkInfo)
+class Mark(Params):
+    """Put a bookmark at this tick, on the timeline and the tape."""
+
+    text: Annotated[str, Meta(max_length=limits.MAX_MARK_TEXT)] = ""
+
+
+@operation("inspect", Lane.PUMP, results.InspectResult, items=results.ProgressItem)
+class Inspect(Reading):
     """One page of a value's children, each with the expression that reaches it, and a `handle`."""
 
     expr: Source
@@ -217,8 +256,8 @@ class Inspect(Params):
     handle: bool = False
 
 
-@operation("locals", Lane.PUMP, results.LocalsResult)
-class Locals(Params):
+@operation("locals", Lane.PUMP, results.LocalsResult, items=results.ProgressItem)
+class Locals(Reading):
     """The app's stack, and one page of the local variables, or `globals`, of a frame in it."""
 
     stack_frame: Index = 0
@@ -227,8 +266,8 @@ class Locals(Params):
     limit: Page = limits.DEFAULT_PAGE
 
 
-@operation("find", Lane.PUMP, results.FindResult)
-class Find(Params):
+@operation("find", Lane.PUMP, results.FindResult, items=results.ProgressItem)
+class Find(Reading):
     """One page of a class's live instances, each with a handle to use in expressions."""
 
     type: Source
@@ -236,8 +275,8 @@ class Find(Params):
     limit: Page = limits.DEFAULT_PAGE
 
 
-@operation("screenshot", Lane.PUMP, results.ScreenshotResult)
-class Screenshot(Params):
+@operation("screenshot", Lane.PUMP, results.ScreenshotResult, items=results.ProgressItem)
+class Screenshot(Reading):
     """The picture as PNG. `region` is x, y, width and height, taken before `scale`."""
 
     scale: Scale = 1.0
@@ -453,14 +492,15 @@ class Seeking(Rerun):
     """What the operations that take the game to another tick have in common."""
 
     force: Annotated[bool, Meta(description=FORCE_SEEK)] = False
+    hot: Annotated[bool, Meta(description=HOT_SEEK)] = False
 
 
 @operation("seek", Lane.AGAIN, results.SeekResult, items=results.ProgressItem)
 class Seek(Seeking, kw_only=True):
-    """Start the game again from its source, follow the tape to the end of `tick`, and pause.
+    """Take the game to the end of `tick`, and pause. Edited code runs from its first line.
 
-    With `force`, go back even if the game is in the middle of writing a file, which is then left
-    cut.
+    With `hot`, go there with the code as it was, and then reload. With `force`, go back even if the
+    game is in the middle of writing a file, which is then left cut.
     """
 
     tick: Index
@@ -480,16 +520,24 @@ class Restart(Seeking):
 
 @operation("history", Lane.AGAIN, results.TraceResult, items=results.ProgressItem)
 class History(Rerun, kw_only=True):
-    """The values that `exprs` had after each tick of a span: by default, from 1 to now."""
+    """The values that `exprs` had after each tick of a span: by default, from 1 to now.
+
+    With `changes`, only the span's first tick and those on which a value changed.
+    """
 
     exprs: SomeSources
     from_tick: Index | None = None
     to_tick: Index | None = None
+    changes: bool = False
 
 
 @operation("why", Lane.AGAIN, results.WhyResult, items=results.ProgressItem)
 class Why(Rerun, kw_only=True):
-    """The tick and the line at which `expr` last changed, or at which `became` first held."""
+    """The tick and the line at which `expr` last changed, or at which `became` first held.
+
+    With `before`, only the ticks before that one count.
+    """
 
     expr: Source
     became: Source | None = None
+    before: PastTick | None = None

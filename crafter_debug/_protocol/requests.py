@@ -44,7 +44,7 @@ def parse(request: Mapping[str, Any]) -> tuple[Envelope, Params]:
 
 def params_as_sent(params: Params) -> dict[str, Any]:
     """The `params` of a request that `parse` would turn into these."""
-    fields = msgspec.structs.asdict(params).items()
+    fields = msgspec.structs.asdict(params.original()).items()
     return dict(to_wire({name: value for name, value in fields if value is not msgspec.UNSET}))
 
 

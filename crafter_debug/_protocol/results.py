@@ -17,6 +17,7 @@ __all__ = [
     "BreakInfo",
     "CancelResult",
     "ChangesResult",
+    "CheckpointsInfo",
     "ChildInfo",
     "CommandInfo",
     "DescribeResult",
@@ -31,6 +32,7 @@ __all__ = [
     "LocalsResult",
     "LogEntry",
     "LogResult",
+    "MarkInfo",
     "MetricsResult",
     "ModuleInfo",
     "Observation",
@@ -40,6 +42,8 @@ __all__ = [
     "Place",
     "ProgressItem",
     "QuitResult",
+    "RefusedFunction",
+    "ReloadResult",
     "RemoveBreakResult",
     "ResumeResult",
     "ScreenshotResult",
@@ -133,6 +137,23 @@ class DivergenceInfo(TypedDict):
     message: str
 
 
+class MarkInfo(TypedDict):
+    """A bookmark."""
+
+    tick: int
+    text: str
+
+
+class CheckpointsInfo(TypedDict):
+    """The sleeping copies of a game, from which it can run again."""
+
+    count: int
+    #: The memory that they take together, as last measured.
+    bytes: int
+    #: Why there is none, or why no new one can be taken now.
+    reason: str | None
+
+
 class TapeInfo(TypedDict):
     """The tape that a game records or replays."""
 
@@ -148,6 +169,7 @@ class TapeInfo(TypedDict):
     overlaid: list[str]
     #: Why the recording has stopped at `last_tick`, if the game has gone on without it.
     stopped: str | None
+    marks: list[MarkInfo]
 
 
 class _Branching(TypedDict):
@@ -190,6 +212,7 @@ class StatusResult(TypedDict):
     #: None if the host keeps its own time.
     speed: float | Literal["max"] | None
     tape: TapeInfo | None
+    checkpoints: CheckpointsInfo | None
     #: Where it is stopped, stalled or still starting.
     at: Place | None
     #: The requests that have not started.
@@ -365,6 +388,20 @@ class ExecResult(_Branching):
 
     value: Any
     output: str
+
+
+class RefusedFunction(TypedDict):
+    """An edit that a reload could not bring into the game."""
+
+    name: str
+    reason: str
+
+
+class ReloadResult(_Branching):
+    """The names of the functions that have their new bodies, and the edits that were left out."""
+
+    reloaded: list[str]
+    refused: list[RefusedFunction]
 
 
 class _ValueInfo(TypedDict):
@@ -570,7 +607,12 @@ class SeekResult(TypedDict):
     edited: list[str]
     #: Where the run differs as a result.
     diverged: DivergenceInfo | None
-    #: Names the constants that are not as on the tape, and were let pass.
+    #: The tick of the checkpoint that it ran from. None if it ran from its first line.
+    checkpoint: int | None
+    #: Only with `hot`, as is the next. They are those of `reload`.
+    reloaded: NotRequired[list[str]]
+    refused: NotRequired[list[RefusedFunction]]
+    #: What else the user should know, such as the constants that are not as on the tape.
     notice: NotRequired[str]
 
 

@@ -274,7 +274,8 @@ class GameTape:
 
     def diverge(self, what: str | None) -> None:
         """Note a difference from the tape, if there is one and it is the first."""
-        if what is not None and self.divergence is None:
+        is_checked = self.replayer is None or self.replayer.is_checked
+        if what is not None and self.divergence is None and is_checked:
             self.divergence = Divergence(self._gate.tick, what)
             for listener in self._listeners:
                 listener.diverged(self.divergence)
@@ -298,9 +299,19 @@ class GameTape:
     # Leaving the tape
 
     def branch(self, cause: str, *, to_end: bool = False) -> str | None:
-        if not self.replaying:
+        if self.replayer is None or not self.replaying:
             return None
         self._go_live()
+        return self._tell_of_branch(cause, to_end=to_end) if self.replayer.is_checked else None
+
+    def branch_with_input(self, cause: str) -> str | None:
+        """Like `branch`, but the tape goes on giving its input. Nothing is checked against it."""
+        if self.replayer is None or not self.replaying or not self.replayer.is_checked:
+            return None
+        self.replayer.is_checked = False
+        return self._tell_of_branch(cause, to_end=False)
+
+    def _tell_of_branch(self, cause: str, *, to_end: bool) -> str | None:
         notices = [listener.branched(cause, to_end=to_end) for listener in self._listeners]
         return " ".join(filter(None, notices)) or None
 

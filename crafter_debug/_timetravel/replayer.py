@@ -39,6 +39,8 @@ class Replayer:
         self.segment: Segment | None = None
         #: Whether values still come from the tape.
         self.is_replaying = True
+        #: False once the game runs other code on purpose, and so is expected to differ.
+        self.is_checked = True
         self._segments: Iterator[Segment] = (x for x in records if type(x) is Segment)
         self._values: dict[str, Iterator[Any]] = {}
         self._sticky: dict[str, Any] = {}

@@ -63,7 +63,7 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
         seed_everything(seed, driver.patches, is_evaluating)
     _find_main_script(options, interceptors, driver.patches)
     if options.owner is not None:
-        _end_with(options.owner, runtime)
+        end_with(options.owner, runtime)
 
 
 def _find_main_script(
@@ -80,7 +80,7 @@ def _find_main_script(
         launchers.LaunchedScript(game.script, interceptors.files if interceptors else None, patches)
 
 
-def _end_with(owner: int, runtime: SessionRuntime) -> None:
+def end_with(owner: int, runtime: SessionRuntime) -> None:
     """Ends the game with its owner, even one that is killed and never closes its client."""
 
     def keep_watch() -> None:

@@ -66,10 +66,25 @@ class Effect(_Record, tag="effect"):
     what: str
 
 
+class Mark(_Record, tag="mark"):
+    """A bookmark that the user has made."""
+
+    tick: _Natural
+    text: str
+
+
+class Branch(_Record, tag="branch"):
+    """At `tick` the run left the tape that it had been replaying."""
+
+    tick: _Natural
+    #: The name of the file in which that tape was kept.
+    tape: str
+
+
 class Mutation(_Record):
     """A request that changed the game, or `times` further turns of a command that spans frames."""
 
-    op: Literal["set", "exec", "call", "resume", "drop"]
+    op: Literal["set", "exec", "call", "reload", "resume", "drop"]
     number: int
     params: dict[str, Any] = {}
     #: For each handle that it names: a variable, and the way from there to the object.
@@ -110,4 +125,4 @@ class Segment(_Record, tag="stretch"):
     detail: str = ""
 
 
-Record = Start | Engine | Source | Original | Effect | Segment
+Record = Start | Engine | Source | Original | Effect | Mark | Branch | Segment

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..._protocol.limits import MAX_EFFECTS
-from .records import Effect, Engine, Original, Record, Segment, Source, Start
+from ..._protocol.limits import MAX_EFFECTS, MAX_MARKS
+from .records import Branch, Effect, Ending, Engine, Mark, Original, Record, Segment, Source, Start
 
 
 class TapeSummary(Struct, array_like=True):
@@ -26,6 +26,11 @@ class TapeSummary(Struct, array_like=True):
     #: The last that can be reached.
     last_tick: int = 0
     is_truncated: bool = False
+    marks: list[Mark] = []
+    #: The latest.
+    branch: Branch | None = None
+    #: Of the last segment: how the run ended, and its exit status or its exception's class.
+    ending: tuple[Ending, str] | None = None
 
     def add(self, record: Record) -> None:
         match record:
@@ -33,10 +38,11 @@ class TapeSummary(Struct, array_like=True):
                 self.mutations += [
                     (self.last_tick, mutation.op, mutation.params)
                     for mutation in record.mutations
-                    if mutation.op in ("set", "exec", "call")
+                    if mutation.op in ("set", "exec", "call", "reload")
                 ]
                 self.segments += 1
                 self.last_tick = record.tick
+                self.ending = record.ending and (record.ending, record.detail)
             case Engine():
                 self.engine = record.version
             case Source():
@@ -45,6 +51,10 @@ class TapeSummary(Struct, array_like=True):
                 self.effects.append(record)
             case Original():
                 self.originals.append(record)
+            case Mark() if len(self.marks) < MAX_MARKS:
+                self.marks.append(record)
+            case Branch():
+                self.branch = record
 
     def copy(self) -> TapeSummary:
         return replace(
@@ -53,4 +63,5 @@ class TapeSummary(Struct, array_like=True):
             effects=self.effects.copy(),
             originals=self.originals.copy(),
             mutations=self.mutations.copy(),
+            marks=self.marks.copy(),
         )
