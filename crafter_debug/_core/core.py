@@ -170,6 +170,33 @@ class Core:
         self.run_state.page[GENERATION] = self.gate.generation = generation
         self.names.handles.made, self.breaks.made = handles, breaks
 
+    def start_again(self) -> None:
+        """In a woken checkpoint: drop all that clients have set up, and let the game run.
+
+        Nobody is answered, since the clients are another process's. It has no threads of ours.
+        """
+        self.run_state.after_fork_in_child()
+        self.timeline.start_again()
+        self.log_subscribers.start_again()
+        for request in self.requests.everything():
+            self.requests.withdraw(request)
+        self.tasks.drop_all()
+        for break_id in [*self.breaks.table]:
+            self.breaks.remove(break_id)
+        if self._engine is not None:
+            self._engine.inputs.stop_all()
+        if self.run_state.is_fast_forwarding:
+            self.run_state.end_fast_forward({})
+        self.resume(quietly=True)
+        self.pump.start_again()
+        self.names.start_again()
+        self.timeline.start_again()  # Those requests have made entries as they ended.
+
+    def start_threads_again(self) -> None:
+        """After `start_again`, if it is to have clients."""
+        self.worker.start_again()
+        self.deadline_timer.start_again()
+
     def use_tape(self, tape: Tape) -> None:
         """Record the game on `tape`. Call it once, before the game runs."""
         self._tape = tape

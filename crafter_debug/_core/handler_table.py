@@ -30,6 +30,11 @@ class HandlerTable:
         for kind in kinds:
             self._handlers[kind] = wrapper(self._handlers[kind])
 
+    def saved(self) -> Callable[[], None]:
+        """Returns what puts the table back as it is now."""
+        handlers = self._handlers.copy()
+        return lambda: setattr(self, "_handlers", handlers.copy())
+
     def __contains__(self, kind: type[Params]) -> bool:
         return kind in self._handlers
 

@@ -24,5 +24,8 @@ class Subscribers(Generic[F]):
         if subscriber in self.all:
             self.all.remove(subscriber)
 
+    def clear(self) -> None:
+        self.all.clear()
+
     def set(self, subscriber: F, is_wanted: bool) -> None:
         (self.add if is_wanted else self.discard)(subscriber)

@@ -31,6 +31,13 @@ class Timeline:
         self.last_seq = 0
         self._earlier: EarlierEntries | None = None
         self._standing: tuple[int, int | None] | None = None
+        self._before_checkpoint: deque[Entry] = deque(maxlen=TIMELINE_ENTRIES)
+
+    def start_again(self) -> None:
+        """In a woken checkpoint. Its entries so far only say which inherited ones still hold."""
+        self._lock, self._earlier, self._standing = threading.RLock(), None, None
+        self._before_checkpoint += (x for x in self._entries if not x["abandoned"])
+        self._entries, self.last_seq = deque(maxlen=TIMELINE_ENTRIES), 0
 
     def inherit(self, entries: list[Entry], last_seq: int, target: int) -> None:
         """Put the earlier generations' entries first. The game is on its way to tick `target`."""
@@ -40,6 +47,8 @@ class Timeline:
             self._earlier = EarlierEntries(
                 entries, is_whole=len(entries) == last_seq, target=target
             )
+            while self._before_checkpoint:
+                self._earlier.absorbs(self._before_checkpoint.popleft())
             for entry in own:
                 self._append(entry)
             if self._standing is not None:

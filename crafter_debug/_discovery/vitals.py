@@ -68,6 +68,10 @@ class SharedPage:
             self.close()
             raise
 
+    def let_go(self) -> None:
+        """In a woken checkpoint, whose copy is no longer the session's page."""
+        os.close(self.descriptor)
+
     def close(self) -> None:
         self.page = new_page()  # The memory itself goes with the last reference to the old one.
         if sys.platform == "win32":

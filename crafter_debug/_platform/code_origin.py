@@ -64,7 +64,9 @@ OWN_WORK_MODULES = tuple(
         *("_timetravel.tape.", "_timetravel.tape_files", "_timetravel.program_files"),
         *("_timetravel.queries.service", "_timetravel.seek.next_generation"),
         *("_timetravel.seek.link", "_timetravel.seek.supervision", "_platform.supervisor"),
-        "_platform.inheritance",
+        *("_platform.inheritance", "_platform.forking", "_platform.native_globals"),
+        "_engines.pygame.speaker_pipe",
+        *("_timetravel.checkpoints.", "_timetravel.queries.replays"),
     )
 )
 
@@ -184,7 +186,8 @@ def is_apps_own(frame: FrameType) -> bool:
 def acts_for_itself(frame: FrameType) -> bool:
     """Whether a file operation under it is its own, and not one that it makes for its caller."""
     return is_game_or_client(frame) or (
-        is_ours(frame) and not _module(frame).startswith(STAND_IN_MODULES)
+        is_ours(frame)
+        and (not _module(frame).startswith(STAND_IN_MODULES) or does_our_own_work(frame))
     )
 
 

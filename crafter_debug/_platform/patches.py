@@ -14,7 +14,7 @@ import gc
 import importlib.util
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.machinery import ModuleSpec
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple, TypeVar
@@ -121,6 +121,7 @@ class Patches:
         """A `lasting` group is not undone when the session closes."""
         self._is_lasting = lasting
         self._undo = contextlib.ExitStack()
+        self._replaced: dict[int, tuple[object, object]] | None = None
 
     def _list(self, target: str) -> Callable[[], object]:
         """Lists a patch until `undo`, or until the result is called."""
@@ -130,10 +131,25 @@ class Patches:
     def set(self, owner: Any, name: str, value: object) -> None:
         self._list(target_name(owner, name))
         if name in vars(owner):
-            self._undo.callback(_assign, owner, name, vars(owner)[name])
+            self._undo.callback(_assign, owner, name, old := vars(owner)[name])
+            if self._replaced is not None and isinstance(owner, ModuleType):
+                self._replaced[id(old)] = old, value
         else:
             self._undo.callback(delattr, owner, name)
         _assign(owner, name, value)
+
+    @contextlib.contextmanager
+    def also_in(self, namespaces: Iterable[dict[str, Any]]) -> Iterator[None]:
+        """What is replaced in a module within it, is also replaced where these hold it."""
+        self._replaced = replaced = {}
+        try:
+            yield
+        finally:
+            self._replaced = None
+        for namespace in namespaces:
+            for name, value in namespace.copy().items():
+                while id(value) in replaced:
+                    value = namespace[name] = replaced[id(value)][1]
 
     def note(self, target: str, undo: Callable[[], object]) -> None:
         """Lists a change that the caller has made itself, and which `undo` takes back."""

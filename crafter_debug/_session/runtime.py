@@ -20,6 +20,7 @@ from .._discovery.descriptor import announce, explaining_failure, withdraw
 from .._discovery.vitals import SharedPage, new_page
 from .._engines import loaded as engines
 from .._linedebug.debugger import LineDebugger
+from .._platform.forking import after_games_fork
 from .._protocol.escapes import from_wire, to_wire
 from .._protocol.limits import MAX_NAME
 from . import calls, finalization
@@ -42,6 +43,10 @@ _NO_HOOK = (
     f"is still starting, wait. {_ON_ANOTHER_ENGINE}"
 )
 _NO_FRAME_YET = f"The game has not shown its first frame yet. {_ON_ANOTHER_ENGINE}"
+
+# The servers of the processes that this one was forked from. Their descriptors have been closed by
+# number, so they must never be finalized.
+_left_behind: list[Server] = []
 
 
 def name_of(script: Path) -> str:
@@ -82,6 +87,7 @@ class SessionRuntime:
         self._before_forced_exit: list[Callable[[], object]] = []
         self._pid = os.getpid()
         self._output: OutputCapture | None = None
+        self._wants_descriptors = False
         self._server: Server | None = None
         self._shared: SharedPage | None = None
         #: Called with the status, just before `exit_now` ends the process.
@@ -122,18 +128,21 @@ class SessionRuntime:
 
     def _listen(self, port: int | None, undo: contextlib.ExitStack) -> None:
         """Without a port, it is to take the session over from the generation before it."""
-        from .._transport.server import Server
-
         undo.callback(self._close_page)
         if port is not None:
             self._share_page(None)
-        self._server = server = Server(self.core, port)
-        undo.callback(server.stop)
+        self._start_server(port)
+        undo.callback(lambda: self._server and self._server.stop())
         # First, so that its last replies can still leave.
         undo.callback(lambda: self.core.close(**self._ending))
-        self.port = server.port()
         self._announce()
         undo.callback(self._withdraw)
+
+    def _start_server(self, port: int | None) -> None:
+        from .._transport.server import Server
+
+        self._server = Server(self.core, port)
+        self.port = self._server.port()
 
     def _share_page(self, earlier: Path | None) -> None:
         with explaining_failure():
@@ -157,6 +166,38 @@ class SessionRuntime:
         return SessionIdentity(
             *named, core.gate.generation + 1, core.names.handles.made, core.breaks.made
         )
+
+    def start_again(self) -> None:
+        """In a woken checkpoint: leave the session to the process that has it."""
+        self._pid, self.port, self.descriptor_path = os.getpid(), None, None
+        self._before_exit, self._before_forced_exit = [], []
+        self.exiting.clear()
+        self.driver.asked_to_end.clear()
+        if self._server is not None:
+            self._server.after_fork_in_child()
+            _left_behind.append(self._server)
+        if self._shared is not None:
+            self._shared.let_go()
+        self._server = self._shared = None
+        self._wants_descriptors = self._output is not None and self._output.start_again()
+        self.core.start_again()
+        self.line_debugger.sync()
+
+    def become(self, identity: SessionIdentity, supervisor: int) -> None:
+        """After `start_again`: be a new generation, which is to `take_over`."""
+        self.name, self.has_default_name = identity.name, identity.has_default_name
+        self._supervisor = supervisor
+        self.core.continue_from(identity.generation, identity.handles_made, identity.breaks_made)
+
+    def start_threads_again(self) -> None:
+        """After `become`."""
+        self.core.start_threads_again()
+        self._start_server(None)
+
+    def capture_again(self) -> None:
+        """After `become`: capture the descriptors, if the checkpoint's game did."""
+        if self._output is not None and self._wants_descriptors:
+            self._output.add_descriptors()
 
     def original_outputs(self) -> tuple[int, int]:
         """The descriptors that another process gets as its standard output and error."""
@@ -366,8 +407,7 @@ def _leave_to_parent() -> None:
 # Before any session's own, so that it runs after them.
 atexit.register(finalization.await_collection)
 atexit.register(lambda: calls.registry.reset_to(Registry()))
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_to_parent)
+after_games_fork(_leave_to_parent)
 
 
 def _checked(name: str) -> str:

@@ -58,6 +58,7 @@ class OutputCapture:
         self._unfinished = dict.fromkeys(OUTPUT_KINDS, "")
         self._tees: list[FdTee] = []
         self._writing: EntryKind | None = None  # the stream whose text is passing through the tee
+        self._had_descriptors = False
         self._passing = _Passing()
         self._patches = Patches()
         self._streams: dict[EntryKind, TextIO] = {}
@@ -210,6 +211,14 @@ class OutputCapture:
         self._give_back_streams()
         for tee in self._tees:
             tee.after_fork_in_child()
+
+    def start_again(self) -> bool:
+        """In a woken checkpoint. Returns whether it had the descriptors, which it has no longer."""
+        self._lock, tees, self._tees = threading.RLock(), self._tees, []
+        for tee in tees:
+            tee.after_fork_in_child()
+        self._had_descriptors |= bool(tees)
+        return self._had_descriptors
 
     def _give_back_streams(self) -> None:
         self._streams = {}

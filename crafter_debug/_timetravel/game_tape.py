@@ -9,14 +9,18 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 from threading import get_ident
+from types import CodeType
 from typing import Any, Literal, Protocol, TypeVar
 
 from .._core.core import Core
 from .._core.loop.clock import GameClock, PlayTime
 from .._core.loop.tape_hooks import MISSING
+from .._core.subscribers import Subscribers
 from .._engines.base import Recording
+from .._protocol.errors import DebugError
 from .checks.divergence import DivergenceDetector
 from .checks.rng_state import RngState
+from .checks.variables import Variables
 from .mutations import Mutations, Probe
 from .program_files import ProgramFiles
 from .recorded_clock import RecordedClock
@@ -116,9 +120,29 @@ class GameTape:
         self._rng = RngState()
         self._client_code_runs = 0
         self._is_evaluating = False
+        self._sticky: dict[str, Any] = {}  # the last value of each such source
+        #: Whether the picture is complete at this sync point.
+        self.has_picture = False
+        #: Called at the first sync point of each tick, after the checks and before the listeners.
+        self.tick_checked: Subscribers[Callable[[], None]] = Subscribers()
 
     def add_listener(self, listener: TapeListener) -> None:
         self._listeners.append(listener)
+
+    def replay_from_here(self, replayer: Replayer, divergence: Divergence | None) -> None:
+        """In a woken checkpoint, which has no listeners. `replayer` is at the last sealed segment.
+
+        `divergence` is where the run has differed from that tape already.
+        """
+        assert self._detector is not None and isinstance(self._detector.variables, Variables)
+        if replayer.segment is None or replayer.segment.tick != self._gate.tick:
+            raise DebugError("failed", "The checkpoint is not of this tape.")
+        self.replayer, self.divergence, self._listeners = replayer, divergence, []
+        self.recorder.start_again()
+        self._detector.variables.assume_equal()
+        if self._time is not None:
+            self._time.replay_from_here()
+        self._client_code_runs = self._pump.client_code_runs
 
     def begin(
         self, engine: Recording | None = None, clocks: tuple[GameClock, PlayTime] | None = None
@@ -181,11 +205,13 @@ class GameTape:
         is_games, taped = self.is_games(), MISSING
         if (replayer := self.replayer) is not None and replayer.is_replaying:
             taped = replayer.take(source) if is_games else MISSING
-            if sticky:
-                taped = replayer.or_last_value(source, taped)
+            if sticky and taped is MISSING:
+                taped = self._sticky.get(source, MISSING)
         value: T = live() if taped is MISSING else taped
         if is_games:
             self.recorder.note(source, value)
+            if sticky and (taped is not MISSING or not self.replaying):
+                self._sticky[source] = value
         return value
 
     def take(self, source: str) -> Any:
@@ -215,13 +241,17 @@ class GameTape:
             recorder.abort_recording(cause.rstrip("."))
             return
         self._client_code_runs = self._pump.client_code_runs
+        is_new_tick = tick != recorder.last_tick or not recorder.segments
         recorder.seal(tick, duration, check)
         if replayer is not None and self.divergence is None:
             what = replayer.compare_at_sync_point(detector, check, tick, self.fast_forwarding)
             self.diverge(what)
+        self.has_picture = has_picture
+        for subscriber in self.tick_checked.all if is_new_tick else ():
+            subscriber()  # A checkpoint wakes in here, with another replayer and other listeners.
         for listener in self._listeners:
             listener.synced()
-        if replayer is not None and replayer.segment is not None:
+        if (replayer := self.replayer) is not None and replayer.segment is not None:
             self._read_on(replayer)
 
     def _read_on(self, replayer: Replayer) -> None:
@@ -267,6 +297,11 @@ class GameTape:
     def is_on_tape(self, path: str, value: object) -> bool:
         """Whether the replayed tape shows, at this sync point, that a variable was `value`."""
         return self._detector is not None and self._detector.variables.is_on_tape(path, value)
+
+    def loop(self) -> list[CodeType] | None:
+        """The game's functions that were running at the last sync point, if that is known."""
+        variables = self._detector and self._detector.variables
+        return variables.loop() if isinstance(variables, Variables) else None
 
     def describe_unequal_constants(self) -> str | None:
         """A sentence about the variables that differ from the tape and were let pass, if any."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import errno
-import os
 import platform
 import sys
 import tempfile
@@ -14,22 +13,25 @@ from typing import Any, NamedTuple
 
 from .._core.subscribers import Subscribers
 from .._engines.base import Adapter
+from .._engines.devices import Devices
+from .._platform.forking import after_games_fork
 from .._platform.patches import Patches
-from .._protocol.limits import MAX_EFFECTS
 from .._session.runtime import SessionRuntime
 from .files import audit
 from .files.callers import unwatched
 from .files.listings import Listings
 from .files.open_writes import OpenWrites
 from .files.originals import Originals
-from .files.overlay import Overlay
+from .files.overlay import Overlay, SavedFile
 from .files.paths import Anchors
+from .files.reads import ReadFiles
 from .files.redirect import Redirect
 from .game_tape import GameTape
 from .program_files import ProgramFiles
-from .replayer import Replayer
+from .replayer import Divergence, Replayer
+from .side_effects import SideEffects
 from .tape.reader import is_file_name
-from .tape.records import Effect, Original, Start
+from .tape.records import Original, Start
 from .tape.snapshot import TapeSnapshot
 
 UNKNOWN_CAUSE = (
@@ -48,6 +50,13 @@ class ReplaySource(NamedTuple):
     allows_effects: bool
 
 
+class Differences(NamedTuple):
+    """How a run has differed from the tape that it follows, up to a checkpoint."""
+
+    changed_modules: list[str]
+    divergence: Divergence | None
+
+
 class Interceptors:
     """A run's `GameTape`, with the patches that lead the game's files and inputs through it.
 
@@ -63,7 +72,6 @@ class Interceptors:
         self._driver = driver
         self._has_engine = False
         self.files: ProgramFiles = ProgramFiles(folder, lambda *loaded: tape.note_source(*loaded))
-        self.effects: list[Effect] = []
         #: Called before each side effect that is allowed, on the thread that is to have it.
         self.before_effect: Subscribers[Callable[[], None]] = Subscribers()
         self.writes = OpenWrites(lambda: driver.thread)
@@ -83,6 +91,9 @@ class Interceptors:
         self.tape = tape = GameTape(core, self.files, replayer, driver, probe)
         self._writer = tape.recorder.writer
         self._writer.add(start)
+        self.effects = SideEffects(self._writer.add)
+        #: The engine's, once the game has imported one that is recorded.
+        self.devices: Devices | None = None
         driver.attached.add(self._attach)
         core.tick_events.subscribe_to_sync(self._require_recordable_engine)
         core.use_tape(tape)
@@ -91,18 +102,20 @@ class Interceptors:
             self.overlay = Overlay(source.scratch, self._on_overlaid)
             self.restore(replayer.summary.originals)
             for effect in replayer.summary.effects:
-                self._keep(effect)
+                self.effects.add(effect)
         patches = driver.patches
         self.files.watch(patches, from_source=source is not None)
         # These outlast the session, since the game's threads and finalizers do.
-        on_files = Patches(lasting=True)
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=on_files.undo)
-        self.stop_watching = audit.watch(on_files, self._on_change, self._on_effect)
+        self._on_files = on_files = Patches(lasting=True)
+        after_games_fork(on_files.undo)
+        self.reads = ReadFiles(on_files)
+        self.stop_watching = audit.watch(
+            on_files, self.reads.note, self._on_change, self._on_effect
+        )
         if self.overlay is not None:
-            Redirect(self.overlay, on_files)
+            Redirect(self.overlay, on_files, self.reads.note)
         for_listings = patches if self.overlay is None else on_files
-        Listings(tape, for_listings, self._anchors, self.files.is_own, self.overlay)
+        self._listings = Listings(tape, for_listings, self._anchors, self.files.is_own, self.overlay)
         patches.wrap(builtins, "input", self._input)
         patches.wrap(vars(tempfile)["_RandomNameSequence"], "__next__", self._temporary_name)
         patches.after_import("uuid", lambda uuid: patches.wrap(uuid, "uuid4", self._uuid))
@@ -110,7 +123,7 @@ class Interceptors:
     def _attach(self, adapter: Adapter) -> None:
         clock, play_time = self._driver.clock, self._driver.play_time
         if adapter.recording and clock and play_time:
-            self._has_engine = True
+            self._has_engine, self.devices = True, getattr(adapter.recording, "devices", None)
             self.tape.begin(adapter.recording, (clock, play_time))
 
     def _require_recordable_engine(self, has_picture: bool) -> None:
@@ -128,6 +141,52 @@ class Interceptors:
             self._writer.add(original)
             with unwatched():
                 self.overlay.restore(self._anchors.join(original.anchor, original.parts), original)
+
+    def changed_by_game(self) -> set[Path]:
+        """The paths that the game has changed, or will on its tape. Any thread may ask."""
+        return {self._anchors.join(x.anchor, x.parts) for x in self._writer.originals.copy()}
+
+    def changed_so_far(self) -> set[Path]:
+        """Without an overlay: where the real disk is no longer as the game found it."""
+        return self._originals.settled
+
+    def replay_from_here(self, source: ReplaySource, files: list[SavedFile], so_far: Differences) -> None:
+        """In a woken checkpoint. `files` are those that the game had changed, as they were."""
+        tape, summary = self.tape, source.tape.summary
+        segments = source.tape.segments_after(tape.recorder.segments - 1)
+        replayer = Replayer(segments, summary, same_arguments=summary.start.args == self.start.args)
+        replayer.changed_modules += so_far.changed_modules
+        tape.replay_from_here(replayer, so_far.divergence)
+        self._refuses_effects, self._refusals, self.overlaid = not source.allows_effects, [], []
+        self.before_effect.clear()
+        self.writes.release_threads()
+        with unwatched():
+            covered = set() if self.overlay else self._originals.settled
+            overlay = self.overlay or self._begin_overlay(source.scratch)
+            overlay.rebuild(source.scratch, files, covered)
+            paths = [(self._anchors.join(x.anchor, x.parts), x) for x in summary.originals]
+            for path, original in [x for x in paths if not overlay.is_covered(x[0])]:
+                overlay.restore(path, original)
+
+    def _begin_overlay(self, folder: Path) -> Overlay:
+        """In the middle of a run, so the game may have bound a function that is now wrapped."""
+        self.overlay = Overlay(folder, self._on_overlaid)
+        self._listings.use(self.overlay)
+        self.files.watch(self._driver.patches, from_source=True)
+        namespaces = filter(None, map(self.files.globals_of, self.files.modules))
+        with self._on_files.also_in(namespaces):
+            Redirect(self.overlay, self._on_files, self.reads.note)
+        return self.overlay
+
+    def record_from_here(self, past: TapeSnapshot, tape: TapeSnapshot) -> None:
+        """After `replay_from_here`: begin a recording that holds `past` up to the checkpoint."""
+        self._writer.begin_like(past, self.tape.recorder.segments)
+        known = {(x.anchor, *x.parts) for x in self._writer.originals}
+        for original in tape.summary.originals:
+            if (original.anchor, *original.parts) not in known:
+                self._writer.add(original)
+        for effect in tape.summary.effects:
+            self.effects.add(effect)
 
     def edited(self) -> list[str]:
         return [
@@ -187,7 +246,8 @@ class Interceptors:
             self._warn(message)
             self.tape.mutations.add_notice(message)
 
-    def _on_effect(self, what: str) -> None:
+    def _on_effect(self, effect: audit.SideEffect) -> None:
+        what = effect.what
         if self._refuses_effects:
             self._refusals.append(f"The game {what}, which needs --allow-side-effects.")
             raise PermissionError(
@@ -197,14 +257,9 @@ class Interceptors:
             )
         for subscriber in self.before_effect.all:
             subscriber()
-        if len(self.effects) < MAX_EFFECTS and all(what != x.what for x in self.effects):
-            self._keep(Effect(self._core.gate.tick, what))
-            if not self.tape.has_ended and self.overlay is None:
-                self._warn(f"The game {what}. Running it again needs --allow-side-effects.")
-
-    def _keep(self, effect: Effect) -> None:
-        self.effects.append(effect)
-        self._writer.add(effect)
+        is_new = self.effects.note(effect, self._core.gate.tick, self.tape.recorder.segments)
+        if is_new and not self.tape.has_ended and self.overlay is None:
+            self._warn(f"The game {what}. Running that tick again needs --allow-side-effects.")
 
 
 def start_of(program: str, args: list[str], seed: int, hash_seed: int) -> Start:

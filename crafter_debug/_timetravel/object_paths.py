@@ -18,11 +18,11 @@ from .._values.snapshots import Limits, snapshot
 
 Route = tuple[str, list[int]]
 
-_MOST_VISITS = 200_000
+MOST_VISITS = 200_000
 _GLANCE = Limits(depth=2, items=24, text=0, total=200)
 
 
-def _parts(value: object) -> Iterator[Any]:
+def parts_of(value: object) -> Iterator[Any]:
     shape = shape_of(value)
     if shape.kind is Kind.SEQUENCE:
         yield from shape.parts(value)
@@ -60,7 +60,7 @@ def of_handles_in(code: str, names: NameResolver) -> dict[str, Route]:
             routes[wanted.pop(id(value))] = name, steps
         elif id(value) not in seen:
             seen[id(value)] = value
-            parts = islice(_parts(value), max(_MOST_VISITS - len(seen) - len(queue), 0))
+            parts = islice(parts_of(value), max(MOST_VISITS - len(seen) - len(queue), 0))
             queue += [(part, (name, [*steps, at])) for at, part in enumerate(parts)]
     return routes
 
@@ -72,7 +72,7 @@ def bound(routes: dict[str, Route], names: NameResolver) -> Iterator[None]:
             try:
                 value = names.read(name, names.frames)
                 for at in steps:
-                    value = next(islice(_parts(value), at, None))
+                    value = next(islice(parts_of(value), at, None))
             except (KeyError, StopIteration, ValueError):
                 raise DebugError("not_found", f"The object that was {handle} is gone.") from None
             undo.callback(names.handles.bind(handle, value))

@@ -28,6 +28,9 @@ class RecordedClock:
         play_time.record_with(lambda lost: tape.read("time paused", lambda: lost, sticky=True))
         tape.on_live.append(clock.go_live)
 
+    def replay_from_here(self) -> None:
+        self._clock.replay_from(self._synced_at)
+
     def _on_read(self, source: str, now: int) -> int:
         tape = self._tape
         if not tape.is_games():

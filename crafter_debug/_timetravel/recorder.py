@@ -42,6 +42,8 @@ class Recorder:
         self.segment = Segment(0, 0, {}, [], None)
         #: The last that is on the recording.
         self.last_tick = 0
+        #: How many have been sealed. It names the same moment on every tape of this past.
+        self.segments = 0
         #: Whether a segment has been sealed, and the game has not gone on since.
         self.is_at_sync_point = False
         self.has_ended = False
@@ -64,7 +66,13 @@ class Recorder:
             segment.tick, segment.duration, segment.check = tick, duration, check
             self.writer.add(segment)
             self.segment, self.last_tick = Segment(tick, 0, {}, [], None), tick
+            self.segments += 1
             self.is_at_sync_point = True
+
+    def start_again(self) -> None:
+        """In a woken checkpoint."""
+        self._sealing = RLock()
+        self.writer.start_again()
 
     def leave_sync_point(self) -> None:
         self.is_at_sync_point = False

@@ -12,11 +12,13 @@ from .._options.options import Options
 from .._platform.stderr import notice
 from .._protocol.errors import DebugError
 from .._session.runtime import SessionRuntime
+from .checkpoints.table import CheckpointTable
 from .game_tape import TapeListener
 from .interceptors import Interceptors
+from .marks import Marks
 from .replayer import Divergence
 from .tape import consent
-from .tape.records import Ending
+from .tape.records import Branch, Effect, Ending
 from .tape.snapshot import TapeSnapshot
 from .tape_files import TapeFiles
 
@@ -30,6 +32,7 @@ class RecordingPolicy(TapeListener):
         options: Options,
         interceptors: Interceptors,
         tape_files: TapeFiles,
+        checkpoints: CheckpointTable,
     ) -> None:
         self._runtime = runtime
         self._core = runtime.core
@@ -38,6 +41,8 @@ class RecordingPolicy(TapeListener):
         self.tape = interceptors.tape
         self.recorder = interceptors.tape.recorder
         self.tape_files = tape_files
+        self._checkpoints = checkpoints
+        self.marks = Marks(self._core, self.tape, tape_files)
         self._has_begun = False
         self._is_difference_untold = False
         self._has_run_out = False
@@ -77,6 +82,7 @@ class RecordingPolicy(TapeListener):
             "old_tape": self._old_tape and str(self._old_tape),
             "overlaid": self.interceptors.overlaid.copy(),
             "stopped": recorder.abort_cause,
+            "marks": self.marks.describe(),
         }
 
     def last_tick(self) -> int:
@@ -110,6 +116,7 @@ class RecordingPolicy(TapeListener):
 
     def diverged(self, divergence: Divergence) -> None:
         self._core.timeline.add("tape", self.as_error().message, "warning")
+        self._checkpoints.drop(lambda each: each.info.id not in self._checkpoints.own)
         # After an edit of the code, a difference is what its author is after.
         self._is_difference_untold = (
             not self.tape.changed_modules and not self._core.run_state.is_fast_forwarding
@@ -157,6 +164,7 @@ class RecordingPolicy(TapeListener):
             self._expect_saves()
         elif kept := self.leave(keep_old=True):
             self._old_tape = kept
+            self.recorder.writer.add(Branch(self._core.gate.tick, kept.name))
             message += f" A new branch begins here. The old tape is kept in {kept}."
         if self.tape_files.home != home:
             message += f" Since {home} is no longer this run's, its tape is {self.tape_files.home}."
@@ -169,7 +177,9 @@ class RecordingPolicy(TapeListener):
             notice(message)
 
     def _expect_saves(self) -> None:
-        self.has_left_tape = True
+        self.has_left_tape, segments = True, self.recorder.segments
+        self._checkpoints.drop(lambda each: each.info.segments > segments)
+        self.marks.drop_future()
         with contextlib.suppress(OSError):
             self.tape_files.expect_saves()
 
@@ -196,7 +206,7 @@ class RecordingPolicy(TapeListener):
             program = ["-m", options.module] if options.module else [options.script or ""]
             words = ["crafter-debug", "run", *["--headless"] * options.headless]
             words += ["--allow-edits"] * self.tape.mutations.has_any
-            words += ["--allow-side-effects"] * bool(self.interceptors.effects)
+            words += ["--allow-side-effects"] * bool(self.interceptors.effects.first)
             words += ["--replay", tape["path"], *program, *options.args]
             notice(f"this run's tape is {tape['path']}\nTo see it again: {shell.join(words)}")
 
@@ -213,11 +223,19 @@ class RecordingPolicy(TapeListener):
         tape.require_intact()
         return tape
 
-    def require_consent(self, is_given: bool) -> bool:
-        """To run the game again. Returns whether the request or `run` has allowed side effects."""
-        if not (allows_effects := is_given or self._options.allow_side_effects):
-            consent.require_no_effects(self.interceptors.effects)
-        return allows_effects
+    def effects_to_allow(
+        self, is_given: bool, start: tuple[int, int] | None, last_tick: float
+    ) -> list[Effect]:
+        """Those of a span, unless the request or `run` has allowed them. See `SideEffects`."""
+        if is_given or self._options.allow_side_effects:
+            return []
+        return self.interceptors.effects.between(start, last_tick)
+
+    def has_consent(self, is_given: bool, start: tuple[int, int] | None, last_tick: float) -> bool:
+        return not self.effects_to_allow(is_given, start, last_tick)
+
+    def require_consent(self, is_given: bool, start: tuple[int, int] | None, last_tick: float) -> None:
+        consent.require_no_effects(self.effects_to_allow(is_given, start, last_tick))
 
     def require_tape(self, op: str) -> None:
         if self.describe() is None:

@@ -43,7 +43,6 @@ class Replayer:
         self.is_checked = True
         self._segments: Iterator[Segment] = (x for x in records if type(x) is Segment)
         self._values: dict[str, Iterator[Any]] = {}
-        self._sticky: dict[str, Any] = {}
         self.next_segment()
 
     def next_segment(self) -> None:
@@ -64,13 +63,6 @@ class Replayer:
             repeats = map(itertools.repeat, runs[::2], runs[1::2])
             values = self._values[source] = itertools.chain.from_iterable(repeats)
         return next(values, MISSING)
-
-    def or_last_value(self, source: str, value: Any) -> Any:
-        """For a sticky source: `value`, or the last one if it is `MISSING`."""
-        if value is MISSING:
-            return self._sticky.get(source, MISSING)
-        self._sticky[source] = value
-        return value
 
     def note_source(self, module: str, digest: int) -> None:
         """The game has loaded one of its modules."""

@@ -16,8 +16,9 @@ from .._protocol.limits import MAX_TAPE_BYTES
 from .files.removal import let_go_of, remove_folder
 from .tape import store
 from .tape.file import TapeFile
+from .tape.records import Mark
 from .tape.snapshot import TapeSnapshot
-from .tape.writer import TapeWriter
+from .tape.writer import TapeWriter, append_to_finished
 
 
 class Home(Struct, array_like=True):
@@ -129,6 +130,19 @@ class TapeFiles:
         self.home = self._name_beside(home, "new")
         writer.move_to(self.home, self._limit)
         return kept
+
+    def add_to_home(self, mark: Mark, writer: TapeWriter) -> bool:
+        """While the run replays: put it on the tape that an earlier generation has left, if any."""
+        if (home := self.home) is None or writer.path == home:
+            return home is not None
+        try:
+            if not home.exists() or not self._is_free(home):
+                return False
+            append_to_finished(file := TapeFile.to_append(home), mark)
+            self._home_stamp = _stamp_of(os.fstat(file.descriptor))
+        except OSError:
+            return False
+        return True
 
     def _is_free(self, home: Path) -> bool:
         """Whether nothing is there but what this run has left. Another may have taken the name."""

@@ -159,6 +159,7 @@ class Server:
 
     async def _serve(self) -> None:
         self._token = trio.lowlevel.current_trio_token()
+        self._root_task = trio.lowlevel.current_root_task()  # It keeps trio's descriptors open.
         self._keep_spare()
         self._ready.set()
         while True:

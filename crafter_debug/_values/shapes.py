@@ -55,6 +55,18 @@ ancestry = _of_class("__mro__")
 _class_dict = _of_class("__dict__")
 
 
+def all_classes() -> list[type]:
+    every: dict[int, type] = {id(object): object}
+    unvisited: list[type] = [object]
+    while unvisited:
+        subclasses: list[type] = type.__subclasses__(unvisited.pop())
+        for cls in subclasses:
+            if id(cls) not in every:
+                every[id(cls)] = cls
+                unvisited.append(cls)
+    return [*every.values()]
+
+
 def full_name(cls: type) -> str:
     try:
         module = _of_class("__module__")(cls)

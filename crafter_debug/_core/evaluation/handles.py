@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
+import threading
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from ..._protocol.limits import MAX_HANDLES
 from ..user_code import Failure
@@ -18,14 +19,29 @@ class Handles:
     def __init__(self) -> None:
         self._objects: dict[str, Callable[[], Any]] = {}
         self._by_id: dict[int, str] = {}
+        self._numbering = threading.Lock()
         self.made = 0
+
+    def _new_name(self) -> str:
+        with self._numbering:
+            self.made += 1
+            return f"_{self.made}"
+
+    def name_past(self, tick: int) -> str:
+        """A name for an object that was found at a past tick. Any thread may ask."""
+
+        def refuse() -> NoReturn:
+            message = f"{name} was found at tick {tick}, so it names an object only in the past."
+            raise Failure("not_found", f"{message} Add --tick {tick}, or ask `why` or `history`.")
+
+        self._objects[name := self._new_name()] = refuse
+        return name
 
     def name(self, value: object) -> str:
         known = self._by_id.get(id(value), "")
         if known in self._objects and self._objects[known]() is value:
             return known
-        self.made += 1
-        name = self._by_id[id(value)] = f"_{self.made}"
+        name = self._by_id[id(value)] = self._new_name()
         try:
             self._objects[name] = weakref.ref(value)
         except TypeError:

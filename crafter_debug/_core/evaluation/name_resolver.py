@@ -78,15 +78,34 @@ class NameResolver:
         #: What the engine offers, such as its `window`.
         self.offered = offered
         self._own: dict[str, Any] = {}  # made by `exec`
+        #: In a replay on the side: names that stand for one object each, before all else.
+        self.given: dict[str, Callable[[], Any]] = {}
+        #: Likewise: the bindings for an expression that has none of its own.
+        self.usual_bindings: Bindings | None = None
         # Conditions also run from the gate, which may be called from another module.
         self._pump_globals: dict[str, Any] = {}
         self._locals_read: dict[int, CodeType] = {}
+
+    def start_again(self) -> None:
+        """In a woken checkpoint."""
+        self.handles, self.given, self.usual_bindings = Handles(), {}, None
 
     def release(self) -> None:
         """Let go of all that is the app's."""
         self.registry.reset_to(Registry())
         self.handles = Handles()
         self.pinned, self.offered, self._own, self._pump_globals = {}, dict, {}, {}
+
+    def give(self, given: dict[str, Callable[[], Any]]) -> None:
+        self.given = given
+
+    def bind_as_usual(self, bindings: Bindings | None) -> None:
+        self.usual_bindings = bindings
+
+    def frame_of(self, name: str) -> FrameType | None:
+        """The frame whose local variable `name` is, if it is one."""
+        home = None if self._registered(name) else self._home(name, self.frames())
+        return home if isinstance(home, FrameType) else None
 
     def frames(self) -> list[FrameType]:
         """Those whose locals are in sight, innermost first."""
@@ -169,9 +188,12 @@ class NameResolver:
 
         With `bindings`, a name stays where it was found before, and a new one is added to them.
         """
+        if name in self.given:
+            return self.given[name]()
         if (entry := self._registered(name)) is not None:
             return run_app(entry.read) if isinstance(entry, Watch) else entry.value
         home = self._home(name, frames())
+        bindings = self.usual_bindings if bindings is None else bindings
         if bindings is not None and (bound := bindings.get(name)) is not None:
             if home is None or Binding(*place_of(home), _class_in(home, name)) != bound:
                 home = self._bound_home(name, bound, frames(), home)

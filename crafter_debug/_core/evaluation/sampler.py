@@ -7,13 +7,13 @@ from collections import deque
 from types import NoneType
 from typing import Any
 
-from ..._protocol.errors import DebugError
+from ..._protocol.errors import DebugError, shorten
 from ..._protocol.escapes import Escape
 from ..._protocol.limits import MAX_TRACE_VALUES
-from ..._values.snapshots import Limits, Snapshotter, error_value
+from ..._values.snapshots import Limits, Snapshotter, error_value, same
 from ..gate import Gate
 from .bindings import Bindings
-from .expressions import Batch, Expression, Scope, about
+from .expressions import Batch, Expression, Scope
 
 _SAMPLE = Limits(depth=4, items=64, text=1_000, total=500)
 _NUMBERS = frozenset(map(id, (int, float, bool, NoneType)))
@@ -26,8 +26,10 @@ class Sampler:
     """Keeps the values of the latest ticks, as many as the ring has room for."""
 
     def __init__(
-        self, gate: Gate, expressions: list[Expression], wanted: int, bindings: Bindings | None
+        self, gate: Gate, expressions: list[Expression], wanted: int, bindings: Bindings | None, only_changes: bool = False
     ) -> None:
+        self._only_changes = only_changes
+        self._unchanged = 0
         self._bindings = bindings
         self._gate = gate
         self._expressions = expressions
@@ -35,7 +37,7 @@ class Sampler:
         self._batch: Batch | None = Batch(expressions)
         self._number_types: list[type] = []  # those of the last row that held only numbers
         self._rows: deque[_Row] = deque()
-        self._cost = 0
+        self.cost = 0
         self.wanted = wanted
         self.taken = 0
 
@@ -48,11 +50,14 @@ class Sampler:
             snapshotters = [Snapshotter(_SAMPLE) for _ in values]
             values = tuple(map(Snapshotter.copy, snapshotters, values))
             cost += sum(snapshotter.spent for snapshotter in snapshotters)
-        self._rows.append((self._gate.frame, self._gate.tick, values, cost))
-        self._cost += cost
         self.taken += 1
-        while self._cost > MAX_TRACE_VALUES:
-            self._cost -= self._rows.popleft()[-1]
+        if self._only_changes and self._rows and same([*self._rows[-1][2]], [*values]):
+            self._unchanged += 1
+            return
+        self._rows.append((self._gate.frame, self._gate.tick, values, cost))
+        self.cost += cost
+        while self.cost > MAX_TRACE_VALUES:
+            self.cost -= self._rows.popleft()[-1]
 
     def _are_numbers(self, values: tuple[Any, ...]) -> bool:
         # By identity throughout: hashing or comparing a class would ask its metaclass.
@@ -71,11 +76,7 @@ class Sampler:
         return tuple(_or_error(scope, expression) for expression in self._expressions)
 
     def require_known(self) -> None:
-        """Refuses a name that has not existed on any tick."""
-        for column, expression in enumerate(self._expressions):
-            values = [row[2][column] for row in self._rows]
-            if all(type(x) is Escape and x.get("code") == "not_found" for x in values):
-                raise about(expression, DebugError("not_found", values[-1]["message"]))
+        require_known(self.result()["values"])
 
     def result(self, reason: str | None = None) -> dict[str, Any]:
         """Any thread may ask."""
@@ -88,8 +89,15 @@ class Sampler:
                 expression.text: [values[column] for _, _, values, _ in rows]
                 for column, expression in enumerate(self._expressions)
             },
-            "dropped": max(0, taken - len(rows)),
+            "dropped": max(0, taken - self._unchanged - len(rows)),
         }
+
+
+def require_known(columns: dict[str, list[Any]]) -> None:
+    """Refuses a name that has not existed on any tick."""
+    for text, values in columns.items():
+        if all(type(x) is Escape and x.get("code") == "not_found" for x in values):
+            raise DebugError("not_found", f"{shorten(text)}: {values[-1]['message']}", {"expr": text})
 
 
 def _or_error(scope: Scope, expression: Expression) -> Any:

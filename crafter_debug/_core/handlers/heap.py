@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import unknown
-from ..._values.shapes import ancestry, class_name, full_name
+from ..._values.shapes import all_classes, ancestry, class_name, full_name
 from ..evaluation.name_resolver import NameResolver
 from ..requests.request import Request
 from .inspection import paging, summary
@@ -16,28 +16,24 @@ _TRACKED_BY_GC = 1 << 14  # Py_TPFLAGS_HAVE_GC
 
 
 def find(names: NameResolver, request: Request, params: ops.Find) -> dict[str, Any]:
-    classes = _classes_named(params.type.strip())
-    names.refresh_locals()
-    names.handles.release_unused()
-    gc.collect()  # A dead enemy in a reference cycle is not a live instance.
-    found = _instances(classes)
-    instances = []
+    found, instances = live_instances(names, params.type), []
     for value in found[params.offset :][: params.limit]:
         handle = names.handles.name(value)
         instances.append({"handle": handle, **summary(handle, value)})
     return {"instances": instances, **paging(params, len(found))}
 
 
+def live_instances(names: NameResolver, class_named: str) -> list[Any]:
+    classes = _classes_named(class_named.strip())
+    names.refresh_locals()
+    names.handles.release_unused()
+    gc.collect()  # A dead enemy in a reference cycle is not a live instance.
+    return _instances(classes)
+
+
 def _classes_named(name: str) -> list[type]:
     """Every class of that name, and their subclasses."""
-    every: dict[int, type] = {id(object): object}
-    unvisited: list[type] = [object]
-    while unvisited:
-        subclasses: list[type] = type.__subclasses__(unvisited.pop())
-        for cls in subclasses:
-            if id(cls) not in every:
-                every[id(cls)] = cls
-                unvisited.append(cls)
+    every = {id(cls): cls for cls in all_classes()}
     named = {key for key, cls in every.items() if _is_called(cls, name)}
     if not named:
         advice = "Give the name of a class that the app has loaded."

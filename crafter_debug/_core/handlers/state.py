@@ -70,6 +70,7 @@ def status(parts: ReportParts, request: Request, params: ops.Status) -> dict[str
         "stop": stop,
         "speed": speed_of(clock) if clock else None,
         "tape": parts.describe_tape(),
+        "checkpoints": {"count": 0, "bytes": 0, "reason": "the run is not recorded"},
         "at": stamp.get("at") or (parts.diagnosis.position() if is_away else None),
         "queued": len(parts.requests.mailbox) + len(parts.requests.deferred_steps),
         "pending": len(parts.requests.pending) - 1,

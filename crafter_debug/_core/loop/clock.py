@@ -61,12 +61,19 @@ class GameClock:
         self._anchor = (0, perf_counter(), 0.0 if self.is_virtual() else 1.0)
         self._credit = 0  # what a forced frame has already taken of this frame's waits
         self._sleeps = 0
+        self._waited = 0  # in this frame
+        self._taken = 0  # of the next frame's waits, by the debugger's own work
         self._frame_began = 0
         self._due = perf_counter()
 
     def record_with(self, on_read: Callable[[str, int], int], *, replaying: bool) -> None:
         """`on_read` takes who reads the time and what it is, and gives what they are told."""
         self._on_read, self._is_replaying = on_read, replaying
+
+    def replay_from(self, now: int) -> None:
+        """At a sync point: a tape takes over."""
+        self._is_replaying, self.forced_dt, self._taken = True, None, 0
+        self.set(now)
 
     def go_live(self) -> None:
         """The replay is over, so the game's waits count again."""
@@ -131,6 +138,7 @@ class GameClock:
         if duration > 0:
             self.has_waited, self.reads = True, 0
             self._sleeps += 1
+            self._waited += duration
         if self._credit or duration < 0:
             paid = min(duration, self._credit)
             self._credit -= max(paid, 0)
@@ -192,6 +200,10 @@ class GameClock:
         """The game has asked for a frame rate, which counts as a wait even if none was due."""
         self.has_waited = True
 
+    def take_from_wait(self, duration: int) -> None:
+        """Our work at this sync point took that long. The next frame sleeps less, if it can."""
+        self._taken = 0 if self.is_virtual() else min(duration, self._waited)
+
     def forget_reads(self) -> None:
         """Those so far are no sign of a loop that spins on the clock."""
         self.reads = 0
@@ -224,11 +236,11 @@ class GameClock:
             or forced_frame_ns is not None
             or not (skips_waits or self._always_virtual)
         ):
-            self._steer(self._credit)
+            self._steer(self._credit + self._taken)
         elif not self.has_waited or not skips_waits:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
             self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _real_sleep)
-        self.reads = self._sleeps = 0
+        self.reads = self._sleeps = self._waited = self._taken = 0
         self.has_waited, self._frame_began = False, self.now()
 
 

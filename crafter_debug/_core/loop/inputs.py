@@ -136,6 +136,16 @@ class Inputs:
         if sequence in self._sequences:
             self._sequences.remove(sequence)
 
+    def stop_all(self) -> None:
+        """And leave nothing for the coming tick."""
+        for sequence in self._sequences.copy():
+            self.stop(sequence)
+        self._playing = None
+        self._device().begin_tick()
+        self._device().end_tick()
+        self._events.end.discard(self._after_tick)
+        self._events.begin.discard(self._before_tick)
+
     def _before_tick(self) -> None:
         self._playing = self._sequences.copy()
         for sequence in self._playing:

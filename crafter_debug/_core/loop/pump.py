@@ -181,6 +181,12 @@ class Pump:
         self.owner, self.idle_owner_id = threading.Thread(), None
         self._run_state.after_fork_in_child()
 
+    def start_again(self) -> None:
+        """In a woken checkpoint, which has no clients."""
+        self._fetchers.clear()
+        self.afterwards.clear()
+        self.quit_requested, self.mutated_in = False, -1
+
     def is_for_caller(self) -> bool:
         """Whether a pump here and now would do its work."""
         return self.owner is None or self.idle_owner_id == get_ident()

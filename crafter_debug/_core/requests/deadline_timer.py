@@ -24,6 +24,10 @@ class DeadlineTimer:
         self._faults = faults
         self._requests = requests
         self._on_sweep = on_sweep
+        self.start_again()
+
+    def start_again(self) -> None:
+        """In a woken checkpoint, which has none of our threads."""
         self._wakeup = Wakeup()
         self._wakes_at = math.inf
         self._thread = threading.Thread(target=self._run, name="crafter-debug timer", daemon=True)

@@ -33,6 +33,10 @@ class LogSubscribers:
     def __init__(self, timeline: Timeline, requests: PendingRequests) -> None:
         self._timeline = timeline
         self._requests = requests
+        self.start_again()
+
+    def start_again(self) -> None:
+        """In a woken checkpoint, where a thread that is gone may hold the lock."""
         self._lock = threading.RLock()  # guards the list and each subscriber's place
         self._subscribers: list[_Subscriber] = []
 

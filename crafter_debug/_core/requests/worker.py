@@ -15,6 +15,10 @@ class Worker:
     def __init__(self, after_job: Callable[[], None], faults: Faults) -> None:
         self._faults = faults
         self._after_job = after_job
+        self.start_again()
+
+    def start_again(self) -> None:
+        """In a woken checkpoint, which has none of our threads."""
         self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._thread = threading.Thread(target=self._run, name="crafter-debug worker", daemon=True)
         self._thread.start()

@@ -51,6 +51,7 @@ class TapedEvents:
             pygame.MOUSEBUTTONDOWN: pygame.MOUSEBUTTONUP,
             pygame.JOYBUTTONDOWN: pygame.JOYBUTTONUP,
         }
+        self._inputs = {*self._release_of, *self._release_of.values(), pygame.MOUSEMOTION}
         #: Where the tape last had the mouse.
         self.mouse: tuple[int, int] | None = None
         patches.wrap(pygame.event, "post", self._note_post)
@@ -71,6 +72,10 @@ class TapedEvents:
             if len(table) > _MOST_POSTED:
                 table.pop(next(iter(table)), None)
         return outcome
+
+    def is_posted(self, event: Any) -> bool:
+        """Whether the game itself has posted an event that is in the queue."""
+        return id(event.__dict__) in self._posted
 
     def _is_own(self, event: Any) -> bool:
         """Ask once for each event that leaves the queue."""
@@ -102,12 +107,23 @@ class TapedEvents:
 
     def _decode(self, taped: Any) -> Any:
         kind, attributes = taped[0], self._restore(taped[1])
+        self._note_input(kind, attributes)
+        return self._pygame.event.Event(kind, attributes)
+
+    def _note_input(self, kind: int, attributes: dict[str, Any]) -> None:
+        """Also while the game is live, since a checkpoint of it may come to replay."""
         which = attributes.get("key", attributes.get("button"))
         self._releases.pop((kind, which), None)
         if (release := self._release_of.get(kind)) is not None:
             self._releases[release, which] = self._pygame.event.Event(release, dict(attributes))
         self.mouse = attributes.get("pos", self.mouse)
-        return self._pygame.event.Event(kind, attributes)
+
+    def _to_tape(self, event: Any, is_own: bool) -> list[Any] | None:
+        if is_own:
+            return None
+        if event.type in self._inputs and not self._tape.replaying:
+            self._note_input(event.type, event.__dict__)
+        return self._encode(event)
 
     def _get(self, get: Callable[..., list[Any]], *args: Any, **kwargs: Any) -> list[Any]:
         tape, events = self._tape, get(*args, **kwargs)
@@ -125,7 +141,7 @@ class TapedEvents:
             sorted_ += own
         elif self._due:
             sorted_[:0] = [(self._decode(x), False) for x in self._drain() if x is not None]
-        tape.note("events", [None if is_own else self._encode(x) for x, is_own in sorted_])
+        tape.note("events", [self._to_tape(*each) for each in sorted_])
         return [event for event, _ in sorted_]
 
     def _poll(self, poll: Callable[[], Any]) -> Any:
@@ -138,7 +154,7 @@ class TapedEvents:
             is_own = bool(event := poll()) and self._is_own(event)
             while event and not is_own and tape.replaying and not self._takes_over([event]):
                 is_own = bool(event := poll()) and self._is_own(event)
-        tape.note("events", [None if is_own else self._encode(event)] if event else [])
+        tape.note("events", [self._to_tape(event, is_own)] if event else [])
         return event
 
     def _draw(self, *, all_due: bool) -> list[Any]:

@@ -13,15 +13,25 @@ from ..base import is_version_1
 from .events import as_tuples
 
 
-def tape_joysticks(tape: Tape, patches: Patches, pygame: Any) -> None:
-    real_type = pygame.joystick.JoystickType
+def tape_joysticks(tape: Tape, patches: Patches, pygame: Any) -> Callable[[], None]:
+    """Returns what opens the game's joysticks again, in a copy whose SDL has forgotten them."""
+    real_type, open_device = pygame.joystick.JoystickType, pygame.joystick.Joystick
     get_id = real_type.get_id
+    opened: set[int] = set()
+    reopened: dict[int, Any] = {}  # by number: what the game's own objects now stand for
+
+    def reopen() -> None:
+        for number in opened:
+            try:
+                reopened[number] = open_device(number)
+            except pygame.error:  # It is not plugged in now.
+                reopened[number] = None
 
     def ask(name: str, method: Any, stick: Any, /, *args: Any, **named: Any) -> Any:
         def live() -> Any:
-            if method is None:
+            if method is None or (device := reopened.get(number, stick)) is None:
                 return (0, 0) if name in ("get_hat", "get_ball") else 0
-            return method(stick, *args, **named)
+            return method(device, *args, **named)
 
         number = stick.number if method is None else get_id(stick)
         source = f"Joystick({number}).{name}{args if name.startswith('get') else ''}"
@@ -44,6 +54,10 @@ def tape_joysticks(tape: Tape, patches: Patches, pygame: Any) -> None:
             real, failure = open_real(number), "Invalid joystick device number"
         except pygame.error as error:
             real, failure = None, str(error)
+        if real is not None:
+            opened.add(get_id(real))
+            if get_id(real) in reopened:
+                reopened[get_id(real)] = real
         if not tape.read("Joystick", lambda: real is not None):
             raise pygame.error(failure)
         return absent(number) if real is None else real
@@ -62,6 +76,8 @@ def tape_joysticks(tape: Tape, patches: Patches, pygame: Any) -> None:
         patches.wrap(pygame.joystick, "Joystick", open_stick)
     if hasattr(pygame, "Joystick"):
         patches.set(pygame, "Joystick", pygame.joystick.Joystick)
+    patches.on_undo(reopened.clear)
+    return reopen
 
 
 def _as_class(open_stick: Callable[[int], Any], real_type: type) -> type:

@@ -14,6 +14,7 @@ from xxhash import xxh3_64
 
 from ..base import Loop, is_version_1
 from . import capture
+from .devices import PygameDevices
 from .events import MODIFIER_SCANCODES, TapedEvents, as_tuples
 from .input import PygameInput
 from .joysticks import tape_joysticks
@@ -52,6 +53,8 @@ class PygameTape:
         self._shown = shown
         self.version = f"pygame{'-ce' * getattr(pygame, 'IS_CE', 0)} {pygame.version.ver}"
         self._events = TapedEvents(tape, patches := loop.patches, pygame, shown)
+        reopen = tape_joysticks(tape, patches, pygame) if self._has("joystick") else lambda: None
+        self.devices = PygameDevices(patches, pygame, shown, self._events.is_posted, reopen)
         self._set_mode, self._flags = pygame.display.set_mode, 0
         for table, sticky in ((_STATES, True), (_CONSUMED, False)):
             for module, names in table.items():
@@ -70,8 +73,6 @@ class PygameTape:
             patches.wrap(pygame.display, name, functools.partial(self._sizes, name))
         patches.wrap(pygame.display, "set_mode", self._open)
         patches.wrap(pygame.display, "Info", self._info)
-        if self._has("joystick"):
-            tape_joysticks(tape, patches, pygame)
         if self._has("mixer"):
             TapedSound(tape, patches, pygame)
         tape.on_live.append(self._leave_the_mouse)

@@ -12,7 +12,7 @@ from .capture import sdl_function
 _LAST_ID = 64  # SDL numbers its windows from 1, and can only be asked for one by its number.
 
 
-def _handles(pygame: Any, last_id: int = _LAST_ID) -> Iterator[int]:
+def handles(pygame: Any, last_id: int = _LAST_ID) -> Iterator[int]:
     """SDL's open windows, oldest first."""
     from_id = sdl_function(pygame, "SDL_GetWindowFromID", ctypes.c_uint32)
     return filter(None, map(from_id, range(1, last_id + 1)))
@@ -34,7 +34,7 @@ def open_windows(pygame: Any) -> list[Any]:
     # Plain pygame leaves a dangling pointer once a `Window.from_display_module()` is dropped.
     if not getattr(pygame, "IS_CE", False) and pygame.display.get_surface() is not None:
         return [None]
-    return [_window_of(pygame, handle) for handle in _handles(pygame)]
+    return [_window_of(pygame, handle) for handle in handles(pygame)]
 
 
 def window_showing(pygame: Any, presenter: Any) -> Any:
@@ -43,7 +43,7 @@ def window_showing(pygame: Any, presenter: Any) -> Any:
         return _window_of_display(pygame)
     if not hasattr(presenter, "present"):
         return presenter
-    handle = next((each for each in _handles(pygame) if _has_renderer(pygame, each)), None)
+    handle = next((each for each in handles(pygame) if _has_renderer(pygame, each)), None)
     return handle and _window_of(pygame, handle)
 
 
@@ -59,12 +59,12 @@ def _window_of_display(pygame: Any) -> Any:
 def position_of(pygame: Any, window: Any) -> int:
     """How many older windows are open. Unlike its id, that is the same on every video driver."""
     try:
-        return sum(1 for _ in _handles(pygame, window.id - 1))
+        return sum(1 for _ in handles(pygame, window.id - 1))
     except pygame.error:  # It has been destroyed.
         return 0
 
 
 def window_at(pygame: Any, position: int) -> Any:
     """The reverse of `position_of`, or None."""
-    handle = next(islice(_handles(pygame, 2**10), position, None), None)
+    handle = next(islice(handles(pygame, 2**10), position, None), None)
     return handle and _window_of(pygame, handle)

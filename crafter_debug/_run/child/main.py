@@ -11,7 +11,7 @@ import sys
 import threading
 from pathlib import Path
 from types import TracebackType
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..._core.requests.request import Request
 from ..._options.launch_context import LaunchContext
@@ -26,22 +26,18 @@ from ..._protocol.errors import DebugError
 from ..._session import finalization
 from ..._session.runtime import SessionRuntime
 from ..._session.stdio import OUTPUT_KINDS
-from ..._timetravel.interceptors import ReplaySource
-from ..._timetravel.queries.service import QueryService
 from ..._timetravel.recording_policy import RecordingPolicy
 from ..._timetravel.seek.arrival import Arrival
-from ..._timetravel.seek.departure import SeekParts
-from ..._timetravel.seek.kept_settings import KeptSettings
 from ..._timetravel.seek.link import GenerationLink
 from ..._timetravel.seek.messages import Failed, Plan
-from ..._timetravel.seek.saves import Saves
-from ..._timetravel.seek.service import SeekService
 from ..._timetravel.seek.supervision import Supervision
-from ..._timetravel.tape.snapshot import TapeSnapshot
-from ..._timetravel.tape_files import TapeFiles
-from ..._timetravel.verify_policy import VerifyPolicy
 from . import hooks, program
 from .crash_hints import hint_for
+from .recorded_run import RecordedRun
+
+if TYPE_CHECKING:
+    from ..._timetravel.checkpoints.sleeper import Woken
+    from .query_worker import QueryWorker
 
 
 def main(argument: str, preloaded: set[str]) -> None:
@@ -97,16 +93,23 @@ class _Runner:
         self._end = program.end_of(None)
         self._policy: RecordingPolicy | None = None
         self._arrival: Arrival | None = None
+        #: Set in a copy of a checkpoint that answers a query, and so is no generation.
+        self._worker: QueryWorker | None = None
+        self._recording: RecordedRun | None = None
         if options.record or options.replay:
-            parts = self._record(plan)
+            self._recording = RecordedRun(context, runtime, supervision, plan, self._on_woken)
+            parts = self._recording.begin_generation(plan)
+            self._policy = parts.policy
             self._arrival = Arrival(parts, link, plan) if link and plan else None
         else:
-            need_a_tape = ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why
-            self._core.handlers.add(_refuse_without_tape, *need_a_tape)
+            need_a_tape = ops.Seek, ops.Rewind, ops.Restart, ops.History, ops.Why, ops.Mark
+            self._core.handlers.add(_refuse_without_tape, *need_a_tape, ops.PastReading)
         runtime.driver.patches.wrap(os, "_exit", self._exit_at_once)
         for name in ("execv", "execve"):
             runtime.driver.patches.wrap(os, name, self._exec)
-        hooks.install(runtime, options, self._policy.interceptors if self._policy else None)
+        self._report_in_thread = threading.excepthook
+        if self._recording is None:
+            hooks.install(runtime, options, None)
         if self._holds:
             self._hold_threads_too()
         if self._arrival is not None:
@@ -118,49 +121,42 @@ class _Runner:
         if options.paused and options.id is None:  # Whoever chose the id knows how to reach it.
             notice(f"{runtime.name} starts paused. Step or resume it from another shell.")
 
-    def _record(self, plan: Plan | None) -> SeekParts:
-        context, options, runtime = self._context, self._options, self._runtime
-        named = Path(options.record) if isinstance(options.record, str) else None
-        replayed = plan.tape if plan else None
-        if replayed is None and options.replay is not None:
-            replayed = TapeSnapshot.of_finished(Path(options.replay))
-        generation = self._core.gate.generation
-        tape_files = TapeFiles(runtime.id, runtime.name, generation, named, replayed)
-        allows_effects = options.allow_side_effects or bool(plan and plan.allows_effects)
-        source = ReplaySource(replayed, tape_files.overlay(), allows_effects) if replayed else None
-        kind = VerifyPolicy if options.replay is not None and plan is None else RecordingPolicy
-        self._policy = policy = kind(
-            runtime, options, hooks.make_interceptors(context, runtime, source), tape_files
-        )
-        queries = QueryService(self._core, context, policy)
-        saves, settings = Saves(self._core, policy), KeptSettings(self._core, policy)
-        parts = SeekParts(
-            runtime, context, policy, saves, settings, self._supervision, queries.end_all
-        )
-        seeks = SeekService(parts)
-        runtime.call_before_forced_exit(seeks.abandon)
-        runtime.call_before_forced_exit(saves.finish_before_exit)
-        runtime.call_before_exit(
-            seeks.abandon,
-            queries.end_all,
-            lambda: policy.tape.finish("cut"),
-            policy.recorder.writer.close,
-            saves.keep_at_end,
-            tape_files.clean_up,
-        )
-        return parts
+    def _on_woken(self, woken: Woken) -> None:
+        """This process is a copy of a checkpoint, in the middle of `run`."""
+        recording = self._recording
+        assert recording is not None and recording.taker is not None
+        if self._arrival is not None:
+            self._arrival.let_go()
+        if self._worker is not None:
+            self._worker.pipe.close()
+            threading.excepthook = self._report_in_thread
+        self._arrival = self._worker = None
+        self._supervision.start_again(woken.descriptors.get("supervisor"))
+        if woken.order.query_file is not None:
+            from .query_worker import begin_in_copy
+
+            path, taker = Path(woken.order.query_file), recording.taker
+            self._worker = begin_in_copy(self._runtime, recording.interceptors, taker, woken, path)
+            return
+        link = GenerationLink(inherited_socket(woken.descriptors["channel"]), None, woken.tapes())
+        parts = recording.wake_as_generation(plan := link.expect(Plan))
+        self._policy, self._arrival, self._holds = parts.policy, Arrival(parts, link, plan), True
+        self._arrival.begin()
 
     def run(self, preloaded: set[str]) -> None:
         # At exit, since the game may go on in a thread after its main one has returned.
         atexit.register(self._see_out)
         files = self._policy.interceptors.files if self._policy else None
-        ending: BaseException = SystemExit()
+        ending: BaseException | None = None
         try:
             if self._options.stop_at_entry:
                 self._runtime.line_debugger.stop_at_entry()
             program.run(self._options, preloaded, files)
         except BaseException as error:
             ending = error  # Seen to outside this block, or later errors would be chained to it.
+        if self._worker is not None:
+            self._worker.end(ending)
+        ending = SystemExit() if ending is None else ending
         self._check_at_end()
         if isinstance(ending, SystemExit):
             self._exited(ending)
@@ -249,6 +245,8 @@ class _Runner:
 
     def _exit_at_once(self, exit: Any, status: int) -> NoReturn:
         if self._runtime.is_open() and not is_ours(sys._getframe(1)):
+            if self._worker is not None:
+                self._worker.end(SystemExit(status))
             self._end = program.end_of(SystemExit(status))
             self._check_at_end()
             self._finish()
@@ -262,6 +260,8 @@ class _Runner:
     def _exec(self, exec: Any, path: Any, argv: Any, *environment: Any, **named: Any) -> Any:
         """`os.execvp` tries one path after another, so only one that can be run is the end."""
         is_games = self._runtime.is_open() and not is_ours(sys._getframe(1))
+        if is_games and self._worker is not None:
+            raise PermissionError("A replay on the side cannot replace itself.")
         if is_games and (isinstance(path, int) or shutil.which(os.path.abspath(path))):  # noqa: PTH100
             sys.audit("os.exec", path, argv, None)  # A replay refuses it here.
             cause = f"The game replaced itself with {shlex.join(map(os.fsdecode, argv))}."

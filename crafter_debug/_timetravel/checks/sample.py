@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from operator import is_
 from types import (
+    CodeType,
     FrameType,
     FunctionType,
     GetSetDescriptorType,
@@ -100,6 +101,8 @@ class StateSampler:
         self._readers: dict[object, _Reader] = {}  # by class; see `_reader_of`
         self._classes: list[type] = []  # which keeps the ids among those keys valid
         self._globals: dict[str, _Globals] = {}
+        #: The functions whose locals are in the latest sample.
+        self.loop: list[CodeType] = []
 
     def sample(self) -> Sample:
         """Breadth first, so that what is nearest to the loop is in."""
@@ -149,11 +152,13 @@ class StateSampler:
         variables: dict[str, Any] = {}
         of_main = self._files.globals_of("__main__") or {}
         frame: FrameType | None = sys._getframe(2)
+        self.loop = loop = []
         while frame is not None:
             code = frame.f_code
             if not self._files.is_own(code.co_filename):
                 pass
             elif code.co_flags & inspect.CO_OPTIMIZED:
+                loop.append(code)
                 left_out = for_variables(code)
                 for name, value in locals_of(frame).items():
                     if name not in left_out:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable
+from types import CodeType
 from typing import Any, Literal
 
 from ..._protocol.errors import shorten
@@ -60,6 +62,16 @@ class Variables:
         self._to_compare: dict[str, Any] = {}  # an ordered set
         #: By path, how each constant differs that need not be as on the tape.
         self.unequal_constants: dict[str, str] = {}
+
+    def assume_equal(self) -> None:
+        """The tape that is replayed from here on has this run's past."""
+        self._taped, self._to_compare = copy.copy(ours := self._ours), {}
+        self._taped.figures, self._taped.gone = ours.figures.copy(), ours.gone.copy()
+        self._taped.have_changed = ours.have_changed.copy()
+
+    def loop(self) -> list[CodeType]:
+        """The game's functions that were on the stack at the last check."""
+        return self._sampler.loop
 
     def note_changes(self, check: Check) -> None:
         old, self._sample = self._sample, self._sampler.sample()

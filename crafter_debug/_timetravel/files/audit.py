@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from ..._engines.registry import FILE_WRITERS
 from ..._platform.code_origin import is_caching_a_module, is_probing_the_machine
+from ..._platform.forking import after_games_fork
 from ..._platform.patches import Patches, note_lasting
 from ..._protocol.errors import shorten
 from . import databases
@@ -79,22 +80,36 @@ class FileChange(NamedTuple):
     is_content: bool
 
 
+class SideEffect(NamedTuple):
+    """What the game is about to do to the world."""
+
+    #: The audit event, and its arguments.
+    event: str
+    args: tuple[Any, ...]
+    what: str
+
+
 def watch(
-    patches: Patches, on_change: Callable[[FileChange], None], on_effect: Callable[[str], None]
+    patches: Patches,
+    on_read: Callable[[object], None],
+    on_change: Callable[[FileChange], None],
+    on_effect: Callable[[SideEffect], None],
 ) -> Callable[[], None]:
-    """Either may raise, which stops the operation. Returns what ends the watch."""
-    pid, watched = os.getpid(), {*_CHANGES, *_EFFECTS}
+    """The last two may raise, which stops the operation. Returns what ends the watch."""
+    watched = {*_CHANGES, *_EFFECTS}
+    after_games_fork(watched.clear)
 
     def notice(event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and (isinstance(args[0], int) or not args[2] & WRITING):
+            on_read(args[0])
             return
-        if os.getpid() != pid or is_our_work():
+        if is_our_work():
             return
         with unwatched():
             if event in _CHANGES:
                 _report_change(event, args, on_change)
             elif what := _describe_effect(event, args):
-                on_effect(what)
+                on_effect(SideEffect(event, args, what))
 
     def hook(event: str, args: tuple[Any, ...]) -> None:
         if event in watched:  # Even `id()` comes through here.

@@ -34,6 +34,9 @@ class Listings:
         rebind(patches, "listdir", self._listdir)
         rebind(patches, "scandir", self._scandir)
 
+    def use(self, overlay: Overlay) -> None:
+        self._overlay = overlay
+
     def _listdir(self, real: Any, path: Any = None) -> Any:
         if not is_games_call():
             return real(path)

@@ -12,6 +12,7 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..tape.records import Original
 from .paths import locate, names_from_drive, path_from_drive
@@ -22,32 +23,56 @@ def _error(code: int) -> OSError:
     return OSError(code, os.strerror(code))
 
 
+class SavedFile(NamedTuple):
+    """A file or a folder as it was at one moment."""
+
+    path: Path
+    #: None for a folder.
+    content: bytes | None
+    status: os.stat_result
+
+
 class Overlay:
     """A scratch folder that takes a replay's changes to the disk, and shows them to it alone."""
 
     def __init__(self, folder: Path, on_write: Callable[[Path], None] = lambda path: None) -> None:
         self._on_write = on_write
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._folder = folder.resolve()
+        self._use(folder)
         #: Where the real disk no longer shows through, nor anywhere below.
         self._covered: set[Path] = set()
         #: The files that came from the tape, each with the time that it was given.
         self._restored: dict[Path, int] = {}
 
+    def _use(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder = folder.resolve()
+
+    def rebuild(self, folder: Path, files: list[SavedFile], covered: set[Path]) -> None:
+        """In a woken checkpoint: go on in a new `folder`, which holds `files` and no others."""
+        self._use(folder)
+        self._covered |= covered
+        for path, content, _ in files:
+            (mirror := self._mirror(path)).parent.mkdir(parents=True, exist_ok=True)
+            mirror.mkdir(exist_ok=True) if content is None else mirror.write_bytes(content)
+        for path, content, status in files:
+            os.utime(mirror := self._mirror(path), ns=(status.st_atime_ns, status.st_mtime_ns))
+            if content is not None:
+                mirror.chmod(status.st_mode & 0o777)
+
     def _mirror(self, path: Path) -> Path:
-        return self._folder.joinpath(*names_from_drive(path))
+        return self.folder.joinpath(*names_from_drive(path))
 
     def holds(self, path: Path) -> bool:
         """Whether a real path lies in the overlay's folder."""
-        return path.is_relative_to(self._folder)
+        return path.is_relative_to(self.folder)
 
     def as_seen(self, path: Path) -> Path:
         """A descriptor or the working folder may lead into the mirror."""
-        if not self.holds(path) or path == self._folder:
+        if not self.holds(path) or path == self.folder:
             return path
-        return path_from_drive(path.relative_to(self._folder).parts)
+        return path_from_drive(path.relative_to(self.folder).parts)
 
-    def _is_covered(self, path: Path) -> bool:
+    def is_covered(self, path: Path) -> bool:
         return path in self._covered or not self._covered.isdisjoint(path.parents)
 
     def restore(self, path: Path, original: Original) -> None:
@@ -60,7 +85,7 @@ class Overlay:
             else:
                 mirror.write_bytes(original.content)
             os.utime(mirror, (original.modified, original.modified))
-            self._restored[mirror] = mirror.stat().st_mtime_ns
+            self._restored[path] = mirror.stat().st_mtime_ns
 
     def drop_all_but_saves(self) -> list[Path]:
         """Leaves only the files that the game wrote and that differ from the real ones.
@@ -68,8 +93,8 @@ class Overlay:
         Returns their paths as the game knew them. The overlay is of no more use afterwards.
         """
         saves = []
-        let_go_of(self._folder)
-        for folder, _, names in os.walk(self._folder, topdown=False):
+        let_go_of(self.folder)
+        for folder, _, names in os.walk(self.folder, topdown=False):
             for mirror in map(Path(folder).joinpath, names):
                 if self._is_save(mirror):
                     saves.append(self.as_seen(mirror))
@@ -81,15 +106,15 @@ class Overlay:
         return sorted(saves)
 
     def _is_save(self, mirror: Path) -> bool:
-        if not mirror.is_file() or self._restored.get(mirror) == mirror.stat().st_mtime_ns:
-            return False
         real = self.as_seen(mirror)
+        if not mirror.is_file() or self._restored.get(real) == mirror.stat().st_mtime_ns:
+            return False
         return not (real.is_file() and filecmp.cmp(real, mirror, shallow=False))
 
     def to_read(self, path: Path) -> Path:
         """Where what the game sees there really is. Nothing may be."""
         mirror = self._mirror(path)
-        if self._is_covered(path) or (mirror.is_dir() and not path.is_dir()):
+        if self.is_covered(path) or (mirror.is_dir() and not path.is_dir()):
             return mirror
         return path
 
@@ -99,7 +124,7 @@ class Overlay:
             raise _error(errno.ENOTDIR if parent.exists() else errno.ENOENT)
         self._on_write(path)
         (mirror := self._mirror(path)).parent.mkdir(parents=True, exist_ok=True)
-        if self._is_covered(path):
+        if self.is_covered(path):
             return mirror
         if path.is_dir() and not path.is_symlink():
             mirror.mkdir(exist_ok=True)
@@ -114,7 +139,7 @@ class Overlay:
     def to_move(self, path: Path) -> Path:
         """Like `to_write`, with all that is in a folder."""
         mirror = self.to_write(path)
-        if not self._is_covered(path):
+        if not self.is_covered(path):
             for name in self.names_in(path):
                 self.to_move(path / name)
             self._covered.add(path)
@@ -122,7 +147,7 @@ class Overlay:
 
     def to_remove_folder(self, path: Path) -> Path:
         mirror = self.to_write(path)
-        if not self._is_covered(path):
+        if not self.is_covered(path):
             if self.names_in(path):
                 raise _error(errno.ENOTEMPTY)
             self._covered.add(path)

@@ -57,8 +57,12 @@ def _naming(*paths: Any) -> Iterator[None]:
 class Redirect:
     """Patches the file functions of Python and of the engines, so that the game uses an overlay."""
 
-    def __init__(self, overlay: Overlay, patches: Patches) -> None:
+    def __init__(
+        self, overlay: Overlay, patches: Patches, on_read: Callable[[object], None] = lambda file: None
+    ) -> None:
+        """`on_read` hears of the files that are opened for reading, which raise no audit event."""
         self._overlay = overlay
+        self._on_read = on_read
         self._patches = patches
         #: Windows keeps the working folder as the game has spelled it.
         self._spelled_cwd: str | None = None
@@ -142,6 +146,7 @@ class Redirect:
 
     def _os_open(self, real: Any, path: Any, flags: int, *more: Any, **named: Any) -> Any:
         if not flags & WRITING:
+            self._on_read(path)
             mapper: Mapper = self._overlay.to_read
         else:
             empties = flags & (os.O_TRUNC | os.O_EXCL) == os.O_TRUNC

@@ -6,6 +6,7 @@ A tape does not hold the files that the game only read, so such a replay may sho
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import stat
 import sys
@@ -17,6 +18,12 @@ from ..files.overlay import Overlay
 from ..files.paths import locate
 
 _CODE = (".py", ".pyc")  # A replay loads the text that the live game loaded.
+
+
+@functools.cache
+def watch(since: float, overlay: Overlay) -> ChangedFiles:
+    """A copy of a checkpoint that a query has left goes on with that query's watch."""
+    return ChangedFiles(since, overlay)
 
 
 class ChangedFiles:

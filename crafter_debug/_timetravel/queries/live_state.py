@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 from time import monotonic
 from typing import Any, NamedTuple
@@ -14,10 +15,12 @@ from ..._discovery.vitals import STALLED_AFTER
 from ..._engines.registry import RECORDED_PACKAGES
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
-from ..._protocol.escapes import to_wire
-from ..recorder import Recorder
+from ..._values.shapes import full_name
+from ..interceptors import Interceptors
+from ..object_paths import of_line
 from ..tape.snapshot import TapeSnapshot
-from .replay_queries import value_to_compare
+from .objects import Anchor, Routes, has_identity
+from .replay_query import value_to_compare
 
 _SECONDS_FOR_A_PUMP = 2.0
 
@@ -27,9 +30,17 @@ class LiveState(NamedTuple):
 
     #: None if nothing could be written.
     recording: TapeSnapshot | None
-    #: Both are left out where the game is stuck, and the values also in the middle of a tick.
+    #: The rest is left out where the game is stuck, and the values also in the middle of a tick.
     bindings: Bindings | None = None
     values: dict[str, Any] = {}  # noqa: RUF012
+    #: By name: the handles, and the local variables that exist only at this crash or line stop.
+    anchors: dict[str, Anchor] = {}  # noqa: RUF012
+    #: The names of all such variables, whether they hold an object or a plain value.
+    passing: list[str] = []  # noqa: RUF012
+    #: Whether each expression could be evaluated, so that its names are bound.
+    is_bound: bool = False
+    #: At a line stop: the recording with the tick that is under way.
+    with_open_tick: TapeSnapshot | None = None
 
 
 class _ReadLiveState(ops.Params):
@@ -37,22 +48,37 @@ class _ReadLiveState(ops.Params):
     lane = ops.Lane.PUMP
 
     exprs: list[str]
+    with_values: bool
     #: Where the handler puts its answer.
     found: list[LiveState]
+
+
+def names_in(text: str) -> set[str]:
+    try:
+        return {x.id for x in ast.walk(ast.parse(text.strip())) if isinstance(x, ast.Name)}
+    except SyntaxError:  # It is a watch's name.
+        return set()
+
+
+def can_be_compared(text: str) -> bool:
+    """What the engine says of its devices is no part of the game's state."""
+    return not any(f"{package}." in text for package in RECORDED_PACKAGES)
 
 
 class LiveStateReader:
     """Reads a `LiveState` through the pump, for a thread that may not touch the game."""
 
-    def __init__(self, core: Core, recorder: Recorder) -> None:
+    def __init__(self, core: Core, interceptors: Interceptors) -> None:
         self._core = core
-        self._recorder = recorder
+        self._tape = interceptors.tape
+        self._recorder = interceptors.tape.recorder
+        self._routes = Routes(core, interceptors)
         core.handlers.add(self._read_in_pump, _ReadLiveState)
 
-    def read(self, exprs: list[str]) -> LiveState:
+    def read(self, exprs: list[str], *, with_values: bool) -> LiveState:
         """Not on the owning thread, which it waits for."""
-        core, params, inbox = self._core, _ReadLiveState(exprs, []), Inbox()
-        if core.diagnosis.since_pump() <= STALLED_AFTER:
+        core, params, inbox = self._core, _ReadLiveState(exprs, with_values, []), Inbox()
+        if (exprs or with_values) and core.diagnosis.since_pump() <= STALLED_AFTER:
             now = monotonic()
             deadline = now + _SECONDS_FOR_A_PUMP
             request = Request(None, None, params, inbox, core.gate.epoch, now, deadline, None)
@@ -65,15 +91,41 @@ class LiveStateReader:
         return LiveState(self._recorder.snapshot(with_open_tick=False))
 
     def _read_in_pump(self, request: Request, params: _ReadLiveState) -> None:
-        core = self._core
+        core, is_at_line = self._core, self._core.run_state.is_at_line()
         bindings: Bindings = {}
-        values = {}
+        values, evaluated = {}, 0
         with core.names.in_stack_frame(None) if core.names.line_stack else contextlib.nullcontext():
             for text in params.exprs:
                 with contextlib.suppress(DebugError):
                     value = core.scope(bindings).run(core.compile(text).code)
-                    # What the engine says of its devices is no part of the game's state.
-                    asks_engine = any(f"{package}." in text for package in RECORDED_PACKAGES)
-                    if not core.run_state.is_at_line() and not asks_engine:
-                        values[text] = to_wire(value_to_compare(value))
-        params.found.append(self._recording()._replace(bindings=bindings, values=values))
+                    evaluated += 1
+                    if params.with_values and not is_at_line and can_be_compared(text):
+                        values[text] = value_to_compare(value)
+            names = sorted(set().union(*map(names_in, params.exprs)))
+            passing = [name for name in names if self._is_passing(name)]
+            anchors = {x: anchor for x in names if (anchor := self._anchor(x, x in passing))}
+        open_tick = self._recorder.snapshot(with_open_tick=True) if anchors and is_at_line else None
+        facts = bindings, values, anchors, passing, evaluated == len(params.exprs), open_tick
+        params.found.append(LiveState(self._recording().recording, *facts))
+
+    def _is_passing(self, name: str) -> bool:
+        """Whether it is a local variable of a call that was not there at the last sync point."""
+        names, loop = self._core.names, self._tape.loop()
+        if loop is None or not (names.line_stack or names.pinned):
+            return False
+        return (frame := names.frame_of(name)) is not None and frame.f_code not in loop
+
+    def _anchor(self, name: str, is_passing: bool) -> Anchor | None:
+        names = self._core.names
+        try:
+            value = names.read(name, names.frames) if is_passing else names.handles.read(name)
+        except (KeyError, DebugError):
+            return None
+        if is_passing and not has_identity(value):
+            return None
+        kind = full_name(type(value))
+        if not (stack := names.line_stack):
+            return Anchor(kind, (name, []) if is_passing else self._routes.to(value))
+        with self._routes.from_the_loop(stack):
+            route = self._routes.to(value)
+        return Anchor(kind, route, None, of_line(*next(iter(stack.items()))), name if is_passing else None)

@@ -22,6 +22,7 @@ from ..._protocol.escapes import from_wire
 from ..._protocol.limits import PROGRESS_PERIOD, SECONDS_TO_LOAD
 from ..._protocol.messages import Exchange
 from ..._transport.connection import Connection
+from ..checkpoints.checkpoint import Checkpoint
 from ..game_tape import TapeListener
 from .departure import SeekParts
 from .link import GenerationLink
@@ -82,6 +83,9 @@ class Arrival(TapeListener):
         self._policy = parts.policy
         self._link = link
         self._target, self._wants_progress = plan.tick, plan.progress
+        self._plan = plan
+        #: The tick of the checkpoint that it has woken from.
+        self._start = core.gate.tick if plan.waking else None
         self._exchange = _EarlyExchange(core.gate.lock, self._report_outcome)
         core.gate.pause("paused", {"reason": "seeking", "message": "on its way"}, EVERYONE)
         now = time.monotonic()
@@ -89,24 +93,43 @@ class Arrival(TapeListener):
             None, None, _FastForward(), self._exchange, core.gate.epoch, now, math.inf, None
         )
         self._failure: Failed | None = None
+        self._inherited: list[Checkpoint] = []
         self._has_taken_over = threading.Event()
         parts.settings.inherit(plan.breaks, plan.speed)
         parts.policy.tape_files.inherit(plan.home)
 
     def begin(self) -> None:
-        """Call before the game runs."""
+        """Call before the game runs, or goes on from its checkpoint."""
         core, request = self._core, self._request
         self._policy.tape.add_listener(self)
         self._policy.interceptors.before_effect.add(self._await_takeover)
         core.requests.admit(request, queue=False)
-        core.tasks.run(request, self._fast_forward)
+        core.tasks.run(request, self._arrive)
+        if self._start is not None:
+            self._policy.began()
         threading.Thread(target=self._run, name="crafter-debug arrival", daemon=True).start()
 
     # The game's side
 
+    def _arrive(self) -> Waiting[dict[str, Any]]:
+        result = yield from self._fast_forward()
+        if self._plan.sources is None:
+            return result
+        # A reload makes the run branch, and only the session's holder may change its tapes.
+        self._send(Ready())
+        while not self._has_taken_over.is_set():
+            yield WaitFor.ANY_CHANGE
+        self._policy.interceptors.files.freeze({})
+        try:
+            reloaded = self._core.handlers[ops.Reload](self._request, ops.Reload())
+        except DebugError as error:
+            message = f"It is at tick {self._target}, with the code as it was. {error.message}"
+            raise DebugError(error.code, message, error.data) from None
+        return result | dict(reloaded)
+
     def _fast_forward(self) -> Waiting[dict[str, Any]]:
         core, request, target = self._core, self._request, self._target
-        gate, tape = core.gate, self._policy.tape
+        gate, tape, first_frame = core.gate, self._policy.tape, core.gate.frame
         request.so_far = lambda: {"tick": gate.tick, "of": target}
         request.when_overdue = lambda: core.diagnosis.overrun(
             request, f"It got to tick {gate.tick} of {target}, and stays there."
@@ -114,13 +137,13 @@ class Arrival(TapeListener):
         progress = Progress(core.requests, request, target, self._wants_progress)
         core.run_state.begin_fast_forward()
         try:
-            step_budget = StepBudget(target, request.epoch, request)
+            step_budget = StepBudget(target - gate.tick, request.epoch, request)
             with holding_gate(TickParts.of(core), request, step_budget):
                 message = f"on its way to tick {target}"
                 core.run_state.explain_stop({"reason": "seeking", "message": message})
                 if not target:  # The start is the way there, and its breakpoints are meant for it.
                     self._parts.settings.apply_breakpoints()
-                while (step_budget.live() or not gate.frame) and not core.run_state.is_at_line():
+                while (step_budget.live() or gate.frame == first_frame) and not core.run_state.is_at_line():
                     progress.report(gate.tick)
                     yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END
                 tape.recorder.writer.flush()  # A full disk is to show now.
@@ -132,10 +155,26 @@ class Arrival(TapeListener):
         if tape.divergence is not None and not tape.changed_modules:
             raise self._policy.as_error(f" It is at tick {target} now, but that is not the past.")
         edited = self._policy.interceptors.edited()
-        reached = {"tick": target, "generation": gate.generation}
-        result = reached | {"edited": edited, "diverged": self._policy.difference()}
-        unequal = tape.describe_unequal_constants()
-        return result if unequal is None else result | {"notice": unequal}
+        reached = {"tick": target, "generation": gate.generation, "checkpoint": self._start}
+        request.add_notice(tape.describe_unequal_constants())
+        request.add_notice(self._describe_what_lies_ahead())
+        return reached | {"edited": edited, "diverged": self._policy.difference()}
+
+    def _describe_what_lies_ahead(self) -> str | None:
+        plan, sentences = self._plan, []
+        reloads = [x for x, op, _ in plan.tape.summary.mutations if op == "reload" and x >= plan.tick]
+        if reloads and plan.sources is None and not self._policy.tape.changed_modules:
+            sentences.append(
+                f"The code is as it was before the reload at tick {reloads[0]}. `reload` brings "
+                "the edit in now."
+            )
+        ahead = [x for x in self._policy.interceptors.effects.first if x.tick > plan.tick]
+        if ahead and not self._policy.has_consent(plan.allows_effects, None, math.inf):
+            sentences.append(
+                f"At tick {ahead[0].tick} the game {ahead[0].what}. That will raise "
+                "PermissionError now, unless you go back with --allow-side-effects."
+            )
+        return " ".join(sentences) or None
 
     def _settle(self) -> None:
         core, tape, tick, target = self._core, self._policy.tape, self._core.gate.tick, self._target
@@ -152,6 +191,12 @@ class Arrival(TapeListener):
     def aborted(self, cause: str) -> None:
         """The game would go on without the tape, to a state that is not the past."""
         self._fail(DebugError("failed", f"The replay stopped at tick {self._tick()}: {cause}."))
+
+    def let_go(self) -> None:
+        """In a woken checkpoint, which was taken on the way."""
+        self._link.close()
+        for each in self._inherited:
+            each.orders.close()
 
     def note_crash(self, error: BaseException) -> None:
         """A crash on the way is the game's to show, unless its overlay had no room."""
@@ -171,6 +216,8 @@ class Arrival(TapeListener):
         """A game that differs or has ended on the way takes over too, to be looked at."""
         error = from_wire(reply.get("error"))
         is_to_be_seen = not error or error["code"] == "diverged" or self._core.run_state.has_ended()
+        if (waking := self._plan.waking) and waking.must_match and not waking.changed_modules:
+            is_to_be_seen &= self._policy.tape.divergence is None
         if not is_to_be_seen and self._failure is None:
             cause = error["message"].removesuffix(" The request had started.")
             message = f"It got to tick {self._tick()} of {self._target}. {cause}"
@@ -211,9 +258,11 @@ class Arrival(TapeListener):
         self._link.close()
         self._parts.supervision.await_turn(lambda: runtime.exit_now(1))
         with self._core.faults.contained("taking the session over"):
+            self._inherit_checkpoints(handover)
             self._answer(handover, clients)
         runtime.start_serving()
         self._has_taken_over.set()
+        self._core.requests.wakeup.set()
 
     def _await_handover(self) -> Handover:
         gate, frame = self._core.gate, None
@@ -226,7 +275,9 @@ class Arrival(TapeListener):
     def _accept(self, handover: Handover) -> list[Connection]:
         """All that can fail is done here, while the old generation can still go on."""
         runtime, policy, settings = self._parts.runtime, self._policy, self._parts.settings
-        sockets = self._link.receive_sockets(1 + len(handover.session.connections))
+        count = 1 + len(handover.session.connections)
+        sockets = self._link.receive_sockets(count + len(handover.checkpoints))
+        sockets, of_checkpoints = sockets[:count], sockets[count:]
         if self._failure is not None:
             raise self._failure.as_error()
         policy.interceptors.restore(handover.originals)
@@ -234,7 +285,18 @@ class Arrival(TapeListener):
         owners = handover.break_holders.items()
         settings.give_breaks_to({id: EVERYONE if at is None else clients[at] for id, at in owners})
         self._link.send(Accepted())
+        self._inherited = [*map(Checkpoint, handover.checkpoints, of_checkpoints)]
         return clients
+
+    def _inherit_checkpoints(self, handover: Handover) -> None:
+        """Not before the old generation has let go, since ending one ends it for both."""
+        interceptors, table = self._policy.interceptors, self._parts.checkpoints
+        loaded = interceptors.files.loaded
+        interceptors.reads.inherit({k: v for k, v in handover.read_files.items() if k not in loaded})
+        for each in self._inherited:
+            each.orders.settimeout(None)
+        table.add(*self._inherited)
+        self._inherited = []
 
     def _answer(self, handover: Handover, clients: list[Connection]) -> None:
         """Go on with the seek's request, and take in those that came after it."""

@@ -14,7 +14,8 @@ from .messages import CarriedRequest
 
 
 def _as_sent(request: Request) -> dict[str, Any]:
-    message = {"id": request.id, "op": request.params.op, "params": params_as_sent(request.params)}
+    message: dict[str, Any] = {"id": request.id, "op": request.params.original().op}
+    message["params"] = params_as_sent(request.params)
     return message | {"deadline": request.deadline, "patience": request.patience}
 
 

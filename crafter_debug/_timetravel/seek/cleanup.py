@@ -10,6 +10,10 @@ import threading
 import time
 from collections.abc import Callable
 
+import psutil
+
+from ..checkpoints.obstacles import COPY_NAME
+
 # These write their index or their end on closing. Those that wrap others come first.
 _CLOSED_FIRST = (
     ("shelve", "Shelf"),
@@ -62,12 +66,11 @@ def _loaded(module: str, name: str) -> tuple[type, ...]:
 
 def end_children(but: set[int]) -> None:
     """The next generation starts its own. It is a child too, and `but` names it."""
-    import psutil
-
-    children = [child for child in psutil.Process().children() if child.pid not in but]
-    for child in children.copy():
+    children = []
+    for child in psutil.Process().children():
         with contextlib.suppress(psutil.Error):
-            children += child.children(recursive=True)
+            if child.pid not in but and child.name() != COPY_NAME:
+                children += [child, *child.children(recursive=True)]
     for child in children:
         with contextlib.suppress(psutil.Error):
             child.kill()

@@ -19,14 +19,19 @@ from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT, SECONDS_TO_LOAD
 from ..._session.runtime import SessionRuntime
 from ..._transport.connection import Connection
+from ..checkpoints.checkpoint import Checkpoint, CopyFailedError
+from ..checkpoints.table import CheckpointTable
 from ..files.open_writes import SECONDS_FOR_A_WRITE
+from ..files.reads import Stamp, stamp_of
 from ..recording_policy import RecordingPolicy
+from ..tape.snapshot import TapeSnapshot
 from . import cleanup
 from .carried_requests import CarriedRequests
 from .kept_settings import KeptSettings
-from .messages import Ended, Handover, Plan
-from .next_generation import NextGeneration
+from .messages import Ended, Handover, Plan, Waking
+from .next_generation import NextGeneration, StartedGeneration, WokenGeneration
 from .saves import Saves
+from .starts import starts_for
 from .supervision import Supervision
 
 _SECONDS_FOR_A_TICK = 0.5  # to finish, before it is taken to hang
@@ -43,6 +48,7 @@ class SeekParts(NamedTuple):
     settings: KeptSettings
     supervision: Supervision
     end_queries: Callable[[], None]
+    checkpoints: CheckpointTable
 
 
 def target_of(params: ops.Seeking, now: int, policy: RecordingPolicy) -> int:
@@ -76,6 +82,7 @@ class Departure:
         self._earlier_stop: dict[str, Any] | None = None
         self._was_replaying = False
         self._originals_sent = 0
+        self._checkpoints: list[Checkpoint] = []
         self._lock = threading.RLock()  # guards the fields below
         self._next: NextGeneration | None = None
         self._is_interrupted = False
@@ -121,12 +128,13 @@ class Departure:
             self._stay(error, is_refusal=True)
             return
         try:
-            new = self._start_next(tick)
-            self._await_arrival(new, tick)
-            self._await_writes()
-            self._hand_over(new)
+            with self._parts.checkpoints.borrowed() as self._checkpoints:
+                new = self._bring_next(tick)
+                self._await_writes()
+                self._hand_over(new)
         except Exception as error:
-            self._stay(error, is_refusal=False)
+            lacks_consent = isinstance(error, DebugError) and "effects" in error.data
+            self._stay(error, is_refusal=lacks_consent and self._next is None)
             return
         self._make_way(new)
 
@@ -155,32 +163,86 @@ class Departure:
         seconds = min(SECONDS_FOR_A_WRITE, time_left)
         self._parts.saves.await_writes(seconds, force=self._params.force)
 
-    def _start_next(self, tick: int) -> NextGeneration:
-        runtime, context, policy, _, settings, supervision, _ = self._parts
+    def _bring_next(self, tick: int) -> NextGeneration:
+        """From the nearest checkpoint that works, or else from the game's first line."""
+        policy, table = self._policy, self._parts.checkpoints
+        breaks = [each for each, _ in self._parts.settings.breaks()]
+        tape = self._tape_to(tick)
+        for start in starts_for(self._params, tick, tape, self._checkpoints, breaks, policy):
+            try:
+                return self._try_from(start, tick, tape)
+            except CopyFailedError as failure:
+                table.note_failure(failure)
+                self._checkpoints.remove(start)
+                self._drop_next()
+            except DebugError as error:
+                if error.code != "failed":
+                    raise
+                message = f"Starting from the game's first line, after this: {error.message}"
+                self._core.timeline.add("seek", message, "warning")
+                self._drop_next()
+                break
+        self._checkpoints = []  # They are of no use to a game that may run other code.
+        return self._try_from(None, tick, tape)
+
+    def _tape_to(self, tick: int) -> TapeSnapshot:
+        policy = self._policy
         self._was_replaying = policy.tape.replaying
         self._originals_sent = len(policy.recorder.writer.originals)
         tape = policy.tape_for_seek()
         if tick > tape.summary.last_tick:  # The recording or the tape has changed just now.
             raise DebugError("failed", policy.describe_gap() or "The run has just left its tape.")
+        return tape
+
+    def _try_from(self, start: Checkpoint | None, tick: int, tape: TapeSnapshot) -> NextGeneration:
+        runtime, context, policy, _, settings, supervision, _, _ = self._parts
+        params = self._params
+        policy.require_consent(params.allow_side_effects, start and start.start(), tick)
         plan = Plan(
             runtime.next_identity(),
             tape,
             policy.tape_files.export_home(policy.recorder.writer),
             tick,
-            self._params.allow_side_effects,
+            params.allow_side_effects,
             settings.speed(),
             [each for each, _ in settings.breaks()],
-            self._params.progress,
+            params.progress,
+            policy.interceptors.files.loaded.copy() if params.hot else None,
+            start and self._waking(start, tick, tape),
         )
-        outputs = runtime.original_outputs()
+        outputs, past = runtime.original_outputs(), plan.waking and plan.waking.past
         with self._lock:
             self._require_wanted()
-            self._next = new = NextGeneration(
-                context, runtime.id, supervision, outputs, tape.file.descriptor
-            )
+            new: NextGeneration
+            if start is None:
+                self._next = new = StartedGeneration(
+                    context, runtime.id, supervision, outputs, tape.file.descriptor
+                )
+            else:
+                tapes = [each.file.descriptor for each in (tape, past) if each]
+                self._next = new = WokenGeneration(start, supervision, outputs, tapes)
         self._report_on(new, tick)
         new.send_plan(plan)
+        self._await_arrival(new, tick)
         return new
+
+    def _waking(self, start: Checkpoint, tick: int, tape: TapeSnapshot) -> Waking:
+        policy, devices = self._policy, self._policy.interceptors.devices
+        position = devices and devices.window_position()
+        is_allowed = policy.has_consent(self._params.allow_side_effects, None, tick)
+        must_match = is_allowed and self._parts.checkpoints.is_run_short()
+        if tape is not policy.tape_files.replayed:
+            return Waking(None, [], None, position, must_match)
+        is_recorded = start.info.segments <= policy.recorder.segments
+        past = policy.recorder.snapshot(with_open_tick=False) if is_recorded else None
+        divergence = policy.tape.divergence
+        before = (divergence.tick, divergence.what) if divergence and divergence.tick <= start.info.tick else None
+        return Waking(past, policy.tape.changed_modules, before, position, must_match and not divergence)
+
+    def _drop_next(self) -> None:
+        self._kill_next()
+        if self._next is not None:
+            self._next.close()
 
     def _report_on(self, new: NextGeneration, target: int) -> None:
         """Make the request's deadline, and what it says there, those of the new generation."""
@@ -235,6 +297,7 @@ class Departure:
                 with self._lock:
                     self._require_not_abandoned()
                     self._is_too_late = True
+                self._parts.checkpoints.give_away(self._checkpoints)
             except BaseException:
                 self._kill_next()  # Before the thaw, since it may be taking the session over.
                 raise
@@ -253,20 +316,30 @@ class Departure:
         }
         session, sockets = self._parts.runtime.export_state(len(self._carried.withdrawn))
         originals = self._policy.recorder.writer.originals[self._originals_sent :]
-        return Handover(session, seek, is_cancelled, others, holders, originals), sockets
+        given = [each.info for each in self._checkpoints], self._read_files()
+        sockets += [each.orders for each in self._checkpoints]
+        return Handover(session, seek, is_cancelled, others, holders, originals, *given), sockets
+
+    def _read_files(self) -> dict[str, Stamp]:
+        """A later checkpoint may hold files that the new generation has yet to read."""
+        interceptors = self._policy.interceptors
+        if not self._checkpoints:
+            return {}
+        sources = {file: stamp_of(file) for file in interceptors.files.loaded.copy()}
+        return interceptors.reads.stamps | ({} if self._params.hot else sources)
 
     # The two ends
 
     def _make_way(self, new: NextGeneration) -> None:
         """Nothing may stop this, since the session is the new generation's."""
-        runtime, _, policy, saves, _, supervision, end_queries = self._parts
+        runtime, _, policy, saves, _, supervision, end_queries, checkpoints = self._parts
         writer, tape_files = policy.recorder.writer, policy.tape_files
 
         def say_last() -> None:
             new.send_last(Ended(tape_files.export_home(writer), [*map(str, saves.kept)]))
 
         def end_children() -> None:
-            if policy.interceptors.effects:
+            if policy.interceptors.effects.first:
                 cleanup.end_children(but=new.pids())
 
         for step in (
@@ -275,6 +348,7 @@ class Departure:
             writer.close,
             saves.keep,
             end_queries,
+            checkpoints.end_all,
             end_children,
             say_last,
             new.close,
@@ -290,13 +364,11 @@ class Departure:
         core, op = self._core, self._params.op
         if self._abandoned_for is not None:
             error = DebugError("cancelled", self._abandoned_for, {"started": True})
-        elif isinstance(error, OSError):
+        elif isinstance(error, OSError | CopyFailedError):
             error = DebugError("failed", f"Cannot start the game again: {error}.")
         failure = core.faults.as_error(error, "going to another tick")
         with core.faults.contained("ending a game that did not arrive"):
-            self._kill_next()
-            if self._next is not None:
-                self._next.close()
+            self._drop_next()
         self._parts.saves.allow_writes()
         if is_refusal:
             core.release_pause(self._request, f"`{op}` was refused")

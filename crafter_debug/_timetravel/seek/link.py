@@ -6,6 +6,7 @@ import contextlib
 import socket
 import sys
 import threading
+from collections.abc import Mapping
 from typing import TypeVar
 
 from ..._client.link import waiter_for
@@ -16,6 +17,7 @@ from .messages import Message, SharedSockets
 M = TypeVar("M", bound=Message)
 
 _HEAD = 8  # bytes, which hold the size of a message
+_MOST_AT_ONCE = 200  # sockets. Linux passes no more than 253 in one message.
 _SECONDS_TO_READ = 5.0  # a last message, after which the other end closes the link
 _QUIETLY = getattr(socket, "MSG_NOSIGNAL", 0)  # The game may have made SIGPIPE fatal.
 
@@ -26,8 +28,12 @@ class GenerationLink:
     Its methods raise EOFError once the other end is gone, and TimeoutError if it keeps silent.
     """
 
-    def __init__(self, sock: socket.socket, patience: float | None) -> None:
+    def __init__(
+        self, sock: socket.socket, patience: float | None, tapes: Mapping[int, int] | None = None
+    ) -> None:
+        """`tapes` has our descriptors of the tapes by the other end's, if those differ."""
         sock.settimeout(patience)
+        self._tapes = tapes
         self._sock = sock
         self._readable = waiter_for(sock)
         self._sending = threading.Lock()
@@ -56,7 +62,8 @@ class GenerationLink:
         return bool(self._readable(seconds))
 
     def receive(self) -> Message:
-        message: Message = unpack(self._read(int.from_bytes(self._read(_HEAD))), Message)
+        body = self._read(int.from_bytes(self._read(_HEAD)))
+        message: Message = unpack(body, Message, self._tapes)
         return message
 
     def expect(self, kind: type[M]) -> M:
@@ -83,16 +90,21 @@ class GenerationLink:
             self.send(SharedSockets([each.share(pid) for each in sockets]))
         else:
             try:
-                socket.send_fds(self._sock, [b"."], [each.fileno() for each in sockets])
+                for start in range(0, len(sockets), _MOST_AT_ONCE):
+                    some = sockets[start : start + _MOST_AT_ONCE]
+                    socket.send_fds(self._sock, [b"."], [each.fileno() for each in some])
             except ConnectionError:
                 raise EOFError from None
 
     def receive_sockets(self, count: int) -> list[socket.socket]:
         if sys.platform == "win32":
             return [*map(socket.fromshare, self.expect(SharedSockets).sockets)]
-        marker, descriptors, _, _ = socket.recv_fds(self._sock, 1, count)
-        if not marker:
-            raise EOFError
+        descriptors = []
+        for _ in range(0, count, _MOST_AT_ONCE):
+            marker, some, _, _ = socket.recv_fds(self._sock, 1, _MOST_AT_ONCE)
+            descriptors += some
+            if not marker:
+                raise EOFError
         if len(descriptors) < count:
             raise OSError("the game has too many open files to take its clients' connections")
         return [*map(inherited_socket, descriptors)]

@@ -20,6 +20,8 @@ from msgspec import Struct
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire, to_wire
 from ..._session.session_state import SessionIdentity, SessionState
+from ..checkpoints.messages import CheckpointInfo
+from ..files.reads import Stamp
 from ..tape.records import Original
 from ..tape.snapshot import TapeSnapshot
 from ..tape_files import Home
@@ -37,6 +39,19 @@ class KeptBreak(Struct, array_like=True):
     hits: int
 
 
+class Waking(Struct, array_like=True):
+    """What a woken checkpoint must know besides."""
+
+    #: The recording with which its own begins, if that is not the tape that it follows.
+    past: TapeSnapshot | None
+    changed_modules: list[str]
+    #: The tick and the text of a difference from the tape that lies before the checkpoint.
+    divergence: tuple[int, str] | None
+    window_position: tuple[int, int] | None
+    #: Whether it is to fail where it differs from the tape, since another way will be tried.
+    must_match: bool
+
+
 class Plan(_Message):
     """Where the new generation is to go, and with what."""
 
@@ -49,6 +64,9 @@ class Plan(_Message):
     breaks: list[KeptBreak]
     #: Whether the client wants to be told of the progress.
     progress: bool
+    #: With `hot`: the game's code as the old generation loaded it, by file.
+    sources: dict[str, bytes] | None
+    waking: Waking | None
 
 
 class Position(_Message):
@@ -101,6 +119,10 @@ class Handover(_Message):
     break_holders: dict[int, int | None]
     #: Of the files that the old game first changed during the seek.
     originals: list[Original]
+    #: For a woken checkpoint: all of the run's. Their sockets follow the session's.
+    checkpoints: list[CheckpointInfo]
+    #: And the files that have gone into them, as those were.
+    read_files: dict[str, Stamp]
 
 
 class Accepted(_Message):

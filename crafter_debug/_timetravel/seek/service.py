@@ -12,7 +12,7 @@ from .departure import Departure, SeekParts, target_of
 
 # These are answered at once at other times. During a seek they are meant for the new generation.
 _ENDING_A_SEEK = ops.Pause, ops.Resume, ops.Cancel, ops.Seek, ops.Rewind, ops.Restart
-_WAITING_FOR_A_SEEK = ops.Speed, ops.History, ops.Why
+_WAITING_FOR_A_SEEK = ops.Speed, ops.Mark, ops.History, ops.Why, ops.PastReading
 
 
 class SeekService:
@@ -43,7 +43,6 @@ class SeekService:
             if not self._hold(request):
                 policy.require_tape(params.op)
                 target_of(params, self._core.gate.tick, policy)
-                policy.require_consent(params.allow_side_effects)
                 policy.tape_files.scratch()
                 departure = Departure(self._parts, request, params)
                 departure.start()

@@ -32,6 +32,16 @@ class Supervision:
             self._socket = inherited_socket(number)
             self._socket.setblocking(True)
 
+    def start_again(self, link: int | None) -> None:
+        """In a woken checkpoint. `link` leads to the supervisor, if it is to be a generation."""
+        for each in filter(None, (self._socket, self._supervisors_end)):
+            each.close()
+        self._socket = self._supervisors_end = None
+        self._is_the_game = threading.Event()
+        if link is not None:
+            self._socket = inherited_socket(link)
+            self._socket.setblocking(True)
+
     def exists(self) -> bool:
         return self.pid != os.getpid()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 from ..._discovery.folder import create_private
 from ..._protocol.errors import DebugError
@@ -20,13 +21,18 @@ class TapeFile:
     with the last reference to it.
     """
 
+    #: Those of all that are open.
+    descriptors: ClassVar[set[int]] = set()
+
     def __init__(self, path: Path, descriptor: int) -> None:
         #: Where it was when it was opened.
         self.path = path
         self.descriptor = descriptor
+        self.descriptors.add(descriptor)
         self._close = os.close  # The module may be gone by the time that this object goes.
 
     def __del__(self) -> None:
+        self.descriptors.discard(self.descriptor)
         try:
             self._close(self.descriptor)
         except OSError:  # The game has closed it.
@@ -78,6 +84,11 @@ class TapeFile:
     def append(self, data: bytes) -> None:
         while data:
             data = data[os.write(self.descriptor, data) :]
+
+    def append_from(self, other: TapeFile, size: int) -> None:
+        """The first `size` bytes of `other`."""
+        for offset in range(0, size, _BLOCK):
+            self.append(other.read(offset, min(_BLOCK, size - offset)))
 
     def copy_to(self, path: Path) -> None:
         """Raises OSError, and then leaves nothing at `path`."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,16 @@ def pack(message: object) -> bytes:
         return bytes(msgpack.packb(message, default=_as_array, unicode_errors="surrogatepass"))
 
 
-def unpack(data: bytes, kind: Any) -> Any:
+def unpack(data: bytes, kind: Any, renumbered: Mapping[int, int] | None = None) -> Any:
+    """`renumbered` has this process's descriptors by the sender's, if they were not inherited."""
+
+    def as_file(kind: type, fields: Any) -> TapeFile:
+        path, descriptor = fields
+        ours = descriptor if renumbered is None else os.dup(renumbered[descriptor])
+        return TapeFile.inherit(Path(path), ours)
+
     plain = msgpack.unpackb(data, strict_map_key=False, unicode_errors="surrogatepass")
-    return msgspec.convert(plain, kind, dec_hook=_as_file)
+    return msgspec.convert(plain, kind, dec_hook=as_file)
 
 
 def _as_array(value: object) -> tuple[Any, ...]:
@@ -34,8 +43,3 @@ def _as_array(value: object) -> tuple[Any, ...]:
         raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
     tag = value.__struct_config__.tag
     return astuple(value) if tag is None else (tag, *astuple(value))
-
-
-def _as_file(kind: type, fields: Any) -> TapeFile:
-    path, descriptor = fields
-    return TapeFile.inherit(Path(path), descriptor)

@@ -15,6 +15,7 @@ from ..._protocol.limits import MAX_KEPT_BYTES, MAX_KEPT_FILE
 from .file import TapeFile
 from .records import (
     FORMAT,
+    MID_STREAM,
     MAX_CHUNK,
     MAX_RECORD,
     VERSION,
@@ -24,7 +25,7 @@ from .records import (
     Start,
     first_checksum,
 )
-from .summary import TapeSummary
+from .summary import EntryPoint, TapeSummary
 
 _UNREADABLE = (ValueError, TypeError, zlib.error, msgpack.UnpackException, msgspec.ValidationError)
 _START: bytes = msgpack.packb({"format": FORMAT, "version": 0}).partition(b"\xa7version")[0]
@@ -49,9 +50,9 @@ def is_tape(path: Path) -> bool:
 class _Cursor:
     """A position in a tape's file, for msgpack to read from."""
 
-    def __init__(self, file: TapeFile) -> None:
+    def __init__(self, file: TapeFile, offset: int) -> None:
         self._file = file
-        self._offset = 0
+        self._offset = offset
 
     def read(self, most: int) -> bytes:
         data = self._file.read(self._offset, most)
@@ -62,14 +63,19 @@ class _Cursor:
 class TapeReader:
     """An iterable of records. With `size`, of those in that many bytes of a tape that grows."""
 
-    def __init__(self, tape: Path | TapeFile, size: int | None = None) -> None:
+    def __init__(
+        self, tape: Path | TapeFile, size: int | None = None, start: EntryPoint | None = None
+    ) -> None:
         self._file = TapeFile.to_read(tape) if isinstance(tape, Path) else tape
         self.path = self._file.path
         self._size = size
+        self._start = start
         self._tick: int | None = None
         self._version = VERSION
         #: Set at the end, if the file stops in the middle of a chunk or a record.
         self.is_truncated = False
+        #: That of the last chunk that was read.
+        self.checksum = 0
 
     def __iter__(self) -> Iterator[Record]:
         try:
@@ -96,7 +102,7 @@ class TapeReader:
             fed += len(data)
             for item in items:
                 record: Record = msgspec.convert(item, Record)
-                if (type(record) is Start) != (whole == 0):
+                if (type(record) is Start) != (whole == 0 and self._start is None):
                     raise ValueError
                 whole = items.tell()
                 self._check(record)
@@ -117,23 +123,33 @@ class TapeReader:
 
     def _chunks(self) -> Iterator[bytes]:
         size = self._file.size() if self._size is None else self._size
+        offset = self._start.offset if self._start else 0
         items = msgpack.Unpacker(
-            _Cursor(self._file), read_size=2**14, max_buffer_size=2 * MAX_CHUNK
+            _Cursor(self._file, offset), read_size=2**14, max_buffer_size=2 * MAX_CHUNK
         )
-        self._check_head(items, size)
-        checksum, decompressor = first_checksum(self._version), zlib.decompressobj()
-        while items.tell() < size:
+        if self._start is None:
+            self._check_head(items, size)
+            self.checksum, decompressor = first_checksum(self._version), zlib.decompressobj()
+        else:
+            self.checksum, decompressor = self._start.checksum, zlib.decompressobj(MID_STREAM)
+        while offset + items.tell() < size:
             try:
                 expected, chunk = items.unpack()
             except msgpack.OutOfData:
                 self.is_truncated = True
                 return
-            if (checksum := zlib.crc32(chunk, checksum)) != expected:
+            self.checksum = zlib.crc32(chunk, self.checksum)
+            if self.checksum != expected:
                 raise ValueError
             data = decompressor.decompress(chunk, MAX_CHUNK + 1)
             if len(data) > MAX_CHUNK:
                 raise ValueError
             yield data
+
+    def read_checksums(self) -> None:
+        """Go through the file without reading its records. Raises ValueError or zlib.error."""
+        for _ in self._chunks():
+            pass
 
     def _check_head(self, items: Any, size: int) -> None:
         try:

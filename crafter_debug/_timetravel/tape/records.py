@@ -12,6 +12,8 @@ VERSION = 2
 #: The most that one chunk holds, before compression.
 MAX_CHUNK = 2**20
 MAX_RECORD = 96 * 2**20
+#: zlib's `wbits` for a stream that is taken up after its head.
+MID_STREAM = -15
 
 Anchor = Literal["program", "cwd", "home", "root"]
 Ending = Literal["exit", "crash", "cut", "paused"]

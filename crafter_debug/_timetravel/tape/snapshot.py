@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from ..._protocol.errors import DebugError
 from .file import TapeFile
 from .reader import TapeReader
 from .records import Record, Segment
-from .summary import TapeSummary
+from .summary import EntryPoint, TapeSummary
 
 
 class TapeSnapshot(Struct, array_like=True):
@@ -39,7 +40,12 @@ class TapeSnapshot(Struct, array_like=True):
             message = f"Another program has written over {self.file.path}, which held this run's "
             raise DebugError("failed", f"{message}past. To go back, start the game again.")
 
-    def records(self) -> Iterator[Record]:
-        yield from TapeReader(self.file, self.size)
+    def records(self, start: EntryPoint | None = None) -> Iterator[Record]:
+        yield from TapeReader(self.file, self.size, start)
         if self.tail is not None:
             yield self.tail
+
+    def segments_after(self, count: int) -> Iterator[Segment]:
+        start = self.summary.entry_point_before(count)
+        segments = (x for x in self.records(start) if type(x) is Segment)
+        return islice(segments, count - (start.segments if start else 0), None)

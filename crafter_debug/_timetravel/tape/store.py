@@ -56,6 +56,11 @@ def scratch_name(run_id: str, pid: int) -> str:
     return f"{run_id}-{pid}.scratch"
 
 
+def is_scratch(path: Path) -> bool:
+    """Whether it lies in the scratch folder of some run."""
+    return any(map(_SCRATCH.fullmatch, path.parts))
+
+
 def scratch_folder(folder: Path, run_id: str, tape: Path | None = None) -> Path:
     """While this process lives, the run's own tape is spared, and so is the `tape` it replays."""
     (scratch := folder / scratch_name(run_id, os.getpid())).mkdir(mode=0o700, exist_ok=True)

@@ -11,6 +11,19 @@ from ..._protocol.limits import MAX_EFFECTS, MAX_MARKS
 from .records import Branch, Effect, Ending, Engine, Mark, Original, Record, Segment, Source, Start
 
 
+class EntryPoint(Struct, array_like=True):
+    """A place in a tape's file from which it can be read, with counts of what comes before it."""
+
+    offset: int
+    checksum: int
+    segments: int
+    last_tick: int
+    effects: int
+    originals: int
+    mutations: int
+    marks: int
+
+
 class TapeSummary(Struct, array_like=True):
     """All that a tape holds, but for its segments. A reader or a writer adds each record to it."""
 
@@ -31,6 +44,8 @@ class TapeSummary(Struct, array_like=True):
     branch: Branch | None = None
     #: Of the last segment: how the run ended, and its exit status or its exception's class.
     ending: tuple[Ending, str] | None = None
+    #: Only the writer knows them, so a tape of an earlier run has none.
+    entry_points: list[EntryPoint] = []
 
     def add(self, record: Record) -> None:
         match record:
@@ -64,4 +79,30 @@ class TapeSummary(Struct, array_like=True):
             originals=self.originals.copy(),
             mutations=self.mutations.copy(),
             marks=self.marks.copy(),
+            entry_points=self.entry_points.copy(),
+        )
+
+    def add_entry_point(self, offset: int, checksum: int) -> None:
+        counts = map(len, (self.effects, self.originals, self.mutations, self.marks))
+        self.entry_points.append(
+            EntryPoint(offset, checksum, self.segments, self.last_tick, *counts)
+        )
+
+    def entry_point_before(self, segments: int) -> EntryPoint | None:
+        """The last one that has at most that many segments before it."""
+        return next((x for x in reversed(self.entry_points) if x.segments <= segments), None)
+
+    def up_to(self, point: EntryPoint) -> TapeSummary:
+        return TapeSummary(
+            self.start,
+            self.version,
+            self.engine,
+            self.sources.copy(),
+            self.effects[: point.effects],
+            self.originals[: point.originals],
+            self.mutations[: point.mutations],
+            point.segments,
+            point.last_tick,
+            marks=self.marks[: point.marks],
+            entry_points=[x for x in self.entry_points if x.offset <= point.offset],
         )

@@ -1,0 +1,228 @@
+"""Parts a checkpoint from the game's open files, pipes and sockets, and gives a copy its own.
+
+A forked process shares all of them, with their positions and locks. Objects of the game's and of C
+libraries still hold the numbers, so none is closed: each is made to lead somewhere else.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import re
+import select
+import socket
+import stat
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..._protocol.limits import MAX_KEPT_FILE
+from ..files.overlay import Overlay
+from ..interceptors import Interceptors
+from ..tape.file import TapeFile
+from ..tape.store import is_scratch
+from .obstacles import Obstacle, is_drivers
+
+_STANDARD = (0, 1, 2)
+_HARMLESS = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+_WATCHED = re.compile(r"tfd: +(\d+) events: +(\w+)")
+_KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_NONBLOCK
+
+
+class _OpenFile(NamedTuple):
+    """A file or a folder that is open."""
+
+    number: int
+    #: As the game knows it.
+    path: Path
+    flags: int
+    position: int
+    #: Of one that is open for writing, and has no name.
+    content: bytes | None = None
+
+    def is_written(self) -> bool:
+        return self.flags & os.O_ACCMODE != os.O_RDONLY
+
+    def open_again(self, real: Path | str) -> None:
+        descriptor = os.open(real, self.flags & _KEPT_FLAGS)
+        os.lseek(descriptor, self.position, os.SEEK_SET)
+        _move(descriptor, self.number)
+
+
+@dataclass
+class Opened:
+    """What the game had open at a checkpoint."""
+
+    cwd: Path
+    files: list[_OpenFile] = field(default_factory=list)
+    #: The numbers that lead where standard output or error does.
+    outputs: dict[int, int] = field(default_factory=dict)
+    # The checkpoint's own process fills in the rest.
+    #: Of each pipe, the numbers of its ends, with their flags.
+    pipes: list[dict[int, int]] = field(default_factory=list)
+    #: By the number of an epoll object: the events that it waits for, by number.
+    epolls: dict[int, dict[int, int]] = field(default_factory=dict)
+    #: Those that nothing uses any more.
+    abandoned: list[int] = field(default_factory=list)
+
+
+def _targets() -> dict[int, str]:
+    """Where each open descriptor leads."""
+    found = {}
+    for name in os.listdir("/proc/self/fd"):  # noqa: PTH208
+        with contextlib.suppress(OSError):
+            found[int(name)] = os.readlink(f"/proc/self/fd/{name}")  # noqa: PTH115
+    return found
+
+
+def _move(descriptor: int, number: int) -> None:
+    os.dup2(descriptor, number, inheritable=os.get_inheritable(number))
+    os.close(descriptor)
+
+
+class Descriptors:
+    """The descriptors of the game's process. Call its methods while `unwatched`."""
+
+    def __init__(self, interceptors: Interceptors) -> None:
+        self._interceptors = interceptors
+        self._inherited = set(_targets().values())
+        self._disposable: set[tuple[int, str]] = set()
+
+    @contextlib.contextmanager
+    def disposable(self) -> Iterator[None]:
+        """What is opened within it is closed in later copies, or each rewind would add some."""
+        before = _targets().items()
+        yield
+        self._disposable |= _targets().items() - before
+
+    # In the game, before the fork
+
+    def survey(self) -> Opened:
+        overlay, cwd, targets = self._interceptors.overlay, Path.cwd(), _targets()
+        opened = Opened(overlay.as_seen(cwd) if overlay else cwd)
+        sockets = {f"socket:[{inode}]" for inode in self._interceptors.effects.sockets}
+        outputs = {targets.get(2): 2, targets.get(1): 1}
+        for number, target in targets.items():
+            if number in _STANDARD or number in TapeFile.descriptors or target in _HARMLESS:
+                continue
+            if target in sockets:
+                raise Obstacle("the game has a connection open, which a copy cannot share")
+            if target in outputs:
+                opened.outputs[number] = outputs[target]
+            elif target.startswith("/"):
+                with contextlib.suppress(OSError):  # A thread of ours has just closed it.
+                    opened.files += filter(None, [self._file_at(number, target)])
+        return opened
+
+    def _file_at(self, number: int, target: str) -> _OpenFile | None:
+        """None if it is not the game's."""
+        interceptors, status, path = self._interceptors, os.fstat(number), Path(target)
+        if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
+            return None
+        overlay, flags = interceptors.overlay, fcntl.fcntl(number, fcntl.F_GETFL)
+        seen = overlay.as_seen(path) if overlay else path
+        file = _OpenFile(number, seen, flags, os.lseek(number, 0, os.SEEK_CUR))
+        if is_scratch(seen) or target.startswith("/proc/"):
+            return None
+        if not file.is_written():
+            return file
+        if not status.st_nlink and not is_drivers(target) and status.st_size <= MAX_KEPT_FILE:
+            return file._replace(content=Path(f"/proc/self/fd/{number}").read_bytes())
+        changed = interceptors.changed_so_far()
+        if status.st_nlink and (seen != path or not changed.isdisjoint((path, *path.parents))):
+            return file
+        is_foreign = is_drivers(target) and not (
+            status.st_nlink and interceptors.effects.has_opened_a_database
+        )
+        if is_foreign or target in self._inherited:
+            return None
+        raise Obstacle(f"{target} is open for writing, in a way that a copy cannot follow")
+
+    # In the checkpoint
+
+    def detach(self, opened: Opened, kept: int) -> None:
+        """Afterwards it shares no descriptor with the game, but for `kept`."""
+        targets, pipes = _targets(), defaultdict[str, dict[int, int]](dict)
+        read = {file.number: file for file in opened.files if not file.is_written()}
+        opened.abandoned = [number for number, _ in targets.items() & self._disposable]
+        self._disposable = set()
+        nothing = os.open(os.devnull, os.O_RDWR)
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as silent:
+            for number, target in targets.items():
+                if number == kept or target in _HARMLESS:
+                    continue
+                if number in read:
+                    read[number].open_again(f"/proc/self/fd/{number}")
+                    continue
+                if target.startswith("pipe:") and number not in _STANDARD:
+                    pipes[target][number] = fcntl.fcntl(number, fcntl.F_GETFL)
+                elif target == "anon_inode:[eventpoll]":
+                    watched = _WATCHED.findall(Path(f"/proc/self/fdinfo/{number}").read_text())
+                    opened.epolls[number] = {int(x): int(events, 16) for x, events in watched}
+                is_socket = target.startswith("socket:") and number not in _STANDARD
+                stand_in = silent.fileno() if is_socket else nothing
+                os.dup2(stand_in, number, inheritable=os.get_inheritable(number))
+        os.close(nothing)
+        opened.pipes = [x for x in pipes.values() if len({y & os.O_ACCMODE for y in x.values()}) > 1]
+
+    # In a copy
+
+    def attach(self, opened: Opened, standard: list[int]) -> None:
+        """First of all. `standard` become its standard streams."""
+        for stream in (sys.stdout, sys.stderr):  # The game has written this already.
+            with contextlib.suppress(Exception):
+                stream.flush()
+        for number, descriptor in zip(_STANDARD, standard, strict=True):
+            os.dup2(descriptor, number)
+            os.close(descriptor)
+        for number, output in opened.outputs.items():
+            _move(os.dup(output), number)
+        for file in opened.files:
+            if file.content is not None:
+                with tempfile.TemporaryFile() as copy:
+                    os.write(copy.fileno(), file.content)
+                    file.open_again(f"/proc/self/fd/{copy.fileno()}")
+            elif not file.is_written():
+                file.open_again(f"/proc/self/fd/{file.number}")
+        _connect_again(opened)
+
+    def lead_into(self, overlay: Overlay, opened: Opened) -> None:
+        """Once the overlay holds the files as they were."""
+        for file in opened.files:
+            if file.content is None and file.is_written():
+                file.open_again(overlay.to_write(file.path))
+            elif file.content is None and (real := overlay.to_read(file.path)) != file.path:
+                with contextlib.suppress(FileNotFoundError):  # It was open when it was removed.
+                    file.open_again(real)
+        os.chdir(overlay.to_read(opened.cwd))
+
+    def close_abandoned(self, opened: Opened) -> None:
+        for number in opened.abandoned:
+            os.close(number)
+
+
+def _connect_again(opened: Opened) -> None:
+    """What led from the process to itself."""
+    for ends in opened.pipes:
+        outlet, inlet = os.pipe()
+        for number, flags in ends.items():
+            _move(os.dup(outlet if flags & os.O_ACCMODE == os.O_RDONLY else inlet), number)
+            os.set_blocking(number, not flags & os.O_NONBLOCK)
+        os.close(outlet)
+        os.close(inlet)
+    events = sys.modules.get("asyncio.events")
+    if (loop := events and events._get_running_loop()) and hasattr(loop, "_ssock"):
+        pair = socket.socketpair(type=socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
+        for old, new in zip((loop._ssock, loop._csock), pair, strict=True):  # It wakes the loop.
+            _move(new.detach(), old.fileno())
+    for number, watched in opened.epolls.items():
+        with select.epoll() as epoll:
+            for each, wanted in watched.items():
+                with contextlib.suppress(OSError):
+                    epoll.register(each, wanted)
+            _move(os.dup(epoll.fileno()), number)

@@ -1,0 +1,182 @@
+"""The checkpoints of one run, which it keeps within their budget of memory."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..._core.wakeup import Wakeup
+from ..._protocol.limits import MAX_CHECKPOINTS
+from .checkpoint import Checkpoint, CopyFailedError
+from .obstacles import COPY_NAME
+from .thinning import least_missed
+
+_MOST_VISITS, _FEWEST_VISITS = 24, 4
+_MEASURED_AT_ONCE = 3  # of the newest, and as many of those whose figure is oldest
+_FULL = 0.92  # of the budget, since the figures lag
+_ENDED_AT_ONCE = 8
+_SHORT_RUN = 10.0  # seconds of work
+
+
+class CheckpointTable:
+    """A run's checkpoints. Any thread may use it. One of its own measures and ends them."""
+
+    def __init__(self, budget: int, warn: Callable[[str], None], reason: str | None) -> None:
+        self._budget = budget
+        self._warn = warn
+        #: Why none can be taken now, if so.
+        self.reason = reason
+        #: The ids of those that this very process has passed through. The others are of replays,
+        #: or of a generation that has ended, and may differ from it where no tape looks.
+        self.own: set[int] = set()
+        #: The game's place, in seconds of work.
+        self.work = 0.0
+        self.is_too_small = False
+        self._all: list[Checkpoint] = []
+        self.start_again()
+
+    def start_again(self) -> None:
+        """In a forked process, since the checkpoints are its parent's."""
+        for each in self._all:
+            each.orders.close()
+        self._lock = threading.RLock()  # guards the fields below
+        self._all = []
+        self._ending: list[Checkpoint] = []
+        self._borrowed: Counter[Checkpoint] = Counter()
+        self._wakeup: Wakeup | None = None
+        self._is_closed = False
+
+    def describe(self) -> dict[str, Any]:
+        every = self._all.copy()
+        return {"count": len(every), "bytes": sum(x.bytes for x in every), "reason": self.reason}
+
+    def is_run_short(self) -> bool:
+        """Whether a replay from the first line is cheap enough to be tried as a second opinion."""
+        return self.work < _SHORT_RUN
+
+    def add(self, *checkpoints: Checkpoint) -> None:
+        with self._lock:
+            if self._is_closed:
+                self._ending += checkpoints
+            else:
+                self._all = sorted([*self._all, *checkpoints], key=lambda x: x.info.segments)
+        self.tidy_soon()
+
+    @contextlib.contextmanager
+    def borrowed(self) -> Iterator[list[Checkpoint]]:
+        """All of them, the earliest first. None of them is thinned out meanwhile."""
+        with self._lock:
+            self._borrowed.update(every := self._all.copy())
+        try:
+            yield every.copy()
+        finally:
+            with self._lock:
+                self._borrowed -= Counter(every)
+            if every:
+                self.tidy_soon()
+
+    def drop(self, is_unwanted: Callable[[Checkpoint], bool]) -> None:
+        with self._lock:
+            if unwanted := [*filter(is_unwanted, self._all)]:
+                self._all = [x for x in self._all if x not in unwanted]
+                self._ending += unwanted
+                self.tidy_soon()
+
+    def note_failure(self, failure: CopyFailedError) -> None:
+        self._warn(f"Going on without a checkpoint, since {failure}.")
+        self.drop(lambda each: each is failure.checkpoint)
+
+    def give_away(self, checkpoints: list[Checkpoint]) -> None:
+        """They are the next generation's now."""
+        with self._lock:
+            self._all = [x for x in self._all if x not in checkpoints]
+
+    def end_all(self) -> None:
+        """For good. Returns once their processes are gone."""
+        with self._lock:
+            ending, self._all, self._ending, self._is_closed = self._all + self._ending, [], [], True
+        _end(ending)
+        if self._wakeup is not None:
+            _reap_strays()
+
+    # Its own thread
+
+    def tidy_soon(self) -> None:
+        with self._lock:
+            if self._wakeup is None:
+                self._wakeup, name = Wakeup(), "crafter-debug checkpoints"
+                with contextlib.suppress(RuntimeError):  # Python is exiting.
+                    threading.Thread(target=self._run, args=[self._wakeup], name=name, daemon=True).start()
+            self._wakeup.set()
+
+    def _run(self, wakeup: Wakeup) -> None:
+        while True:
+            wakeup.wait(float("inf"))
+            self._measure()
+            while self._end_dropped() or self._thin():
+                pass
+            _reap_strays()
+
+    def _measure(self) -> None:
+        every = self._all.copy()
+        due = sorted(every, key=lambda x: x.measured_at)[:_MEASURED_AT_ONCE]
+        due += [x for x in every if not x.measured_at]
+        due += [x for x in every if x.info.work <= self.work][-_MEASURED_AT_ONCE:]
+        dead = {each for each in set(due) if not each.measure()}
+        self.drop(dead.__contains__)
+
+    def _end_dropped(self) -> bool:
+        with self._lock:
+            ending = [x for x in self._ending if x not in self._borrowed]
+            self._ending = [x for x in self._ending if x in self._borrowed]
+        _end(ending)
+        for each in ending:  # What it shared with its neighbours is theirs alone now.
+            nearest = sorted(self._all, key=lambda x: abs(x.info.segments - each.info.segments))
+            for neighbour in nearest[:2]:
+                neighbour.measure()
+        return bool(ending)
+
+    def _thin(self) -> bool:
+        """Drops one, if one should go."""
+        with self._lock:
+            if (unwanted := self._least_wanted()) is None or unwanted in self._borrowed:
+                return False
+            self._all.remove(unwanted)
+            self._ending.append(unwanted)
+            self.is_too_small = not self._all
+            return True
+
+    def _least_wanted(self) -> Checkpoint | None:
+        used = sum(each.bytes for each in self._all)
+        is_full = used > _FULL * self._budget or len(self._all) > MAX_CHECKPOINTS
+        visits = sorted((x for x in self._all if x.info.is_visit), key=lambda x: x.used_at)
+        if len(visits) > (_FEWEST_VISITS if is_full else _MOST_VISITS):
+            return visits[0]
+        regular = [each for each in self._all if not each.info.is_visit]
+        found = least_missed([each.info.work for each in regular], self.work)
+        if found is not None and (is_full or found[1] <= 1):
+            return regular[found[0]]
+        return [*visits, *regular][0] if is_full else None
+
+
+def _end(checkpoints: list[Checkpoint]) -> None:
+    """A few at a time, since all at once would stall the machine."""
+    for start in range(0, len(checkpoints), _ENDED_AT_ONCE):
+        for each in (some := checkpoints[start : start + _ENDED_AT_ONCE]):
+            each.tell_to_end()
+        for each in some:
+            each.end()
+
+
+def _reap_strays() -> None:
+    """Copies that were killed before they had said who they are. The game's children are left."""
+    with contextlib.suppress(OSError):
+        while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            if Path(f"/proc/{ended.si_pid}/comm").read_text().strip() != COPY_NAME:
+                return
+            os.waitpid(ended.si_pid, 0)

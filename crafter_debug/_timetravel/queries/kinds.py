@@ -1,0 +1,18 @@
+"""The kinds of query, by the name that a `QuerySpec` gives."""
+
+from __future__ import annotations
+
+from .locating import LocateObject
+from .looking import ReadAtTick
+from .replay_query import ReplayQuery
+from .sampling import SampleHistory, TakeValues
+from .searching import FindChangeTick, FindWritingLine
+
+QUERIES: dict[str, type[ReplayQuery]] = {
+    "history": SampleHistory,
+    "values": TakeValues,
+    "search": FindChangeTick,
+    "blame": FindWritingLine,
+    "read": ReadAtTick,
+    "locate": LocateObject,
+}

@@ -1,0 +1,59 @@
+"""A request with `tick`: it is put to a copy of the nearest checkpoint."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from ..._protocol import operations as ops
+from ..._protocol.requests import params_as_sent
+from ..._values.snapshots import same
+from .inquiry import Inquiry, Span, replays_differ
+from .objects import Anchor
+from .side_by_side import in_order
+
+
+def expressions_of(params: ops.Reading) -> list[str]:
+    if isinstance(params, ops.Get):
+        return [params.expr] if params.expr is not None else params.exprs or []
+    return [params.expr] if isinstance(params, ops.Inspect) else []
+
+
+def read(
+    inquiry: Inquiry, params: ops.Reading, tick: int, new_handle: Callable[[Anchor], str]
+) -> Any:
+    """What the tape does not vouch for must be the same in two replays that share no tick."""
+    query = {"op": params.op, "params": params_as_sent(params) | {"tick": None}, "tick": tick}
+    spans = [_span_to(inquiry, tick, replay) for replay in (0, 1)]
+    is_exact = spans[0].start in inquiry.own and spans[0].first_tick() == tick
+    if is_exact or isinstance(params, ops.Screenshot):
+        del spans[1]
+    for span in spans:
+        inquiry.origins_at(span.start)
+    with inquiry.group() as group:
+        visited = None if inquiry.live.anchors else tick
+        ask = functools.partial(group.ask, "read", query, until=tick, visited=visited)
+        jobs = [functools.partial(ask, span, replay=replay) for replay, span in enumerate(spans)]
+        answers = in_order(jobs, len(jobs))
+        first = next(answers)
+        if not first["is_on_tape"] and not same(first["value"], next(answers, first)["value"]):
+            raise replays_differ(", ".join(expressions_of(params)) or f"`{params.op}`", tick)
+    return _with_handles(params, first["value"], new_handle)
+
+
+def _span_to(inquiry: Inquiry, tick: int, replay: int) -> Span:
+    is_fit = (x for x in inquiry.checkpoints if x.info.replay == replay or x in inquiry.own)
+    starts = [each for each in is_fit if each.info.tick <= tick]
+    return Span(max(starts, key=lambda x: (x.info.tick, x in inquiry.own), default=None), None)
+
+
+def _with_handles(params: ops.Reading, value: Any, new_handle: Callable[[Anchor], str]) -> Any:
+    if isinstance(params, ops.Find):
+        for each in value["instances"]:
+            each["handle"] = each["expr"] = new_handle(msgspec.convert(each["handle"], Anchor))
+    elif isinstance(params, ops.Inspect) and params.handle:
+        value["handle"] = new_handle(msgspec.convert(value["handle"], Anchor))
+    return value
