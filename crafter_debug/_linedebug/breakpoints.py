@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -13,6 +14,7 @@ import msgspec
 from .._core.evaluation.expressions import Expression, Scope
 from .._core.gate import EVERYONE
 from .._format.rendering import short_repr
+from .._platform import source_texts
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError, shorten
 from .._values.shapes import ancestry, class_name, full_name
@@ -50,13 +52,10 @@ class Breakpoint:
         self.note: str | None = None
         self.file: str | None = None
         self.line: int | None = None
+        self._source: source_texts.Lines | None = None  # the text in which `line` counts
         if params.at is not None:
-            file, self.line = (locations.locate_again if is_inherited else locations.locate)(
-                params.at
-            )
-            self.kind, self.file, self.text = "at", str(file), f"{file.name}:{self.line}"
-            # For the next generation, which may not have loaded the file yet.
-            self.params = msgspec.structs.replace(params, at=f"{file}:{self.line}")
+            self.kind = "at"
+            self._place(*(locations.locate_again if is_inherited else locations.locate)(params.at))
         else:
             self.kind = "function" if params.function is not None else "exception"
             self.text = (params.function or params.exception or "").strip().removesuffix("()")
@@ -71,6 +70,35 @@ class Breakpoint:
         self._condition = compile(params.condition) if params.condition else None
         self._is_due = _hit_test(params.hits)
         self._message = None if params.log is None else _template(params.log, compile)
+
+    def _place(self, file: Path, line: int) -> None:
+        self.file, self.line, self.text = str(file), line, f"{file.name}:{line}"
+        self._source = locations.text_on_disk(self.file)
+        # For the next generation, which may not have loaded the file yet.
+        self.params = msgspec.structs.replace(self.params, at=f"{file}:{line}")
+
+    def follow_edit(self) -> None:
+        """After a reload: go where the line now is in the file."""
+        if not (self.file and self.line and self._source and locations.noted_texts(self.file)):
+            return
+        if (edited := locations.text_on_disk(self.file)) and edited != self._source:
+            if source_texts.same_line(self._source, self.line, edited) is None:
+                self.note = f"It was on line {self.line}, which has been removed."
+            line = source_texts.nearest_line(self._source, self.line, edited)
+            self._place(*locations.locate_again(f"{self.file}:{line}"))
+
+    def running_lines(self) -> set[int]:
+        """The numbers that the game's code has for its line. Old code keeps its old ones."""
+        texts = locations.noted_texts(self.file) if self.file else []
+        return {line for text in texts or [None] if (line := self._line_in(text))}
+
+    def is_at(self, frame: FrameType) -> bool:
+        return self._line_in(source_texts.text_of(frame.f_code)) == frame.f_lineno
+
+    def _line_in(self, text: source_texts.Lines | None) -> int | None:
+        if text is None or self._source is None or self.line is None:
+            return self.line
+        return source_texts.same_line(self._source, self.line, text)
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType
 
+from .._platform import source_texts
 from .._platform.code_origin import OUR_FOLDER, loaded_files, main_script
 from .._protocol.errors import DebugError, shorten, unknown
+from .hook import real_file
 
 _OURS = OUR_FOLDER.resolve()
 
@@ -49,6 +51,19 @@ def locate_again(at: str) -> tuple[Path, int]:
     except DebugError:
         file, _, line = at.rpartition(":")
         return Path(file), int(line)
+
+
+def text_on_disk(file: str) -> source_texts.Lines | None:
+    try:
+        return source_texts.lines_in(Path(file).read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return None
+
+
+def noted_texts(file: str) -> list[source_texts.Lines]:
+    """Those from which the game may run code of `file`, if it has been reloaded."""
+    noted = source_texts.by_file().items()
+    return [text for name, texts in noted if real_file(name) == real_file(file) for text in texts]
 
 
 def _lines_in(code: CodeType) -> Iterator[int]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import linecache
 import sys
-import traceback
-from types import FrameType
+from collections.abc import Iterator
+from types import FrameType, TracebackType
 from typing import Any
 
+from . import source_texts
 from .code_origin import app_frames, is_apps, outward
 
-Stack = dict[FrameType, int]  # innermost first, each with its line
+Stack = dict[FrameType, int]  # innermost first, each with its line as its own code numbers it
 
 
 def stack_from(frame: FrameType) -> Stack:
@@ -20,16 +21,46 @@ def stack_from(frame: FrameType) -> Stack:
 
 def of_traceback(error: BaseException) -> Stack:
     """The frames that `error` came through, innermost first, each with its line at the time."""
-    return dict(reversed(list(traceback.walk_tb(error.__traceback__))))
+    return {entry.tb_frame: _own_line(entry) for entry in reversed([*_entries(error)])}
+
+
+def _entries(error: BaseException) -> Iterator[TracebackType]:
+    entry = error.__traceback__
+    while entry is not None:
+        yield entry
+        entry = entry.tb_next
+
+
+def _own_line(entry: TracebackType) -> int:
+    return -1 - entry.tb_lasti if entry.tb_lasti < -1 else entry.tb_lineno
+
+
+def renumber(error: BaseException | None) -> None:
+    """Make its traceback, and those of its causes, name the lines where a reload has put them."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        inner = None
+        for entry in reversed([*_entries(error)]):
+            frame, instruction, line = entry.tb_frame, entry.tb_lasti, _own_line(entry)
+            if line and (now := source_texts.current_line(frame.f_code, line)) != line:
+                # Python takes the line from the instruction unless that is negative, which leaves
+                # room for the code's own line.
+                instruction, line = -1 - line, now
+            inner = TracebackType(inner, frame, instruction, line or 0)
+        BaseException.with_traceback(error, inner)
+        error = error.__cause__ or error.__context__
 
 
 def describe(frame: FrameType, line: int | None = None) -> dict[str, Any]:
-    file, line = frame.f_code.co_filename, line or frame.f_lineno or 0
+    """`source` is the line that the frame runs, even if a reload has left it behind."""
+    code, line = frame.f_code, line or frame.f_lineno or 0
+    lines = source_texts.text_of(code) or linecache.getlines(code.co_filename)
     return {
-        "file": file,
-        "line": line,
-        "function": frame.f_code.co_qualname,
-        "source": linecache.getline(file, line).strip()[:200],
+        "file": code.co_filename,
+        "line": source_texts.current_line(code, line),
+        "function": code.co_qualname,
+        "source": lines[line - 1].strip()[:200] if 0 < line <= len(lines) else "",
     }
 
 

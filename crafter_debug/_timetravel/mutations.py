@@ -23,6 +23,7 @@ from . import object_paths
 from .recorder import Recorder
 from .tape.consent import describe_edit
 from .tape.records import Mutation
+from .tape.reloads import Revision, revisions_in
 
 _KINDS: dict[str, type[ops.Params]] = {"set": ops.Set, "exec": ops.Exec, "call": ops.Call}
 
@@ -40,11 +41,13 @@ class _TapePort(Protocol):
 
     def branch(self, cause: str) -> str | None: ...
 
+    def branch_with_input(self, cause: str) -> str | None: ...
+
     def diverge(self, what: str) -> None: ...
 
 
 class Mutations:
-    """The `set`, `exec` and `call` requests of a run, whose handlers it wraps.
+    """The `set`, `exec` and `call` requests of a run, whose handlers it wraps, and its reloads.
 
     A request that is refused before it does anything is no mutation.
     """
@@ -59,6 +62,7 @@ class Mutations:
         self._at_hand: Mutation | None = None
         self._request: Request | None = None  # that of the mutation at hand
         self._is_playing = False
+        self._play_reload: Callable[[dict[str, Revision]], bool] = lambda revisions: False
         self.is_mutating = False
         self.has_any = False
         #: Commands from the tape that span frames, by their number there.
@@ -93,6 +97,17 @@ class Mutations:
 
         return run
 
+    def play_reloads_with(self, play: Callable[[dict[str, Revision]], bool]) -> None:
+        """`play` makes a reload that is on the tape, and returns False if it skips it."""
+        self._play_reload = play
+
+    @contextlib.contextmanager
+    def reloading(self, request: Request | None, params: dict[str, Any]) -> Iterator[None]:
+        """Records the reload that is made within it."""
+        with self._turn(request, Mutation("reload", next(self._numbers), params)):
+            self.begin()
+            yield
+
     def _entry(self, params: Any) -> Mutation:
         given = params_as_sent(params)
         if given.get("stack_frame") is None:
@@ -100,7 +115,7 @@ class Mutations:
         return Mutation(params.op, next(self._numbers), given)
 
     @contextlib.contextmanager
-    def _turn(self, request: Request, mutation: Mutation) -> Iterator[None]:
+    def _turn(self, request: Request | None, mutation: Mutation) -> Iterator[None]:
         self._request, self._at_hand = request, mutation
         if not mutation.params:
             self.begin()
@@ -124,7 +139,9 @@ class Mutations:
         if mutation is None or recorder.has_ended:
             return
         if not self._is_playing:
-            self.add_notice(self._tape.branch(shorten(describe_edit(mutation.op, mutation.params))))
+            # New code is there to be tried on the same input.
+            branch = self._tape.branch_with_input if mutation.op == "reload" else self._tape.branch
+            self.add_notice(branch(shorten(describe_edit(mutation.op, mutation.params))))
         code = mutation.params.get("target") or mutation.params.get("code") or ""
         mutation.handles = object_paths.of_handles_in(code, self._core.names)
         if stopped := self._core.names.line_stack:
@@ -188,7 +205,10 @@ class Mutations:
                 text = self.unfinished.get(mutation.number, (None, ""))[1]
                 text = text or shorten(describe_edit(mutation.op, mutation.params), 200)
                 try:
-                    self._play(mutation, text)
+                    if mutation.op != "reload":
+                        self._play(mutation, text)
+                    elif not self._play_reload(revisions_in(mutation.params)):
+                        continue
                 except DebugError as error:
                     if not mutation.failed:
                         self._tape.diverge(f"the edit `{text}` failed: {error.message}")

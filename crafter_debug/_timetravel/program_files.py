@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import linecache
+import ast
 import sys
+import warnings
 import zlib
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
@@ -12,12 +13,14 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from .._platform import source_texts
 from .._platform.code_origin import main_script, own_file_test
 from .._platform.patches import Patches, note_lasting
+from .tape import reloads
 
 
 class ProgramFiles:
-    """The game's own source files, and the text that each had when it was loaded."""
+    """The game's own source files, and the text that each had when it was loaded and has now."""
 
     def __init__(
         self, folder: Path, on_load: Callable[[str, int], None] = lambda module, digest: None
@@ -27,7 +30,12 @@ class ProgramFiles:
         self.is_own = own_file_test(folder)
         #: The texts that were loaded, by file.
         self.loaded: dict[str, bytes] = {}
+        #: The same after the reloads so far.
+        self.running: dict[str, bytes] = {}
+        #: By file, the name under which a tape knows it.
+        self.module_of: dict[str, str] = {}
         self._frozen: dict[str, bytes] = {}
+        self._taped: dict[str, list[reloads.Revision]] = {}
         #: The names of the loaded modules, as they come.
         self.modules = {"__main__": None}
         self._on_load = on_load
@@ -35,6 +43,31 @@ class ProgramFiles:
     def freeze(self, texts: dict[str, bytes]) -> None:
         """Load these texts, by file, instead of what is on disk now."""
         self._frozen = texts
+
+    def expect_reloads(self, mutations: reloads.TapedMutations) -> None:
+        """A file that is as these reloads left it is to be loaded as it was before them."""
+        self._taped = reloads.by_module(mutations)
+
+    def note_reload(self, file: str, text: bytes) -> None:
+        self.running[file] = text
+
+    def on_disk(self, file: str) -> bytes:
+        """Never a frozen text, nor the overlay's. Raises OSError."""
+        return Path(file).read_bytes()
+
+    def is_edited(self, mutations: reloads.TapedMutations) -> bool:
+        """Whether a file on disk is not what a run with these mutations has at its end.
+
+        After a reload that refused some of its edits, it is not. Any thread may ask.
+        """
+        revisions = reloads.by_module(mutations)
+        try:
+            return not all(
+                reloads.leads_to(text, revisions.get(self.module_of[file], []), self.on_disk(file))
+                for file, text in self.loaded.copy().items()
+            )
+        except OSError:
+            return True
 
     def globals_of(self, module: str) -> dict[str, Any] | None:
         """The globals of one of `modules`."""
@@ -61,10 +94,30 @@ class ProgramFiles:
 
     def load(self, module: str, file: str) -> bytes:
         if (text := self._frozen.get(file)) is None:
-            text = Path(file).read_bytes()
+            on_disk = self.on_disk(file)
+            if (text := self._before_reloads(module, on_disk)) is not on_disk:
+                source_texts.note(file, text)
         else:
-            linecache.cache[file] = (len(text), None, decode_source(text).splitlines(True), file)
+            source_texts.note(file, text)
+        self.module_of.setdefault(file, module)
+        self.running[file] = text
         self.loaded[file] = text
         self.modules[module] = None
         self._on_load(module, zlib.crc32(text.replace(b"\r\n", b"\n")))
         return text
+
+    def _before_reloads(self, module: str, on_disk: bytes) -> bytes:
+        if not (revisions := self._taped.get(module)):
+            return on_disk
+        first = revisions[0].before
+        is_due = reloads.leads_to(first, revisions, on_disk) and _compiles_as_shown(first)
+        return first if is_due else on_disk
+
+
+def _compiles_as_shown(text: bytes) -> bool:
+    """A user agrees to a tape's text as it is decoded, and the compiler decodes it for itself."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.dump(ast.parse(text)) == ast.dump(ast.parse(decode_source(text)))
+    except (SyntaxError, ValueError, LookupError):
+        return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import secrets
 import threading
@@ -13,12 +14,15 @@ from ..._discovery.liveness import start_time
 from ..._engines.base import is_version_1
 from ..._engines.loaded import ADAPTERS
 from ..._engines.standard_time import StandardTime
+from ..._linedebug.breakpoints import Breakpoint
 from ..._options.launch_context import LaunchContext
 from ..._options.options import Options
 from ..._platform.code_origin import main_script
 from ..._platform.patches import Patches
 from ..._session.runtime import SessionRuntime
 from ..._timetravel.interceptors import Interceptors, ReplaySource, start_of
+from ..._timetravel.program_files import ProgramFiles
+from ..._timetravel.reloading.reloader import Reloader
 from . import launchers, program, threads
 from .seeding import seed_everything
 
@@ -33,7 +37,10 @@ def make_interceptors(
     seed = secrets.randbits(64) if options.seed is None else options.seed
     name = options.module or Path(options.script or "").name
     start = start_of(name, options.args, seed, context.hash_seed)
-    return Interceptors(runtime, program.folder_of(options), start, source)
+    interceptors = Interceptors(runtime, program.folder_of(options), start, source)
+    if source is not None:
+        interceptors.files.expect_reloads(source.tape.summary.mutations)
+    return interceptors
 
 
 def install(runtime: SessionRuntime, options: Options, interceptors: Interceptors | None) -> None:
@@ -61,13 +68,34 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
         driver.watch_for(package, start_clock)
     if (seed := int(interceptors.start.seed) if interceptors else options.seed) is not None:
         seed_everything(seed, driver.patches, is_evaluating)
-    _find_main_script(options, interceptors, driver.patches)
+    files = interceptors.files if interceptors else _watch_files(options, driver.patches)
+    _find_main_script(options, interceptors, files, driver.patches)
+    reloader = Reloader(runtime.core, files, interceptors.tape.mutations if interceptors else None)
+    reloader.reloaded.add(functools.partial(_move_breakpoints, runtime))
     if options.owner is not None:
         end_with(options.owner, runtime)
 
 
+def _watch_files(options: Options, patches: Patches) -> ProgramFiles:
+    """For a run without a tape, since a reload must know what was loaded."""
+    files = ProgramFiles(program.folder_of(launchers.as_script(options)))
+    files.watch(patches, from_source=False)
+    if options.script is not None and launchers.as_script(options) is options:
+        with contextlib.suppress(OSError):  # It may be a folder, whose modules are imported.
+            files.load("__main__", str(Path(options.script).absolute()))
+    return files
+
+
+def _move_breakpoints(runtime: SessionRuntime) -> None:
+    for each in runtime.core.breaks.table.copy().values():
+        if isinstance(each, Breakpoint):
+            each.follow_edit()
+    runtime.line_debugger.sync()
+    runtime.core.state_waiters.notify()
+
+
 def _find_main_script(
-    options: Options, interceptors: Interceptors | None, patches: Patches
+    options: Options, interceptors: Interceptors | None, files: ProgramFiles, patches: Patches
 ) -> None:
     source = launchers.as_script(options).script
     if source is not None and Path(source).is_file():  # A framework may overwrite `__file__`.
@@ -77,7 +105,7 @@ def _find_main_script(
     if interceptors is not None:
         launchers.check_framework_state(interceptors.files, patches)
     if (game := launchers.as_script(options)) is not options and game.script is not None:
-        launchers.LaunchedScript(game.script, interceptors.files if interceptors else None, patches)
+        launchers.LaunchedScript(game.script, files, patches)
 
 
 def end_with(owner: int, runtime: SessionRuntime) -> None:

@@ -52,7 +52,7 @@ class LaunchedScript:
     It patches `compile` and then `exec`, each only until the launcher has called it for the script.
     """
 
-    def __init__(self, script: str, files: ProgramFiles | None, patches: Patches) -> None:
+    def __init__(self, script: str, files: ProgramFiles, patches: Patches) -> None:
         self._names = {script, os.path.basename(script)}  # noqa: PTH119
         self._file = str(Path(script).absolute())
         main_script.note_launcher()
@@ -67,7 +67,7 @@ class LaunchedScript:
         if len(args) < 3 or type(args[1]) is not str or args[1] not in self._names:
             return original(*args, **kwargs)
         self._watch.undo()
-        source = self._files.load("__main__", self._file) if self._files else args[0]
+        source = self._files.load("__main__", self._file)
         # By its whole path, as `python` would, or its lines could not be found from another folder.
         self._code = original(source, self._file, *args[2:], **kwargs)
         self._watch.wrap(builtins, "exec", self._exec)

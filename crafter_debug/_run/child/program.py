@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ..._engines.loaded import ADAPTERS
 from ..._options.options import Options
+from ..._platform import source_texts, stack_frames
 from ..._platform.code_origin import main_script
 from ..._session.runtime import name_of
 from ..._timetravel.program_files import ProgramFiles
@@ -25,6 +26,15 @@ from . import launchers
 
 def run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> None:
     """`preloaded` are the modules that a plain `python` would have loaded too."""
+    try:
+        _run(options, preloaded, files)
+    except Exception as error:
+        if source_texts.by_file():
+            stack_frames.renumber(error)
+        raise
+
+
+def _run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> None:
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main)["__builtins__"] = builtins
     sys.argv = [options.script or "-m", *options.args]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import difflib
 from typing import Any
 
 from ..._format.rendering import count, one_line, render
+from ..._platform.source_texts import lines_in
 from ..._protocol.errors import DebugError
 from .records import Effect
+from .reloads import revisions_in
 from .summary import TapeSummary
 
 _MOST_EFFECTS = 5
@@ -21,7 +24,10 @@ def require_no_edits(summary: TapeSummary) -> None:
     ]
     if not (edits := [*files, *summary.mutations]):
         return
-    lines = [f"tick {tick}: {one_line(describe_edit(op, x))}" for tick, op, x in edits]
+    lines = [
+        "\n    ".join(map(one_line, [f"tick {tick}: {describe_edit(op, x)}", *_diff(op, x)]))
+        for tick, op, x in edits
+    ]
     raise DebugError(
         "unauthorized",
         f"The tape holds {count(len(lines), 'edit')}, which would run as code in the game:\n  "
@@ -31,7 +37,26 @@ def require_no_edits(summary: TapeSummary) -> None:
     )
 
 
+def _diff(op: str, params: dict[str, Any]) -> list[str]:
+    """Of a reload. Its texts run only if a row of such diffs joins them to the user's own file."""
+    lines: list[str] = []
+    for module, revision in revisions_in(params).items() if op == "reload" else ():
+        before, after = _shown(revision.before), _shown(revision.after)
+        names = f"{module}, which runs before the reload", f"{module}, which runs after it"
+        lines += difflib.unified_diff(before, after, *names, n=2, lineterm="")
+    return lines
+
+
+def _shown(text: bytes) -> list[str]:
+    try:
+        return [line.removesuffix("\n").expandtabs() for line in lines_in(text)]
+    except (SyntaxError, ValueError, LookupError):
+        return [repr(text)]
+
+
 def describe_edit(op: str, params: dict[str, Any]) -> str:
+    if op == "reload":
+        return f"reload {', '.join(revisions_in(params))}"
     if op == "exec" and len(params) == 1:
         return f"exec {params.get('code')}"
     if op == "set" and len(params) == 2 and "target" in params:

@@ -1,0 +1,135 @@
+"""The `reload` operation, and the playing of a reload that is on a tape."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..._core.core import Core
+from ..._core.requests.request import Request
+from ..._core.subscribers import Subscribers
+from ..._format.rendering import count
+from ..._platform.code_origin import main_script
+from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError, shorten
+from ..mutations import Mutations
+from ..program_files import ProgramFiles
+from ..tape.reloads import Revision, as_params, is_same_text
+from . import heap
+from .outline import Outline
+from .plan import Plan, SourceFile
+
+
+class Reloader:
+    """Swaps the edited functions of the game's own files into the game, on the game's thread."""
+
+    def __init__(self, core: Core, files: ProgramFiles, mutations: Mutations | None) -> None:
+        """Without `mutations`, the run is not recorded."""
+        self._core = core
+        self._files = files
+        self._mutations = mutations
+        self._sources: dict[str, SourceFile] = {}  # of the files that have been edited
+        self._follows_tape = True
+        #: Called after each reload that has changed anything.
+        self.reloaded: Subscribers[Callable[[], None]] = Subscribers()
+        core.handlers.add(self._reload, ops.Reload)
+        if mutations is not None:
+            mutations.play_reloads_with(self._play)
+
+    def _reload(self, request: Request, params: ops.Reload) -> dict[str, Any]:
+        files, texts, unread = self._files, {}, []
+        for file in files.loaded.copy():
+            try:
+                text = files.on_disk(file)
+            except OSError as error:
+                reason = f"It cannot be read: {error.strerror}. Put it back, and reload again."
+                unread.append({"name": Path(file).name, "reason": reason})
+                continue
+            if file in self._sources or not is_same_text(text, files.running[file]):
+                texts[file] = text
+        plans = self._plan(texts)
+        revisions = {
+            files.module_of[file]: Revision(files.running[file], texts[file], not plan.refused())
+            for file, plan in plans.items()
+            if not plan.is_empty
+        }
+        result = _result_of(plans)
+        if revisions:
+            self._follows_tape = False  # The tape's later reloads would undo this one.
+            self._apply(plans, texts, revisions, request)
+        return result | {"refused": result["refused"] + unread}
+
+    def _play(self, taped: dict[str, Revision]) -> bool:
+        """False if it is skipped, since other code is running than it was made for."""
+        files = self._files
+        texts = {
+            file: taped[module].after
+            for file, module in files.module_of.copy().items()
+            if module in taped and is_same_text(taped[module].before, files.running[file])
+        }
+        if not (texts and self._follows_tape):
+            return False
+        revisions = {files.module_of[file]: taped[files.module_of[file]] for file in texts}
+        self._apply(self._plan(texts), texts, revisions, None)
+        return True
+
+    def _plan(self, texts: dict[str, bytes]) -> dict[str, Plan]:
+        outlines = {file: self._outlines(file, text) for file, text in texts.items()}
+        heaps, plans = heap.search(texts) if texts else {}, {}
+        for file, (source, new) in outlines.items():
+            prefix = "" if file == main_script.file() else f"{self._files.module_of[file]}."
+            plans[file] = Plan(source, new, heaps[file], prefix)
+        return plans
+
+    def _outlines(self, file: str, text: bytes) -> tuple[SourceFile, Outline]:
+        source, loaded = self._sources.get(file), self._files.loaded[file]
+        try:
+            if source is None or source.loaded.source is not loaded:
+                source = self._sources[file] = SourceFile(file, loaded)
+            is_known = is_same_text(text, source.latest.source)
+            return source, source.latest if is_known else Outline(file, text)
+        except (SyntaxError, ValueError) as error:
+            raise _does_not_compile(file, text, error) from None
+
+    def _apply(
+        self,
+        plans: dict[str, Plan],
+        texts: dict[str, bytes],
+        revisions: dict[str, Revision],
+        request: Request | None,
+    ) -> None:
+        with contextlib.ExitStack() as stack:
+            if self._mutations is not None:
+                stack.enter_context(self._mutations.reloading(request, as_params(revisions)))
+            for file, plan in plans.items():
+                plan.apply()
+                self._files.note_reload(file, texts[file])
+        result = _result_of(plans)
+        message = f"reloaded {shorten(', '.join(result['reloaded']), 500) or 'no function'}"
+        if refused := result["refused"]:
+            names = shorten(", ".join(each["name"] for each in refused), 500)
+            message += f"; refused {count(len(refused), 'edit')}: {names}"
+        self._core.timeline.add("reload", message, "warning" if refused else "info")
+        for subscriber in self.reloaded.all:
+            subscriber()
+        self._core.note_mutation()
+
+
+def _result_of(plans: dict[str, Plan]) -> dict[str, Any]:
+    return {
+        "reloaded": [name for plan in plans.values() for name in plan.reloaded()],
+        "refused": [each for plan in plans.values() for each in plan.refused()],
+    }
+
+
+def _does_not_compile(file: str, text: bytes, error: Exception) -> DebugError:
+    if isinstance(error, UnicodeDecodeError):
+        line, cause = text.count(b"\n", 0, error.start) + 1, f"it is not {error.encoding}"
+    else:
+        line, cause = getattr(error, "lineno", None) or 1, getattr(error, "msg", str(error))
+    message = f"{Path(file).name}:{line} does not compile: {cause}. Nothing was reloaded."
+    return DebugError(
+        "failed", f"{message} Fix it, and reload again.", {"file": file, "line": line}
+    )
