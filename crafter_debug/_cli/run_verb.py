@@ -37,11 +37,15 @@ class _Run(Verb):
 def _choice_options(fn: Callable[..., None]) -> Callable[..., None]:
     for name, choice in reversed(CHOICES.items()):
         spelling, (text, metavar) = f"--{name.replace('_', '-')}", choice.help
-        if metavar is None:
-            fn = click.option(spelling, is_flag=True, help=text)(fn)
-        else:
-            kind = int if choice.type == int | None else str
-            fn = click.option(spelling, type=kind, metavar=metavar, help=text)(fn)
+        how: dict[str, Any] = {"is_flag": True}
+        if metavar is not None and choice.type is int:
+            how = {"type": int, "metavar": metavar, "default": choice.default, "show_default": True}
+        elif metavar is not None:
+            how = {"type": int if choice.type == int | None else str, "metavar": metavar}
+        elif choice.default:
+            spelling = f"--no-{spelling[2:]}"
+            how["callback"] = lambda context, option, is_given: not is_given
+        fn = click.option(spelling, name, help=text, **how)(fn)
     return fn
 
 

@@ -17,6 +17,7 @@ from .._protocol.errors import DebugError, did_you_mean, near_names
 from .._protocol.limits import DEFAULT_CHECKPOINT_MEMORY, MAX_NAME
 
 _RUNNER = "crafter_debug._run.child"
+_MAX_CHECKPOINT_MEMORY = 2**20
 HASH_SEED = "PYTHONHASHSEED"
 
 
@@ -78,6 +79,14 @@ class Options(NamedTuple):
             _check_script(self.script, cwd)
         if self.name is not None and not 0 < len(self.name) <= MAX_NAME:
             raise DebugError("bad_request", f"A name is 1 to {MAX_NAME} characters long.")
+        memory = self.checkpoint_memory
+        if type(memory) is not int or not 1 <= memory <= _MAX_CHECKPOINT_MEMORY:
+            raise DebugError(
+                "bad_request",
+                f"The memory for checkpoints is a whole number of megabytes from 1 to "
+                f"{_MAX_CHECKPOINT_MEMORY:,}, not {memory!r}. To keep none, use --no-checkpoints "
+                "(checkpoints=False).",
+            )
 
     def command(self, *python_flags: str) -> list[str]:
         """A new interpreter, since a seed must reach it before it hashes its first string."""

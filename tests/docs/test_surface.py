@@ -101,7 +101,7 @@ def test_an_option_is_spelled_as_its_parameter():
         if each.opts[0][0] == "-" and f"--{each.name.replace('_', '-')}" not in each.opts
     }
     verbs_own = {"--json", "--list", "--all", "--count"}
-    assert odd - verbs_own == {"--if", "--from", "--to"}
+    assert odd - verbs_own == {"--if", "--from", "--to", "--no-checkpoints", "--no-hotkeys"}
 
 
 def test_a_tools_argument_is_named_after_an_operation_or_a_parameter():

@@ -12,7 +12,7 @@ from ..._options.options import CHOICES, Options
 from ..._platform.exits import describe_exit
 from ..._protocol.errors import DebugError
 from ..._protocol.framing import Message
-from ..._protocol.limits import DEFAULT_TIMEOUT
+from ..._protocol.limits import DEFAULT_CHECKPOINT_MEMORY, DEFAULT_TIMEOUT
 from ..._protocol.messages import failure
 from .process import GameProcess
 
@@ -32,6 +32,9 @@ def launch(
     replay: str | os.PathLike[str] | None = None,
     allow_edits: bool = False,
     allow_side_effects: bool = False,
+    checkpoints: bool = True,
+    checkpoint_memory: int = DEFAULT_CHECKPOINT_MEMORY,
+    hotkeys: bool = True,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Client:
     """Run a script or a module as `crafter-debug run` does, and return at its first frame.
@@ -40,8 +43,10 @@ def launch(
     is held until then. One that exits before its first frame raises `closed`.
 
     `record` names its tape, or with False turns recording off. With `replay` it follows that
-    tape, and a step raises `diverged` on the first tick that differs. `env` changes its
-    environment, and `timeout` is as for `connect`.
+    tape, and a step raises `diverged` on the first tick that differs. `checkpoints` are the copies
+    of the game that make going back quick, in at most `checkpoint_memory` megabytes. Without
+    `hotkeys`, Ctrl+F7 to Ctrl+F10 are left to the game. `env` changes its environment, and
+    `timeout` is as for `connect`.
     """
     if isinstance(args, str):
         raise DebugError("bad_request", f"`args` is a list of words: args={args.split()!r}.")
