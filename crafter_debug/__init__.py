@@ -70,6 +70,7 @@ __all__ = [
     "set_capture",
     "stepping",
     "take_steps",
+    "tapes",
     "watch",
 ]
 
@@ -87,6 +88,7 @@ if TYPE_CHECKING:
     from ._run.parent.launch import launch
     from ._session.log_handler import LogHandler
     from ._session.session import Session
+    from ._timetravel.tape.listing import tapes
 else:
     _HOMES = {
         "AsyncClient": "_client.async_client",
@@ -104,6 +106,7 @@ else:
         "connect": "_client.client",
         "instances": "_discovery.search",
         "launch": "_run.parent.launch",
+        "tapes": "_timetravel.tape.listing",
     }
 
     def __getattr__(name: str) -> object:

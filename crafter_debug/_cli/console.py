@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import functools
+import json
 import os
 import subprocess
 import sys
 
 import trio
 
+from .._dap.adapter.progress import ShowProgress
 from .._discovery.descriptor import Instance
 from .._format import shell
+from .._format.progress import Estimate
 from .._protocol.errors import DebugError
+from .terminal import PROGRESS_SIGN
 
 _ELSEWHERE = ("run", "dap", "mcp")
 _MOVES = ("pause", "step", "next", "into", "out", "rewind", "seek", "restart")
@@ -40,17 +45,40 @@ class VerbProcess:
     def may_move(self) -> bool:
         return self._words[0] in _MOVES
 
-    async def run(self, instance: Instance, cwd: str | None) -> tuple[bool, str]:
-        done = await trio.run_process(
-            [sys.executable, "-P", "-m", __name__.partition(".")[0], *self._words],
-            stdin=b"",
-            capture_stdout=True,
+    def name(self) -> str:
+        return self._words[0]
+
+    async def run(
+        self, instance: Instance, cwd: str | None, show: ShowProgress
+    ) -> tuple[bool, str]:
+        start = functools.partial(
+            trio.run_process,
+            [sys.executable, "-P", "-m", f"{__package__}.console_process", *self._words],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             check=False,
             cwd=cwd,
             env=os.environ
             | {"CRAFTER_DEBUG_INSTANCE": str(instance.descriptor_path), "PYTHONUTF8": "1"},
         )
-        return not done.returncode, done.stdout.decode(errors="replace").replace(
-            "\r\n", "\n"
-        ).rstrip()
+        async with trio.open_nursery() as nursery:
+            process = await nursery.start(start)
+            async with process.stdout:
+                said = await _read_output(process.stdout, show)
+        return not process.returncode, said
+
+
+async def _read_output(stream: trio.abc.ReceiveStream, show: ShowProgress) -> str:
+    """All of it but for the lines that tell of progress, which go to `show` as they come."""
+    said, rest = [], bytearray()
+    async for data in stream:
+        rest += data
+        if b"\n" in data:
+            *lines, rest = rest.split(b"\n")
+            for line in (each.decode(errors="replace").removesuffix("\r") for each in lines):
+                if line.startswith(PROGRESS_SIGN):
+                    show(Estimate(*json.loads(line.removeprefix(PROGRESS_SIGN))))
+                else:
+                    said.append(line)
+    return "\n".join([*said, rest.decode(errors="replace")]).rstrip()

@@ -9,7 +9,7 @@ import click
 from .remote import Remote
 from .terminal import place
 from .value_verbs import frame_option, limit_option, offset_option, say_page
-from .verb import verb
+from .verb import tick_options, verb
 
 
 def say_stop(host: Remote, stop: dict[str, Any] | None) -> None:
@@ -51,9 +51,10 @@ def out(host: Remote) -> None:
 @click.option("--globals", is_flag=True, help="Show its module's variables instead.")
 @offset_option
 @limit_option
-def locals_(host: Remote, **params: Any) -> None:
+@tick_options
+def locals_(host: Remote, past: dict[str, Any], **params: Any) -> None:
     """Show the variables of the function in which the game stands."""
-    found = host.ask("locals", **params)
+    found = host.ask_showing_progress("locals", **params, **past)
     if not found["stack"]:
         host.say("None of the game's code is on the stack.")
         if found["children"]:  # the globals of a script whose launcher has the loop

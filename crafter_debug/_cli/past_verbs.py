@@ -1,14 +1,16 @@
-"""Verbs that run the game again from its tape."""
+"""Verbs about a game's past: going back to it, asking about it, and marking it."""
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
+from .._client.arguments import flags_set
 from .._format.rendering import count, one_line, short_repr
-from .._protocol.choices import FORCE_SEEK
+from .._protocol.choices import FORCE_SEEK, HOT_SEEK
 from . import terminal
 from .remote import Remote
 from .series_verbs import ask_for_series, csv_option, plot_option
@@ -18,23 +20,39 @@ from .verb import side_effects_option, verb
 _TICK = click.IntRange(0)
 _MOST_WRITES = 20
 _force_option = click.option("--force", is_flag=True, help=FORCE_SEEK)
+_hot_option = click.option("--hot", is_flag=True, help=HOT_SEEK)
 
 
-def _seek(host: Remote, op: str, force: bool, **params: Any) -> None:
-    # Sent only if it is set, since a host of an earlier release refuses it.
-    result = host.ask_showing_progress(op, force=force or None, **params)
-    loaded = f", with the edited {', '.join(result['edited'])}" if result["edited"] else ""
+def _seek(host: Remote, op: str, force: bool, hot: bool, **params: Any) -> None:
+    result = host.ask_showing_progress(op, **params, **flags_set(force=force, hot=hot))
+    edited = [] if hot else result["edited"]
+    loaded = f", with the edited {', '.join(edited)}" if edited else ""
     host.say(f"paused at tick {result['tick']}{loaded}")
+    if "reloaded" in result:
+        _say_reloaded(host, result)
     if "notice" in result:
         terminal.note(result["notice"], "yellow")
     if result["diverged"]:
         terminal.note(result["diverged"]["message"], "yellow")
 
 
-@verb("rewind 60")
+def _say_reloaded(host: Remote, result: dict[str, Any]) -> None:
+    for name in result["reloaded"]:
+        host.say(f"reloaded {one_line(name)}")
+    for each in result["refused"]:
+        host.say(f"refused {one_line(each['name'])}: {one_line(each['reason'])}", "red")
+    if result["refused"]:
+        left_out = f"The game runs without {count(len(result['refused']), 'edit')}."
+        terminal.note(f"{left_out} `rewind 0` runs all edited code from tick 0.", "yellow")
+    elif not result["reloaded"]:
+        host.say("nothing to reload: no function has been edited")
+
+
+@verb("rewind 60", "rewind 60 --hot")
 @click.argument("count", type=_TICK, default=1, metavar="[N]")
 @side_effects_option
 @_force_option
+@_hot_option
 def rewind(host: Remote, **params: Any) -> None:
     """Go back N ticks (one by default), also from a crash.
 
@@ -47,37 +65,63 @@ def rewind(host: Remote, **params: Any) -> None:
 @click.argument("tick", type=_TICK)
 @side_effects_option
 @_force_option
+@_hot_option
 def seek(host: Remote, **params: Any) -> None:
-    """Load the game's source again, and follow the tape to TICK."""
+    """Go to the end of TICK. Edited code runs from tick 0."""
     _seek(host, "seek", **params)
 
 
 @verb("restart")
 @side_effects_option
 @_force_option
+@_hot_option
 def restart(host: Remote, **params: Any) -> None:
-    """Load the game's source again, and stop at its first frame."""
+    """Go back to the game's first frame, with its edited code."""
     _seek(host, "restart", **params)
 
 
-@verb("history player.hp", "history player.pos --from 300 --to 420 --plot fall.png")
+@verb("reload")
+def reload(host: Remote) -> None:
+    """Swap edited functions and methods into the live game."""
+    _say_reloaded(host, host.ask("reload"))
+
+
+@verb("mark", "mark 'fell through the floor'")
+@click.argument("words", nargs=-1, metavar="[TEXT]")
+def mark(host: Remote, words: tuple[str, ...]) -> None:
+    """Put a bookmark at this tick. `status` and `tapes` list them."""
+    made = host.ask("mark", text=" ".join(words))
+    host.say(f"marked tick {made['tick']}" + f": {one_line(made['text'])}" * bool(made["text"]))
+
+
+@verb(
+    "history player.hp",
+    "history player.pos --from 300 --to 420 --plot fall.png",
+    "history 'player.hp < 3' --changes",
+)
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
 @click.option("--from", "from_tick", type=_TICK, metavar="T", help="The first tick; by default, 1.")
 @click.option("--to", "to_tick", type=_TICK, metavar="T", help="The last tick; by default, now.")
+@click.option("--changes", is_flag=True, help="List only the ticks on which a value changed.")
 @csv_option
 @plot_option
 @side_effects_option
-def history(host: Remote, csv: Path | None, plot: Path | None, **params: Any) -> None:
+def history(
+    host: Remote, csv: Path | None, plot: Path | None, changes: bool, **params: Any
+) -> None:
     """Show the values that expressions had, as `trace` would have.
 
     They come from a replay on the side. The game is not disturbed.
     """
-    ask_for_series(host, "history", csv, plot, **params)
+    ask_for_series(host, "history", csv, plot, **params, **flags_set(changes=changes))
 
 
-@verb("why score", "why player.hp --became '<= 0'")
+@verb("why score", "why score --before 412", "why player.hp --became '<= 0'")
 @click.argument("expr")
 @click.option("--became", metavar="CONDITION", help="Find where this first held instead.")
+@click.option(
+    "--before", type=int, metavar="T", help="Look only before this tick. Negative is from now."
+)
 @side_effects_option
 def why(host: Remote, **params: Any) -> None:
     """Find the tick and the line at which a value last changed."""
@@ -86,7 +130,8 @@ def why(host: Remote, **params: Any) -> None:
     if found["became"]:
         host.say(f"{found['became']} first held at tick {tick}")
     if found["initial"]:
-        since = "" if found["became"] else ", and has not changed since"
+        lasted = "has not changed since" if params["before"] is None else "had not changed by then"
+        since = "" if found["became"] else f", and {lasted}"
         host.say(f"{expr} was first {short_repr(found['new'])} at tick {tick}{since}")
     else:
         host.say(f"{expr} changed from {_from_to(found)} at tick {tick}")
@@ -107,6 +152,8 @@ def why(host: Remote, **params: Any) -> None:
             for x in writes[-_MOST_WRITES:]
         ]
         host.say(terminal.table(rows))
+    if not (found["initial"] or found["became"] or host.as_json) and sys.stderr.isatty():
+        terminal.note(f"For the change before this one, use --before {tick}.")
 
 
 def _from_to(change: dict[str, Any]) -> str:

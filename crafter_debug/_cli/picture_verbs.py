@@ -12,7 +12,7 @@ from .._format.rendering import file_word
 from .._protocol.limits import MAX_SCALE
 from . import files
 from .remote import Remote
-from .verb import verb
+from .verb import tick_options, verb
 
 PICTURE_FILE = files.OutputFile(".png", folder_ok=True)
 
@@ -59,12 +59,13 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> lis
     return [int(part) for part in parts]
 
 
-@verb("screenshot shot.png", "screenshot --region 0,0,160,90 --scale 4")
+@verb("screenshot shot.png", "screenshot --region 0,0,160,90 --scale 4", "screenshot --tick -60")
 @click.argument("file", type=PICTURE_FILE, default=".")
 @click.option(
     "--scale", type=click.FloatRange(0, MAX_SCALE, min_open=True), metavar="F", help="Resize."
 )
 @click.option("--region", callback=_region, metavar="X,Y,W,H", help="Only this part.")
-def screenshot(host: Remote, file: Path, **framing: Any) -> None:
+@tick_options
+def screenshot(host: Remote, file: Path, past: dict[str, Any], **framing: Any) -> None:
     """Save the host's picture as PNG; without FILE, as NAME-TICK.png."""
-    save_picture(host, host.ask("screenshot", **framing), file)
+    save_picture(host, host.ask_showing_progress("screenshot", **framing, **past), file)

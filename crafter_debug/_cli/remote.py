@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .._client.arguments import has_progress
 from .._client.channel import Channel, open_channel
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, Selector, locate
+from .._format.progress import ProgressMeter
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.limits import DEFAULT_TIMEOUT
@@ -55,11 +56,14 @@ class Remote:
         return self._take(self._connection().exchange(op, drop_none(params), self.timeout))
 
     def ask_showing_progress(self, op: str, /, **params: Any) -> Any:
-        params["progress"] = self.alone and sys.stderr.isatty()
-        with terminal.progress(op) as update:
-            return self._take(
-                self._connection().exchange(op, drop_none(params), self.timeout, update)
+        if not (self.alone and terminal.shows_progress() and has_progress(op, params)):
+            return self.ask(op, **params)
+        asked, meter = drop_none(params) | {"progress": True}, ProgressMeter.of_request(op, params)
+        with terminal.progress(op) as show:
+            reply = self._connection().exchange(
+                op, asked, self.timeout, lambda item: show(meter.take(item))
             )
+        return self._take(reply)
 
     def await_end(self, seconds: float) -> bool:
         return self._connection().await_end(seconds)

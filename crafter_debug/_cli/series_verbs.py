@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from .._format import series
-from .._format.rendering import count, render
+from .._format.rendering import count, render, short_repr
 from .._protocol.errors import DebugError
 from .._protocol.limits import DEFAULT_TRACE_TICKS
 from . import files, terminal
@@ -65,23 +65,30 @@ def ask_for_series(
         raise
     finally:
         if result.get("frames"):
-            _report(host, result, csv, plot)
+            _report(host, result, csv, plot, params.get("changes", False))
     return str(result["reason"])
 
 
-def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path | None) -> None:
+def _report(
+    host: Remote, result: dict[str, Any], csv: Path | None, plot: Path | None, only_changes: bool
+) -> None:
     columns, ticks = series.columns(result["values"]), result["ticks"]
     # A host that never calls advance() counts no ticks while it runs.
     unit, across = ("tick", ticks) if len(set(ticks)) == len(ticks) else ("frame", result["frames"])
-    host.say(f"{count(len(across), unit)}, {across[0]} to {across[-1]}")
-    names = max(len(column.name) for column in columns)
-    room = min(max(terminal.width() - names - 46, 16), 60)
-    host.say(terminal.table([series.summary(column, room) for column in columns]))
+    if only_changes:
+        rows = zip(ticks, *(map(short_repr, x) for x in result["values"].values()), strict=True)
+        host.say(terminal.table([["tick", *result["values"]], *rows]))
+    else:
+        host.say(f"{count(len(across), unit)}, {across[0]} to {across[-1]}")
+        names = max(len(column.name) for column in columns)
+        room = min(max(terminal.width() - names - 46, 16), 60)
+        host.say(terminal.table([series.summary(column, room) for column in columns]))
     if result["dropped"]:
         terminal.note(f"The ring was full: {count(result['dropped'], f'earlier {unit}')} dropped.")
     for expr, values in result["values"].items():
         if errors := [value for value in values if series.is_error(value)]:
-            terminal.note(f"{expr} raised on {count(len(errors), unit)}: {errors[0]['message']}")
+            when = "" if only_changes else f" on {count(len(errors), unit)}"
+            terminal.note(f"{expr} raised{when}: {errors[0]['message']}")
     if csv:
         from .._format.spreadsheet import as_csv
 
@@ -90,6 +97,8 @@ def _report(host: Remote, result: dict[str, Any], csv: Path | None, plot: Path |
     if plot:
         from .._format.plot import MOST_PANELS, as_png
 
+        if only_changes:
+            across, columns = series.as_steps(across, columns)
         files.write(plot, as_png(across, unit, columns[:MOST_PANELS]))
         host.say(f"saved {plot}")
         if len(columns) > MOST_PANELS:

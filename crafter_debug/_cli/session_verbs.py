@@ -19,6 +19,7 @@ from .verb import json_option, local_verb, verb
 
 _SEVERITY_COLOURS = {"warning": "yellow", "error": "red", "critical": "red"}
 _SECONDS_TO_QUIT = 2.0
+_MOST_MARKS = 10
 
 
 @local_verb("ls")
@@ -56,6 +57,8 @@ def status(host: Remote) -> None:
         *([key, now[key]] for key in ("notice", "engine") if now[key]),
         *([["speed", now["speed"]]] if now["speed"] not in (None, 1) else []),
         *_tape_rows(now),
+        *_checkpoint_rows(now.get("checkpoints")),
+        *_mark_rows((now["tape"] or {}).get("marks", [])),
         ["frame", now["frame"]],
         ["tick", now["tick"]],
         ["fps", now["fps"]],
@@ -82,6 +85,25 @@ def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
     if tape["overlaid"]:
         rows.append(["in the overlay", ", ".join(tape["overlaid"])])
     return rows + ([["generation", now["generation"]]] if now["generation"] else [])
+
+
+def _checkpoint_rows(kept: dict[str, Any] | None) -> list[list[str]]:
+    if kept is None:
+        return []
+    text = f"{kept['count']}, in {kept['bytes'] / 2**20:.1f} MiB" if kept["count"] else "none"
+    if kept["reason"]:
+        text += f"{'; no new one' if kept['count'] else ''}: {kept['reason']}"
+    return [["checkpoints", text]]
+
+
+def _mark_rows(marks: list[dict[str, Any]]) -> list[list[str]]:
+    rows = [
+        ["mark", f"tick {mark['tick']}" + f": {mark['text']}" * bool(mark["text"])]
+        for mark in marks[-_MOST_MARKS:]
+    ]
+    if earlier := len(marks) - len(rows):
+        rows.insert(0, ["mark", f"... {earlier:,} earlier, which --json has"])
+    return rows
 
 
 @verb("commands")

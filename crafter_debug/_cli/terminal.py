@@ -12,8 +12,13 @@ from typing import Any
 import click
 
 from .._format import rendering
+from .._format.progress import Estimate
 from .._format.rendering import escape_control_chars, one_line
 from .._protocol.escapes import to_json
+
+#: A control character, with which no line of the host's text can begin.
+PROGRESS_SIGN = "\x01"
+_is_progress_for_parent = False
 
 
 def say(text: str, colour: str | None = None) -> None:
@@ -63,24 +68,38 @@ def _cells(text: str) -> int:
     return cell_len(text)
 
 
+def send_progress_to_parent() -> None:
+    """From now on each estimate is a line on standard error: `PROGRESS_SIGN`, and then JSON."""
+    global _is_progress_for_parent
+    _is_progress_for_parent = True
+
+
+def shows_progress() -> bool:
+    return _is_progress_for_parent or sys.stderr.isatty()
+
+
 @contextlib.contextmanager
-def progress(label: str) -> Iterator[Callable[[dict[str, int]], None]]:
-    """Takes progress items. The bar appears with the first, so a quick request shows none."""
+def progress(label: str) -> Iterator[Callable[[Estimate], None]]:
+    """Takes estimates. The bar appears with the first, so a quick request shows none."""
     with contextlib.ExitStack() as stack:
         bars: list[Any] = []
 
-        def update(item: dict[str, int]) -> None:
+        def show(estimate: Estimate) -> None:
+            if _is_progress_for_parent:
+                click.echo(PROGRESS_SIGN + json.dumps(estimate), err=True)
+                return
+            facts = {"completed": estimate.done, "total": estimate.total, "text": estimate.text}
             if not bars:
-                bars.append(stack.enter_context(_bar()))
-                bars[0].add_task(label)
-            bars[0].update(0, completed=item["ticks"], total=item["of"])
+                bars.append(_bar())
+                bars[0].add_task(label, **facts)
+                stack.enter_context(bars[0])
+            bars[0].update(0, **facts)
 
-        yield update
+        yield show
 
 
 def _bar() -> Any:
     from rich import console, progress
 
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
-    screen = console.Console(file=sys.stderr)
-    return progress.Progress("{task.description}", *columns, console=screen, transient=True)
+    columns = "{task.description}", progress.BarColumn(20), "{task.fields[text]} (Ctrl-C ends it)"
+    return progress.Progress(*columns, console=console.Console(file=sys.stderr), transient=True)

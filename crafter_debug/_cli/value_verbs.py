@@ -20,7 +20,7 @@ from .._protocol.limits import (
 )
 from . import terminal
 from .remote import Remote
-from .verb import verb
+from .verb import tick_options, verb
 
 offset_option = click.option("--offset", type=click.IntRange(0), help="Start at this one.")
 limit_option = click.option(
@@ -51,20 +51,22 @@ def call(host: Remote, name: str, words: tuple[str, ...]) -> None:
         host.say(render(result, terminal.width()))
 
 
-@verb("get", "get player.pos 'len(world.enemies)'")
+@verb("get", "get player.pos 'len(world.enemies)'", "get player.pos --tick -60")
 @click.argument("exprs", nargs=-1, metavar="[EXPR]...")
 @click.option(
     "--depth", type=click.IntRange(0, MAX_NESTING), default=DEFAULT_DEPTH, help="Levels to show."
 )
 @click.option("--size", type=click.IntRange(1), default=DEFAULT_SIZE, help="Items of a container.")
 @frame_option
-def get(host: Remote, exprs: tuple[str, ...], **limits: int | None) -> None:
+@tick_options
+def get(host: Remote, exprs: tuple[str, ...], past: dict[str, Any], **limits: int | None) -> None:
     """Show the values of Python expressions, or of all watches."""
     if len(exprs) == 1:
-        host.say(render(host.ask("get", expr=exprs[0], **limits), terminal.width()))
+        value = host.ask_showing_progress("get", expr=exprs[0], **limits, **past)
+        host.say(render(value, terminal.width()))
         return
     try:
-        values = host.ask("get", exprs=exprs or None, **limits)
+        values = host.ask_showing_progress("get", exprs=exprs or None, **limits, **past)
     except DebugError as error:
         say_values(host, error.data.get("values", {}), error.data.get("expr"))
         raise
@@ -131,9 +133,10 @@ def _say_output(host: Remote, done: dict[str, Any]) -> None:
 @offset_option
 @limit_option
 @frame_option
-def inspect(host: Remote, expr: str, **page: int | None) -> None:
+@tick_options
+def inspect(host: Remote, expr: str, past: dict[str, Any], **page: int | None) -> None:
     """Show one level of a value, each child with the expression that reaches it."""
-    found = host.ask("inspect", expr=expr, **page)
+    found = host.ask_showing_progress("inspect", expr=expr, **page, **past)
     if not found["total"]:
         host.say(f"{expr}: {found['type']} = {short_repr(found['value'])}")
     else:
@@ -143,13 +146,14 @@ def inspect(host: Remote, expr: str, **page: int | None) -> None:
         host.say(f"properties, not run: {', '.join(found['properties'])}")
 
 
-@verb("find Enemy")
+@verb("find Enemy", "find Enemy --tick 300")
 @click.argument("type", metavar="CLASS")
 @offset_option
 @limit_option
-def find(host: Remote, **params: Any) -> None:
+@tick_options
+def find(host: Remote, past: dict[str, Any], **params: Any) -> None:
     """List a class's live instances, each with a handle to use in expressions."""
-    found = host.ask("find", **params)
+    found = host.ask_showing_progress("find", **params, **past)
     host.say(f"{count(found['total'], 'instance')} of {params['type']}")
     say_page(host, found["instances"], found)
 

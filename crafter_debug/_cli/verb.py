@@ -84,6 +84,19 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 side_effects_option = click.option("--allow-side-effects", is_flag=True, help=ALLOW_SIDE_EFFECTS)
 
 
+def tick_options(fn: Callable[..., None]) -> Callable[..., None]:
+    """For a verb that can read the past. It gets them as `past`, to add to its request."""
+
+    @functools.wraps(fn)
+    def read(*args: Any, tick: int | None, allow_side_effects: bool, **named: Any) -> None:
+        from .._client.arguments import at_tick
+
+        fn(*args, past=at_tick(tick, allow_side_effects), **named)
+
+    meaning = "As it was at the end of this tick. A negative one counts back from now."
+    return click.option("--tick", type=int, metavar="T", help=meaning)(side_effects_option(read))
+
+
 def ticks_option(
     default: int, meaning: str
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:

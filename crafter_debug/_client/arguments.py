@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+_RUNNING_TICKS = ("step", "trace", "seek", "rewind", "restart", "history", "why")
 
 
 def absolute_place(at: str) -> str:
@@ -18,6 +21,16 @@ def listed(*exprs: str | Sequence[str]) -> list[str]:
     return [text for each in exprs for text in ([each] if isinstance(each, str) else each)]
 
 
-def seek_options(allow_side_effects: bool, force: bool) -> dict[str, bool]:
-    """`force` is sent only if it is set, since a host of an earlier release refuses it."""
-    return {"allow_side_effects": allow_side_effects} | ({"force": True} if force else {})
+def flags_set(**flags: bool) -> dict[str, Any]:
+    """Only those that are set, since a host of an earlier release refuses them."""
+    return {name: True for name, is_set in flags.items() if is_set}
+
+
+def at_tick(tick: int | None, allow_side_effects: bool) -> dict[str, Any]:
+    """The parameters that make a read one of the past. A read of the present has none."""
+    return {} if tick is None else {"tick": tick} | flags_set(allow_side_effects=allow_side_effects)
+
+
+def has_progress(op: str, params: Mapping[str, Any]) -> bool:
+    """Whether a request runs ticks, and can be asked to tell how far it has got."""
+    return op in _RUNNING_TICKS or params.get("tick") is not None

@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import math
 from collections import deque
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from time import monotonic
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from .._protocol.escapes import from_wire
 from .._protocol.framing import BrokenFraming, FrameReader, Message, pack, unpack_reply
 from .._protocol.limits import DEFAULT_TIMEOUT
 from .._protocol.messages import drop_none
+from .arguments import has_progress
 from .async_methods import AsyncMethods
 from .call import (
     PendingCall,
@@ -202,3 +203,18 @@ class AsyncClient(AsyncMethods):
             else:
                 inbox.items.append(message)
             inbox.news.set()
+
+
+async def request_with_progress(
+    client: AsyncClient,
+    op: str,
+    params: Mapping[str, Any],
+    timeout: float | None,
+    on_item: Callable[[dict[str, int]], Awaitable[None]],
+) -> Any:
+    """`client.request` for the front ends, which also gives them any progress that it makes."""
+    asked = {**params, "progress": True} if has_progress(op, params) else params
+    with client._call(op, asked, timeout) as inbox:
+        while "ok" not in (message := await client._next(inbox)):
+            await on_item(message["item"])
+    return result_of(message)

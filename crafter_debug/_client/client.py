@@ -30,7 +30,7 @@ from .._protocol.limits import (
     MAX_PAGE,
 )
 from .._protocol.messages import drop_none
-from .arguments import absolute_place, listed, seek_options
+from .arguments import absolute_place, at_tick, flags_set, listed
 from .call import result_of
 from .channel import Channel, open_channel
 from .results import Change, Screenshot, Step, Trace, build
@@ -142,12 +142,20 @@ class Client:
         depth: int = DEFAULT_DEPTH,
         size: int = DEFAULT_SIZE,
         stack_frame: int | None = None,
+        tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
     ) -> Any:
-        """An expression's value. For several, a list of them, or all watches, a map of values."""
+        """An expression's value. For several, a list of them, or all watches, a map of values.
+
+        With `tick`, as it was at the end of that tick; a negative one counts back from now. That
+        runs the game again on the side, as `history` does, and leaves the live one alone.
+        """
         if expr is not None and more:
             expr = listed(expr, *more)
         which: dict[str, Any] = {"expr" if isinstance(expr, str) else "exprs": expr}
-        return self._ask("get", depth=depth, size=size, stack_frame=stack_frame, **which)
+        which |= at_tick(tick, allow_side_effects)
+        return self._ask("get", timeout, depth=depth, size=size, stack_frame=stack_frame, **which)
 
     def set(self, target: str, value: Any, *, stack_frame: int | None = None) -> results.SetResult:
         """Assign to a name, attribute or item. Returns its `old` and `new` value."""
@@ -158,6 +166,17 @@ class Client:
         """Run statements. Returns their `output`, and the `value` of a last expression."""
         return self._ask("exec", code=code, stack_frame=stack_frame)
 
+    def reload(self) -> results.ReloadResult:
+        """Swap the bodies of edited functions and methods into the live game.
+
+        Returns the names that were `reloaded`, and the edits that were `refused`, with the reasons.
+        """
+        return self._ask("reload")
+
+    def mark(self, text: str = "") -> results.MarkInfo:
+        """Put a bookmark at this tick, on the timeline and the tape."""
+        return self._ask("mark", text=text)
+
     def inspect(
         self,
         expr: str,
@@ -165,19 +184,49 @@ class Client:
         offset: int = 0,
         limit: int = DEFAULT_PAGE,
         stack_frame: int | None = None,
+        tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
     ) -> results.InspectResult:
-        """One page of a value's `children`, each with the `expr` that reaches it."""
-        return self._ask("inspect", expr=expr, offset=offset, limit=limit, stack_frame=stack_frame)
+        """One page of a value's `children`, each with the `expr` that reaches it.
 
-    def find(self, type: str, *, offset: int = 0, limit: int = DEFAULT_PAGE) -> results.FindResult:
-        """One page of a class's live `instances`, each with a `handle` for expressions."""
-        return self._ask("find", type=type, offset=offset, limit=limit)
+        `tick` is as for `get`.
+        """
+        page = {"offset": offset, "limit": limit} | at_tick(tick, allow_side_effects)
+        return self._ask("inspect", timeout, expr=expr, stack_frame=stack_frame, **page)
+
+    def find(
+        self,
+        type: str,
+        *,
+        offset: int = 0,
+        limit: int = DEFAULT_PAGE,
+        tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> results.FindResult:
+        """One page of a class's live `instances`, each with a `handle` for expressions.
+
+        `tick` is as for `get`.
+        """
+        past = at_tick(tick, allow_side_effects)
+        return self._ask("find", timeout, type=type, offset=offset, limit=limit, **past)
 
     def screenshot(
-        self, *, scale: float = 1.0, region: tuple[int, int, int, int] | None = None
+        self,
+        *,
+        scale: float = 1.0,
+        region: tuple[int, int, int, int] | None = None,
+        tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
     ) -> Screenshot:
-        """The picture. `region` is x, y, width and height, taken before `scale`."""
-        return build(Screenshot, self._ask("screenshot", scale=scale, region=region))
+        """The picture. `region` is x, y, width and height, taken before `scale`.
+
+        `tick` is as for `get`.
+        """
+        how = {"scale": scale, "region": region} | at_tick(tick, allow_side_effects)
+        return build(Screenshot, self._ask("screenshot", timeout, **how))
 
     # Input. A running game has played it on return; a paused one plays it on its next ticks.
 
@@ -335,13 +384,24 @@ class Client:
         """Run until this function has returned."""
         return self._ask("out", timeout).get("stop")
 
-    def locals(self, stack_frame: int = 0, *, globals: bool = False) -> dict[str, Any]:
-        """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more."""
+    def locals(
+        self,
+        stack_frame: int = 0,
+        *,
+        globals: bool = False,
+        tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> dict[str, Any]:
+        """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more.
+
+        `tick` is as for `get`.
+        """
+        where = {"stack_frame": stack_frame, "globals": globals} | at_tick(tick, allow_side_effects)
         variables: dict[str, Any] = {}
         offset: int | None = 0
         while offset is not None:
-            where = {"stack_frame": stack_frame, "globals": globals, "offset": offset}
-            page = self.request("locals", where | {"limit": MAX_PAGE})
+            page = self._ask("locals", timeout, offset=offset, limit=MAX_PAGE, **where)
             variables |= {each["name"]: each["value"] for each in page["children"]}
             offset = page["next"]
         return variables
@@ -362,15 +422,18 @@ class Client:
         *,
         allow_side_effects: bool = False,
         force: bool = False,
+        hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
-        """Start the game again from its source, follow the tape to the end of `tick`, and pause.
+        """Take the game to the end of `tick`, and pause. Edited code runs from its first line.
 
         Returns the modules that were `edited`, and where the run `diverged` as a result, if it
         did. Raises `diverged` if it differs with no edit. With `force` it goes back even if the
-        game is in the middle of writing a file, which is then left cut.
+        game is in the middle of writing a file, which is then left cut. With `hot` it goes there
+        with the code as it was and then reloads, and also returns what `reload` does.
         """
-        return self._ask("seek", timeout, tick=tick, **seek_options(allow_side_effects, force))
+        how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
+        return self._ask("seek", timeout, tick=tick, **how)
 
     def rewind(
         self,
@@ -378,31 +441,43 @@ class Client:
         *,
         allow_side_effects: bool = False,
         force: bool = False,
+        hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
         """Seek to `count` ticks ago."""
-        return self._ask("rewind", timeout, count=count, **seek_options(allow_side_effects, force))
+        how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
+        return self._ask("rewind", timeout, count=count, **how)
 
     def restart(
-        self, *, allow_side_effects: bool = False, force: bool = False, timeout: float | None = None
+        self,
+        *,
+        allow_side_effects: bool = False,
+        force: bool = False,
+        hot: bool = False,
+        timeout: float | None = None,
     ) -> results.SeekResult:
         """Seek to the first frame."""
-        return self._ask("restart", timeout, **seek_options(allow_side_effects, force))
+        how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
+        return self._ask("restart", timeout, **how)
 
     def history(
         self,
         *exprs: str | Sequence[str],
         from_tick: int | None = None,
         to_tick: int | None = None,
+        changes: bool = False,
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each tick, by default from 1 to now. The game is left alone."""
+        """The values after each tick, by default from 1 to now. The game is left alone.
+
+        With `changes`, only the first tick and those on which a value changed.
+        """
         params = {
             "from_tick": from_tick,
             "to_tick": to_tick,
             "allow_side_effects": allow_side_effects,
-        }
+        } | flags_set(changes=changes)
         return build(Trace, self._ask("history", timeout, exprs=listed(*exprs), **params))
 
     def why(
@@ -410,9 +485,13 @@ class Client:
         expr: str,
         *,
         became: str | None = None,
+        before: int | None = None,
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Change:
-        """Where `expr` last changed; or where `became`, such as "<= 0", first held."""
-        params = {"became": became, "allow_side_effects": allow_side_effects}
+        """Where `expr` last changed; or where `became`, such as "<= 0", first held.
+
+        With `before`, only the ticks before that one count. A negative one counts back from now.
+        """
+        params = {"became": became, "before": before, "allow_side_effects": allow_side_effects}
         return build(Change, self._ask("why", timeout, expr=expr, **params))

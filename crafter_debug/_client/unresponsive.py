@@ -30,6 +30,7 @@ def status_from_vitals(instance: Instance | None, request_id: int) -> Message | 
         "stop",
         "speed",
         "tape",
+        "checkpoints",
         "at",
         "queued",
         "pending",

@@ -32,6 +32,12 @@ def place(frame: dict[str, Any]) -> str:
     return f"{frame['file']}:{frame['line']} in {frame['function']}"
 
 
+def tape_ending(tape: Mapping[str, Any]) -> str:
+    """How a stored tape ends, in a word or two."""
+    has_short_detail = tape["detail"] and tape["ending"] != "unreadable"
+    return f"{tape['ending']} {tape['detail']}" if has_short_detail else str(tape["ending"])
+
+
 def timeline_line(entry: Mapping[str, Any], *, aligned: bool = True) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(entry["time"]))
     label = entry["severity"] if entry["kind"] == "log" else entry["kind"]

@@ -71,6 +71,15 @@ def _common_parts(samples: list[Any]) -> list[Any]:
     return list(shapes.pop()) if len(shapes) == 1 else []
 
 
+def as_steps(ticks: list[int], columns: list[Series]) -> tuple[list[int], list[Series]]:
+    """For a plot of only the ticks with a change: each value lasts to the tick before the next."""
+    points = [(0, ticks[0])]
+    for row, (earlier, tick) in enumerate(itertools.pairwise(ticks), 1):
+        points += [(row - 1, tick - 1)] * (tick - 1 > earlier) + [(row, tick)]
+    held = [Series(each.name, [each.values[row] for row, _ in points]) for each in columns]
+    return [tick for _, tick in points], held
+
+
 def sparkline(heights: list[float | None], width: int) -> str:
     known = [height for height in heights if height is not None]
     low, span = min(known), max(known) - min(known)

@@ -9,7 +9,7 @@ from typing import Any
 
 import trio
 
-from .._client.async_client import AsyncClient
+from .._client.async_client import AsyncClient, request_with_progress
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, locate
 from .._format.rendering import place
@@ -18,6 +18,7 @@ from .._platform.exits import describe_exit
 from .._protocol.errors import DebugError, shorten
 from .._protocol.messages import drop_none
 from .._run.parent.process import GameProcess
+from .progress import CallProgress
 
 # The codes after which a game has neither ended nor been started again.
 _REFUSALS = ("bad_request", "unsupported", "busy", "timeout", "unmet")
@@ -31,10 +32,16 @@ class GameConnection:
         self.instance = instance
         self.client = client
         self.timeout: float | None = None
+        #: Set if the caller wants to be told how far its call has got.
+        self.progress: CallProgress | None = None
         self._restarted = restarted
 
     async def ask(self, op: str, /, **params: Any) -> Any:
-        return await self.client.request(op, drop_none(params), timeout=self.timeout)
+        params = drop_none(params)
+        if self.progress is None:
+            return await self.client.request(op, params, timeout=self.timeout)
+        on_item = self.progress.follow(op, params)
+        return await request_with_progress(self.client, op, params, self.timeout, on_item)
 
     async def snapshot(self) -> dict[str, Any]:
         known: dict[str, Any] = {"name": self.instance.name, "id": self.instance.id}

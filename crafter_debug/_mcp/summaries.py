@@ -9,6 +9,7 @@ from typing import Any
 import trio
 
 from .._format import plot, series
+from .._format.rendering import render
 from .._protocol.errors import DebugError
 from .results import Outcome
 
@@ -25,7 +26,9 @@ def stop_digest(stop: dict[str, Any] | None) -> dict[str, Any] | None:
     }
 
 
-async def summarised(asking: Awaitable[Any], with_plot: bool) -> Outcome:
+async def summarised(
+    asking: Awaitable[Any], with_plot: bool, *, only_changes: bool = False
+) -> Outcome:
     """`asking` gives a trace, or fails with as much of one as there is."""
     error = None
     try:
@@ -38,13 +41,26 @@ async def summarised(asking: Awaitable[Any], with_plot: bool) -> Outcome:
     if not (ticks := done["ticks"]):
         return Outcome({"reason": done["reason"], "series": {}})
     columns = series.columns(done["values"])
-    result = {"from_tick": ticks[0], "to_tick": ticks[-1], "reason": done["reason"]}
-    result["series"] = {each.name: _digest(each, ticks) for each in columns}
+    result: dict[str, Any]
+    if only_changes:
+        result = {"changes": {expr: _changes(x, ticks) for expr, x in done["values"].items()}}
+        result |= {"dropped": done["dropped"]} if done["dropped"] else {}
+        ticks, columns = series.as_steps(ticks, columns)
+    else:
+        result = {"from_tick": ticks[0], "to_tick": ticks[-1], "reason": done["reason"]}
+        result["series"] = {each.name: _digest(each, ticks) for each in columns}
     if not with_plot:
         return Outcome(result, (), error)
     return Outcome(
         result, (await trio.to_thread.run_sync(plot.as_png, ticks, "tick", columns[:8]),), error
     )
+
+
+def _changes(values: list[Any], ticks: list[int]) -> dict[str, Any]:
+    """One expression's first value and each new one. Another's may have changed on other ticks."""
+    texts = [*map(render, values)]
+    rows = (row for row, text in enumerate(texts) if not row or text != texts[row - 1])
+    return {f"tick {ticks[row]}": values[row] for row in rows}
 
 
 def _digest(column: series.Series, ticks: list[int]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from .choices import BreakKind, EntryKind, Severity, State, StopReason
 __all__ = [
     "AddBreakResult",
     "AppFrame",
+    "BranchInfo",
     "BreakInfo",
     "CancelResult",
     "ChangesResult",
@@ -54,6 +55,7 @@ __all__ = [
     "StatusResult",
     "StepResult",
     "Stop",
+    "StoredTape",
     "TapeInfo",
     "ThreadFrame",
     "ThreadInfo",
@@ -169,6 +171,33 @@ class TapeInfo(TypedDict):
     overlaid: list[str]
     #: Why the recording has stopped at `last_tick`, if the game has gone on without it.
     stopped: str | None
+    marks: list[MarkInfo]
+
+
+class BranchInfo(TypedDict):
+    """The `tick` at which a run left the tape that it was replaying."""
+
+    #: Its path, or only its name if it is not among the stored tapes.
+    tape: str
+    tick: int
+
+
+class StoredTape(TypedDict):
+    """A tape in the user's folder of tapes. `tapes()` lists them, and asks no host."""
+
+    path: str
+    program: str
+    args: list[str]
+    #: When it was last written, in ISO 8601.
+    date: str
+    bytes: int
+    #: The last tick that can be reached.
+    ticks: int
+    #: `stopped` is from outside, as by a rewind. `unfinished` has no end, as after `kill -9`.
+    ending: Literal["exit", "crash", "stopped", "recording", "unfinished", "unreadable"]
+    #: The exit status, the exception's class, or why it cannot be read past `ticks`.
+    detail: str
+    branched_from: BranchInfo | None
     marks: list[MarkInfo]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ..._discovery.descriptor import Instance
+from .progress import ShowProgress
 
 
 class ConsoleVerb(Protocol):
@@ -17,7 +18,12 @@ class ConsoleVerb(Protocol):
     def may_move(self) -> bool:
         """Whether it may leave the game at a new stop."""
 
-    async def run(self, instance: Instance, cwd: str | None) -> tuple[bool, str]:
+    def name(self) -> str:
+        """Its first word."""
+
+    async def run(
+        self, instance: Instance, cwd: str | None, show: ShowProgress
+    ) -> tuple[bool, str]:
         """Whether it has succeeded, and what it has said."""
 
 

@@ -17,6 +17,10 @@ from ..._protocol.errors import DebugError
 from ..framing import Message
 
 
+def cancelled_by_editor() -> DebugError:
+    return DebugError("cancelled", "The request was cancelled.", {"by_editor": True})
+
+
 class Editor:
     """The editor's end of the connection: sends it messages, and names places its way."""
 
@@ -26,6 +30,7 @@ class Editor:
         #: What to add to one of Python's line numbers; and the first column.
         self.line_offset, self.column = 0, 1
         self.uses_uris = False
+        self.shows_progress = False
         self._sources: dict[str, int] = {}
         self._spellings: dict[Path, Path] = {}
 

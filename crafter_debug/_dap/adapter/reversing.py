@@ -12,14 +12,17 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections.abc import Awaitable
 from typing import Any, NamedTuple
 
 import trio
 
+from ..._format.progress import ProgressMeter
 from ..._format.rendering import count
 from ..._protocol.errors import DebugError
-from ..._protocol.limits import MAX_PAGE
+from ..._protocol.limits import MAX_PAGE, PROGRESS_PERIOD
 from .passes import Place, place_of
+from .progress import ShowProgress
 from .session import EditorSession, ReportedStop
 
 Facts = dict[str, Any]
@@ -55,7 +58,7 @@ class _NotFound(Exception):
     """The present was not found again in its tick."""
 
 
-async def reverse(session: EditorSession, stop: ReportedStop) -> None:
+async def reverse(session: EditorSession, stop: ReportedStop, show: ShowProgress) -> None:
     """Leaves the game stopped, and tells the editor's console where and why."""
     status = await session.ask("status")
     tick, is_in_a_tick = status["tick"], status["at"] is not None
@@ -67,11 +70,11 @@ async def reverse(session: EditorSession, stop: ReportedStop) -> None:
         if not breaks:
             await _go_to_start(session)
         elif "returned" in stop.facts or (is_in_a_tick and "at" not in stop.facts):
-            await _go_before(session, tick)  # It may be inside a line, where no break stops.
+            await _go_before(session, tick, show)  # It may be inside a line, where no break stops.
         else:
-            await _go_to_last_hit(session, await _present(session, stop, tick))
+            await _go_to_last_hit(session, await _present(session, stop, tick), show)
     except _NotFound:
-        await _go_before(session, tick)
+        await _go_before(session, tick, show)
     except trio.Cancelled:
         _warn(session, f"Going back was cancelled on the way. `:seek {tick}` returns to its tick.")
         with trio.move_on_after(_SECONDS_TO_OWN, shield=True), contextlib.suppress(DebugError):
@@ -103,11 +106,11 @@ async def _present(session: EditorSession, stop: ReportedStop, tick: int) -> _Pr
     return _Present(tick, place, variables, session.passes.count(place), marker)
 
 
-async def _go_to_last_hit(session: EditorSession, present: _Present) -> None:
+async def _go_to_last_hit(session: EditorSession, present: _Present, show: ShowProgress) -> None:
     async with session.replaying():
-        hits = await _HitSearch(session, present).hits()
+        hits = await _HitSearch(session, present, show).hits()
         if hits:
-            await _go_to(session, hits)
+            await _go_to(session, hits, show)
     if present.place:
         session.editor.say(
             f"Going back from the first pass through this line in tick {present.tick} that has "
@@ -126,8 +129,10 @@ async def _go_to_start(session: EditorSession) -> None:
     session.editor.say("No breakpoint stops the game earlier, so it is back at its start.\n")
 
 
-async def _go_before(session: EditorSession, tick: int) -> None:
-    await (_seek(session, "seek", tick=tick - 1) if tick else _restart(session))
+async def _go_before(session: EditorSession, tick: int, show: ShowProgress) -> None:
+    await (
+        _arrive(session, session.seek("seek", show, tick=tick - 1)) if tick else _restart(session)
+    )
     session.went_on()
     _warn(
         session,
@@ -137,13 +142,14 @@ async def _go_before(session: EditorSession, tick: int) -> None:
     )
 
 
-async def _go_to(session: EditorSession, hits: list[_Hit]) -> None:
+async def _go_to(session: EditorSession, hits: list[_Hit], show: ShowProgress) -> None:
     """To the last of them, by way of the others, so that each break counts its hits again."""
     last, facts = hits[-1], await _restart(session)
+    run = _Run(session, "Going to the last stop", last.tick, show)
     passes: list[Place] = []
     for number, hit in enumerate(hits):
         if number or not _is_hit(facts):
-            facts = await _step(session, max(last.tick - facts["tick"], 1))
+            facts = await run.step(facts["tick"], max(last.tick - facts["tick"], 1))
         if not _is_hit(facts) or _hit_of(facts) != hit:
             message = f"The game stopped differently on a second run, at tick {facts['tick']}."
             raise DebugError("diverged", f"{message} Look for a condition that changes it.")
@@ -156,9 +162,10 @@ async def _go_to(session: EditorSession, hits: list[_Hit]) -> None:
 class _HitSearch:
     """One run from the start to the present, which lists the stops on the way."""
 
-    def __init__(self, session: EditorSession, present: _Present) -> None:
+    def __init__(self, session: EditorSession, present: _Present, show: ShowProgress) -> None:
         self._session = session
         self._present = present
+        self._run = _Run(session, "Looking for earlier stops", present.tick, show)
         #: The ids of our own breaks: at the present's place, and at the end of its tick.
         self._marker: int | None = None
         self._ticks_end: int | None = None
@@ -205,7 +212,7 @@ class _HitSearch:
         # A step runs at least one more tick, so only a break stops at the end of this one.
         if not ticks_left and self._ticks_end is None:
             self._ticks_end = await self._add({"when": "True"})
-        return await _step(self._session, max(ticks_left - 1, 1))
+        return await self._run.step(self._present.tick - ticks_left, max(ticks_left - 1, 1))
 
     async def _mark(self) -> None:
         if self._present.marker is not None and self._marker is None:
@@ -257,13 +264,13 @@ class _HitSearch:
 
 
 async def _restart(session: EditorSession) -> Facts:
-    return await _seek(session, "restart")
+    return await _arrive(session, session.ask("restart"))
 
 
-async def _seek(session: EditorSession, op: str, **params: Any) -> Facts:
+async def _arrive(session: EditorSession, seeking: Awaitable[object]) -> Facts:
     """Returns the stop at which it has arrived."""
     try:
-        await session.ask(op, **params)
+        await seeking
     except DebugError as error:
         if error.code == "diverged" or "crashed" in error.data:
             await session.own_the_pause()
@@ -273,16 +280,36 @@ async def _seek(session: EditorSession, op: str, **params: Any) -> Facts:
     return dict(status["stop"] or {}, tick=status["tick"])
 
 
-async def _step(session: EditorSession, ticks: int) -> Facts:
-    """Returns the stop of a break, or else one for the end of those ticks."""
-    done = await session.ask("step", count=ticks)
-    if done["reason"] == "break":
-        return dict(done["stop"])
-    tick = (await session.ask("status"))["tick"]
-    if done["reason"] != "count":
-        message = f"Another client has {done['reason']} the game at tick {tick}, on its way back."
-        raise DebugError("cancelled", f"{message} Seek to where it was, and try again.")
-    return {"reason": "step", "tick": tick}
+class _Run:
+    """The steps of one run along the tape to the tick `goal`, shown as one stretch of progress."""
+
+    def __init__(self, session: EditorSession, label: str, goal: int, show: ShowProgress) -> None:
+        self._session = session
+        self._label = label
+        self._goal = goal
+        self._show = show
+        self._meter = ProgressMeter(may_end_early=False)
+        self._due = trio.current_time() + PROGRESS_PERIOD
+
+    async def step(self, start: int, ticks: int) -> Facts:
+        """From the tick `start`. Returns the stop of a break, or one for the end of those ticks."""
+        if trio.current_time() >= self._due:  # A short step sends no progress of its own.
+            self._report(start)
+        done = await self._session.ask_with_progress(
+            "step", lambda item: self._report(start + item["ticks"]), count=ticks
+        )
+        if done["reason"] == "break":
+            return dict(done["stop"])
+        tick = (await self._session.ask("status"))["tick"]
+        if done["reason"] != "count":
+            cause = f"Another client has {done['reason']} the game at tick {tick}, on its way back."
+            raise DebugError("cancelled", f"{cause} Seek to where it was, and try again.")
+        return {"reason": "step", "tick": tick}
+
+    def _report(self, tick: int) -> None:
+        self._due = trio.current_time() + PROGRESS_PERIOD
+        estimate = self._meter.take({"ticks": tick, "of": self._goal})
+        self._show(estimate._replace(text=f"{self._label}: {estimate.text}"))
 
 
 def _is_hit(facts: Facts) -> bool:

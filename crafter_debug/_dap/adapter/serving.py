@@ -18,12 +18,11 @@ import trio
 from ..._protocol.errors import DebugError
 from ..framing import Message, MessageReader, pack
 from .console import ParseVerb
-from .editor import Editor
+from .editor import Editor, cancelled_by_editor
 from .handlers import refusal_of
 from .session import EditorSession
 from .table import HANDLERS, BackgroundReply, Handler, Then
 
-_CANCELLED = DebugError("cancelled", "The request was cancelled.", {"by_editor": True})
 # nvim-dap takes the game to be running once it has sent one of these, whatever the response. It
 # steps no more until it hears of a stop.
 _RESUMING = ("continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue")
@@ -91,7 +90,9 @@ class _RequestRouter:
             session.editor.refuse(message, error)
         elif command == "cancel":
             arguments = message.get("arguments")
-            which = arguments.get("requestId") if type(arguments) is dict else None
+            arguments = arguments if type(arguments) is dict else {}
+            session.bars.cancel(arguments.get("progressId"))
+            which = arguments.get("requestId")
             self._cancel(lambda request: which is not None and request.get("seq") == which)
             session.editor.respond(message, None)
         else:
@@ -150,7 +151,7 @@ class _RequestRouter:
                     self._respond(request, outcome)
                     has_succeeded = True
             if scope.cancelled_caught:
-                session.editor.refuse(request, _CANCELLED)
+                session.editor.refuse(request, cancelled_by_editor())
         except DebugError as error:
             session.editor.refuse(request, error)
         except Exception as error:  # A fault of ours fails one request, and the game is not left.

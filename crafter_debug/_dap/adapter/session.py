@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any, NamedTuple
 
 import trio
 
+from ..._client.async_client import request_with_progress
+from ..._format.progress import ProgressMeter
 from ..._protocol.errors import DebugError
 from ..._protocol.messages import drop_none
 from .breakpoints import EditorBreakpoints
@@ -15,6 +17,7 @@ from .console import ParseVerb
 from .editor import Editor
 from .game import Debuggee
 from .passes import Passes
+from .progress import ProgressBars, ShowProgress
 from .references import References
 
 #: The id of the thread that owns the app.
@@ -50,6 +53,7 @@ class EditorSession:
         self.references = References()
         self.stop: ReportedStop | None = None
         self.passes = Passes()
+        self.bars = ProgressBars(editor)
         #: Held by a request that moves the game, until it is answered, and to tell of a move.
         self.moving = trio.StrictFIFOLock()
         #: What the editor has asked for, which the next stop is put down to.
@@ -71,10 +75,27 @@ class EditorSession:
     async def ask(self, op: str, /, timeout: float | None = None, **params: Any) -> Any:
         return await self.require_game().client.request(op, drop_none(params), timeout=timeout)
 
-    async def go_back(self, op: str) -> str | None:
+    async def ask_with_progress(
+        self, op: str, take: Callable[[dict[str, int]], None], /, **params: Any
+    ) -> Any:
+        """`take` gets the progress items, if the editor can show them."""
+        if not self.editor.shows_progress:
+            return await self.ask(op, **params)
+
+        async def on_item(item: dict[str, int]) -> None:
+            take(item)
+
+        return await request_with_progress(self.require_game().client, op, params, None, on_item)
+
+    async def seek(self, op: str, show: ShowProgress, /, **params: Any) -> Any:
+        meter = ProgressMeter.of_request(op, params)
+        return await self.ask_with_progress(op, lambda item: show(meter.take(item)), **params)
+
+    async def go_back(self, op: str, title: str) -> str | None:
         """Returns what the user should know, if it has arrived but the run differs or crashed."""
         try:
-            difference = (await self.ask(op))["diverged"]
+            with self.bars.open(title) as show:
+                difference = (await self.seek(op, show))["diverged"]
         except DebugError as error:
             if error.code != "diverged" and "crashed" not in error.data:
                 raise

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+import trio
 from msgspec import UNSET
 
+from ..._client.arguments import at_tick
 from ..._format.rendering import short_repr
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..games import GameConnection
-from ..results import Outcome, frame_line
+from ..results import PICTURE_SIDE, Outcome, fit_picture, frame_line
 from ..tool import TIMEOUT, ServerState, exactly_one, fields_of, optional, picked, tool
 
 
@@ -26,22 +28,37 @@ async def call(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     optional("find", ops.Source),
     *fields_of(ops.Inspect, "offset"),
     ("locals", bool, False),
-    *fields_of(ops.Get, "stack_frame"),
+    *fields_of(ops.Get, "stack_frame", "tick", "allow_side_effects"),
+    ("screenshot", bool, False),
+    TIMEOUT,
 )
 async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut
     at `depth` (2 suits a sprite) and `size`; with nothing given, all watches. `inspect`: one
     value's children, each with its expression. `find`: a class's live instances, with handles such
     as _3 to use in expressions. `locals`: the variables of the `stack_frame` (0 is the innermost),
-    which also says where names are looked up. `offset` pages those three."""
-    frame = {"stack_frame": args.stack_frame}
+    which also says where names are looked up. `offset` pages those three. With `tick`, all is as
+    it was at the end of that tick (negative: that many ago), and the game is not disturbed.
+    `screenshot` adds the picture."""
+    past = at_tick(args.tick, args.allow_side_effects)
+    if not args.screenshot:
+        return Outcome(await _read(game, args, past))
+    shot = await game.ask("screenshot", **past)
+    if past:  # A negative tick would mean a later one by now, if the game runs.
+        past["tick"] = shot["tick"]
+    png, facts = await trio.to_thread.run_sync(fit_picture, shot, PICTURE_SIDE)
+    return Outcome({"values": await _read(game, args, past), "screenshot": facts}, (png,))
+
+
+async def _read(game: GameConnection, args: Any, past: dict[str, Any]) -> Any:
+    frame = {"stack_frame": args.stack_frame} | past
     if args.locals:
         page = await game.ask("locals", offset=args.offset, **frame)
     elif args.inspect is None and args.find is None:
         within = picked(args, "depth", "size")
-        return Outcome(await game.ask("get", exprs=args.exprs or None, **within, **frame))
+        return await game.ask("get", exprs=args.exprs or None, **within, **frame)
     elif exactly_one(args, "exprs", "inspect", "find") == "find":
-        page = await game.ask("find", type=args.find, offset=args.offset)
+        page = await game.ask("find", type=args.find, offset=args.offset, **past)
     else:
         page = await game.ask("inspect", expr=args.inspect, offset=args.offset, **frame)
     parts = page.get("children", page.get("instances"))
@@ -49,7 +66,7 @@ async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     summary = {"total": page["total"], "parts": lines or short_repr(page.get("value", []), 400)}
     extra = {"next": page["next"], "properties": page.get("properties")}
     extra["stack"] = [*map(frame_line, page.get("stack", []))]
-    return Outcome(summary | {key: value for key, value in extra.items() if value})
+    return summary | {key: value for key, value in extra.items() if value}
 
 
 @tool(

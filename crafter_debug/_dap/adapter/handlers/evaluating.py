@@ -64,7 +64,9 @@ async def set_expression(session: EditorSession, args: SetExpression) -> object:
 
 async def _run_verb(session: EditorSession, verb: ConsoleVerb) -> dict[str, Any]:
     game, before = session.require_game(), stop_key(await session.ask("changes"))
-    has_succeeded, said = await verb.run(game.instance, game.plan.cwd if game.plan else None)
+    cwd = game.plan.cwd if game.plan else None
+    with session.bars.open(f":{verb.name()}") as show:
+        has_succeeded, said = await verb.run(game.instance, cwd, show)
     may_have_moved = verb.may_move() and session.game is game
     if may_have_moved and stop_key(await session.ask("changes")) not in (None, before):
         await session.own_the_pause()

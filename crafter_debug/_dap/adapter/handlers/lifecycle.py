@@ -41,6 +41,7 @@ class Initialize(Arguments):
     lines_start_at1: bool = True
     columns_start_at1: bool = True
     path_format: str = "path"
+    supports_progress_reporting: bool = False
 
 
 @handles("initialize")
@@ -52,6 +53,7 @@ async def initialize(session: EditorSession, args: Initialize) -> Then:
         args.lines_start_at1 - 1,
         int(args.columns_start_at1),
     )
+    session.editor.shows_progress = args.supports_progress_reporting
     can: dict[str, Any] = {f"supports{name}": True for name in _CAN.split()}
     return Then(
         can | {"exceptionBreakpointFilters": _FILTERS}, lambda: session.editor.event("initialized")
@@ -170,7 +172,7 @@ async def restart(session: EditorSession, args: RestartArguments) -> Then:
     if isinstance(wanted, Plan) and not wanted.runs_the_same(game.plan):
         return await _replace(session, game, wanted)
     try:
-        warning = await session.go_back("restart")
+        warning = await session.go_back("restart", "Restart")
     except DebugError as error:
         if error.code != "unsupported" or not isinstance(wanted, Plan):
             raise

@@ -58,7 +58,7 @@ async def step_out(session: EditorSession, args: OnThread) -> None:
 async def step_back(session: EditorSession, args: OnThread) -> None:
     args.require_the_games(session)
     session.require_stop()
-    if warning := await session.go_back("rewind"):
+    if warning := await session.go_back("rewind", "Step back"):
         session.editor.say(f"{warning}\n", "important")
     await session.own_the_pause()
     session.went_on()
@@ -67,4 +67,5 @@ async def step_back(session: EditorSession, args: OnThread) -> None:
 @handles("reverseContinue", moves=True)
 async def reverse_continue(session: EditorSession, args: OnThread) -> None:
     args.require_the_games(session)
-    await reverse(session, session.require_stop())
+    with session.bars.open("Reverse continue") as show:
+        await reverse(session, session.require_stop(), show)

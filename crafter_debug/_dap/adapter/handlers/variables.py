@@ -15,7 +15,7 @@ from ..table import Arguments, handles
 _MOST_UNPAGED = 5_000
 _MOST_NAMED = 200  # A larger map is shown in pages too.
 _RECENT = 50
-_LOOP_FACTS = ("tick", "frame", "state", "fps", "speed", "generation", "engine", "tape")
+_LOOP_FACTS = ("tick", "frame", "state", "fps", "speed", "generation", "engine", "tape", "checkpoints")
 
 
 class Scopes(Arguments):
@@ -114,7 +114,7 @@ async def _report(session: EditorSession, name: str) -> list[tuple[str, Any]]:
         return list((await session.ask("get")).items())
     if name == "Frame loop":
         status = await session.ask("status")
-        return [(key, status[key]) for key in _LOOP_FACTS if status[key] is not None]
+        return [(key, status[key]) for key in _LOOP_FACTS if status.get(key) is not None]
     entries = (await session.ask("log", last=_RECENT))["entries"]
     return [(f"{x['seq']} {x['kind']}, tick {x['tick']}", x["message"]) for x in entries]
 
