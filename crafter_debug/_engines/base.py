@@ -10,7 +10,7 @@ The lowest layers and the CLI read the specs, so this file imports no other at r
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from .._core.loop.clock import GameClock, PlayTime
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .._core.loop.tape_hooks import Tape
     from .._platform.patches import Patches
 
+#: A key that is the debugger's while Ctrl is held.
+Hotkey = Literal["F7", "F8", "F9", "F10"]
 #: Reads the window's picture when it is called.
 Picture = Callable[[], object]
 #: Gives the short text of an engine's object, without running any of the game's code. It gets the
@@ -162,6 +164,8 @@ class Loop(Protocol):
     play_time: PlayTime | None
     #: Call once the engine is used for a window, and not only for sound, say.
     expect_frames: Callable[[], None]
+    #: Call when a hotkey is pressed in the window. None if those keys are the game's.
+    on_hotkey: Callable[[Hotkey], None] | None
 
     @property
     def tape(self) -> Tape | None:

@@ -90,7 +90,8 @@ class Breakpoint:
     def running_lines(self) -> set[int]:
         """The numbers that the game's code has for its line. Old code keeps its old ones."""
         texts = locations.noted_texts(self.file) if self.file else []
-        return {line for text in texts or [None] if (line := self._line_in(text))}
+        lines = map(self._line_in, texts) if texts else [self.line]
+        return {line for line in lines if line is not None}
 
     def is_at(self, frame: FrameType) -> bool:
         return self._line_in(source_texts.text_of(frame.f_code)) == frame.f_lineno

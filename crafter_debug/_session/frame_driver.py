@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from threading import get_ident
 from typing import Any
 
 from .._core import dispatch
 from .._core.core import Core
-from .._core.loop.clock import SECOND, GameClock, PlayTime
+from .._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock, PlayTime
 from .._core.loop.inputs import Device, Inputs
 from .._core.loop.pump import KEEP_ALIVE
 from .._core.loop.tape_hooks import Tape
@@ -16,12 +17,13 @@ from .._core.pictures import hold
 from .._core.requests.inbox import Inbox
 from .._core.requests.tasks import WaitFor, Waiting
 from .._core.subscribers import Subscribers
-from .._engines.base import Adapter, Picture, is_version_1
+from .._engines.base import Adapter, Hotkey, Picture, is_version_1
 from .._engines.loaded import ADAPTERS
 from .._platform.patches import Patches
 from .signals import after_handlers
 
 _TICKS_FOR_A_SIGNAL = 2  # Its handler may post an event that sets a flag.
+_TIMED_FRAMES = 240
 _MOST_PARTS = 8  # of one frame, shown with an update each
 # A loop that polls for events this often and draws nothing is a menu that waits for a key.
 _IDLE_POLLS, _IDLE_TIME, _IDLE_SPINS = 10, SECOND // 4, 1_000
@@ -47,6 +49,7 @@ class FrameDriver:
         #: The one that presented last.
         self.adapter: Adapter | None = None
         self.expect_frames: Callable[[], None] = lambda: None
+        self.on_hotkey: Callable[[Hotkey], None] | None = None
         #: Called with each adapter, once the game has imported its engine.
         self.attached: Subscribers[Callable[[Adapter], None]] = Subscribers()
         #: Called with a sentence, when a signal or the window asks a game that is held to end.
@@ -56,6 +59,7 @@ class FrameDriver:
         self._parts = 0
         self._is_idle = False
         self._presented_at = 0
+        self._latest: deque[tuple[int, int]] = deque(maxlen=_TIMED_FRAMES)  # game times and ticks
         # A picture that presenting would lose can be read while `_is_fresh`, and is `_kept` after.
         self._is_fresh = False
         self._kept: object = None
@@ -69,6 +73,20 @@ class FrameDriver:
         """Under `run`, before the game starts: its frames are to be its ticks."""
         self.headless = headless
         self._gate.expect_hook()
+
+    def use_hotkeys(self, on_hotkey: Callable[[Hotkey], None]) -> None:
+        """Call before the game imports its engine."""
+        self.on_hotkey = on_hotkey
+
+    def ticks_a_second(self) -> int:
+        """Of late, and by the game's clock, which a seek or a change of speed does not hurry."""
+        latest = self._latest.copy()
+        now, tick = latest[-1] if latest else (0, 0)
+        earlier = [(then, at) for then, at in latest if then < now and at < tick]
+        if not earlier:
+            return round(SECOND / NOMINAL_FRAME)
+        then, at = next((x for x in earlier if now - x[0] <= SECOND), earlier[-1])
+        return max(round((tick - at) * SECOND / (now - then)), 1)
 
     def use_clock(self, clock: GameClock, before_frames: Callable[[], None]) -> None:
         """The game's time is `clock`'s. `before_frames` is called once it is about to draw."""
@@ -156,6 +174,8 @@ class FrameDriver:
             self._gate.note_hook_call()
         if clock is not None:
             clock.hold()
+            if self.on_hotkey is not None:
+                self._latest.append((clock.now(), self._gate.tick))
         try:
             self._is_framing = True
             self._core.names.set_polling(flip is None and not is_version_1(self.tape))

@@ -14,8 +14,10 @@ from ..._core.loop.clock import NOMINAL_FRAME, SECOND
 from ..base import Loop, Picture, Recording, is_version_1
 from . import capture, windows
 from .arguments import ArgumentChecks, is_plain_update
+from .hotkeys import PygameHotkeys
 from .input import PygameInput
 from .record import PygameTape
+from .sdl_queue import SdlQueue
 from .time import PygameTime
 
 _MS = SECOND // 1000
@@ -29,6 +31,8 @@ class PygameAdapter:
     def __init__(self, loop: Loop, pygame: Any) -> None:
         self._loop = loop
         self._pygame = pygame
+        if loop.on_hotkey is not None and (queue := SdlQueue.of(pygame)) is not None:
+            PygameHotkeys(loop.patches, pygame, queue, loop.on_hotkey)
         self._peek, self._flip = pygame.event.peek, pygame.display.flip
         self._is_version_1 = is_version_1(loop.tape)
         checks = ArgumentChecks(pygame)

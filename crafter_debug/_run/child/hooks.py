@@ -23,7 +23,7 @@ from ..._session.runtime import SessionRuntime
 from ..._timetravel.interceptors import Interceptors, ReplaySource, start_of
 from ..._timetravel.program_files import ProgramFiles
 from ..._timetravel.reloading.reloader import Reloader
-from . import launchers, program, threads
+from . import hotkeys, launchers, program, threads
 from .seeding import seed_everything
 
 
@@ -46,6 +46,8 @@ def make_interceptors(
 def install(runtime: SessionRuntime, options: Options, interceptors: Interceptors | None) -> None:
     driver, gate = runtime.driver, runtime.core.gate
     driver.drive_game(headless=options.headless)
+    if options.hotkeys and not options.headless:
+        driver.use_hotkeys(functools.partial(hotkeys.press, runtime))
     standard_time = StandardTime(driver.patches, lambda: driver.thread, driver.tape)
 
     def start_clock() -> None:

@@ -21,6 +21,8 @@ from . import heap
 from .outline import Outline
 from .plan import Plan, SourceFile
 
+_NOT_PYTHON = (SyntaxError, ValueError, LookupError)
+
 
 class Reloader:
     """Swaps the edited functions of the game's own files into the game, on the game's thread."""
@@ -39,16 +41,20 @@ class Reloader:
             mutations.play_reloads_with(self._play)
 
     def _reload(self, request: Request, params: ops.Reload) -> dict[str, Any]:
-        files, texts, unread = self._files, {}, []
+        files, texts, left_out = self._files, {}, []
         for file in files.loaded.copy():
             try:
                 text = files.on_disk(file)
             except OSError as error:
                 reason = f"It cannot be read: {error.strerror}. Put it back, and reload again."
-                unread.append({"name": Path(file).name, "reason": reason})
+                left_out.append({"name": Path(file).name, "reason": reason})
                 continue
             if file in self._sources or not is_same_text(text, files.running[file]):
-                texts[file] = text
+                if self._source_of(file) is not None:
+                    texts[file] = text
+                else:
+                    reason = "It did not compile when it was imported. Start the game again."
+                    left_out.append({"name": Path(file).name, "reason": reason})
         plans = self._plan(texts)
         revisions = {
             files.module_of[file]: Revision(files.running[file], texts[file], not plan.refused())
@@ -59,7 +65,7 @@ class Reloader:
         if revisions:
             self._follows_tape = False  # The tape's later reloads would undo this one.
             self._apply(plans, texts, revisions, request)
-        return result | {"refused": result["refused"] + unread}
+        return result | {"refused": result["refused"] + left_out}
 
     def _play(self, taped: dict[str, Revision]) -> bool:
         """False if it is skipped, since other code is running than it was made for."""
@@ -76,22 +82,23 @@ class Reloader:
         return True
 
     def _plan(self, texts: dict[str, bytes]) -> dict[str, Plan]:
-        outlines = {file: self._outlines(file, text) for file, text in texts.items()}
-        heaps, plans = heap.search(texts) if texts else {}, {}
-        for file, (source, new) in outlines.items():
+        sources = {file: source for file in texts if (source := self._source_of(file))}
+        outlines = {file: _outline_of(source, texts[file]) for file, source in sources.items()}
+        heaps, plans = heap.search(sources) if sources else {}, {}
+        for file, source in sources.items():
             prefix = "" if file == main_script.file() else f"{self._files.module_of[file]}."
-            plans[file] = Plan(source, new, heaps[file], prefix)
+            plans[file] = Plan(source, outlines[file], heaps[file], prefix)
         return plans
 
-    def _outlines(self, file: str, text: bytes) -> tuple[SourceFile, Outline]:
+    def _source_of(self, file: str) -> SourceFile | None:
+        """None if the text that the game tried to load does not compile."""
         source, loaded = self._sources.get(file), self._files.loaded[file]
-        try:
-            if source is None or source.loaded.source is not loaded:
+        if source is None or not is_same_text(source.loaded.source, loaded):
+            try:
                 source = self._sources[file] = SourceFile(file, loaded)
-            is_known = is_same_text(text, source.latest.source)
-            return source, source.latest if is_known else Outline(file, text)
-        except (SyntaxError, ValueError) as error:
-            raise _does_not_compile(file, text, error) from None
+            except _NOT_PYTHON:
+                return None
+        return source
 
     def _apply(
         self,
@@ -115,6 +122,15 @@ class Reloader:
         for subscriber in self.reloaded.all:
             subscriber()
         self._core.note_mutation()
+
+
+def _outline_of(source: SourceFile, text: bytes) -> Outline:
+    if is_same_text(text, source.latest.source):
+        return source.latest
+    try:
+        return Outline(source.file, text)
+    except _NOT_PYTHON as error:
+        raise _does_not_compile(source.file, text, error) from None
 
 
 def _result_of(plans: dict[str, Plan]) -> dict[str, Any]:
