@@ -17,6 +17,7 @@ from .._platform import source_texts
 from .._platform.code_origin import main_script, own_file_test
 from .._platform.patches import Patches, note_lasting
 from .tape import reloads
+from .tape.reloads import is_same_text
 
 
 class ProgramFiles:
@@ -34,6 +35,8 @@ class ProgramFiles:
         self.running: dict[str, bytes] = {}
         #: By file, the name under which a tape knows it.
         self.module_of: dict[str, str] = {}
+        #: The files that were loaded as a tape first had them, with the text that is yet to come.
+        self.awaiting_reloads: dict[str, bytes] = {}
         self._frozen: dict[str, bytes] = {}
         self._taped: dict[str, list[reloads.Revision]] = {}
         #: The names of the loaded modules, as they come.
@@ -50,6 +53,8 @@ class ProgramFiles:
 
     def note_reload(self, file: str, text: bytes) -> None:
         self.running[file] = text
+        if is_same_text(self.awaiting_reloads.get(file, b""), text):
+            self.awaiting_reloads.pop(file, None)
 
     def on_disk(self, file: str) -> bytes:
         """Never a frozen text, nor the overlay's. Raises OSError."""
@@ -96,6 +101,7 @@ class ProgramFiles:
         if (text := self._frozen.get(file)) is None:
             on_disk = self.on_disk(file)
             if (text := self._before_reloads(module, on_disk)) is not on_disk:
+                self.awaiting_reloads[file] = on_disk
                 source_texts.note(file, text)
         else:
             source_texts.note(file, text)

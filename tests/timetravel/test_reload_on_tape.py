@@ -71,7 +71,9 @@ def test_a_run_with_a_reload_can_be_questioned_and_replayed(launch_game, script,
     )
 
 
-def test_a_reload_at_a_line_stop_is_played_there(launch_game, script, rules):
+def test_a_reload_at_a_line_stop_is_played_there_and_not_on_another_branch(
+    launch_game, script, rules
+):
     game = launch_game(script)
     game.step(2, hold="right")
     stop = game.add_break(at=f"rules.py:{line('move', rules)}")
@@ -81,6 +83,10 @@ def test_a_reload_at_a_line_stop_is_played_there(launch_game, script, rules):
     game.remove_break(stop["id"])
     game.step(2)
     assert game.history("score", to_tick=4).values["score"] == [1, 1, 2, 2]
+
+    game.seek(1)
+    assert game.step(3, tap="space", get="score").values["score"] == 1
+    assert any("runs game.py as it was" in x["message"] for x in game.log()["entries"])
 
 
 def test_without_a_tape_and_into_a_crash(launch_game, script, rules):

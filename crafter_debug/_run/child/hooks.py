@@ -74,6 +74,8 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
     _find_main_script(options, interceptors, files, driver.patches)
     reloader = Reloader(runtime.core, files, interceptors.tape.mutations if interceptors else None)
     reloader.reloaded.add(functools.partial(_move_breakpoints, runtime))
+    if interceptors is not None:
+        interceptors.tape.on_live.append(reloader.note_tape_left)
     if options.owner is not None:
         end_with(options.owner, runtime)
 

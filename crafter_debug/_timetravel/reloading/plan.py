@@ -20,7 +20,7 @@ from .functions import Change, Refusal
 from .heap import Heap
 from .outline import LAMBDA, Definition, Outline, codes_in, successors
 
-_START_AGAIN = "To bring it in, start the game again, or `seek` or `rewind` without --hot."
+_START_AGAIN = "To bring it in, start the game again, as `rewind 0` does."
 
 
 class SourceFile:

@@ -12,6 +12,7 @@ from ..._core.requests.request import Request
 from ..._core.subscribers import Subscribers
 from ..._format.rendering import count
 from ..._platform.code_origin import main_script
+from ..._platform.stderr import notice
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..mutations import Mutations
@@ -80,6 +81,18 @@ class Reloader:
         revisions = {files.module_of[file]: taped[files.module_of[file]] for file in texts}
         self._apply(self._plan(texts), texts, revisions, None)
         return True
+
+    def note_tape_left(self) -> None:
+        """The tape's later reloads will not come, which its user may not expect."""
+        if self._follows_tape and (files := self._files.awaiting_reloads.copy()):
+            self._follows_tape = False
+            names = ", ".join(Path(file).name for file in files)
+            message = (
+                f"The game runs {names} as it was before a reload on the tape that it has left."
+            )
+            message += " `reload` brings your edits in."
+            self._core.timeline.add("tape", message, "warning")
+            notice(message)
 
     def _plan(self, texts: dict[str, bytes]) -> dict[str, Plan]:
         sources = {file: source for file in texts if (source := self._source_of(file))}
