@@ -97,7 +97,7 @@ def mark(host: Remote, words: tuple[str, ...]) -> None:
 @verb(
     "history player.hp",
     "history player.pos --from 300 --to 420 --plot fall.png",
-    "history 'player.hp < 3' --changes",
+    "history 'player.hp <= 2' --changes",
 )
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
 @click.option("--from", "from_tick", type=_TICK, metavar="T", help="The first tick; by default, 1.")

@@ -110,7 +110,10 @@ def visit_the_past(ask, script):
     ask("speed", factor="max")
     ask("speed", factor=2)
     ask("step", count=3, progress=True)
-    ask("history", exprs=["x"], progress=True)
+    ask("history", exprs=["x"], changes=True, progress=True)
+    ask("mark", text="here")
+    ask("get", expr="x", tick=-1, progress=True)
+    ask("screenshot", tick=1, progress=True)
     ask("add_break", at=f"{script}:{line('add', script)}")
     ask("resume", wait=True)
     ask("exec", code="x = 100")
@@ -135,8 +138,11 @@ def visit_the_past(ask, script):
     ask("click", x=1, y=1)
     ask("drag", x1=1, y1=1, x2=2, y2=2)
     edit(script, "x += 1", "x += 2")
+    assert ask("rewind", hot=True)["refused"]
+    assert ask("reload")["refused"]
     assert ask("seek", tick=3, force=True)["diverged"]
     assert ask("status")["tape"]["diverged"]
+    assert mismatches(debug.tapes(), list[results.StoredTape], "tapes", ask.keys) == []
 
 
 SETUP = "x, token = 0, os.urandom(8)"  # A seek has a notice about the token.
@@ -228,7 +234,16 @@ async def call_every_method(game):
     assert await game.get("n", "first.y") == {"n": 3, "first.y": 6}
     assert (await game.history("n")).values == {"n": [1, 2, 3]}
     assert (await game.why("first.y")).line == line("move")
-    assert (await game.rewind(force=True))["tick"] == 2
+    assert (await game.why("n", before=3)).tick == 2
+    assert (await game.history("n > 1", changes=True)).ticks == [1, 2]
+    assert await game.get("n", tick=-1, allow_side_effects=True) == 2
+    assert (await game.inspect("n", tick=1))["value"] == 1
+    assert (await game.find("Ball", tick=1))["total"] == 2
+    assert (await game.locals(tick=1))["n"] == 1
+    assert (await game.screenshot(tick=1)).tick == 1
+    assert await game.mark() == {"tick": 3, "text": ""}
+    assert (await game.reload())["reloaded"] == []
+    assert (await game.rewind(force=True, hot=True))["tick"] == 2
     assert (await game.restart())["tick"] == 0
     assert (await game.seek(3))["generation"] == 3
     assert (await game.trace("n", ticks=2)).values == {"n": [4, 5]}

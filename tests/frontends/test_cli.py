@@ -144,8 +144,9 @@ def test_a_long_step_shows_progress_on_a_terminal(arena):
     ):
         os.close(theirs)
         shown = b""
-        while b"/999999" not in shown:
+        while b" left" not in shown:
             shown += screen.read(999)
+        assert b"/999999 ticks, about " in shown
         step.send_signal(signal.SIGINT)
         assert step.wait(30) == 130
     eventually(lambda: cli_json_here("status")["result"]["pending"] == 0)

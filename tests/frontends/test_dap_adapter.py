@@ -1,5 +1,6 @@
 """The debug adapter, as a process, on real games."""
 
+import contextlib
 import importlib.util
 import io
 import json
@@ -262,6 +263,40 @@ def test_console_verbs_step_back_and_restart(editor, tmp_path):
     assert editor.value("n") == "0" and "back at its start" in editor.output("console")
     assert "tick 0" in editor.refused("stepBack", **THREAD)
     editor.stopped("entry")  # Again, or nvim-dap would take the game to be running.
+    assert not editor.order("progressStart")  # This editor has not said that it shows them.
+
+
+def test_long_requests_show_their_progress_and_can_be_cancelled_there(tmp_path):
+    slow_tick = "__import__('select').select([], [], [], 0.05)  # slow"
+    game = write_game(tmp_path / "game.py", slow_tick)
+    with contextlib.closing(Editor()) as editor:
+        editor("initialize", adapterID="crafter-debug", supportsProgressReporting=True)
+        editor("launch", program=str(game), headless=True, stopOnEntry=True, checkpoints=False)
+        editor("configurationDone")
+        editor.stopped("entry")
+        assert editor.value(":step 8") == "stepped 8 ticks to tick 8"
+        editor.stopped("step")
+        editor("stepBack", **THREAD)
+        editor.stopped("step")
+        first_tick = {"line": line("slow", game), "condition": "n == 1"}
+        editor("setBreakpoints", source={"path": str(game)}, breakpoints=[first_tick])
+        editor("reverseContinue", **THREAD)
+        editor.stopped("breakpoint")
+        for title, total in ((":step", 8), ("Step back", 7), ("Reverse continue", 7)):
+            bar = editor.event("progressStart", title=title, cancellable=True)
+            assert f"/{total} ticks" in bar["message"]
+            editor.event("progressEnd", progressId=bar["progressId"])
+
+        editor("setBreakpoints", source={"path": str(game)}, breakpoints=[])
+        endless = editor.send("evaluate", expression=":step 999999", context="repl")
+        bar = {"progressId": editor.event("progressStart")["progressId"]}
+        while not editor.event("progressUpdate", **bar)["message"].endswith(" left"):
+            pass
+        editor("cancel", **bar)
+        assert editor.response(endless)["message"] == "cancelled"
+        editor.event("progressEnd", **bar)
+        with debug.connect() as client:
+            eventually(lambda: not client.status()["pending"])
 
 
 def go_back(editor, reason, expr, frame=0):

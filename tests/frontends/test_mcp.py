@@ -1,5 +1,6 @@
 """The real server, driving real games."""
 
+import functools
 import json
 import os
 import re
@@ -42,12 +43,13 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
         assert await agent("instances") == []
         assert "launch" in (await agent("status", "not_found"))["message"]
         assert "takes count" in (await agent("step", "bad_request", ticks=3))["message"]
-    assert len(tools) == 23
+    assert len(tools) == 26
     assert {x.name for x in tools if x.annotations.read_only_hint} == {
         "instances",
         "status",
         "log",
         "screenshot",
+        "tapes",
         "rest",
     }
     assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 850 * len(
@@ -165,13 +167,20 @@ async def test_a_long_result_is_cut_and_can_be_read_whole(start):
         )
 
 
-async def test_calls_run_side_by_side_and_a_cancelled_one_ends_the_hosts_request(start):
+async def test_calls_run_side_by_side_tell_their_progress_and_can_be_cancelled(start):
     start()
+    told = []
+
+    async def note(progress, total, message):
+        told.append((total, message))
+
     async with serving() as agent:
         with debug.connect() as game:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(agent.client.call_tool, "step", {"count": 10**9})
-                await until(lambda: game.status()["pending"])
+                call = functools.partial(agent.client.call_tool, progress_callback=note)
+                nursery.start_soon(call, "step", {"count": 10**9})
+                await until(lambda: any(message.endswith(" left") for _, message in told))
+                assert told[0][0] == 10**9 and game.status()["pending"]
                 assert await agent("get", exprs=["label"]) == {"label": "cave"}
                 nursery.cancel_scope.cancel()
             await until(lambda: not game.status()["pending"])
@@ -284,7 +293,7 @@ def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environ
         )
         assert hello["protocolVersion"] == "2025-06-18"
         send("notifications/initialized")
-        assert len(send("tools/list", 2)["tools"]) == 23
+        assert len(send("tools/list", 2)["tools"]) == 26
         assert not send("tools/call", 3, name="launch", arguments={"script": "noisy.py"})["isError"]
         expr = "[float('nan'), float('inf'), 2**60 + 1]"
         reply = send("tools/call", 4, name="get", arguments={"exprs": [expr]})

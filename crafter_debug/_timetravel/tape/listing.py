@@ -11,7 +11,6 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
@@ -21,13 +20,12 @@ import msgspec
 from ..._discovery.search import instances
 from ..._protocol.errors import DebugError
 from ..._protocol.results import StoredTape
-from .reader import TapeReader, is_file_name, is_tape
+from .reader import TapeReader, is_tape
 from .records import MAX_CHUNK, VERSION, Branch, Mark, Segment, Start
 from .store import store_folder
 from .summary import TapeSummary
 
 _CACHE = f".crafter-debug-listing-{VERSION}.json"
-_MOST_THREADS = 4
 _SEGMENT, _MARK, _BRANCH = (msgpack.packb(x.__struct_config__.tag) for x in (Segment, Mark, Branch))
 
 
@@ -44,17 +42,15 @@ def tapes() -> list[StoredTape]:
         message = f"Cannot list {error.filename}: {error.strerror}. {advice}"
         raise DebugError("failed", message) from None
     cached = _read_cache(folder)
-
-    def describe(file: tuple[Path, os.stat_result]) -> StoredTape:
-        return cached.get(_key(*file)) or _describe(*file)
-
-    with ThreadPoolExecutor(_MOST_THREADS) as pool:  # zlib does most of it, without the GIL.
-        found = dict(zip((_key(*file) for file in files), pool.map(describe, files), strict=True))
+    found = {_key(*file): cached.get(_key(*file)) or _describe(*file) for file in files}
     # A file that could not be read may be readable next time, with the same size and date.
     if (lasting := {k: x for k, x in found.items() if x["ending"] != "unreadable"}) != cached:
         _write_cache(folder, lasting)
     live = tuple(f"-{each.id}.tape" for each in instances())
+    paths = {path.name: str(path) for path, _ in files}
     for tape in found.values():
+        if branch := tape["branched_from"]:
+            branch["tape"] = paths.get(branch["tape"], branch["tape"])
         if tape["ending"] == "unfinished" and tape["path"].endswith(live):
             tape["ending"] = "recording"
     return list(found.values())
@@ -89,9 +85,7 @@ def _describe(path: Path, status: os.stat_result) -> StoredTape:
         tape["ticks"] = summary.last_tick
         tape["marks"] = [{"tick": mark.tick, "text": mark.text} for mark in summary.marks]
         if (branch := summary.branch) is not None:
-            is_here = is_file_name(branch.tape) and os.path.isfile(path.with_name(branch.tape))  # noqa: PTH113
-            old = str(path.with_name(branch.tape)) if is_here else branch.tape
-            tape["branched_from"] = {"tape": old, "tick": branch.tick}
+            tape["branched_from"] = {"tape": branch.tape, "tick": branch.tick}
         match summary.ending:
             case ("exit" | "crash" as ending, detail):
                 tape["ending"], tape["detail"] = ending, detail

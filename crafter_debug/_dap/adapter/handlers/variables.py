@@ -15,7 +15,17 @@ from ..table import Arguments, handles
 _MOST_UNPAGED = 5_000
 _MOST_NAMED = 200  # A larger map is shown in pages too.
 _RECENT = 50
-_LOOP_FACTS = ("tick", "frame", "state", "fps", "speed", "generation", "engine", "tape", "checkpoints")
+_LOOP_FACTS = (
+    "tick",
+    "frame",
+    "state",
+    "fps",
+    "speed",
+    "generation",
+    "engine",
+    "tape",
+    "checkpoints",
+)
 
 
 class Scopes(Arguments):
