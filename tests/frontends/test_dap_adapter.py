@@ -295,8 +295,7 @@ def test_long_requests_show_their_progress_and_can_be_cancelled_there(tmp_path):
         editor("cancel", **bar)
         assert editor.response(endless)["message"] == "cancelled"
         editor.event("progressEnd", **bar)
-        with debug.connect() as client:
-            eventually(lambda: not client.status()["pending"])
+        editor.stopped("step")
 
 
 def go_back(editor, reason, expr, frame=0):

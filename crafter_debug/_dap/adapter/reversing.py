@@ -28,7 +28,6 @@ from .session import EditorSession, ReportedStop
 Facts = dict[str, Any]
 
 _MOST_PASSES = 500  # through the present line in one tick, which may be an endless loop
-_SECONDS_TO_OWN = 1.5  # A game that is starting again takes a while to answer.
 _BREAK_REASONS = ("breakpoint", "break", "exception")
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{6,}")
 
@@ -76,9 +75,7 @@ async def reverse(session: EditorSession, stop: ReportedStop, show: ShowProgress
     except _NotFound:
         await _go_before(session, tick, show)
     except trio.Cancelled:
-        _warn(session, f"Going back was cancelled on the way. `:seek {tick}` returns to its tick.")
-        with trio.move_on_after(_SECONDS_TO_OWN, shield=True), contextlib.suppress(DebugError):
-            await session.own_the_pause()
+        await session.tell_of_cancelled_seek(tick)
         raise
     except DebugError as error:
         if error.code != "diverged" and "crashed" not in error.data:

@@ -22,6 +22,7 @@ from .references import References
 
 #: The id of the thread that owns the app.
 GAME_THREAD = 1
+_SECONDS_TO_OWN = 1.5  # A game that is starting again takes a while to answer.
 
 
 class ReportedStop(NamedTuple):
@@ -93,9 +94,14 @@ class EditorSession:
 
     async def go_back(self, op: str, title: str) -> str | None:
         """Returns what the user should know, if it has arrived but the run differs or crashed."""
+        tick = (await self.ask("status"))["tick"]
         try:
             with self.bars.open(title) as show:
-                difference = (await self.seek(op, show))["diverged"]
+                try:
+                    difference = (await self.seek(op, show))["diverged"]
+                except trio.Cancelled:
+                    await self.tell_of_cancelled_seek(tick)
+                    raise
         except DebugError as error:
             if error.code != "diverged" and "crashed" not in error.data:
                 raise
@@ -126,6 +132,14 @@ class EditorSession:
     async def own_the_pause(self) -> None:
         """So that it does not outlast the editor, whoever made it."""
         await self.ask("pause", owned=True, take_over=True)
+
+    async def tell_of_cancelled_seek(self, origin: int) -> None:
+        """It may leave the game paused where it has got to, and that pause is then the editor's."""
+        warning = f"Going back was cancelled on the way. `:seek {origin}` returns to its tick.\n"
+        self.editor.say(warning, "important")
+        with trio.move_on_after(_SECONDS_TO_OWN, shield=True), contextlib.suppress(DebugError):
+            if (await self.ask("status"))["paused"]:
+                await self.own_the_pause()
 
     def went_on(self, expecting: str | None = None) -> None:
         self.stop, self.expected = None, expecting
