@@ -115,7 +115,9 @@ class Interceptors:
         if self.overlay is not None:
             Redirect(self.overlay, on_files, self.reads.note)
         for_listings = patches if self.overlay is None else on_files
-        self._listings = Listings(tape, for_listings, self._anchors, self.files.is_own, self.overlay)
+        self._listings = Listings(
+            tape, for_listings, self._anchors, self.files.is_own, self.overlay
+        )
         patches.wrap(builtins, "input", self._input)
         patches.wrap(vars(tempfile)["_RandomNameSequence"], "__next__", self._temporary_name)
         patches.after_import("uuid", lambda uuid: patches.wrap(uuid, "uuid4", self._uuid))
@@ -150,7 +152,9 @@ class Interceptors:
         """Without an overlay: where the real disk is no longer as the game found it."""
         return self._originals.settled
 
-    def replay_from_here(self, source: ReplaySource, files: list[SavedFile], so_far: Differences) -> None:
+    def replay_from_here(
+        self, source: ReplaySource, files: list[SavedFile], so_far: Differences
+    ) -> None:
         """In a woken checkpoint. `files` are those that the game had changed, as they were."""
         tape, summary = self.tape, source.tape.summary
         segments = source.tape.segments_after(tape.recorder.segments - 1)

@@ -234,7 +234,9 @@ class RecordingPolicy(TapeListener):
     def has_consent(self, is_given: bool, start: tuple[int, int] | None, last_tick: float) -> bool:
         return not self.effects_to_allow(is_given, start, last_tick)
 
-    def require_consent(self, is_given: bool, start: tuple[int, int] | None, last_tick: float) -> None:
+    def require_consent(
+        self, is_given: bool, start: tuple[int, int] | None, last_tick: float
+    ) -> None:
         consent.require_no_effects(self.effects_to_allow(is_given, start, last_tick))
 
     def require_tape(self, op: str) -> None:

@@ -44,7 +44,9 @@ class SideEffects:
 
     def add(self, effect: Effect) -> bool:
         """One from a tape. Returns whether it is new."""
-        if is_new := len(self.first) < MAX_EFFECTS and all(effect.what != x.what for x in self.first):
+        if is_new := len(self.first) < MAX_EFFECTS and all(
+            effect.what != x.what for x in self.first
+        ):
             self.first.append(effect)
             self._record(effect)
         return is_new

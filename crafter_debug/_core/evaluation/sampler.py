@@ -26,7 +26,12 @@ class Sampler:
     """Keeps the values of the latest ticks, as many as the ring has room for."""
 
     def __init__(
-        self, gate: Gate, expressions: list[Expression], wanted: int, bindings: Bindings | None, only_changes: bool = False
+        self,
+        gate: Gate,
+        expressions: list[Expression],
+        wanted: int,
+        bindings: Bindings | None,
+        only_changes: bool = False,
     ) -> None:
         self._only_changes = only_changes
         self._unchanged = 0
@@ -97,7 +102,9 @@ def require_known(columns: dict[str, list[Any]]) -> None:
     """Refuses a name that has not existed on any tick."""
     for text, values in columns.items():
         if all(type(x) is Escape and x.get("code") == "not_found" for x in values):
-            raise DebugError("not_found", f"{shorten(text)}: {values[-1]['message']}", {"expr": text})
+            raise DebugError(
+                "not_found", f"{shorten(text)}: {values[-1]['message']}", {"expr": text}
+            )
 
 
 def _or_error(scope: Scope, expression: Expression) -> Any:

@@ -52,7 +52,9 @@ def main(library: str, frequency: int, size: int, speakers: int, samples: int) -
 
     os.environ["SDL_NO_SIGNAL_HANDLERS"] = "1"
     if not start():  # The game's sounds must still take their time.
-        print("crafter-debug: there is no sound after going back: no device opens.", file=sys.stderr)
+        print(
+            "crafter-debug: there is no sound after going back: no device opens.", file=sys.stderr
+        )
         sdl.SDL_Quit()
         os.environ["SDL_AUDIODRIVER"] = "dummy"
         start()

@@ -79,7 +79,9 @@ class RecordedRun:
 
         return run
 
-    def _begin_tape_files(self, replayed: TapeSnapshot | None, plan: Plan | None) -> ReplaySource | None:
+    def _begin_tape_files(
+        self, replayed: TapeSnapshot | None, plan: Plan | None
+    ) -> ReplaySource | None:
         options, runtime = self._context.options, self._runtime
         named = Path(options.record) if isinstance(options.record, str) else None
         generation = runtime.core.gate.generation
@@ -95,7 +97,14 @@ class RecordedRun:
         queries = QueryService(core, context, policy, checkpoints, self._began_at)
         saves, settings = Saves(core, policy), KeptSettings(core, policy)
         parts = SeekParts(
-            runtime, context, policy, saves, settings, self._supervision, queries.end_all, checkpoints
+            runtime,
+            context,
+            policy,
+            saves,
+            settings,
+            self._supervision,
+            queries.end_all,
+            checkpoints,
         )
         seeks = SeekService(parts)
         runtime.call_before_forced_exit(seeks.abandon)

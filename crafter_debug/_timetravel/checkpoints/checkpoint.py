@@ -113,7 +113,9 @@ class Checkpoint:
             except OSError as error:
                 ours.close()
                 is_gone = isinstance(error, ConnectionError)
-                raise CopyFailedError(self, "its process has ended" if is_gone else str(error)) from None
+                raise CopyFailedError(
+                    self, "its process has ended" if is_gone else str(error)
+                ) from None
         return Copy(self, ours)
 
     def measure(self) -> bool:

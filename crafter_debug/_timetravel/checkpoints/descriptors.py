@@ -168,7 +168,9 @@ class Descriptors:
                 stand_in = silent.fileno() if is_socket else nothing
                 os.dup2(stand_in, number, inheritable=os.get_inheritable(number))
         os.close(nothing)
-        opened.pipes = [x for x in pipes.values() if len({y & os.O_ACCMODE for y in x.values()}) > 1]
+        opened.pipes = [
+            x for x in pipes.values() if len({y & os.O_ACCMODE for y in x.values()}) > 1
+        ]
 
     # In a copy
 

@@ -19,7 +19,7 @@ _SYSTEM_FOLDERS = ("/dev/", "/run/", "/memfd:", "/SYSV", "anon_inode:", "[")
 _CACHES = {".cache", ".nv", "mesa_shader_cache", "mesa_shader_cache_db"}
 
 
-class Obstacle(Exception):  # noqa: N818
+class Obstacle(Exception):
     """A copy of the game as it is now could not go on as the game does. Its text says why."""
 
 

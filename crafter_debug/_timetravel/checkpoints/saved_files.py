@@ -35,7 +35,11 @@ class SavedFiles:
     def read_all(self) -> list[SavedFile]:
         overlay, files, room = self._interceptors.overlay, list[SavedFile](), MAX_KEPT_BYTES
         changed = self._interceptors.changed_so_far()
-        tops = overlay.folder.iterdir() if overlay else (x for x in changed.copy() if changed.isdisjoint(x.parents))
+        tops = (
+            overlay.folder.iterdir()
+            if overlay
+            else (x for x in changed.copy() if changed.isdisjoint(x.parents))
+        )
         known, self._known, now = self._known, {}, time.time_ns()
         for real, status in (each for top in tops for each in _all_under(top)):
             path = overlay.as_seen(real) if overlay else real

@@ -99,7 +99,12 @@ class CheckpointTable:
     def end_all(self) -> None:
         """For good. Returns once their processes are gone."""
         with self._lock:
-            ending, self._all, self._ending, self._is_closed = self._all + self._ending, [], [], True
+            ending, self._all, self._ending, self._is_closed = (
+                self._all + self._ending,
+                [],
+                [],
+                True,
+            )
         _end(ending)
         if self._wakeup is not None:
             _reap_strays()
@@ -111,7 +116,9 @@ class CheckpointTable:
             if self._wakeup is None:
                 self._wakeup, name = Wakeup(), "crafter-debug checkpoints"
                 with contextlib.suppress(RuntimeError):  # Python is exiting.
-                    threading.Thread(target=self._run, args=[self._wakeup], name=name, daemon=True).start()
+                    threading.Thread(
+                        target=self._run, args=[self._wakeup], name=name, daemon=True
+                    ).start()
             self._wakeup.set()
 
     def _run(self, wakeup: Wakeup) -> None:

@@ -86,7 +86,9 @@ class Taker:
 
     def _wait(self, name: str, wait: Callable[..., Any], *args: Any) -> Any:
         """A game that waits for any child would wait for its checkpoints too."""
-        is_for_one = args and name != "wait3" and (args[0] != os.P_ALL if name == "waitid" else args[0] > 0)
+        is_for_one = (
+            args and name != "wait3" and (args[0] != os.P_ALL if name == "waitid" else args[0] > 0)
+        )
         if not is_for_one and not is_ours(sys._getframe(1)):
             self._table.reason = self._lasting_obstacle = "the game waits for any child process"
             self._table.end_all()
@@ -241,7 +243,9 @@ class Taker:
             self._lifeline = woken.lifeline
         except BaseException as error:
             with contextlib.suppress(OSError):
-                woken.lifeline.send(f"{type(error).__name__}: {error}".encode(errors="replace")[:500])
+                woken.lifeline.send(
+                    f"{type(error).__name__}: {error}".encode(errors="replace")[:500]
+                )
             os._exit(1)
 
     def replay(self, source: ReplaySource, so_far: Differences) -> None:

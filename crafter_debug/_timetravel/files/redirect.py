@@ -58,7 +58,10 @@ class Redirect:
     """Patches the file functions of Python and of the engines, so that the game uses an overlay."""
 
     def __init__(
-        self, overlay: Overlay, patches: Patches, on_read: Callable[[object], None] = lambda file: None
+        self,
+        overlay: Overlay,
+        patches: Patches,
+        on_read: Callable[[object], None] = lambda file: None,
     ) -> None:
         """`on_read` hears of the files that are opened for reading, which raise no audit event."""
         self._overlay = overlay

@@ -48,7 +48,9 @@ def _require_same_values(first: dict[str, Any], second: dict[str, Any]) -> None:
     for row, tick in enumerate(max(first["ticks"], second["ticks"], key=len)):
         for text, values in first["values"].items():
             is_same_tick = first["ticks"][row : row + 1] == second["ticks"][row : row + 1]
-            if not is_same_tick or not same(values[row : row + 1], second["values"][text][row : row + 1]):
+            if not is_same_tick or not same(
+                values[row : row + 1], second["values"][text][row : row + 1]
+            ):
                 raise replays_differ(text, tick)
 
 

@@ -87,7 +87,9 @@ class Inquiry:
         """`until` is the tick at which it is sure to stop. `more` are fields of the `QuerySpec`."""
         end = span.end.info.segments if span.end else None
         origins = {} if kind == "locate" else self.origins_at(span.start)
-        spec = replace(self._spec, **{"kind": kind, "query": query, "end": end, "origins": origins} | more)
+        spec = replace(
+            self._spec, **{"kind": kind, "query": query, "end": end, "origins": origins} | more
+        )
         last = until if until is not None else span.end.info.tick if span.end else self.last_tick
         self._hooks.require_consent(span.start and span.start.start(), last)
 
@@ -137,8 +139,12 @@ class Inquiry:
         if anchor.route is not None or anchor.local is not None:
             tape = (anchor.line and self.live.with_open_tick) or self._spec.tape
             query, span = {"anchor": msgspec.to_builtins(anchor)}, Span(start, None)
-            until = next((x.info.tick for x in self.own if x.info.segments == anchor.segments), None)
-            origin = self.ask("locate", query, span, until=until, end=anchor.segments, tape=tape)["origin"]
+            until = next(
+                (x.info.tick for x in self.own if x.info.segments == anchor.segments), None
+            )
+            origin = self.ask("locate", query, span, until=until, end=anchor.segments, tape=tape)[
+                "origin"
+            ]
         if origin is not None:
             found = msgspec.convert(origin, Origin)
             if found.route is not None:

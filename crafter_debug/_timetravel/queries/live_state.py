@@ -128,4 +128,6 @@ class LiveStateReader:
             return Anchor(kind, (name, []) if is_passing else self._routes.to(value))
         with self._routes.from_the_loop(stack):
             route = self._routes.to(value)
-        return Anchor(kind, route, None, of_line(*next(iter(stack.items()))), name if is_passing else None)
+        return Anchor(
+            kind, route, None, of_line(*next(iter(stack.items()))), name if is_passing else None
+        )

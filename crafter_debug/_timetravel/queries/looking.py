@@ -44,7 +44,9 @@ class ReadAtTick(ReplayQuery):
             return
         core.names.bind_as_usual(self._bindings)
         self._result = {"value": self._read(params)}
-        if isinstance(params, ops.Get) and (texts := [params.expr] if params.expr else params.exprs):
+        if isinstance(params, ops.Get) and (
+            texts := [params.expr] if params.expr else params.exprs
+        ):
             self._check_against_tape(scope, [*map(core.compile, texts)])
         else:
             self._is_on_tape = kind is ops.Screenshot

@@ -112,7 +112,9 @@ class Routes:
             if is_wanted(value):
                 yield value, (name, steps)
             parts = enumerate(islice(parts_of(value), max(MOST_VISITS - len(seen) - len(queue), 0)))
-            queue += [(x, (name, [*steps, at])) for at, x in parts if type(x) not in (int, float, str)]
+            queue += [
+                (x, (name, [*steps, at])) for at, x in parts if type(x) not in (int, float, str)
+            ]
 
     def to(self, value: object) -> Route | None:
         return next((route for _, route in self.to_all(lambda each: each is value)), None)
@@ -131,7 +133,11 @@ class Routes:
     def from_the_loop(self, stack: Stack) -> Iterator[None]:
         """In the middle of a tick: within it, routes begin only at variables that outlast that."""
         loop = self._tape.loop() or []
-        lasting = {x: line for x, line in stack.items() if x.f_code in loop or x.f_code.co_name == "<module>"}
+        lasting = {
+            x: line
+            for x, line in stack.items()
+            if x.f_code in loop or x.f_code.co_name == "<module>"
+        }
         earlier = self._names.pin(lasting)
         try:
             with self._names.unfocused():
@@ -151,7 +157,7 @@ def count_instances(
             return
         inherited: Any = cls.__new__
 
-        def __new__(wanted: type, /, *args: Any, **named: Any) -> Any:  # noqa: N807
+        def __new__(wanted: type, /, *args: Any, **named: Any) -> Any:
             is_plain = inherited is object.__new__
             value = inherited(wanted) if is_plain else inherited(wanted, *args, **named)
             if full_name(type(value)) == kind and is_games():
@@ -204,7 +210,9 @@ class Follower:
             origin = self._origins[name]
             is_made_later = origin.serial is not None
             cause = "has not been made yet" if is_made_later else "cannot be followed back this far"
-            raise Failure("not_found", f"The object that is {name} {cause}.", {"unborn": is_made_later})
+            raise Failure(
+                "not_found", f"The object that is {name} {cause}.", {"unborn": is_made_later}
+            )
         if (value := reference()) is None:
             raise Failure("not_found", f"The object that is {name} is gone by then.")
         return value

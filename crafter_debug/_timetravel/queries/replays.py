@@ -120,7 +120,9 @@ class Replays:
         stack.enter_context(self._ending_by(functools.partial(kill_group, process)))
         assert process.stdout is not None
         if (answer := self._listen(process.stdout.fileno(), [], on_tick)) is None:
-            cause, facts = describe_exit(await_exit(process) or 0, last_lines(path.with_name("log")))
+            cause, facts = describe_exit(
+                await_exit(process) or 0, last_lines(path.with_name("log"))
+            )
             raise DebugError("failed", f"The replay gave no answer. {cause}", facts)
         return answer
 
@@ -141,7 +143,13 @@ class Replays:
             theirs.callback(os.close, inlet)
             nothing = theirs.enter_context(open(os.devnull, "rb")).fileno()  # noqa: PTH123
             tape = spec.tape.file.descriptor
-            given = {"stdin": nothing, "stdout": log, "stderr": log, "channel": inlet, str(tape): tape}
+            given = {
+                "stdin": nothing,
+                "stdout": log,
+                "stderr": log,
+                "channel": inlet,
+                str(tape): tape,
+            }
             for number in range(0 if spec.visited is None else _SPARES):
                 ours, other = socket_pair()
                 spares.append(ours)
@@ -168,7 +176,9 @@ class Replays:
                     case {"result": result}:
                         return dict(result)
                     case {"checkpoint": info}:
-                        self._table.add(Checkpoint(msgspec.convert(info, CheckpointInfo), spares.pop(0)))
+                        self._table.add(
+                            Checkpoint(msgspec.convert(info, CheckpointInfo), spares.pop(0))
+                        )
                     case {"tick": tick}:
                         on_tick(tick)
         return None

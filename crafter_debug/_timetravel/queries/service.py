@@ -112,7 +112,9 @@ class QueryService:
             advice = f"The last change may have come since. Ask with --before {last}."
             raise DebugError("unsupported", f"{gap} {advice}")
         if before == 0:
-            raise DebugError("bad_request", "Nothing comes before tick 0, which is the game's start.")
+            raise DebugError(
+                "bad_request", "Nothing comes before tick 0, which is the game's start."
+            )
         if before is not None:
             self._require_past(before - 1, "Leave out --before to ask about the present.")
         became = None if params.became is None else condition_of(params.expr, params.became)
@@ -121,7 +123,11 @@ class QueryService:
         left_out = {"unfinished": tick if is_stuck and tick > last and before is None else None}
 
         def find(inquiry: Inquiry) -> dict[str, Any]:
-            return asked | left_out | Search(inquiry, params.expr, became, before, self._searched).run()
+            return (
+                asked
+                | left_out
+                | Search(inquiry, params.expr, became, before, self._searched).run()
+            )
 
         exprs, end = [*filter(None, [params.expr, became])], last if before is None else before - 1
         return self._begin(_Asked(request, params, exprs, (0, end), find))
@@ -140,7 +146,9 @@ class QueryService:
             return name
 
         work = functools.partial(reading.read, params=params, tick=tick, new_handle=new_handle)
-        return self._begin(_Asked(request, params, reading.expressions_of(params), (tick, tick), work))
+        return self._begin(
+            _Asked(request, params, reading.expressions_of(params), (tick, tick), work)
+        )
 
     def _begin(self, asked: _Asked) -> object:
         policy, requests, request = self._policy, self._core.requests, asked.request
@@ -243,6 +251,8 @@ class QueryService:
     def _away_from_now(live: LiveState) -> LiveState:
         """For a tape that does not end where the game is."""
         if name := next(iter(live.anchors), None):
-            message = f"The object that is {name} can be followed only from where the recording ends."
+            message = (
+                f"The object that is {name} can be followed only from where the recording ends."
+            )
             raise DebugError("unsupported", f"{message} Reach it from a variable of the loop.")
         return live._replace(values={})

@@ -48,9 +48,14 @@ class Search:
 
     def run(self) -> dict[str, Any]:
         with self._inquiry.group() as group:
-            span, found = self._first_holding(group) if self._query["became"] else self._last_change(group)
+            span, found = (
+                self._first_holding(group) if self._query["became"] else self._last_change(group)
+            )
         change = dict(found["change"])
-        locator = change.pop("locator") | {"is_edit": bool(change["edit"]), "is_on_tape": found["is_on_tape"]}
+        locator = change.pop("locator") | {
+            "is_edit": bool(change["edit"]),
+            "is_on_tape": found["is_on_tape"],
+        }
         del change["lacks_earlier"]
         if found["unfinished"] is not None:
             change["unfinished"] = found["unfinished"]
@@ -113,13 +118,17 @@ class Search:
                     f"{name} cannot be followed further back. Ask about the object that holds it.",
                 )
 
-    def _no_value(self, span: Span, found: dict[str, Any], earlier: Iterator[_Finding]) -> DebugError:
+    def _no_value(
+        self, span: Span, found: dict[str, Any], earlier: Iterator[_Finding]
+    ) -> DebugError:
         error, newest = DebugError(**found["error"]), span.start
         with contextlib.suppress(DebugError):
             while found["last_seen"] is None and span.start is not None and newest is not None:
                 if newest.info.work - span.start.info.work > _WORK_FOR_A_HINT:
                     advice = f"It has had no value since tick {span.first_tick()}, or longer."
-                    return DebugError(error.code, f"{error.message.rstrip('.')}. {advice}", error.data)
+                    return DebugError(
+                        error.code, f"{error.message.rstrip('.')}. {advice}", error.data
+                    )
                 span, found = next(earlier)
         if (last_seen := found["last_seen"]) is None:
             return error
@@ -142,4 +151,6 @@ class Search:
             raise self._no_value(Span(None, None), found | {"last_seen": last_seen}, iter(()))
         before = self._query["before"]
         ticks = count(before - 1 if isinstance(before, int) else inquiry.last_tick, "tick")
-        raise DebugError("unmet", f"{shorten(self._exprs[1])} has not held in {ticks}. See `history`.")
+        raise DebugError(
+            "unmet", f"{shorten(self._exprs[1])} has not held in {ticks}. See `history`."
+        )

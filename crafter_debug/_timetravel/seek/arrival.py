@@ -143,7 +143,9 @@ class Arrival(TapeListener):
                 core.run_state.explain_stop({"reason": "seeking", "message": message})
                 if not target:  # The start is the way there, and its breakpoints are meant for it.
                     self._parts.settings.apply_breakpoints()
-                while (step_budget.live() or gate.frame == first_frame) and not core.run_state.is_at_line():
+                while (
+                    step_budget.live() or gate.frame == first_frame
+                ) and not core.run_state.is_at_line():
                     progress.report(gate.tick)
                     yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END
                 tape.recorder.writer.flush()  # A full disk is to show now.
@@ -162,7 +164,9 @@ class Arrival(TapeListener):
 
     def _describe_what_lies_ahead(self) -> str | None:
         plan, sentences = self._plan, []
-        reloads = [x for x, op, _ in plan.tape.summary.mutations if op == "reload" and x >= plan.tick]
+        reloads = [
+            x for x, op, _ in plan.tape.summary.mutations if op == "reload" and x >= plan.tick
+        ]
         if reloads and plan.sources is None and not self._policy.tape.changed_modules:
             sentences.append(
                 f"The code is as it was before the reload at tick {reloads[0]}. `reload` brings "
@@ -292,7 +296,9 @@ class Arrival(TapeListener):
         """Not before the old generation has let go, since ending one ends it for both."""
         interceptors, table = self._policy.interceptors, self._parts.checkpoints
         loaded = interceptors.files.loaded
-        interceptors.reads.inherit({k: v for k, v in handover.read_files.items() if k not in loaded})
+        interceptors.reads.inherit(
+            {k: v for k, v in handover.read_files.items() if k not in loaded}
+        )
         for each in self._inherited:
             each.orders.settimeout(None)
         table.add(*self._inherited)

@@ -236,8 +236,14 @@ class Departure:
         is_recorded = start.info.segments <= policy.recorder.segments
         past = policy.recorder.snapshot(with_open_tick=False) if is_recorded else None
         divergence = policy.tape.divergence
-        before = (divergence.tick, divergence.what) if divergence and divergence.tick <= start.info.tick else None
-        return Waking(past, policy.tape.changed_modules, before, position, must_match and not divergence)
+        before = (
+            (divergence.tick, divergence.what)
+            if divergence and divergence.tick <= start.info.tick
+            else None
+        )
+        return Waking(
+            past, policy.tape.changed_modules, before, position, must_match and not divergence
+        )
 
     def _drop_next(self) -> None:
         self._kill_next()

@@ -15,9 +15,9 @@ from ..._protocol.limits import MAX_KEPT_BYTES, MAX_KEPT_FILE
 from .file import TapeFile
 from .records import (
     FORMAT,
-    MID_STREAM,
     MAX_CHUNK,
     MAX_RECORD,
+    MID_STREAM,
     VERSION,
     Original,
     Record,

@@ -13,7 +13,17 @@ import msgpack
 from .file import TapeFile
 from .packing import pack
 from .reader import TapeReader
-from .records import FORMAT, MAX_CHUNK, MID_STREAM, Mark, Original, Record, Segment, Start, first_checksum
+from .records import (
+    FORMAT,
+    MAX_CHUNK,
+    MID_STREAM,
+    Mark,
+    Original,
+    Record,
+    Segment,
+    Start,
+    first_checksum,
+)
 from .snapshot import TapeSnapshot
 from .summary import TapeSummary
 
