@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .._core.loop.inputs import Device
     from .._core.loop.tape_hooks import Tape
     from .._platform.patches import Patches
+    from .devices import Devices
 
 #: A key that is the debugger's while Ctrl is held.
 Hotkey = Literal["F7", "F8", "F9", "F10"]
@@ -111,6 +112,10 @@ class Recording(Protocol):
 
     #: Such as "pygame-ce 2.5.2".
     version: str
+
+    @property
+    def devices(self) -> Devices | None:
+        """None if its games can have no checkpoints."""
 
     def fingerprint(self, tick: int) -> tuple[int, int] | None:
         """Digests of the picture's format and of its pixels, if they are cheap to read."""

@@ -23,6 +23,7 @@ from .._platform.stack_frames import Stack, stack_from
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
 from .._values.snapshots import PREVIEW, snapshot
+from . import locations
 from .breakpoints import Breakpoint
 from .hook import NOTHING, Hook, Subscriptions, real_file
 from .line_stop import LineStop
@@ -85,7 +86,8 @@ class LineDebugger:
 
     def _is_outdated(self, file: str) -> bool:
         is_loaded = real_file(file) in map(real_file, code_origin.loaded_files().values())
-        return is_loaded and Path(file).stat().st_mtime > self._opened_at
+        is_reloaded = bool(locations.noted_texts(file))  # Then its lines are followed.
+        return is_loaded and not is_reloaded and Path(file).stat().st_mtime > self._opened_at
 
     def step(self, kind: StepKind, holder: Hashable) -> None:
         core = self._core
@@ -157,8 +159,8 @@ class LineDebugger:
         every, step = [x for x in table.values() if isinstance(x, Breakpoint)], self._step
         at_line, lines = defaultdict(list), defaultdict(set)
         for each in every:
-            if each.file and each.line:
-                at_line[real_file(each.file), each.line].append(each)
+            for line in each.running_lines():
+                at_line[real_file(each.file or ""), line].append(each)
         for file, line in [*at_line, *self._probes]:
             lines[file].add(line)
         self._at_line, self._others = dict(at_line), [x for x in every if x.kind != "at"]
@@ -213,7 +215,8 @@ class LineDebugger:
         place, step = (real_file(frame.f_code.co_filename), frame.f_lineno), self._step
         if (probe := self._probes.get(place)) is not None:
             probe(frame)
-        if (here := self._at_line.get(place)) and self._test(here, stack_from(frame)):
+        here = [each for each in self._at_line.get(place, ()) if each.is_at(frame)]
+        if here and self._test(here, stack_from(frame)):
             return
         if step is not None and step.epoch.ended_by is not None:
             self.sync()

@@ -58,18 +58,18 @@ class SettraceHook:
         trace_owner.set_tracer(self._installed, lambda x: self._tracer_for(x, subscriptions))
 
     def _call_tracer(self, subscriptions: Subscriptions) -> Tracer:
-        # By file: None, or each function's tracer by its name and first line.
-        files: dict[str, dict[tuple[str, int], Tracer | None] | None] = {}
+        # By file: None, or each function's tracer by its first line and its table of lines.
+        files: dict[str, dict[tuple[int, bytes], Tracer | None] | None] = {}
 
         def for_lines_alone(frame: FrameType, event: str, arg: object) -> Tracer | None:
             code = frame.f_code
             try:
                 known = files[code.co_filename]
-                return known and known[code.co_qualname, code.co_firstlineno]  # type: ignore[return-value]
+                return known and known[code.co_firstlineno, code.co_linetable]  # type: ignore[return-value]
             except KeyError:
                 if real_file(file := code.co_filename) not in subscriptions.lines:
                     return files.setdefault(file, None)  # type: ignore[return-value]
-                key, tracer = (code.co_qualname, code.co_firstlineno), self._line_tracer(code)
+                key, tracer = (code.co_firstlineno, code.co_linetable), self._line_tracer(code)
                 files[file] = (files.get(file) or {}) | {key: tracer}
                 return tracer
 

@@ -141,7 +141,7 @@ class Patches:
     @contextlib.contextmanager
     def also_in(self, namespaces: Iterable[dict[str, Any]]) -> Iterator[None]:
         """What is replaced in a module within it, is also replaced where these hold it."""
-        self._replaced = replaced = {}
+        self._replaced = replaced = dict[int, tuple[object, object]]()
         try:
             yield
         finally:

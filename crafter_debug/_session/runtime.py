@@ -132,7 +132,7 @@ class SessionRuntime:
         if port is not None:
             self._share_page(None)
         self._start_server(port)
-        undo.callback(lambda: self._server and self._server.stop())
+        undo.callback(lambda: self._server.stop() if self._server else None)
         # First, so that its last replies can still leave.
         undo.callback(lambda: self.core.close(**self._ending))
         self._announce()

@@ -76,6 +76,7 @@ class _NoEngine:
     """The `Recording` of a game that has no picture to check."""
 
     version = ""
+    devices = None
 
     def fingerprint(self, tick: int) -> None:
         return None

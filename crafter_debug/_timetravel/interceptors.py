@@ -125,7 +125,7 @@ class Interceptors:
     def _attach(self, adapter: Adapter) -> None:
         clock, play_time = self._driver.clock, self._driver.play_time
         if adapter.recording and clock and play_time:
-            self._has_engine, self.devices = True, getattr(adapter.recording, "devices", None)
+            self._has_engine, self.devices = True, adapter.recording.devices
             self.tape.begin(adapter.recording, (clock, play_time))
 
     def _require_recordable_engine(self, has_picture: bool) -> None:

@@ -102,3 +102,17 @@ def test_without_a_tape_and_into_a_crash(launch_game, script, rules):
     text = refusal("failed", game.step).data["traceback"]
     assert f'game.py", line {line("call", script)}, in <module>\n    move(player)' in text
     assert 'rules.py", line 4, in move\n    player["x"] += None' in text
+
+
+def test_breakpoints_find_the_lines_of_a_loop_that_keeps_its_code(launch_game, script):
+    game = launch_game(script)
+    game.step()
+    game.add_break(at=f"game.py:{line('call', script)}")
+    edit(script, "    return 1", "    one = 1\n" * 8 + "    return one  # bonus")
+    assert game.reload() == {"reloaded": ["bonus"], "refused": []}
+    assert game.add_break(at=f"game.py:{line('bonus', script)}")["note"] is None
+    places = [game.step(hold="right").stop["at"] for _ in range(2)]
+    assert [(x["line"], x["source"]) for x in places] == [
+        (line("call", script), "move(player)  # call"),
+        (line("bonus", script), "return one  # bonus"),
+    ]

@@ -72,13 +72,14 @@ class Batch:
 
     def __init__(self, expressions: list[Expression]) -> None:
         body = ast.Tuple([each.tree for each in expressions], ast.Load())
-        self._names = sorted(_globals_in(_function([], body).__code__))
-        self._function = _function(self._names, body)
+        self.names = sorted(_globals_in(_function([], body).__code__))
+        #: It takes the values of `names`.
+        self.function = _function(self.names, body)
 
     def values(self, scope: Scope) -> tuple[Any, ...]:
         """Raises if any of them does. `Scope.run` can say why."""
-        arguments = map(scope.value_of, self._names)
-        values: tuple[Any, ...] = run_app(lambda: self._function(*arguments))
+        arguments = map(scope.value_of, self.names)
+        values: tuple[Any, ...] = run_app(lambda: self.function(*arguments))
         return values
 
 

@@ -203,6 +203,18 @@ class NameResolver:
             bindings[name] = Binding(*place_of(home), _class_in(home, name))
         return _variables(home)[name]
 
+    def shortcut_to(self, name: str, bindings: Bindings) -> Callable[[], Any] | None:
+        """What reads a name quickly, for as long as the frames in sight stay the same.
+
+        None unless it is given, or bound to the variable that is nearest anyway.
+        """
+        if name in self.given:
+            return self.given[name]
+        home, bound = self._home(name, self.frames()), bindings.get(name)
+        if self._registered(name) or home is None or bound is None or place_of(home) != bound[:2]:
+            return None
+        return lambda: _variables(home)[name]
+
     def _bound_home(
         self, name: str, bound: Binding, frames: list[FrameType], nearest: _Home | None
     ) -> _Home:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from threading import get_ident
 from time import perf_counter
+from typing import TypeVar
 
 from ..._discovery.vitals import FRAME, RING, SERVING_UNTIL, TICK
 from ..._protocol.limits import MAX_STEPS_PER_FRAME
@@ -19,6 +20,8 @@ from ..requests.request import Request
 from ..requests.tasks import Tasks
 from .gil_yield import GilYielder
 from .tick_events import TickEvents
+
+T = TypeVar("T")
 
 KEEP_ALIVE = 0.05  # seconds between two polls of a paused window
 # A signal that comes just before a sleep does not end it, nor does any on Windows. Its handler runs
@@ -152,6 +155,17 @@ class Pump:
             yield
         finally:
             self.owner, self.idle_owner_id = earlier
+
+    def call_inside(self, function: Callable[..., T], arguments: Iterable[object]) -> T:
+        """As within `inside`, at a fraction of its cost."""
+        if self.owner is None:
+            with self.inside():
+                return function(*arguments)
+        earlier, self.idle_owner_id = self.idle_owner_id, None
+        try:
+            return function(*arguments)
+        finally:
+            self.idle_owner_id = earlier
 
     def serve_in_place(self, keep_alive: Callable[[], None]) -> None:
         """While `inside`, in the middle of a frame: until the game may go on."""

@@ -133,7 +133,7 @@ class PygameDevices:
         self._event_rules[key] = functools.partial(unwrap(set_rule), *args, **named)
 
     def _set_cursor(self, set_cursor: Any, *args: Any, **named: Any) -> None:
-        with contextlib.suppress(self._pygame.error if self._is_headless else ()):
+        with contextlib.suppress(*[self._pygame.error] * self._is_headless):
             set_cursor(*args, **named)
 
     # Devices

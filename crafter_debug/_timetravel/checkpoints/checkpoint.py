@@ -102,9 +102,9 @@ class Checkpoint:
 
     def wake(self, query_file: Path | None, descriptors: Mapping[str, int]) -> Copy:
         """Raises CopyFailedError."""
-        adopt_orphans()  # Copies outlive their parents, and the system's first process may not reap.
+        adopt_orphans()  # Copies outlive their parents, and process 1 may not reap them.
         self.used_at, (ours, theirs) = monotonic(), socket_pair()
-        order = pack(Order(query_file and str(query_file), [*descriptors]))
+        order = pack(Order(str(query_file) if query_file else None, [*descriptors]))
         with theirs:
             try:
                 passed = [theirs.fileno(), *descriptors.values()]

@@ -35,7 +35,7 @@ _LEAST_WORK = 0.4  # seconds of the game's between two checkpoints
 _WORK_PER_FORK = 80
 _MOST_EARLY = 8  # checkpoints in a row that come early, for a side effect
 _BEFORE_A_VISIT = (1, 4, 8, 16, 32)  # ticks
-_LEAST_WORK_FOR_A_VISIT = 0.012  # Less is replayed as quickly as a checkpoint is taken.
+_NEAR = 0.012  # seconds of work. Less is replayed as quickly as a checkpoint is taken.
 _WAITS = ("wait", "wait3", "waitpid", "wait4", "waitid")
 
 
@@ -109,9 +109,8 @@ class Taker:
         if is_due and self._spares is None:
             if perf_counter() >= self._retry_at:
                 self._try(is_visit=False)
-        elif self._visits and self._core.gate.tick in self._visits:
-            if table.work - self._last_work >= _LEAST_WORK_FOR_A_VISIT:
-                self._try(is_visit=True)
+        elif self._core.gate.tick in self._visits and table.work >= self._last_work + _NEAR:
+            self._try(is_visit=True)
 
     def _try(self, *, is_visit: bool) -> None:
         began, table = perf_counter(), self._table
@@ -125,7 +124,8 @@ class Taker:
             self._retry_at = began + _WORK_PER_FORK * (perf_counter() - began)
             return
         if woken is not None:
-            self._wake(woken)
+            with self._core.pump.inside():  # So that nothing which it reads goes on the tape.
+                self._wake(woken)
         elif (clock := self._runtime.driver.clock) is not None:
             clock.take_from_wait(int((perf_counter() - began) * SECOND))
         self._cpu_time = thread_time()
@@ -249,7 +249,7 @@ class Taker:
             os._exit(1)
 
     def replay(self, source: ReplaySource, so_far: Differences) -> None:
-        """For `on_woken`: the game's input is to come from a tape, and its files from an overlay."""
+        """For `on_woken`: the game is to get its input from a tape, and files from an overlay."""
         interceptors = self._interceptors
         interceptors.replay_from_here(source, self._files, so_far)
         assert interceptors.overlay is not None and self._opened is not None
@@ -260,9 +260,8 @@ class Taker:
     def open_devices(self, *, headless: bool, position: tuple[int, int] | None = None) -> None:
         """For `on_woken`, after `replay`."""
         assert self._interceptors.devices is not None
-        with self._core.pump.inside():  # So that nothing which this asks of the engine is taped.
-            opening = self.descriptors.disposable()
-            self._interceptors.devices.reopen(headless=headless, position=position, opening=opening)
+        opening = self.descriptors.disposable()
+        self._interceptors.devices.reopen(headless=headless, position=position, opening=opening)
 
     def leave_for_the_game(self, spares: Spares) -> None:
         """For `on_woken`, in a query's copy, which takes no other checkpoints."""

@@ -44,8 +44,8 @@ class Overlay:
         self._restored: dict[Path, int] = {}
 
     def _use(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder.resolve()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def rebuild(self, folder: Path, files: list[SavedFile], covered: set[Path]) -> None:
         """In a woken checkpoint: go on in a new `folder`, which holds `files` and no others."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -75,11 +75,11 @@ class ReadFiles:
     def inherit(self, stamps: dict[str, Stamp]) -> None:
         self.stamps = stamps | self.stamps
 
-    def first_edited(self, changed_by_game: Container[Path]) -> str | None:
+    def first_edited(self, changed_by_game: set[Path]) -> str | None:
         """Any thread may ask."""
         with unwatched():
             for file, stamp in self.stamps.copy().items():
-                if stamp_of(file) != stamp:
-                    if not any(x in changed_by_game for x in (Path(file), *Path(file).parents)):
-                        return file
+                is_changed = stamp_of(file) != stamp
+                if is_changed and changed_by_game.isdisjoint((Path(file), *Path(file).parents)):
+                    return file
         return None

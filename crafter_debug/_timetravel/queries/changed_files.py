@@ -14,24 +14,23 @@ from pathlib import Path
 from typing import Any
 
 from ..files.callers import is_our_work, unwatched
-from ..files.overlay import Overlay
 from ..files.paths import locate
+from ..tape.store import is_scratch
 
 _CODE = (".py", ".pyc")  # A replay loads the text that the live game loaded.
 
 
 @functools.cache
-def watch(since: float, overlay: Overlay) -> ChangedFiles:
+def watch(since: float) -> ChangedFiles:
     """A copy of a checkpoint that a query has left goes on with that query's watch."""
-    return ChangedFiles(since, overlay)
+    return ChangedFiles(since)
 
 
 class ChangedFiles:
     """A watch on the files that this process opens, which lasts until it ends."""
 
-    def __init__(self, since: float, overlay: Overlay) -> None:
+    def __init__(self, since: float) -> None:
         self._since = since
-        self._overlay = overlay
         #: The first one that has changed, if any.
         self.first: Path | None = None
         sys.addaudithook(self._on_event)
@@ -41,7 +40,7 @@ class ChangedFiles:
             return
         with unwatched(), contextlib.suppress(OSError):
             path = locate(args[0])
-            if path is None or path.suffix in _CODE or self._overlay.holds(path):
+            if path is None or path.suffix in _CODE or is_scratch(path):
                 return
             status = os.stat(path)  # noqa: PTH116
             if stat.S_ISREG(status.st_mode) and max(status.st_mtime, status.st_ctime) > self._since:

@@ -84,7 +84,8 @@ class _Joined:
         self._drop(rows)
 
     def _drop(self, rows: int) -> None:
-        for column in (self._ticks, self._frames, self._costs, *self.values.values()):
+        columns: list[list[Any]] = [self._ticks, self._frames, self._costs, *self.values.values()]
+        for column in columns:
             del column[:rows]
         self._dropped += rows
 

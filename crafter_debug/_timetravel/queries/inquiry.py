@@ -91,7 +91,7 @@ class Inquiry:
             self._spec, **{"kind": kind, "query": query, "end": end, "origins": origins} | more
         )
         last = until if until is not None else span.end.info.tick if span.end else self.last_tick
-        self._hooks.require_consent(span.start and span.start.start(), last)
+        self._hooks.require_consent(span.start.start() if span.start else None, last)
 
         def note_tick(tick: int) -> None:
             self._hooks.note_progress(span.start, tick - max(span.first_tick(), 0))

@@ -78,12 +78,12 @@ class LocateObject(ReplayQuery):
         if event == "line" and mutations.waiting:
             mutations.at_line(frame)
         top = frame.f_back if event == "return" else frame
-        if top and line and top.f_lineno == line[1] and not mutations.waiting:
-            if of_line(top, top.f_lineno) == line:
-                with self._core.pump.inside():
-                    self._meant = self._at_line(top)
-                if self._meant is not None:
-                    self.answer()
+        is_there = top and line and top.f_lineno == line[1] and not mutations.waiting
+        if top and is_there and of_line(top, top.f_lineno) == line:
+            with self._core.pump.inside():
+                self._meant = self._at_line(top)
+            if self._meant is not None:
+                self.answer()
         return self._trace
 
     def _at_line(self, frame: FrameType) -> Any:

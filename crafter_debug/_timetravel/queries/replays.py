@@ -136,7 +136,7 @@ class Replays:
         on_tick: OnTick,
     ) -> dict[str, Any]:
         spares: list[socket] = []
-        stack.callback(lambda: [each.close() for each in spares])
+        stack.callback(_close_all, spares)
         with contextlib.ExitStack() as theirs:
             outlet, inlet = os.pipe()
             stack.callback(os.close, outlet)
@@ -182,3 +182,8 @@ class Replays:
                     case {"tick": tick}:
                         on_tick(tick)
         return None
+
+
+def _close_all(sockets: list[socket]) -> None:
+    for each in sockets:
+        each.close()

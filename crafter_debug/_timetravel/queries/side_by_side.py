@@ -25,7 +25,7 @@ def start_thread(work: Callable[[], object]) -> None:
 
 
 def in_order(jobs: Iterable[Callable[[], T]], at_once: int) -> Iterator[T]:
-    """A job's exception is raised in its turn. Some jobs after the last that is asked for run too."""
+    """A job's exception is raised in its turn. A few jobs run ahead of what is asked for."""
     room, started = threading.Semaphore(at_once), deque[Future[T]]()
 
     def start(job: Callable[[], T]) -> None:

@@ -73,7 +73,7 @@ class Search:
         if span.end and not inquiry.live.anchors:
             is_cut = isinstance(before, int) and before <= span.end.info.tick
             text = repr((self._query | {"before": is_cut and before}, inquiry.live.bindings))
-            key = text, span.start and span.start.info.id, span.end.info.id
+            key = text, span.start.info.id if span.start else None, span.end.info.id
         if key is None or (found := self._kept.get(key)) is None:
             found = inquiry.ask_and_compare("search", self._query, span, self._exprs)
         if key is not None:

@@ -197,7 +197,7 @@ class Departure:
     def _try_from(self, start: Checkpoint | None, tick: int, tape: TapeSnapshot) -> NextGeneration:
         runtime, context, policy, _, settings, supervision, _, _ = self._parts
         params = self._params
-        policy.require_consent(params.allow_side_effects, start and start.start(), tick)
+        policy.require_consent(params.allow_side_effects, start.start() if start else None, tick)
         plan = Plan(
             runtime.next_identity(),
             tape,
@@ -208,7 +208,7 @@ class Departure:
             [each for each, _ in settings.breaks()],
             params.progress,
             policy.interceptors.files.loaded.copy() if params.hot else None,
-            start and self._waking(start, tick, tape),
+            self._waking(start, tick, tape) if start else None,
         )
         outputs, past = runtime.original_outputs(), plan.waking and plan.waking.past
         with self._lock:
@@ -228,7 +228,7 @@ class Departure:
 
     def _waking(self, start: Checkpoint, tick: int, tape: TapeSnapshot) -> Waking:
         policy, devices = self._policy, self._policy.interceptors.devices
-        position = devices and devices.window_position()
+        position = devices.window_position() if devices else None
         is_allowed = policy.has_consent(self._params.allow_side_effects, None, tick)
         must_match = is_allowed and self._parts.checkpoints.is_run_short()
         if tape is not policy.tape_files.replayed:

@@ -87,7 +87,7 @@ class NextGeneration:
         raise NotImplementedError
 
     def kill(self) -> None:
-        """Any thread may call it. It has had no side effect, so its only children are checkpoints."""
+        """Any thread may call it. It has had no side effect, so it has started no program."""
         raise NotImplementedError
 
     def pids(self) -> set[int]:

@@ -83,7 +83,7 @@ class TapeSummary(Struct, array_like=True):
         )
 
     def add_entry_point(self, offset: int, checksum: int) -> None:
-        counts = map(len, (self.effects, self.originals, self.mutations, self.marks))
+        counts = len(self.effects), len(self.originals), len(self.mutations), len(self.marks)
         self.entry_points.append(
             EntryPoint(offset, checksum, self.segments, self.last_tick, *counts)
         )
