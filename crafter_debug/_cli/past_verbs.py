@@ -43,7 +43,8 @@ def _say_reloaded(host: Remote, result: dict[str, Any]) -> None:
         host.say(f"refused {one_line(each['name'])}: {one_line(each['reason'])}", "red")
     if result["refused"]:
         left_out = f"The game runs without {count(len(result['refused']), 'edit')}."
-        terminal.note(f"{left_out} `rewind 0` runs all edited code from tick 0.", "yellow")
+        advice = "Start it again to load every edit; `rewind 0` does that for a recorded game."
+        terminal.note(f"{left_out} {advice}", "yellow")
     elif not result["reloaded"]:
         host.say("nothing to reload: no function has been edited")
 

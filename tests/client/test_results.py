@@ -110,6 +110,8 @@ def visit_the_past(ask, script):
     ask("speed", factor="max")
     ask("speed", factor=2)
     ask("step", count=3, progress=True)
+    slow = "__import__('select').select([], [], [], 0.06)"  # So that there is progress to tell of.
+    ask("trace", exprs=[slow], ticks=3, progress=True)
     ask("history", exprs=["x"], changes=True, progress=True)
     ask("mark", text="here")
     ask("get", expr="x", tick=-1, progress=True)
@@ -133,19 +135,22 @@ def visit_the_past(ask, script):
         ask("step", count=2)
         ask("rewind")
         assert ask(op, **params)["notice"]
+    ask("step", count=2)
+    ask("rewind")
+    edit(script, "return 1", "return 2")
+    assert ask("reload")["notice"]
     ask("type", text="a")
     ask("move", x=1, y=1)
     ask("click", x=1, y=1)
     ask("drag", x1=1, y1=1, x2=2, y2=2)
     edit(script, "x += 1", "x += 2")
     assert ask("rewind", hot=True)["refused"]
-    assert ask("reload")["refused"]
     assert ask("seek", tick=3, force=True)["diverged"]
     assert ask("status")["tape"]["diverged"]
     assert mismatches(debug.tapes(), list[results.StoredTape], "tapes", ask.keys) == []
 
 
-SETUP = "x, token = 0, os.urandom(8)"  # A seek has a notice about the token.
+SETUP = "x, token = 0, os.urandom(8)\ndef one(): return 1"  # A seek has a notice about the token.
 
 
 def test_every_operation_answers_as_declared_and_every_declared_key_occurs(tmp_path):

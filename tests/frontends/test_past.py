@@ -31,8 +31,14 @@ def script(tmp_path, monkeypatch):
     return write_game(tmp_path / "game.py", TICK, SETUP)
 
 
-def test_the_verbs_read_mark_and_mend_the_past(script, launch_game):
-    game = launch_game(script)
+@pytest.fixture
+def game(script):
+    """Not from `launch_game`, whose tapes are not among the stored ones."""
+    with debug.launch(script, timeout=60) as game:
+        yield game
+
+
+def test_the_verbs_read_mark_and_mend_the_past(script, game):
     game.step(10)
     assert cli_here("get", "ball.x", "--tick", -3).stdout == "7\n"
     assert cli_here("get", "n", "level", "--tick=5").stdout == "n = 5\nlevel = 1\n"
