@@ -30,7 +30,7 @@ def _seek(host: Remote, op: str, force: bool, hot: bool, **params: Any) -> None:
     host.say(f"paused at tick {result['tick']}{loaded}")
     if "reloaded" in result:
         _say_reloaded(host, result)
-    if "notice" in result:
+    if result.get("notice") not in (None, host.reply.get("notice")):
         terminal.note(result["notice"], "yellow")
     if result["diverged"]:
         terminal.note(result["diverged"]["message"], "yellow")
@@ -42,9 +42,8 @@ def _say_reloaded(host: Remote, result: dict[str, Any]) -> None:
     for each in result["refused"]:
         host.say(f"refused {one_line(each['name'])}: {one_line(each['reason'])}", "red")
     if result["refused"]:
-        left_out = f"The game runs without {count(len(result['refused']), 'edit')}."
-        advice = "Start it again to load every edit; `rewind 0` does that for a recorded game."
-        terminal.note(f"{left_out} {advice}", "yellow")
+        left_out = count(len(result["refused"]), "edit")
+        terminal.note(f"The game runs on without {left_out}.", "yellow")
     elif not result["reloaded"]:
         host.say("nothing to reload: no function has been edited")
 

@@ -61,7 +61,9 @@ def test_the_verbs_read_mark_and_mend_the_past(script, game):
     assert "nothing to reload" in cli_here("reload").stdout
     edit(script, "x += 1", "x += 100")
     edit(script, "Ball(), 1", "Ball(), 2")
-    arrived, reloaded, refused = cli_here("rewind", 2, "--hot").stdout.splitlines()
+    done = cli_here("rewind", 2, "--hot")
+    assert done.stderr.count("A new branch") == 1 and "without 1 edit" in done.stderr
+    arrived, reloaded, refused = done.stdout.splitlines()
     assert (arrived, reloaded) == ("paused at tick 8", "reloaded Ball.move")
     assert refused.startswith("refused ") and game.step(get="ball.x").values == {"ball.x": 108}
 
