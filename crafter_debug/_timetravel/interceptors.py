@@ -33,6 +33,7 @@ from .side_effects import SideEffects
 from .tape.reader import is_file_name
 from .tape.records import Original, Start
 from .tape.snapshot import TapeSnapshot
+from .tape.store import is_scratch
 
 UNKNOWN_CAUSE = (
     "The code is the same, so a data file has changed, or the game draws on something that is not "
@@ -238,7 +239,7 @@ class Interceptors:
             with self._core.faults.contained("noting a change to a file"):
                 self.writes.note(path, self._core.gate.tick, change.flags)
                 has_past = self.tape.abort_cause is None or self._writer.last_tick() is not None
-                if self.overlay is None and has_past:
+                if self.overlay is None and has_past and not is_scratch(path):
                     self._originals.keep(path, by_cwd=change.by_cwd, folders=change.folders)
 
     def _on_overlaid(self, path: Path) -> None:

@@ -226,7 +226,7 @@ class PygameDevices:
     def _reopen_window(self, surface: Any, position: tuple[int, int] | None) -> None:
         """The game's Surface stays the display, and keeps its pixels: views may point into them."""
         pygame, old = self._pygame, SurfaceStruct.of(surface)
-        old.refcount += 1
+        old.keep()
         mode = self._mode | {"size": surface.get_size(), "display": 0}
         if self._is_headless:
             mode["vsync"] = 0
@@ -240,4 +240,4 @@ class PygameDevices:
             self._screen = _Screen(old.pixels, new.pixels, height * pitch)
             if position is not None:
                 self._sdl.SDL_SetWindowPosition(ctypes.c_void_p(self._window()), *position)
-        new.pixels, new.locked, new.clip_rect = old.pixels, old.locked, old.clip_rect
+        new.take_pixels_of(old)

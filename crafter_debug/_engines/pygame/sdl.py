@@ -30,6 +30,13 @@ class SurfaceStruct(ctypes.Structure):
         pointer = ctypes.c_void_p.from_address(id(surface) + object.__basicsize__)
         return cls.from_address(pointer.value or 0)
 
+    def keep(self) -> None:
+        """SDL will not free it, nor its pixels."""
+        self.refcount += 1
+
+    def take_pixels_of(self, other: SurfaceStruct) -> None:
+        self.pixels, self.locked, self.clip_rect = other.pixels, other.locked, other.clip_rect
+
     def layout(self) -> tuple[int, ...]:
         return self.format[0], *self.size_and_pitch
 

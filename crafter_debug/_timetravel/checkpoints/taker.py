@@ -170,6 +170,7 @@ class Taker:
             undo.pop_all()
         if spares is None:
             table.own.add(id)
+            table.reason = None
         self._last_work, self._last_segments = table.work, self._tape.recorder.segments
         if not is_visit:
             self._early = self._early + 1 if table.work < self._due else 0
@@ -184,7 +185,6 @@ class Taker:
             del spares.sockets[0]
             spares.report(info)
         elif ours is not None:
-            table.reason = None
             table.add(Checkpoint(info, ours))
         self._fork_time = thread_time() - began
         return None

@@ -38,7 +38,8 @@ def history(inquiry: Inquiry, params: ops.History, start: int, end: int) -> dict
         except DebugError as error:
             if "ticks" in error.data:
                 joined.add(error.data | {"cost": 0})
-                error.data |= joined.result("diverged")
+                so_far = error.data | joined.result("diverged")
+                raise DebugError(error.code, error.message, so_far) from None
             raise
     require_known(joined.values)
     return joined.result("count")

@@ -38,10 +38,11 @@ class ReadAtTick(ReplayQuery):
             return
         kind = ops.OPERATIONS[self._asked["op"]]
         params = msgspec.convert(from_request(self._asked["params"]), kind)
-        if core.gate.tick > self._asked["tick"]:
-            raise DebugError("unmet", f"The game drew no picture of tick {self._asked['tick']}.")
         if kind is ops.Screenshot and not tape.has_picture and not tape.has_ended:
             return
+        if core.gate.tick > self._asked["tick"]:
+            message = f"The game drew no picture of tick {self._asked['tick']}."
+            raise DebugError("unmet", f"{message} The next is of tick {core.gate.tick}.")
         core.names.bind_as_usual(self._bindings)
         self._result = {"value": self._read(params)}
         if isinstance(params, ops.Get) and (
