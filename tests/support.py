@@ -36,6 +36,8 @@ HOSTS = ROOT / "tests" / "hosts"
 GAMES = ROOT / "tests" / "games"
 PROBE = GAMES / "probe.py"
 PATIENCE = 30
+#: The environment for a game that takes a checkpoint on every fifth tick.
+OFTEN = {"PYTHONPATH": f"{ROOT / 'tests' / 'often'}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"}
 
 
 def eventually(condition):
@@ -88,6 +90,14 @@ def has_ended(pid):
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def but_checkpoints(processes):
+    found = []
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [process] * (process.name() != "crafter-copy")
+    return found
 
 
 def kill_hosts():

@@ -24,6 +24,6 @@ class Wakeup:
             except RuntimeError:  # Another thread set it first.
                 pass
 
-    def wait(self, seconds: float) -> None:
-        """Returns when it is set, or if it was set since the last wait. May return early."""
-        self._silent.acquire(timeout=min(max(seconds, 0), _LONGEST_WAIT))
+    def wait(self, seconds: float) -> bool:
+        """Whether it was set, now or since the last wait. It may return early."""
+        return self._silent.acquire(timeout=min(max(seconds, 0), _LONGEST_WAIT))

@@ -163,6 +163,7 @@ class Interceptors:
         replayer.changed_modules += so_far.changed_modules
         tape.replay_from_here(replayer, so_far.divergence)
         self._refuses_effects, self._refusals, self.overlaid = not source.allows_effects, [], []
+        self.files.start_again(summary.mutations)
         self.before_effect.clear()
         self.writes.release_threads()
         with unwatched():

@@ -37,6 +37,8 @@ class ProgramFiles:
         self.module_of: dict[str, str] = {}
         #: The files that were loaded as a tape first had them, with the text that is yet to come.
         self.awaiting_reloads: dict[str, bytes] = {}
+        #: Whether the reloads on a tape are played. They are not after one that the user has made.
+        self.follows_reloads = True
         self._frozen: dict[str, bytes] = {}
         self._taped: dict[str, list[reloads.Revision]] = {}
         #: The names of the loaded modules, as they come.
@@ -50,6 +52,19 @@ class ProgramFiles:
     def expect_reloads(self, mutations: reloads.TapedMutations) -> None:
         """A file that is as these reloads left it is to be loaded as it was before them."""
         self._taped = reloads.by_module(mutations)
+
+    def stop_following_reloads(self) -> None:
+        self.follows_reloads = False
+
+    def start_again(self, mutations: reloads.TapedMutations) -> None:
+        """In a woken checkpoint, which is to replay a tape with these mutations."""
+        self.expect_reloads(mutations)
+        self.follows_reloads, self.awaiting_reloads = True, {}
+        for file, text in self.running.items():
+            source_texts.note(file, text)  # The file may have been edited since.
+            revisions = self._taped.get(self.module_of[file])
+            if revisions and not is_same_text(revisions[-1].after, text):
+                self.awaiting_reloads[file] = revisions[-1].after
 
     def note_reload(self, file: str, text: bytes) -> None:
         self.running[file] = text

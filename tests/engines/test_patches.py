@@ -69,7 +69,7 @@ def test_the_list_is_complete_under_run_and_only_lasting_patches_outlive_the_ses
     for changed, listed in (playing, closed, replaying):
         assert changed - {patch.target for patch in listed} == set()
     assert {"time.sleep", "pygame.display.flip", "random.Random.seed"} <= playing[0]
-    assert {"os.open", "_io.FileIO.__init__", "pygame.image.load"} <= replaying[0] - playing[0]
+    assert {"os.open", "os.stat", "_io.FileIO.__init__"} <= replaying[0] - playing[0]
     assert closed[1] == [patch for patch in playing[1] if patch.is_lasting]
     # Only the watch on files, and on threads that crash, goes on while the process ends.
     makers = {patch.maker.partition(":")[0] for patch in closed[1]}

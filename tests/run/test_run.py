@@ -294,7 +294,8 @@ def test_a_slow_start_and_a_seek_are_not_taken_for_another_engine(launch_game, t
     script = write_game(
         tmp_path / "game.py", setup="while not os.path.exists('go'): time.sleep(0.01)"
     )
-    with subprocess.Popen([*CLI, "run", "--headless", "--paused", script], cwd=tmp_path) as game:
+    command = [*CLI, "run", "--headless", "--paused", "--no-checkpoints", script]
+    with subprocess.Popen(command, cwd=tmp_path) as game:
         try:
             eventually(lambda: (notice() or {}).get("engine"))
             assert "not shown its first frame yet" in notice()["notice"]

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import cli, eventually, python, refusal, replay, write_game
+from support import cli, edit, eventually, python, refusal, replay, write_game
 
 
 @pytest.fixture
@@ -115,14 +115,18 @@ def test_what_cannot_be_contained_needs_a_flag(launch_game, home, tmp_path, effe
         script, tape = write_game(home / "game.py", turn), tmp_path / "run.tape"
         with launch_game(script, cwd=home, record=tape) as game:
             game.step(5)
-            for verb in (game.restart, lambda: game.why("n"), lambda: game.history("n")):
+            assert (game.why("n").tick, game.history("n", to_tick=2).ticks) == (5, [1, 2])
+            for verb in (lambda: game.why("n", before=4), lambda: game.history("n")):
                 message = refusal("unsupported", verb).message
                 assert (
                     named in message and "tick 3" in message and "--allow-side-effects" in message
                 )
-            assert game.why("n", allow_side_effects=True).tick == 5
-            assert game.rewind(1, allow_side_effects=True)["tick"] == 4
-            refusal("unsupported", game.restart)
+            assert game.why("n", before=4, allow_side_effects=True).tick == 3
+            assert "At tick 3 the game" in game.restart()["notice"]
+            assert game.seek(4)["checkpoint"] == 3
+            edit(script, "n += 1", "n += 1  # So that it runs from its first line.")
+            assert named in refusal("unsupported", game.rewind, 1).message
+            assert game.rewind(1, allow_side_effects=True)["tick"] == 3
         assert named in replay(tape, script, cwd=home, status=1).stderr
         replay(tape, "--allow-side-effects", script, cwd=home)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import Wire, cli, eventually, framed, refusal, replay, write_game
+from support import Wire, but_checkpoints, cli, eventually, framed, refusal, replay, write_game
 
 import crafter_debug as debug
 
@@ -21,13 +21,15 @@ LUCKY = "luck.append(random.random())", "luck = []"
 def processes_of(game):
     """Its own, and any that it has started."""
     process = psutil.Process(game.status()["pid"])
-    return [process, *process.children(recursive=True)]
+    return [process, *but_checkpoints(process.children(recursive=True))]
 
 
 @pytest.mark.parametrize("generation", [0, 1])
 def test_a_failure_at_any_step_leaves_the_old_game(launch_game, tmp_path, generation):
     script, tape = write_game(tmp_path / "game.py", *LUCKY), tmp_path / "run.tape"
-    game = launch_game(script, cwd=tmp_path, env=WITH_FAULTS, record=tape)
+    game = launch_game(
+        script, cwd=tmp_path, env=WITH_FAULTS, record=tape, checkpoints=bool(generation)
+    )
     game.step(5)
     if generation:
         game.seek(5)
@@ -72,7 +74,9 @@ def test_once_the_new_game_has_the_session_no_failure_in_the_old_stops_it(launch
 
 def test_a_full_disk_fails_the_seek(launch_game, tmp_path):
     turn = "luck = random.random()\nif n == 300: pathlib.Path('save').write_bytes(bytes(2**16))"
-    game = launch_game(write_game(tmp_path / "game.py", turn, "import pathlib"), cwd=tmp_path)
+    game = launch_game(
+        write_game(tmp_path / "game.py", turn, "import pathlib"), cwd=tmp_path, checkpoints=False
+    )
     game.step(301)
     game.history("n", to_tick=1)  # The tape has reached the disk.
     pid = game.status()["pid"]

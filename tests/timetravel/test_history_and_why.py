@@ -155,7 +155,8 @@ def test_an_unchecked_value_is_right_or_diverged_for_any_span(launch_game, tmp_p
     refusal("diverged", game.why, "deep[600]")
     data.write_text("2")
     game.resume()
-    assert "in the game" in refusal("diverged", game.history, "deep[500]", to_tick=3).message
+    assert game.history("deep[500]", to_tick=3).values == {"deep[500]": [1, 1, 1]}
+    assert "in the game" in refusal("diverged", game.why, "deep[500]").message
 
 
 def test_a_checked_value_can_be_had_up_to_a_divergence(launch_game, tmp_path):
@@ -197,7 +198,7 @@ def test_self_keeps_its_meaning_whichever_function_ends_the_tick(launch_game, tm
     assert game.why(age).new == game.get(age)
     assert game.breaks() == [{key: watching[key] for key in watching if key != "value"}]
     refusal("failed", game.step, 200)
-    assert "argument" in refusal("unsupported", game.why, "self.age").message
+    assert game.why("self.age").new == game.get("self.age") == 99
 
 
 def test_why_sees_a_picture_change_and_refuses_what_it_cannot_see(launch_game, tmp_path):
@@ -240,7 +241,7 @@ def test_a_past_that_hangs_on_a_changed_data_file_is_refused(launch_game, tmp_pa
     (data := tmp_path / "hp").write_text("20")
     setup = "deep = [0] * 999 + [int(open('hp').read())]"
     script = write_game(tmp_path / "game.py", "deep[-1] = max(0, deep[-1] - 10)", setup)
-    game = launch_game(script, cwd=tmp_path)
+    game = launch_game(script, cwd=tmp_path, checkpoints=False)
     game.step(5)
     assert game.history("deep[-1]").values == {"deep[-1]": [10, 0, 0, 0, 0]}
     data.write_text("30")

@@ -156,7 +156,8 @@ def test_chance_that_is_not_on_the_tape_is_never_passed_off(
     launch_game, tmp_path, tape, setup, turn, tick
 ):
     script = write_game(tmp_path / "game.py", turn, setup)
-    with launch_game(script, record=tape) as game:
+    # A checkpoint holds what was drawn before the first frame, and so gives the true past of that.
+    with launch_game(script, record=tape, checkpoints=bool(tick)) as game:
         game.step(20)
         assert refusal("diverged", game.history, "x").data["tick"] == tick
         assert refusal("diverged", game.why, "x").data["tick"] == tick

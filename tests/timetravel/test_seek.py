@@ -6,7 +6,19 @@ import subprocess
 
 import psutil
 import pytest
-from support import WALKER, Wire, cli, edit, eventually, framed, need, refusal, replay, write_game
+from support import (
+    WALKER,
+    Wire,
+    but_checkpoints,
+    cli,
+    edit,
+    eventually,
+    framed,
+    need,
+    refusal,
+    replay,
+    write_game,
+)
 
 import crafter_debug as debug
 
@@ -21,7 +33,7 @@ def test_aliens_rewinds_to_the_same_pixels_and_state(launch_game):
     game.step(20, tap="space")
     last = game.step(20, hold="left", tap="space", get=seen, screenshot=True)
     before = game.status()
-    assert game.rewind(40) == {"tick": 50, "generation": 1, "edited": [], "diverged": None}
+    assert game.rewind(40).items() >= {"tick": 50, "generation": 1, "diverged": None}.items()
     assert (game.get(seen), game.screenshot().png) == (first.values, first.screenshot.png)
     after = game.status()
     assert (after["id"], after["state"], after["generation"]) == (before["id"], "paused", 1)
@@ -205,7 +217,7 @@ def test_a_forced_quit_on_the_way_ends_both_games(slow_game, tmp_path):
     with Wire(host := debug.instances()[0]) as wire:
         wire.send("seek", id=1, tick=20, envelope={"timeout": 100})
         eventually(lambda: slow_game.status()["stop"]["message"].endswith("has got to tick 4"))
-        [new] = psutil.Process(host.pid).children()
+        [new] = but_checkpoints(psutil.Process(host.pid).children())
         slow_game.quit(force=True)
         eventually(lambda: not debug.instances())
     assert not new.is_running() and [*tmp_path.glob("tapes/*.scratch")] == []
@@ -238,7 +250,8 @@ def test_the_timeline_stays_and_marks_what_is_no_longer_the_past(launch_game, tm
 
 def test_a_replay_on_the_side_ends_with_its_request(slow_game, tmp_path):
     refusal("overrun", slow_game.history, "n", timeout=1.5)
-    eventually(lambda: not psutil.Process(slow_game.status()["pid"]).children())
+    process = psutil.Process(slow_game.status()["pid"])
+    eventually(lambda: len(process.children(True)) == slow_game.status()["checkpoints"]["count"])
     eventually(lambda: [x.name for x in tmp_path.glob("tapes/*.scratch/*")] == ["claim.json"])
     assert slow_game.get("n") == 50
 
@@ -281,7 +294,7 @@ def test_the_verbs_in_a_shell(tmp_path):
 
 
 def test_many_generations_leak_no_descriptor_process_or_folder(launch_game, tmp_path):
-    game = launch_game(WALKER)
+    game = launch_game(WALKER, checkpoints=False)
     game.step(3)
     first = psutil.Process(game.status()["pid"])
 

@@ -120,6 +120,8 @@ class RecordedRun:
             checkpoints.end_all,
             tape_files.clean_up,
         )
+        if self.interceptors.tape.engine and not (plan and plan.waking):
+            policy.began()  # Something has imported the engine before the game.
         if plan is not None and self.taker is not None:
             self.taker.leave_some_before(plan.tick)
         return parts

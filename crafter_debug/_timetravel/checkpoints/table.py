@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import threading
 from collections import Counter
@@ -20,6 +21,7 @@ _MOST_VISITS, _FEWEST_VISITS = 24, 4
 _MEASURED_AT_ONCE = 3  # of the newest, and as many of those whose figure is oldest
 _FULL = 0.92  # of the budget, since the figures lag
 _ENDED_AT_ONCE = 8
+_SECONDS_FOR_STRAYS = 1.0  # The checkpoints of a copy that was killed end a moment after it.
 _SHORT_RUN = 10.0  # seconds of work
 
 
@@ -123,7 +125,9 @@ class CheckpointTable:
 
     def _run(self, wakeup: Wakeup) -> None:
         while True:
-            wakeup.wait(float("inf"))
+            if not wakeup.wait(_SECONDS_FOR_STRAYS):
+                _reap_strays()
+                wakeup.wait(math.inf)
             self._measure()
             while self._end_dropped() or self._thin():
                 pass

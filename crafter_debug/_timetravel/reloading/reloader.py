@@ -34,7 +34,6 @@ class Reloader:
         self._files = files
         self._mutations = mutations
         self._sources: dict[str, SourceFile] = {}  # of the files that have been edited
-        self._follows_tape = True
         #: Called after each reload that has changed anything.
         self.reloaded: Subscribers[Callable[[], None]] = Subscribers()
         core.handlers.add(self._reload, ops.Reload)
@@ -64,7 +63,7 @@ class Reloader:
         }
         result = _result_of(plans)
         if revisions:
-            self._follows_tape = False  # The tape's later reloads would undo this one.
+            self._files.stop_following_reloads()  # The tape's later reloads would undo this one.
             self._apply(plans, texts, revisions, request)
         return result | {"refused": result["refused"] + left_out}
 
@@ -76,7 +75,7 @@ class Reloader:
             for file, module in files.module_of.copy().items()
             if module in taped and is_same_text(taped[module].before, files.running[file])
         }
-        if not (texts and self._follows_tape):
+        if not (texts and self._files.follows_reloads):
             return False
         revisions = {files.module_of[file]: taped[files.module_of[file]] for file in texts}
         self._apply(self._plan(texts), texts, revisions, None)
@@ -84,8 +83,8 @@ class Reloader:
 
     def note_tape_left(self) -> None:
         """The tape's later reloads will not come, which its user may not expect."""
-        if self._follows_tape and (files := self._files.awaiting_reloads.copy()):
-            self._follows_tape = False
+        if self._files.follows_reloads and (files := self._files.awaiting_reloads.copy()):
+            self._files.stop_following_reloads()
             names = ", ".join(Path(file).name for file in files)
             message = (
                 f"The game runs {names} as it was before a reload on the tape that it has left."
