@@ -165,10 +165,10 @@ class Interceptors:
         self._refuses_effects, self._refusals, self.overlaid = not source.allows_effects, [], []
         self.files.start_again(summary.mutations)
         self.before_effect.clear()
-        self.writes.release_threads()
-        with unwatched():
+        seen = self.overlay.as_seen if self.overlay else lambda path: path
+        with unwatched(), self.writes.moving(seen, lambda path: overlay.to_read(path)):
             covered = set() if self.overlay else self._originals.settled
-            overlay = self.overlay or self._begin_overlay(source.scratch)
+            overlay: Overlay = self.overlay or self._begin_overlay(source.scratch)
             overlay.rebuild(source.scratch, files, covered)
             paths = [(self._anchors.join(x.anchor, x.parts), x) for x in summary.originals]
             for path, original in [x for x in paths if not overlay.is_covered(x[0])]:

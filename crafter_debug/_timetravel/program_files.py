@@ -59,9 +59,10 @@ class ProgramFiles:
     def start_again(self, mutations: reloads.TapedMutations) -> None:
         """In a woken checkpoint, which is to replay a tape with these mutations."""
         self.expect_reloads(mutations)
-        self.follows_reloads, self.awaiting_reloads = True, {}
+        self.follows_reloads, self.awaiting_reloads, noted = True, {}, source_texts.by_file()
         for file, text in self.running.items():
-            source_texts.note(file, text)  # The file may have been edited since.
+            if file not in noted:  # It may have been edited since.
+                source_texts.note(file, text)
             revisions = self._taped.get(self.module_of[file])
             if revisions and not is_same_text(revisions[-1].after, text):
                 self.awaiting_reloads[file] = revisions[-1].after

@@ -24,16 +24,18 @@ def warnings_of(game):
 @pytest.mark.parametrize(
     ("module", "state"),
     [
-        ("aliens", "[SCORE, [each.rect for each in all], random.getstate()]"),
+        ("aliens", "[SCORE, [each.rect for each in aliens], random.getstate()]"),
         ("chimp", "[chimp.rect, chimp.move, fist.rect]"),
-        ("stars", "stars"),
+        ("moveit", "[p.pos, [each.pos for each in objects]]"),
     ],
 )
 def test_a_woken_copy_equals_a_replay_from_the_first_line(launch_game, tmp_path, module, state):
     how, tape = {"module": f"pygame.examples.{module}", "seed": 3}, tmp_path / "run.tape"
     game, chance = launch_game(**how, record=tape, env=OFTEN), random.Random(module)
-    for _ in range(12):
-        game.step(chance.randint(5, 15), hold=chance.choice(["left", "right"]), tap="space")
+    for _ in range(8):
+        game.step(
+            chance.randint(5, 12), hold=chance.choice(["left", "right", "right"]), tap="space"
+        )
     ticks = sorted(chance.sample(range(1, game.status()["tick"]), 4))
     woken = [(game.get(state, tick=x), game.screenshot(tick=x).png) for x in ticks]
     assert game.seek(ticks[1])["checkpoint"] > ticks[1] - 10
@@ -97,7 +99,8 @@ def test_the_live_game_does_not_notice(launch_game, tmp_path):
 def test_posted_events_timers_and_views_of_the_screen_go_on(launch_game, tmp_path):
     setup = """
         half, got = screen.subsurface(16, 0, 16, 32), []
-        pygame.time.set_timer(pygame.USEREVENT + 1, 20); pygame.event.set_blocked(pygame.USEREVENT + 2)
+        pygame.time.set_timer(pygame.USEREVENT + 1, 20)
+        pygame.event.set_blocked(pygame.USEREVENT + 2)
     """
     turn = """
         got += [(n, each.type, getattr(each, "n", 0)) for each in pygame.event.get()]

@@ -48,7 +48,12 @@ def test_handles_and_line_stops(launch_game, tmp_path):
         15,
     )
     assert "not been made" in refusal("not_found", game.get, found[20], tick=21).message
-    assert game.why(game.inspect(f"{found[2]}.path", handle=True)["handle"]).tick == 4
+    assert (
+        game.why(
+            game.request("inspect", {"expr": f"{found[2]}.path", "handle": True})["handle"]
+        ).tick
+        == 4
+    )
 
     then = [x["handle"] for x in game.find("Enemy", tick=11)["instances"]]
     assert [game.get(f"{x}.k", tick=13) for x in then] == [1, 2, 3, 4, 5]

@@ -2,33 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from ..._core import dispatch
+from ..._core.requests.terminal import TerminalExchange
 from ..._engines.base import Hotkey
-from ..._platform.stderr import notice
 from ..._session.runtime import SessionRuntime
-
-
-class _Terminal:
-    """An `Exchange` that tells the player what a client would be told beside the result."""
-
-    def __init__(self, hotkey: Hotkey) -> None:
-        self._name = f"Ctrl+{hotkey}"
-
-    def reply(self, message: dict[str, Any]) -> None:
-        if not message["ok"]:
-            notice(f"{self._name}: {message['error']['message']}")
-        elif text := message["result"].get("notice"):
-            notice(f"{self._name}: {text}")
-
-    def stream(self, message: dict[str, Any]) -> bool:
-        return True
-
-    def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object]) -> None:
-        self.reply(message)
-        after_sent()
 
 
 def press(runtime: SessionRuntime, hotkey: Hotkey) -> None:
@@ -49,4 +28,6 @@ def press(runtime: SessionRuntime, hotkey: Hotkey) -> None:
         case "F10":
             request = {"op": "step"}
     with core.faults.contained("acting on a hotkey"):
-        dispatch.handle(core, request | {"token": core.token}, _Terminal(hotkey), None)
+        dispatch.handle(
+            core, request | {"token": core.token}, TerminalExchange(f"Ctrl+{hotkey}"), None
+        )

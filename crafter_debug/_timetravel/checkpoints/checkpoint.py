@@ -37,6 +37,15 @@ def socket_pair() -> tuple[socket.socket, socket.socket]:
     return pair
 
 
+def read_fact(pid: int, name: str) -> bytes:
+    """From `/proc`. No object holds the descriptor, so one that a fork inherits can be closed."""
+    descriptor = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
+    try:
+        return os.read(descriptor, 4096)
+    finally:
+        os.close(descriptor)
+
+
 def _hang_up(sock: socket.socket) -> None:
     with contextlib.suppress(OSError):
         sock.shutdown(socket.SHUT_WR)
@@ -44,7 +53,7 @@ def _hang_up(sock: socket.socket) -> None:
 
 def _await_end(sock: socket.socket, pid: int) -> None:
     """Of a process that has been hung up on. It may be our child, or that of another of ours."""
-    with sock, contextlib.suppress(OSError):
+    with contextlib.closing(sock), contextlib.suppress(OSError):
         sock.settimeout(_SECONDS_TO_END)
         with contextlib.suppress(ConnectionError):
             while sock.recv(4096):
@@ -121,7 +130,7 @@ class Checkpoint:
     def measure(self) -> bool:
         """False if its process has ended."""
         try:
-            found = _PSS.search(Path(f"/proc/{self.info.pid}/smaps_rollup").read_bytes())
+            found = _PSS.search(read_fact(self.info.pid, "smaps_rollup"))
         except OSError:
             found = None
         self.bytes, self.measured_at = int(found[1]) * 1024 if found else 0, monotonic()

@@ -31,6 +31,7 @@ from .obstacles import Obstacle, is_drivers
 _STANDARD = (0, 1, 2)
 _HARMLESS = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _WATCHED = re.compile(r"tfd: +(\d+) events: +(\w+)")
+_MEASURED = re.compile(r"/proc/\d+/(smaps_rollup|comm)( \(deleted\))?")  # by `read_fact`
 _KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_NONBLOCK
 
 
@@ -150,6 +151,7 @@ class Descriptors:
         targets, pipes = _targets(), defaultdict[str, dict[int, int]](dict)
         read = {file.number: file for file in opened.files if not file.is_written()}
         opened.abandoned = [number for number, _ in targets.items() & self._disposable]
+        opened.abandoned += [number for number, x in targets.items() if _MEASURED.fullmatch(x)]
         self._disposable = set()
         nothing = os.open(os.devnull, os.O_RDWR)
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as silent:

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..._core.wakeup import Wakeup
 from ..._protocol.limits import MAX_CHECKPOINTS
-from .checkpoint import Checkpoint, CopyFailedError
+from .checkpoint import Checkpoint, CopyFailedError, read_fact
 from .obstacles import COPY_NAME
 from .thinning import least_missed
 
@@ -40,15 +40,16 @@ class CheckpointTable:
         self.work = 0.0
         self.is_too_small = False
         self._all: list[Checkpoint] = []
+        self._ending: list[Checkpoint] = []
         self.start_again()
 
     def start_again(self) -> None:
         """In a forked process, since the checkpoints are its parent's."""
-        for each in self._all:
+        for each in [*self._all, *self._ending]:
             each.orders.close()
         self._lock = threading.RLock()  # guards the fields below
-        self._all = []
-        self._ending: list[Checkpoint] = []
+        self._all, self._ending = [], []
+        self._ending_lock = threading.Lock()
         self._borrowed: Counter[Checkpoint] = Counter()
         self._wakeup: Wakeup | None = None
         self._is_closed = False
@@ -107,7 +108,8 @@ class CheckpointTable:
                 [],
                 True,
             )
-        _end(ending)
+        with self._ending_lock:
+            _end(ending)
         if self._wakeup is not None:
             _reap_strays()
 
@@ -144,8 +146,10 @@ class CheckpointTable:
     def _end_dropped(self) -> bool:
         with self._lock:
             ending = [x for x in self._ending if x not in self._borrowed]
-            self._ending = [x for x in self._ending if x in self._borrowed]
-        _end(ending)
+        with self._ending_lock:
+            _end(ending)
+        with self._lock:
+            self._ending = [x for x in self._ending if x not in ending]
         for each in ending:  # What it shared with its neighbours is theirs alone now.
             nearest = sorted(self._all, key=lambda x: abs(x.info.segments - each.info.segments))
             for neighbour in nearest[:2]:
@@ -188,6 +192,6 @@ def _reap_strays() -> None:
     """Copies that were killed before they had said who they are. The game's children are left."""
     with contextlib.suppress(OSError):
         while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            if Path(f"/proc/{ended.si_pid}/comm").read_text().strip() != COPY_NAME:
+            if read_fact(ended.si_pid, "comm").strip() != COPY_NAME.encode():
                 return
             os.waitpid(ended.si_pid, 0)

@@ -97,6 +97,21 @@ class OpenWrites:
             lasting = self._lasting.copy().items()
             self._had_content.update(path for path, (_, x) in lasting if x and x.size)
 
+    @contextlib.contextmanager
+    def moving(self, seen: Callable[[Path], Path], real: Callable[[Path], Path]) -> Iterator[None]:
+        """Within it the game's files move, and no write is the game's.
+
+        `seen` gives a file's name for the game before, and `real` gives its place afterwards.
+        """
+        writes = {seen(path): each for path, each in self._writes.items()}
+        lasting = {seen(path): each for path, each in self._lasting.items()}
+        had_content, has_opened = {*map(seen, self._had_content)}, self._has_opened
+        self.release_threads()
+        yield
+        self._writes = {real(path): each for path, each in writes.items()}
+        self._lasting = {real(path): each for path, each in lasting.items()}
+        self._had_content, self._has_opened = {*map(real, had_content)}, has_opened
+
     def has_any(self) -> bool:
         return bool(self._writes)
 

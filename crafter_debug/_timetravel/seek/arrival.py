@@ -16,6 +16,7 @@ from ..._core.gate import EVERYONE, StepBudget
 from ..._core.handlers.tick_helpers import Progress, TickParts, holding_gate
 from ..._core.requests.request import Request
 from ..._core.requests.tasks import WaitFor, Waiting
+from ..._core.requests.terminal import TerminalExchange
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire
@@ -316,6 +317,8 @@ class Arrival(TapeListener):
             core.deadline_timer.expect(request.deadline)
         elif handover.is_cancelled:
             core.requests.abort(request, "cancelled", "The client disconnected.")
+        else:  # A hotkey has asked for it.
+            self._exchange.connect(TerminalExchange("going back"), None)
         for each in handover.requests:
             client, message = clients[each.client], each.message | {"token": core.token}
             dispatch.handle(core, message, client.exchange(), client)
