@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 
+import checkpoints
 import in_process
 import lines
 import over_sockets
@@ -19,6 +20,7 @@ from measuring import ROWS
 import native
 
 __all__ = [
+    "checkpoints",
     "in_process",
     "lines",
     "native",

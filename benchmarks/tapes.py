@@ -50,7 +50,7 @@ def recording() -> Iterator[Row]:
 @row
 def seeking() -> Iterator[Row]:
     def seek(ticks: int) -> tuple[float, int, float]:
-        with sprites("320x240", 3) as game:
+        with sprites("320x240", 3, checkpoints=False) as game:
             game.step(ticks, hold="right")
             [seconds] = interleaved(each_of(1, lambda: game.seek(ticks)), rounds=5)
             memory = psutil.Process(game.status()["pid"]).memory_info().rss
@@ -59,7 +59,12 @@ def seeking() -> Iterator[Row]:
     (short, memory, restart), (long, long_memory, late_restart) = seek(3_000), seek(30_000)
     played = 3_000 * FRAME
     figures = duration(short), "playing there", f"{played:.0f} s", f"{played / short:.0f}x faster"
-    yield Row("`seek 3000` in a light game", *figures, "at least 30x", played / short >= 30)
+    yield Row(
+        "`seek 3000` in a light game, with no checkpoints",
+        *figures,
+        "at least 30x",
+        played / short >= 30,
+    )
     yield at_most(10, "`seek 30000`", "`seek 3000`", [long, short])
     yield at_most(1.2, "`restart` after 30,000 ticks", "after 3,000", [late_restart, restart])
     ours, theirs = (f"{size / 2**20:.1f} MiB" for size in (long_memory, memory))

@@ -35,7 +35,8 @@ class SurfaceStruct(ctypes.Structure):
         self.refcount += 1
 
     def take_pixels_of(self, other: SurfaceStruct) -> None:
-        self.pixels, self.locked, self.clip_rect = other.pixels, other.locked, other.clip_rect
+        for field in ("pixels", "locked", "clip_rect"):
+            setattr(self, field, getattr(other, field))
 
     def layout(self) -> tuple[int, ...]:
         return self.format[0], *self.size_and_pitch

@@ -32,7 +32,7 @@ from .table import CheckpointTable
 _LEAST_WORK = 0.4  # seconds of the game's between two checkpoints
 # The game pays for a fork once more, as it writes to the pages that are shared. With this many
 # times the fork's time between two, the whole cost is about 2.5%.
-_WORK_PER_FORK = 80
+_TIME_PER_FORK = 80
 _MOST_EARLY = 8  # checkpoints in a row that come early, for a side effect
 _BEFORE_A_VISIT = (1, 4, 8, 16, 32)  # ticks
 _NEAR = 0.012  # seconds of work. Less is replayed as quickly as a checkpoint is taken.
@@ -66,9 +66,9 @@ class Taker:
         self.descriptors = Descriptors(interceptors)
         self._saved_files = SavedFiles(interceptors)
         self._cpu_time = thread_time()
-        self._due = self._last_work = self._retry_at = 0.0
+        self._due = self._last_work = 0.0  # in seconds of work
+        self._not_before = self._retry_at = 0.0  # on the real clock
         self._last_segments = self._early = 0
-        self._fork_time = 0.0
         self._visits: set[int] = set()
         self._spares: Spares | None = None
         self._lasting_obstacle: str | None = None
@@ -105,7 +105,8 @@ class Taker:
         table.work, self._cpu_time = table.work + now - self._cpu_time, now
         # After a side effect, so that going back a little needs no consent.
         is_early = self._interceptors.effects.last_segment() >= self._last_segments
-        is_due = table.work >= self._due or (is_early and self._early < _MOST_EARLY)
+        is_due = table.work >= self._due and perf_counter() >= self._not_before
+        is_due |= is_early and self._early < _MOST_EARLY
         if is_due and self._spares is None:
             if perf_counter() >= self._retry_at:
                 self._try(is_visit=False)
@@ -121,7 +122,7 @@ class Taker:
             is_expected = isinstance(error, Obstacle | OSError)
             cause = error if is_expected else self._core.faults.report(error, "taking a checkpoint")
             table.reason = str(cause)
-            self._retry_at = began + _WORK_PER_FORK * (perf_counter() - began)
+            self._retry_at = began + _TIME_PER_FORK * (perf_counter() - began)
             return
         if woken is not None:
             with self._core.pump.inside():  # So that nothing which it reads goes on the tape.
@@ -174,7 +175,7 @@ class Taker:
         self._last_work, self._last_segments = table.work, self._tape.recorder.segments
         if not is_visit:
             self._early = self._early + 1 if table.work < self._due else 0
-            self._due = table.work + max(_LEAST_WORK, _WORK_PER_FORK * self._fork_time)
+            self._due = table.work + _LEAST_WORK
         if not pid:
             self._opened, self._files, self._process = opened, files, process
             return self._sleep(opened, regions, ours, theirs)
@@ -186,7 +187,8 @@ class Taker:
             spares.report(info)
         elif ours is not None:
             table.add(Checkpoint(info, ours))
-        self._fork_time = thread_time() - began
+        if not is_visit:
+            self._not_before = perf_counter() + _TIME_PER_FORK * (thread_time() - began)
         return None
 
     def _fork(self) -> int | None:

@@ -1,0 +1,44 @@
+"""A game whose tick takes about 5 ms: 400 sprites at 1280x720, with some arithmetic for each."""
+
+import math
+import random
+
+import pygame
+
+pygame.init()
+screen, clock = pygame.display.set_mode((1280, 720)), pygame.time.Clock()
+picture = pygame.Surface((48, 48), pygame.SRCALPHA)
+pygame.draw.circle(picture, (250, 180, 40, 200), (24, 24), 24)
+
+
+class Fish(pygame.sprite.Sprite):
+    def __init__(self) -> None:
+        super().__init__(school)
+        self.image = picture
+        self.rect = picture.get_rect()
+        self.at = pygame.Vector2(random.uniform(0, 1280), random.uniform(0, 720))
+        self.heading = random.uniform(0, math.tau)
+
+    def update(self) -> None:
+        self.heading += random.uniform(-0.1, 0.1)
+        self.at += 2 * math.cos(self.heading), 2 * math.sin(self.heading)
+        self.rect.center = self.at.x % 1280, self.at.y % 720
+        if random.random() < 0.001:
+            self.kill()
+            Fish()
+
+
+school = pygame.sprite.Group()
+for _ in range(400):
+    Fish()
+n = waves = 0
+while not pygame.event.get(pygame.QUIT):
+    pygame.event.clear()
+    if n % 600 == 300:
+        waves += 1
+    school.update()
+    screen.fill((10, 30, 60))
+    school.draw(screen)
+    pygame.display.flip()
+    clock.tick(60)
+    n += 1

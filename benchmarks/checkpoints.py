@@ -1,0 +1,116 @@
+"""Going back from checkpoints, in a game whose tick takes about 5 ms."""
+
+from __future__ import annotations
+
+import os
+import random
+import statistics
+import time
+from collections.abc import Callable, Iterator
+
+import psutil
+from measuring import HERE, Row, duration, interleaved, row
+
+import crafter_debug as debug
+
+MINUTE = 3_600  # ticks
+BUDGET = 512 * 2**20
+
+
+def busy(**how: object) -> debug.Client:
+    return debug.launch(HERE / "busy.py", seed=1, **how)
+
+
+def timed(work: Callable[..., object], *args: object, **named: object) -> float:
+    began = time.perf_counter()
+    work(*args, **named)
+    return time.perf_counter() - began
+
+
+def within(limit: float, work: str, seconds: list[float], baseline: str, theirs: float) -> Row:
+    middle = statistics.median(seconds)
+    measured = f"{duration(middle)}; at worst {duration(max(seconds))}"
+    ratio = f"{middle / theirs:.3g}x"
+    return Row(
+        work,
+        measured,
+        baseline,
+        duration(theirs),
+        ratio,
+        f"at most {duration(limit)}",
+        middle <= limit,
+    )
+
+
+def memory_of(game: debug.Client) -> Row:
+    status = game.status()
+    everyone = psutil.Process(status["pid"]).children(recursive=True)
+    used = sum(x.memory_full_info().pss for x in everyone if x.name() == "crafter-copy")
+    work = f"memory (PSS) of the {status['checkpoints']['count']} checkpoints at tick {status['tick']:,}"
+    figures = f"{used >> 20} MiB", "the budget", f"{BUDGET >> 20} MiB", f"{used / BUDGET:.2f}x"
+    return Row(work, *figures, "at most 1x", used <= BUDGET)
+
+
+@row
+def going_back() -> Iterator[Row]:
+    chance, played = random.Random(1), 0.0
+    with busy() as game:
+        for minutes in (1, 10):
+            played += timed(game.step, minutes * MINUTE - game.status()["tick"])
+            after, whole = f"after {minutes} min", ("replaying from the start", played)
+            if minutes == 10:
+                yield memory_of(game)
+            # `waves` last changed five seconds ago. Each has its own text, so that none is cached.
+            asked = [timed(game.why, f"waves + {extra}") for extra in range(3)]
+            yield within(2, f"`why`, changed 5 s ago, {after}", asked, *whole)
+            ticks = [-chance.randrange(start, start + 120) for start in range(1, 600, 120)]
+            asked = [timed(game.get, "n", tick=tick) for tick in ticks]
+            yield within(1, f"`get --tick` in the last 10 s, {after}", asked, *whole)
+            if minutes == 10:
+                asked = [
+                    timed(game.get, "n", tick=ticks[-1] + x) for x in (1, 2, 3, -1, -2, -3, -4)
+                ]
+                yield within(
+                    0.05,
+                    "the tick next to one just visited",
+                    asked,
+                    "that visit",
+                    timed(game.get, "n", tick=-333),
+                )
+                asked = [timed(game.get, "n", tick=chance.randrange(10 * MINUTE)) for _ in range(9)]
+                yield within(played / 40, "any tick of those 10 min", asked, *whole)
+            asked = [timed(game.rewind, 60) for _ in range(5)]
+            yield within(1, f"`rewind 60`, {after}", asked, *whole)
+
+
+@row
+def cost_of_checkpoints() -> Iterator[Row]:
+    """At full speed, where there is no sleep to hide it in."""
+    with busy() as taking, busy(checkpoints=False) as plain:
+        ours, theirs = interleaved(
+            lambda: timed(taking.step, 500), lambda: timed(plain.step, 500), rounds=11
+        )
+        figures = (
+            duration(ours / 500),
+            "`--no-checkpoints`",
+            duration(theirs / 500),
+            f"{ours / theirs - 1:+.1%}",
+        )
+        yield Row("a tick with checkpoints", *figures, "at most +3%", ours <= 1.03 * theirs)
+        longest, usual = (game.metrics()["frame_ms"]["max"] / 1000 for game in (taking, plain))
+        figures = (
+            duration(longest),
+            "`--no-checkpoints`",
+            duration(usual),
+            f"{longest / usual:.1f}x",
+        )
+        yield Row("the longest of its last 511 ticks", *figures, "", True)
+
+
+@row
+def memory_in_an_hour() -> Iterator[Row]:
+    """It takes twenty minutes, so only `make bench ROWS=hour HOUR=1` runs it."""
+    if os.environ.get("HOUR"):
+        with busy() as game:
+            rows = [game.step(MINUTE) and memory_of(game) for _ in range(60)]
+            yield max(rows, key=lambda each: each[4])
