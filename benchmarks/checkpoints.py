@@ -46,7 +46,8 @@ def memory_of(game: debug.Client) -> Row:
     status = game.status()
     everyone = psutil.Process(status["pid"]).children(recursive=True)
     used = sum(x.memory_full_info().pss for x in everyone if x.name() == "crafter-copy")
-    work = f"memory (PSS) of the {status['checkpoints']['count']} checkpoints at tick {status['tick']:,}"
+    count = status["checkpoints"]["count"]
+    work = f"memory (PSS) of the {count} checkpoints at tick {status['tick']:,}"
     figures = f"{used >> 20} MiB", "the budget", f"{BUDGET >> 20} MiB", f"{used / BUDGET:.2f}x"
     return Row(work, *figures, "at most 1x", used <= BUDGET)
 

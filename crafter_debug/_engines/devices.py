@@ -12,6 +12,9 @@ class Devices(Protocol):
     def obstacle(self) -> str | None:
         """Why a forked copy of the game could not go on, if so."""
 
+    def files(self) -> set[str]:
+        """Those that stand in for a device, and so are not the game's."""
+
     def note_state(self) -> None:
         """Just before a fork: read what a copy could not ask without a device or its lock."""
 

@@ -11,6 +11,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -149,6 +150,9 @@ class PygameDevices:
         if shown is not None and not isinstance(shown, pygame.Surface):
             return "the game has a Window of its own"
         return None
+
+    def files(self) -> set[str]:
+        return {os.path.realpath(os.environ.get("SDL_DISKAUDIOFILE", "sdlaudio.raw"))}
 
     def note_state(self) -> None:
         if self._mixer is not None:

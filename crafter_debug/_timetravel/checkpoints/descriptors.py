@@ -140,7 +140,8 @@ class Descriptors:
         is_foreign = is_drivers(target) and not (
             status.st_nlink and interceptors.effects.has_opened_a_database
         )
-        if is_foreign or target in self._inherited:
+        of_devices = interceptors.devices.files() if interceptors.devices else set()
+        if is_foreign or target in self._inherited | of_devices:
             return None
         raise Obstacle(f"{target} is open for writing, in a way that a copy cannot follow")
 
