@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic
 
-from ..._platform.supervisor import adopt_orphans
+from ..._platform import supervisor
 from ..tape.packing import pack
 from .messages import CheckpointInfo, Order
 
@@ -111,7 +111,7 @@ class Checkpoint:
 
     def wake(self, query_file: Path | None, descriptors: Mapping[str, int]) -> Copy:
         """Raises CopyFailedError."""
-        adopt_orphans()  # Copies outlive their parents, and process 1 may not reap them.
+        supervisor.adopt_orphans()  # Copies outlive their parents, and process 1 may not reap them.
         self.used_at, (ours, theirs) = monotonic(), socket_pair()
         order = pack(Order(str(query_file) if query_file else None, [*descriptors]))
         with theirs:

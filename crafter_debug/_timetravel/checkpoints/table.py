@@ -67,7 +67,8 @@ class CheckpointTable:
                 self._ending += checkpoints
             else:
                 self._all = sorted([*self._all, *checkpoints], key=lambda x: x.info.segments)
-        self.tidy_soon()
+        if checkpoints:
+            self.tidy_soon()
 
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[list[Checkpoint]]:

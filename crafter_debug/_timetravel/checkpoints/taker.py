@@ -84,15 +84,14 @@ class Taker:
             patches.wrap(os, name, functools.partial(self._wait, name))
         self._tape.tick_checked.add(self._at_tick)
 
-    def _wait(self, name: str, wait: Callable[..., Any], *args: Any) -> Any:
+    def _wait(self, name: str, wait: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
         """A game that waits for any child would wait for its checkpoints too."""
-        is_for_one = (
-            args and name != "wait3" and (args[0] != os.P_ALL if name == "waitid" else args[0] > 0)
-        )
+        first = args[0] if args and name != "wait3" else named.get("pid", -1)
+        is_for_one = first != os.P_ALL if name == "waitid" else first > 0
         if not is_for_one and not is_ours(sys._getframe(1)):
             self._table.reason = self._lasting_obstacle = "the game waits for any child process"
             self._table.end_all()
-        return wait(*args)
+        return wait(*args, **named)
 
     def leave_some_before(self, tick: int) -> None:
         """Whoever goes to a tick is likely to want its neighbours next."""
@@ -102,7 +101,7 @@ class Taker:
 
     def _at_tick(self) -> None:
         table, now = self._table, thread_time()
-        table.work, self._cpu_time = table.work + now - self._cpu_time, now
+        table.work, self._cpu_time = table.work + max(now - self._cpu_time, 0), now
         # After a side effect, so that going back a little needs no consent.
         is_early = self._interceptors.effects.last_segment() >= self._last_segments
         is_due = table.work >= self._due and perf_counter() >= self._not_before
