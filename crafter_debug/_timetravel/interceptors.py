@@ -153,6 +153,18 @@ class Interceptors:
         """Without an overlay: where the real disk is no longer as the game found it."""
         return self._originals.settled
 
+    def has_changed(self, real: Path) -> bool:
+        """Whether the game has written a file so far, on the disk or in its overlay."""
+        if self.overlay is not None:
+            return self.overlay.holds(real)
+        return not self._originals.settled.isdisjoint((real, *real.parents))
+
+    def first_edited_data(self) -> str | None:
+        """A file that the game has read, and someone else has changed. Any thread may ask."""
+        with unwatched():
+            modules = {Path(file).resolve() for file in self.files.loaded.copy()}
+        return self.reads.first_edited(self.changed_by_game() | modules)
+
     def replay_from_here(
         self, source: ReplaySource, files: list[SavedFile], so_far: Differences
     ) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import sys
 import warnings
 import zlib
@@ -89,6 +90,15 @@ class ProgramFiles:
             )
         except OSError:
             return True
+
+    def reloaded_and_edited(self) -> list[str]:
+        """The files that have been reloaded, and that no later reload brings to their text now."""
+        found = []
+        for file, text in self.running.copy().items():
+            if text != self.loaded[file] and file not in self.awaiting_reloads:
+                with contextlib.suppress(OSError):
+                    found += [file] * (not is_same_text(text, self.on_disk(file)))
+        return found
 
     def globals_of(self, module: str) -> dict[str, Any] | None:
         """The globals of one of `modules`."""

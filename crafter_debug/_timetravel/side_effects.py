@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from .._protocol.limits import MAX_EFFECTS
 from .files.audit import SideEffect
+from .files.paths import locate
 from .tape.records import Effect
 
 _MOST_TIMES = 10_000
@@ -25,7 +26,9 @@ class SideEffects:
         self._times: deque[tuple[int, Effect]] = deque(maxlen=_MOST_TIMES)  # each with its segment
         #: The inodes of the sockets that it has used.
         self.sockets: set[int] = set()
-        self.has_bound_a_socket = self.has_opened_a_database = self.has_started_a_process = False
+        #: The names of the databases that it has opened. dbm adds a suffix to some.
+        self.databases: set[str] = set()
+        self.has_bound_a_socket = self.has_started_a_process = False
 
     def note(self, happening: SideEffect, tick: int, segment: int) -> bool:
         """Returns whether it is the first of its kind."""
@@ -35,7 +38,7 @@ class SideEffects:
             with contextlib.suppress(OSError, AttributeError):
                 self.sockets.add(os.fstat(args[0].fileno()).st_ino)
         elif event in _DATABASES:
-            self.has_opened_a_database = True
+            self.databases.add(str(locate(args[0])))
         else:
             self.has_started_a_process = True
         if (entry := (segment, Effect(tick, what))) != next(reversed(self._times), None):

@@ -152,7 +152,7 @@ def test_where_none_can_be_taken_status_says_why_and_an_earlier_one_serves(launc
     assert game.status()["checkpoints"]["reason"] is None
     game.seek(28, allow_side_effects=True)
     game.step(12)
-    assert "db is open for writing" in game.status()["checkpoints"]["reason"]
+    assert "db open" in game.status()["checkpoints"]["reason"]
     plain = launch_game(write_game(tmp_path / "plain.py"), checkpoints=False)
     assert plain.status()["checkpoints"] == {
         "count": 0,
@@ -160,6 +160,43 @@ def test_where_none_can_be_taken_status_says_why_and_an_earlier_one_serves(launc
         "reason": "the run has --no-checkpoints",
     }
     assert (plain.step(5).tick, plain.get("n", tick=2)) == (5, 2)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "os.mkdir('saves'); db = sqlite3.connect('saves/db')",
+        "open('db', 'w').close(); db = sqlite3.connect('db')",
+        "os.mkdir('saves'); db = sqlite3.connect('file:saves/db?cache=private', uri=True)",
+    ],
+)
+def test_no_copy_has_a_database_open(launch_game, tmp_path, opening):
+    """Its journal would lie beside the real file, and roll that back."""
+    turn = "if n > 6: db.execute('create table if not exists t (x)'); db.commit()"
+    script = write_game(tmp_path / "game.py", turn, f"import sqlite3; {opening}")
+    game = launch_game(script, cwd=tmp_path, env=OFTEN)
+    game.step(12)
+    assert game.status()["checkpoints"]["count"] == 0
+    assert "--allow-side-effects" in refusal("unsupported", game.get, "n", tick=11).message
+
+
+def test_buffers_duplicates_and_maps_of_files_are_as_they_were(launch_game, tmp_path):
+    setup = """
+        import mmap
+        sys.stdout, first = open("out", "w"), open("both", "wb", 0)
+        second, mapped = open(os.dup(first.fileno()), "wb", 0), open("mapped", "rb")
+    """
+    turn = """
+        print(n); first.write(b"a"); second.write(b"b")
+        if n == 13: view = mmap.mmap(mapped.fileno(), 0, access=mmap.ACCESS_READ)
+        if n == 19: os.write(os.open("mapped", os.O_WRONLY), b"new")
+    """
+    (tmp_path / "mapped").write_text("old")
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path, env=OFTEN)
+    game.step(22)
+    seen = "sys.stdout.flush(), open('out').read().split(), open('both').read()"
+    assert game.get(seen, tick=12) == [None, [*map(str, range(1, 13))], "ab" * 12]
+    assert game.get("view[:]", tick=16) == b"old"
 
 
 def test_after_a_checkpoint_is_killed_an_earlier_one_answers(launch_game, tmp_path):
@@ -174,12 +211,12 @@ def test_after_a_checkpoint_is_killed_an_earlier_one_answers(launch_game, tmp_pa
 
 
 def test_an_edit_of_code_or_data_runs_from_the_first_line_unless_it_is_hot(launch_game, tmp_path):
-    setup = "unused = open('level').read()\ndef gain():\n    return 1\nx = 0"
-    (level := tmp_path / "level").write_text("one")
+    setup = "exec(open('level.py').read())\ndef gain():\n    return 1\nx = 0"
+    (level := tmp_path / "level.py").write_text("unused = 'one'")
     script = write_game(tmp_path / "game.py", "x += gain() * pygame.key.get_pressed()[97]", setup)
     game = launch_game(script, cwd=tmp_path, env=OFTEN, record=(tape := tmp_path / "run.tape"))
     game.step(20, hold="a")
-    level.write_text("three")
+    level.write_text("unused = 'three'")
     assert (game.rewind(1)["checkpoint"], game.get("unused")) == (None, "three")
     edit(script, "return 1", "return 100")
     arrival = game.seek(12, hot=True)

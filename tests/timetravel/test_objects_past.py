@@ -66,3 +66,20 @@ def test_handles_and_line_stops(launch_game, tmp_path):
     game.step()
     change = game.why("self.hp")
     assert (change.tick, change.new, change.unfinished) == (9, 7, 27)
+
+
+def test_a_dict_whose_making_is_not_seen_gets_no_answer_from_before_its_first_sight(
+    launch_game, tmp_path
+):
+    setup = """
+        def hit(enemy):
+            if n in (8, 17): enemy["hp"] -= 5
+            assert n < 22 or enemy is not enemies[0]
+        enemies = [{"hp": 99}]
+    """
+    turn = "if n == 6: enemies.append({'hp': 20})\nif n == 9: del enemies[0]\nhit(enemies[-1])"
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup), env=OFTEN)
+    refusal("failed", game.step, 30)
+    assert game.why("enemy['hp']").tick == 17
+    refusal("unsupported", game.why, "enemy['hp']", became="< 20")
+    refusal("unsupported", game.why, "enemy['hp']", before=17)

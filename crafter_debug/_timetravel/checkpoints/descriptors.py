@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import itertools
 import os
 import re
 import select
@@ -32,6 +33,7 @@ _STANDARD = (0, 1, 2)
 _HARMLESS = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _WATCHED = re.compile(r"tfd: +(\d+) events: +(\w+)")
 _MEASURED = re.compile(r"/proc/\d+/(smaps_rollup|comm)( \(deleted\))?")  # by `read_fact`
+_SQLITE = b"SQLite format 3\0"
 _KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_NONBLOCK
 
 
@@ -63,6 +65,8 @@ class Opened:
     files: list[_OpenFile] = field(default_factory=list)
     #: The numbers that lead where standard output or error does.
     outputs: dict[int, int] = field(default_factory=dict)
+    #: The numbers that share a position with an earlier one, as after `os.dup`.
+    duplicates: dict[int, int] = field(default_factory=dict)
     # The checkpoint's own process fills in the rest.
     #: Of each pipe, the numbers of its ends, with their flags.
     pipes: list[dict[int, int]] = field(default_factory=list)
@@ -84,6 +88,14 @@ def _targets() -> dict[int, str]:
 def _move(descriptor: int, number: int) -> None:
     os.dup2(descriptor, number, inheritable=os.get_inheritable(number))
     os.close(descriptor)
+
+
+def _is_shared(file: _OpenFile, other: int) -> bool:
+    """Descriptors of one open file share its flags. This one means nothing to a file on disk."""
+    fcntl.fcntl(file.number, fcntl.F_SETFL, file.flags ^ os.O_NONBLOCK)
+    is_shared = fcntl.fcntl(other, fcntl.F_GETFL) != file.flags
+    fcntl.fcntl(file.number, fcntl.F_SETFL, file.flags)
+    return is_shared
 
 
 class Descriptors:
@@ -118,6 +130,9 @@ class Descriptors:
             elif target.startswith("/"):
                 with contextlib.suppress(OSError):  # A thread of ours has just closed it.
                     opened.files += filter(None, [self._file_at(number, target)])
+        for first, second in itertools.combinations(opened.files, 2):
+            if first[1:] == second[1:] and _is_shared(first, second.number):
+                opened.duplicates.setdefault(second.number, first.number)
         return opened
 
     def _file_at(self, number: int, target: str) -> _OpenFile | None:
@@ -130,20 +145,30 @@ class Descriptors:
         file = _OpenFile(number, seen, flags, os.lseek(number, 0, os.SEEK_CUR))
         if is_scratch(seen) or target.startswith("/proc/"):
             return None
+        if self._is_database(target, number):
+            raise Obstacle(f"the game has the database {target} open, which a copy cannot share")
         if not file.is_written():
             return file
         if not status.st_nlink and not is_drivers(target) and status.st_size <= MAX_KEPT_FILE:
             return file._replace(content=Path(f"/proc/self/fd/{number}").read_bytes())
-        changed = interceptors.changed_so_far()
-        if status.st_nlink and (seen != path or not changed.isdisjoint((path, *path.parents))):
+        if status.st_nlink and interceptors.writes.has_opened(path):
             return file
-        is_foreign = is_drivers(target) and not (
-            status.st_nlink and interceptors.effects.has_opened_a_database
-        )
         of_devices = interceptors.devices.files() if interceptors.devices else set()
-        if is_foreign or target in self._inherited | of_devices:
+        if is_drivers(target) or target in self._inherited | of_devices:
             return None
         raise Obstacle(f"{target} is open for writing, in a way that a copy cannot follow")
+
+    def _is_database(self, target: str, number: int) -> bool:
+        """Its library makes and removes a journal beside the real file, which no overlay sees."""
+        if not (databases := self._interceptors.effects.databases):
+            return False
+        # A URI or an ATTACH may hide the name. To close a descriptor would drop its file's locks.
+        with contextlib.suppress(OSError):
+            if os.pread(number, len(_SQLITE), 0) == _SQLITE:
+                return True
+        is_unknown = not self._interceptors.writes.has_opened(Path(target))
+        is_empty = not os.fstat(number).st_size and fcntl.fcntl(number, fcntl.F_GETFL) & os.O_RDWR
+        return target.startswith(tuple(databases)) or bool(is_empty and is_unknown)
 
     # In the checkpoint
 
@@ -179,9 +204,10 @@ class Descriptors:
 
     def attach(self, opened: Opened, standard: list[int]) -> None:
         """First of all. `standard` become its standard streams."""
-        for stream in (sys.stdout, sys.stderr):  # The game has written this already.
+        for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
             with contextlib.suppress(Exception):
-                stream.flush()
+                if stream and stream.fileno() in (1, 2, *opened.outputs):
+                    stream.flush()  # To nowhere, since the game has written it too.
         for number, descriptor in zip(_STANDARD, standard, strict=True):
             os.dup2(descriptor, number)
             os.close(descriptor)
@@ -204,6 +230,8 @@ class Descriptors:
             elif file.content is None and (real := overlay.to_read(file.path)) != file.path:
                 with contextlib.suppress(FileNotFoundError):  # It was open when it was removed.
                     file.open_again(real)
+        for number, first in opened.duplicates.items():
+            _move(os.dup(first), number)
         os.chdir(overlay.to_read(opened.cwd))
 
     def close_abandoned(self, opened: Opened) -> None:

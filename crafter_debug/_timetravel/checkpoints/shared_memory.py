@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import mmap
+import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from .obstacles import Obstacle, is_drivers
 
-_SHARED = re.compile(rb"^(\w+)-(\w+) rw.s \S+ \S+ \d+ *(.*)$", re.MULTILINE)
+_SHARED = re.compile(rb"^(\w+)-(\w+) r(.).s \S+ \S+ \d+ *(.*)$", re.MULTILINE)
 _KEPT = ("/SYSV", "/dev/zero")  # a window's pixels, and `mmap.mmap(-1, ...)`
 _MOST_BYTES = 128 * 2**20
 _MAP_FIXED = 0x10
@@ -25,16 +27,24 @@ class Region(NamedTuple):
     content: bytes
 
 
-def read_all() -> list[Region]:
-    """Before the fork, since the game writes there again as soon as it goes on."""
-    regions = []
+def read_all(is_changed: Callable[[Path], bool]) -> tuple[list[Region], list[Path]]:
+    """Before the fork, since the game writes there again as soon as it goes on.
+
+    It also gives the files that are mapped for reading. Those must stay as they are.
+    """
+    regions, read = [], []
     for found in _SHARED.finditer(Path("/proc/self/maps").read_bytes()):
-        start, end, file = int(found[1], 16), int(found[2], 16), found[3].decode(errors="replace")
-        is_kept = file.startswith(_KEPT)
-        if not is_drivers(file) or (is_kept and end - start > _MOST_BYTES):
-            raise Obstacle(f"the game has mapped {file} into its memory for writing")
-        regions.append(Region(start, end - start, ctypes.string_at(start, (end - start) * is_kept)))
-    return regions
+        start, end, file = int(found[1], 16), int(found[2], 16), os.fsdecode(found[4])
+        is_kept, is_written = file.startswith(_KEPT), found[3] == b"w"
+        is_too_large = is_kept and end - start > _MOST_BYTES
+        if is_changed(Path(file)) or (is_written and (is_too_large or not is_drivers(file))):
+            raise Obstacle(f"the game has mapped {file}, which may change, into its memory")
+        if is_written:
+            content = ctypes.string_at(start, (end - start) * is_kept)
+            regions.append(Region(start, end - start, content))
+        else:
+            read.append(Path(file))
+    return regions, read
 
 
 def make_private(regions: list[Region]) -> None:

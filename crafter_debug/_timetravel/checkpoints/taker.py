@@ -9,6 +9,7 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter, thread_time  # Taken before the game's clock is put in their place.
 from typing import Any, NamedTuple
 
@@ -75,6 +76,7 @@ class Taker:
         # Of the checkpoint that this process is a copy of:
         self._opened: Opened | None = None
         self._files: list[SavedFile] = []
+        self._mapped: list[Path] = []
         self._process: ProcessState | None = None
         self._lifeline: socket.socket | None = None
         patches = runtime.driver.patches
@@ -158,7 +160,8 @@ class Taker:
         began, table, spares = thread_time(), self._table, self._spares
         self._require_no_obstacle()
         opened, files = self.descriptors.survey(), self._saved_files.read_all()
-        regions, process = shared_memory.read_all(), self._process if spares else ProcessState()
+        regions, mapped = shared_memory.read_all(self._interceptors.has_changed)
+        process = self._process if spares else ProcessState()
         ours, theirs = (None, spares.sockets[0]) if spares else socket_pair()
         id = int.from_bytes(os.urandom(7))
         with contextlib.ExitStack() as undo:
@@ -176,7 +179,7 @@ class Taker:
             self._early = self._early + 1 if table.work < self._due else 0
             self._due = table.work + _LEAST_WORK
         if not pid:
-            self._opened, self._files, self._process = opened, files, process
+            self._opened, self._files, self._mapped, self._process = opened, files, mapped, process
             return self._sleep(opened, regions, ours, theirs)
         theirs.close()
         place = self._core.gate.tick, self._last_segments, table.work
@@ -254,6 +257,8 @@ class Taker:
         interceptors = self._interceptors
         interceptors.replay_from_here(source, self._files, so_far)
         assert interceptors.overlay is not None and self._opened is not None
+        if changed := next(filter(interceptors.overlay.is_covered, self._mapped), None):
+            raise Obstacle(f"the game has mapped {changed}, and changed it since")
         with unwatched():
             self.descriptors.lead_into(interceptors.overlay, self._opened)
             self.descriptors.close_abandoned(self._opened)

@@ -112,6 +112,10 @@ class OpenWrites:
         self._lasting = {real(path): each for path, each in lasting.items()}
         self._had_content, self._has_opened = {*map(real, had_content)}, has_opened
 
+    def has_opened(self, path: Path) -> bool:
+        """Whether the game has opened it for writing through Python."""
+        return (write := self._writes.get(path)) is not None and bool(write.flags)
+
     def has_any(self) -> bool:
         return bool(self._writes)
 

@@ -20,7 +20,6 @@ from ..tape.store import is_scratch
 from .callers import is_games_call, unwatched
 from .paths import locate
 
-_CODE = (".py", ".pyc")  # `ProgramFiles` knows those.
 _MOST_FILES = 50_000
 
 #: A file's size and the time of its last change. Empty if there is no such file.
@@ -63,7 +62,7 @@ class ReadFiles:
 
     def note(self, file: object) -> None:
         """Call just before the game opens it."""
-        if not isinstance(file, str | Path) or (name := str(file)).endswith(_CODE):
+        if not isinstance(file, str | Path) or (name := str(file)).endswith(".pyc"):
             return
         if len(self._seen) < _MOST_FILES and is_games_call():
             with unwatched(), contextlib.suppress(OSError):
@@ -75,11 +74,11 @@ class ReadFiles:
     def inherit(self, stamps: dict[str, Stamp]) -> None:
         self.stamps = stamps | self.stamps
 
-    def first_edited(self, changed_by_game: set[Path]) -> str | None:
+    def first_edited(self, but: set[Path]) -> str | None:
         """Any thread may ask."""
         with unwatched():
             for file, stamp in self.stamps.copy().items():
                 is_changed = stamp_of(file) != stamp
-                if is_changed and changed_by_game.isdisjoint((Path(file), *Path(file).parents)):
+                if is_changed and but.isdisjoint((Path(file), *Path(file).parents)):
                     return file
         return None

@@ -126,12 +126,10 @@ class Inquiry:
     def origins_at(self, start: Checkpoint | None) -> dict[str, Origin]:
         """Of the objects that names stand for, in a replay from there."""
         if start not in self._origins:
-            found = {name: self._locate(name, start) for name in self._anchors.copy()}
-            self._origins[start] = {name: x for name, x in found.items() if x is not None}
+            self._origins[start] = {name: self._locate(name, start) for name in self._anchors}
         return self._origins[start]
 
-    def _locate(self, name: str, start: Checkpoint | None) -> Origin | None:
-        """None for a local variable whose object cannot be followed. It stays a name, then."""
+    def _locate(self, name: str, start: Checkpoint | None) -> Origin:
         begins = start.info.segments if start else 0
         later = [x for x in self._anchors[name] if x.segments is None or x.segments >= begins]
         anchor = min(later, key=lambda x: float("inf") if x.segments is None else x.segments)
@@ -150,13 +148,11 @@ class Inquiry:
             if found.route is not None:
                 self._anchors[name].append(Anchor(found.kind, found.route, found.segments))
             return found
-        if name in self.live.passing and not self._origins:
-            del self._anchors[name]
-            return None
         raise DebugError(
             "unsupported",
-            f"The object that is {name} cannot be followed into the past, since no variable leads "
-            "to it through lists, dicts and attributes. Ask about the object that holds it.",
+            f"The object that is {name} cannot be followed into the past, since it is too new, "
+            "or no variable leads to it through lists, dicts and attributes. "
+            "Ask about the object that holds it.",
         )
 
 

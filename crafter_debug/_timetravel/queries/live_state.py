@@ -123,11 +123,10 @@ class LiveStateReader:
             return None
         if is_passing and not has_identity(value):
             return None
-        kind = full_name(type(value))
-        if not (stack := names.line_stack):
-            return Anchor(kind, (name, []) if is_passing else self._routes.to(value))
-        with self._routes.from_the_loop(stack):
+        kind, stack = full_name(type(value)), names.line_stack
+        if not stack and not is_passing:
+            return Anchor(kind, self._routes.to(value))
+        with self._routes.from_the_loop(stack or names.pinned):
             route = self._routes.to(value)
-        return Anchor(
-            kind, route, None, of_line(*next(iter(stack.items()))), name if is_passing else None
-        )
+        line = of_line(*next(iter(stack.items()))) if stack else None
+        return Anchor(kind, route, None, line, name if is_passing else None)

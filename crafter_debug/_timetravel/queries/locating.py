@@ -58,7 +58,7 @@ class LocateObject(ReplayQuery):
                 self._note(value, Origin(anchor.kind, segments, route))
         # The making of a list or a rect cannot be seen. It is known once it is where the anchor is.
         elif anchor.route and (value := self._routes.follow(anchor.route, anchor.kind)) is not None:
-            self._note(value, Origin(anchor.kind, segments, anchor.route))
+            self._note(value, Origin(anchor.kind, segments, anchor.route, is_late=True))
 
     def going_on(self) -> None:
         if self._anchor.line is not None and self._segments == self._last_segment:
@@ -100,7 +100,8 @@ class LocateObject(ReplayQuery):
 
     def conclude(self) -> dict[str, Any]:
         anchor, meant = self._anchor, self._meant
-        if anchor.line is None and anchor.route is not None:
+        route = (anchor.local, []) if anchor.local else anchor.route
+        if anchor.line is None and route is not None:
             with self._core.pump.inside():
-                meant = self._routes.follow(anchor.route, anchor.kind)
+                meant = self._routes.follow(route, anchor.kind)
         return {"origin": None if meant is None else msgspec.to_builtins(self._origin_of(meant))}

@@ -42,7 +42,7 @@ class Anchor(Struct, array_like=True):
     segments: int | None = None
     #: If the game is stopped at a line: what tells that passing of the line from the others.
     line: tuple[str, int, int] | None = None
-    #: And the local variable that holds the object there, if one does.
+    #: The local variable that holds the object at a line stop or a crash, if one does.
     local: str | None = None
 
 
@@ -55,6 +55,8 @@ class Origin(Struct, array_like=True):
     route: Route | None = None
     #: or how many instances of its class the game makes in the span before this one.
     serial: int | None = None
+    #: Whether it was only noticed there, and may have been somewhere else before.
+    is_late: bool = False
 
 
 def has_identity(value: object) -> bool:

@@ -80,7 +80,7 @@ class ReplayQuery(TapeListener):
         self._bindings = spec.bindings
         self._taped = TapedValues(interceptors.tape, spec.bindings or {})
         self._is_on_tape = not spec.origins
-        self._changed_files = changed_files.watch(spec.began_at)
+        self._changed_files = changed_files.watch(spec.began_at, interceptors.files)
         self._pipe = pipe
         self._due = monotonic() + PROGRESS_PERIOD
         #: Whether it begins at a checkpoint, whose sync point is the first that it observes.

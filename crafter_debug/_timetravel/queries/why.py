@@ -110,8 +110,7 @@ class Search:
     def _require_beginning_known(self, span: Span, change: dict[str, Any]) -> None:
         """The making of a list or a rect is not seen, so its first sight need not be that."""
         for name, origin in self._inquiry.origins_at(span.start).items():
-            is_late = origin.segments == change["locator"]["segment"] + 1 and change["tick"]
-            if change["initial"] and is_late:
+            if origin.is_late and change["initial"]:
                 raise DebugError(
                     "unsupported",
                     f"{shorten(self._exprs[0])} has not changed since tick {change['tick']}, and "
@@ -143,6 +142,11 @@ class Search:
                 if any(x.serial is not None for x in inquiry.origins_at(span.start).values()):
                     break
             spans = [Span(span.start, None)]
+            if late := [name for name, x in inquiry.origins_at(span.start).items() if x.is_late]:
+                message = (
+                    f"{late[0]} cannot be followed back to its making, so it may have held before."
+                )
+                raise DebugError("unsupported", f"{message} Ask about the object that holds it.")
         for span, found in self._each(inquiry, spans):
             if found["change"] is not None:
                 return self._from_further_back(inquiry, span, found)

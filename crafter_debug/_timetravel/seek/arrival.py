@@ -9,6 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ..._core import dispatch
@@ -172,6 +173,14 @@ class Arrival(TapeListener):
             sentences.append(
                 f"The code is as it was before the reload at tick {reloads[0]}. `reload` brings "
                 "the edit in now."
+            )
+        if plan.sources is None and (
+            undone := self._policy.interceptors.files.reloaded_and_edited()
+        ):
+            names = ", ".join(Path(file).name for file in undone)
+            sentences.append(
+                f"The game runs {names} as a reload on the tape left it, and not as it is now. "
+                "`reload` brings that in."
             )
         ahead = [x for x in self._policy.interceptors.effects.first if x.tick > plan.tick]
         if ahead and not self._policy.has_consent(plan.allows_effects, None, math.inf):

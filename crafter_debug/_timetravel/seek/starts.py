@@ -39,4 +39,4 @@ def _is_edited(tape: TapeSnapshot, policy: RecordingPolicy) -> bool:
     interceptors = policy.interceptors
     if interceptors.files.is_edited(tape.summary.mutations):
         return True
-    return interceptors.reads.first_edited(interceptors.changed_by_game()) is not None
+    return interceptors.first_edited_data() is not None
