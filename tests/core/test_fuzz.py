@@ -99,6 +99,7 @@ def take(
 def test_any_request_gets_exactly_one_answer(batch):
     with debug.Session(listen=False) as session:
         host, inboxes = Local(session), [Inbox() for _ in batch]
+        session._core.pump.never_wait()  # As in a Harness. Nobody could end a stop at a line.
         session.command(take)
         session.expose(box=[1, "a", (1.0, 2.0), {"k": [1]}, {1}, None, [(1, 2)]])
         session.set_capture(lambda: debug.Pixels(bytes(12), (2, 2)))

@@ -156,7 +156,7 @@ def test_an_unchecked_value_is_right_or_diverged_for_any_span(launch_game, tmp_p
     data.write_text("2")
     game.resume()
     assert game.history("deep[500]", to_tick=3).values == {"deep[500]": [1, 1, 1]}
-    assert "in the game" in refusal("diverged", game.why, "deep[500]").message
+    assert "data has changed" in refusal("diverged", game.why, "deep[500]").message
 
 
 def test_a_checked_value_can_be_had_up_to_a_divergence(launch_game, tmp_path):

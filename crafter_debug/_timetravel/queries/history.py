@@ -27,9 +27,9 @@ def history(inquiry: Inquiry, params: ops.History, start: int, end: int) -> dict
             first = start if span is spans[0] else span.first_tick() + 1
             last = min(span.end.info.tick, end) if span.end else end
             query = {"exprs": params.exprs, "start": first, "end": last, "changes": params.changes}
-            found = group.ask_and_compare("history", query, span, params.exprs)
+            found = group.ask_and_compare("history", query, span, params.exprs, last)
             if not found["is_on_tape"]:
-                _require_same_values(found, group.ask("history", query, span))
+                _require_same_values(found, group.ask("history", query, span, until=last))
             return found
 
         try:

@@ -90,8 +90,7 @@ class Inquiry:
         spec = replace(
             self._spec, **{"kind": kind, "query": query, "end": end, "origins": origins} | more
         )
-        last = until if until is not None else span.end.info.tick if span.end else self.last_tick
-        self._hooks.require_consent(span.start.start() if span.start else None, last)
+        last = self._require_consent(span, until)
 
         def note_tick(tick: int) -> None:
             self._hooks.note_progress(span.start, tick - max(span.first_tick(), 0))
@@ -100,12 +99,27 @@ class Inquiry:
         note_tick(last)
         return answer
 
+    def _require_consent(self, span: Span, until: int | None) -> int:
+        """Returns the last tick that is to be run."""
+        end = span.end.info.tick if span.end else self.last_tick
+        last = end if until is None else min(until, end)
+        self._hooks.require_consent(span.start.start() if span.start else None, last)
+        return last
+
     def ask_and_compare(
-        self, kind: str, query: dict[str, Any], span: Span, exprs: list[str]
+        self, kind: str, query: dict[str, Any], span: Span, exprs: list[str], until: int | None
     ) -> dict[str, Any]:
-        """Raises if `exprs` end the span with other values than they had in the game."""
+        """Raises if `exprs` end the span with other values than they had in the game.
+
+        The query itself needs no tick after `until`, so no side effect there is worth that test.
+        """
         compared = [*filter(can_be_compared, exprs)] if span.end else [*self.live.values]
-        answer = self.ask(kind, query, span, compared=compared)
+        try:
+            self._require_consent(span, None)
+            until = None
+        except DebugError:
+            compared = []
+        answer = self.ask(kind, query, span, until=until, compared=compared)
         at_end, tick = answer.pop("at_end"), answer.pop("end_tick")
         if span.end is None:
             real = from_wire(to_wire(self.live.values))

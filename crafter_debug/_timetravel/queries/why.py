@@ -63,7 +63,9 @@ class Search:
             return change
         # A replay that watches the making of objects is not fit to leave checkpoints.
         visited = None if self._inquiry.live.anchors else change["tick"]
-        traced = self._inquiry.ask("blame", self._query | locator, span, visited=visited)
+        traced = self._inquiry.ask(
+            "blame", self._query | locator, span, until=self._query["before"], visited=visited
+        )
         if not locator["is_on_tape"] and traced["course"] != found["course"]:
             raise replays_differ(self._exprs[0], traced["end_tick"])
         return change | dict(traced["lines"])
@@ -75,7 +77,7 @@ class Search:
             text = repr((self._query | {"before": is_cut and before}, inquiry.live.bindings))
             key = text, span.start.info.id if span.start else None, span.end.info.id
         if key is None or (found := self._kept.get(key)) is None:
-            found = inquiry.ask_and_compare("search", self._query, span, self._exprs)
+            found = inquiry.ask_and_compare("search", self._query, span, self._exprs, before)
         if key is not None:
             if len(self._kept) >= _MOST_KEPT:
                 self._kept.clear()
