@@ -38,7 +38,7 @@ def within(limit: float, work: str, seconds: list[float], baseline: str, theirs:
         duration(theirs),
         ratio,
         f"at most {duration(limit)}",
-        middle <= limit,
+        max(seconds) <= limit,
     )
 
 

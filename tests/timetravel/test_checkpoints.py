@@ -327,6 +327,17 @@ def test_a_value_that_two_replays_disagree_on_is_refused(launch_game, tmp_path):
         assert "two replays" in refusal("diverged", game.get, "deep[500]", tick=13).message
 
 
+def test_a_checkpoint_that_a_question_has_left_can_become_the_game(launch_game, tmp_path):
+    script = write_game(tmp_path / "game.py", "deep[500] += n", "deep = [0] * 999")
+    game = launch_game(script, env=OFTEN | {"VISITS": "1"})
+    game.step(19)
+    assert [game.get("deep[500]", tick=tick) for tick in (14, 13, 14)] == [105, 91, 105]
+    assert game.seek(14)["checkpoint"] == 13
+    game.step(12, tap="a")
+    assert (game.why("deep[500]").new, game.get("deep[500]", tick=-2)) == (351, 300)
+    assert [x for x in warnings_of(game) if "Left the tape" not in x] == []
+
+
 def test_thinning_keeps_the_near_past_dense_and_every_gap_small():
     works = []
     for step in range(1, 2_700):  # An hour of a game that works a third of the time.

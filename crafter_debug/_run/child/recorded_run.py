@@ -14,6 +14,7 @@ from ..._protocol import operations as ops
 from ..._session.runtime import SessionRuntime
 from ..._timetravel.checkpoints.table import CheckpointTable
 from ..._timetravel.interceptors import Differences, ReplaySource
+from ..._timetravel.queries import changed_files
 from ..._timetravel.queries.service import QueryService
 from ..._timetravel.recording_policy import RecordingPolicy
 from ..._timetravel.replayer import Divergence
@@ -132,6 +133,7 @@ class RecordedRun:
         assert taker is not None and waking is not None
         options = self._context.options
         self._drop_generations_handlers()
+        changed_files.stop_watching()
         runtime.become(plan.identity, self._supervision.pid)
         source = self._begin_tape_files(plan.tape, plan)
         assert source is not None

@@ -6,7 +6,6 @@ A tape does not hold the files that the game only read, so such a replay may sho
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import stat
 import sys
@@ -19,24 +18,42 @@ from ..program_files import ProgramFiles
 from ..tape.store import is_scratch
 
 
-@functools.cache
+_watches: list[ChangedFiles] = []  # An audit hook cannot be removed, so a process has only one.
+
+
 def watch(since: float, files: ProgramFiles) -> ChangedFiles:
-    """A copy of a checkpoint that a query has left goes on with that query's watch."""
-    return ChangedFiles(since, files)
+    """A copy of a checkpoint that a query has left goes on with what that query's watch has seen."""
+    if not _watches:
+        _watches.append(ChangedFiles(since, files))
+    _watches[0].is_on = True
+    return _watches[0]
+
+
+def stop_watching() -> None:
+    """For such a copy that becomes the game. What it reads from then on is what the game read."""
+    for each in _watches:
+        each.is_on, each.first = False, None
 
 
 class ChangedFiles:
-    """A watch on the files that this process opens, which lasts until it ends."""
+    """A watch on the files that this process opens."""
 
     def __init__(self, since: float, files: ProgramFiles) -> None:
         self._files = files
+        self.is_on = True
         self._since = since
         #: The first one that has changed, if any.
         self.first: Path | None = None
         sys.addaudithook(self._on_event)
 
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
-        if event != "open" or self.first or isinstance(args[0], int) or is_our_work():
+        if (
+            event != "open"
+            or not self.is_on
+            or self.first
+            or isinstance(args[0], int)
+            or is_our_work()
+        ):
             return
         if str(args[0]) in self._files.loaded:  # A replay has the text that the game loaded.
             return
