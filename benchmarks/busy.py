@@ -1,7 +1,8 @@
-"""A game whose tick takes about 5 ms: 400 sprites at 1280x720, with some arithmetic for each."""
+"""A game whose tick takes about 5 ms: 650 sprites at 1280x720, with some arithmetic for each."""
 
 import math
 import random
+import sys
 
 import pygame
 
@@ -29,7 +30,7 @@ class Fish(pygame.sprite.Sprite):
 
 
 school = pygame.sprite.Group()
-for _ in range(400):
+for _ in range(int(sys.argv[1]) if sys.argv[1:] else 650):
     Fish()
 n = waves = 0
 while not pygame.event.get(pygame.QUIT):

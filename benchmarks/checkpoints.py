@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import random
 import statistics
@@ -45,7 +46,10 @@ def within(limit: float, work: str, seconds: list[float], baseline: str, theirs:
 def memory_of(game: debug.Client) -> Row:
     status = game.status()
     everyone = psutil.Process(status["pid"]).children(recursive=True)
-    used = sum(x.memory_full_info().pss for x in everyone if x.name() == "crafter-copy")
+    used = 0
+    for process in everyone:
+        with contextlib.suppress(psutil.Error):  # It has just been thinned out.
+            used += process.memory_full_info().pss * (process.name() == "crafter-copy")
     count = status["checkpoints"]["count"]
     work = f"memory (PSS) of the {count} checkpoints at tick {status['tick']:,}"
     figures = f"{used >> 20} MiB", "the budget", f"{BUDGET >> 20} MiB", f"{used / BUDGET:.2f}x"
@@ -86,18 +90,37 @@ def going_back() -> Iterator[Row]:
 
 @row
 def cost_of_checkpoints() -> Iterator[Row]:
-    """At full speed, where there is no sleep to hide it in."""
+    def processor_time(game: debug.Client) -> float:
+        """Of a frame at 60 Hz."""
+        process, first = psutil.Process(game.status()["pid"]), game.status()["tick"]
+        before = sum(process.cpu_times()[:2])
+        game.resume()
+        time.sleep(3)
+        game.pause()
+        return (sum(process.cpu_times()[:2]) - before) / (game.status()["tick"] - first)
+
+    def at_full_speed(game: debug.Client) -> float:
+        return timed(game.step, 400) / 400
+
     with busy() as taking, busy(checkpoints=False) as plain:
         ours, theirs = interleaved(
-            lambda: timed(taking.step, 500), lambda: timed(plain.step, 500), rounds=11
+            lambda: processor_time(taking), lambda: processor_time(plain), rounds=7
+        )
+        share = (ours - theirs) * 60
+        figures = duration(ours), "`--no-checkpoints`", duration(theirs), f"{share:+.1%} of 16.7 ms"
+        yield Row(
+            "processor time of a frame with checkpoints", *figures, "at most +3%", share <= 0.03
+        )
+        ours, theirs = interleaved(
+            lambda: at_full_speed(taking), lambda: at_full_speed(plain), rounds=7
         )
         figures = (
-            duration(ours / 500),
+            duration(ours),
             "`--no-checkpoints`",
-            duration(theirs / 500),
+            duration(theirs),
             f"{ours / theirs - 1:+.1%}",
         )
-        yield Row("a tick with checkpoints", *figures, "at most +3%", ours <= 1.03 * theirs)
+        yield Row("a tick at full speed", *figures, "at most +3%", ours <= 1.03 * theirs)
         longest, usual = (game.metrics()["frame_ms"]["max"] / 1000 for game in (taking, plain))
         figures = (
             duration(longest),
@@ -105,13 +128,16 @@ def cost_of_checkpoints() -> Iterator[Row]:
             duration(usual),
             f"{longest / usual:.1f}x",
         )
-        yield Row("the longest of its last 511 ticks", *figures, "", True)
+        yield Row(
+            "the longest of its last ticks", *figures, "one frame at 60 Hz", longest <= 1 / 60
+        )
 
 
 @row
 def memory_in_an_hour() -> Iterator[Row]:
-    """It takes twenty minutes, so only `make bench ROWS=hour HOUR=1` runs it."""
+    """With fewer sprites. It still takes minutes, so only `make bench ROWS=hour HOUR=1` runs it."""
     if os.environ.get("HOUR"):
-        with busy() as game:
+        with busy(args=["100"]) as game:
             rows = [game.step(MINUTE) and memory_of(game) for _ in range(60)]
-            yield max(rows, key=lambda each: each[4])
+            most = max(rows, key=lambda each: each.ratio)
+            yield most._replace(work=f"the most in an hour of a smaller game: {most.work}")

@@ -17,12 +17,11 @@ from ..files.paths import locate
 from ..program_files import ProgramFiles
 from ..tape.store import is_scratch
 
-
 _watches: list[ChangedFiles] = []  # An audit hook cannot be removed, so a process has only one.
 
 
 def watch(since: float, files: ProgramFiles) -> ChangedFiles:
-    """A copy of a checkpoint that a query has left goes on with what that query's watch has seen."""
+    """A copy of a checkpoint that a query has left goes on with what that query has seen."""
     if not _watches:
         _watches.append(ChangedFiles(since, files))
     _watches[0].is_on = True
