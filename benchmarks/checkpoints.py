@@ -44,6 +44,7 @@ def within(limit: float, work: str, seconds: list[float], baseline: str, theirs:
 
 
 def memory_of(game: debug.Client) -> Row:
+    """Of a game that has not gone back, so that all its checkpoints are its children."""
     status = game.status()
     everyone = psutil.Process(status["pid"]).children(recursive=True)
     used = 0
@@ -63,8 +64,6 @@ def going_back() -> Iterator[Row]:
         for minutes in (1, 10):
             played += timed(game.step, minutes * MINUTE - game.status()["tick"])
             after, whole = f"after {minutes} min", ("replaying from the start", played)
-            if minutes == 10:
-                yield memory_of(game)
             # `waves` last changed five seconds ago. Each has its own text, so that none is cached.
             asked = [timed(game.why, f"waves + {extra}") for extra in range(3)]
             yield within(2, f"`why`, changed 5 s ago, {after}", asked, *whole)

@@ -13,7 +13,7 @@ from ..._protocol.requests import params_as_sent
 from ..._values.snapshots import same
 from .inquiry import Inquiry, Span, replays_differ
 from .objects import Anchor
-from .side_by_side import in_order
+from .side_by_side import cores, in_order
 
 
 def expressions_of(params: ops.Reading) -> list[str]:
@@ -37,7 +37,8 @@ def read(
         visited = None if inquiry.live.anchors else tick
         ask = functools.partial(group.ask, "read", query, until=tick, visited=visited)
         jobs = [functools.partial(ask, span, replay=replay) for replay, span in enumerate(spans)]
-        answers = in_order(jobs, len(jobs))
+        # The second may not be needed, so it starts at once only where it slows nothing.
+        answers = in_order(jobs, 2 if cores() > 2 else 1)
         first = next(answers)
         if not first["is_on_tape"] and not same(first["value"], next(answers, first)["value"]):
             raise replays_differ(", ".join(expressions_of(params)) or f"`{params.op}`", tick)
