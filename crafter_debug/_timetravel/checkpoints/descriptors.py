@@ -32,7 +32,8 @@ from .obstacles import Obstacle, is_drivers
 _STANDARD = (0, 1, 2)
 _HARMLESS = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _WATCHED = re.compile(r"tfd: +(\d+) events: +(\w+)")
-_MEASURED = re.compile(r"/proc/\d+/(smaps_rollup|comm)( \(deleted\))?")  # by `read_fact`
+# What a thread of ours may be reading about another process. It will never close that in a copy.
+_ABOUT_A_PROCESS = re.compile(r"/proc/(\d+)/(smaps_rollup|comm|stat)( \(deleted\))?")
 _SQLITE = b"SQLite format 3\0"
 _KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_NONBLOCK
 
@@ -121,7 +122,7 @@ class Descriptors:
         sockets = {f"socket:[{inode}]" for inode in self._interceptors.effects.sockets}
         outputs = {targets.get(2): 2, targets.get(1): 1}
         for number, target in targets.items():
-            if number in _STANDARD or number in TapeFile.descriptors or target in _HARMLESS:
+            if number in _STANDARD or number in TapeFile.open_ones or target in _HARMLESS:
                 continue
             if target in sockets:
                 raise Obstacle("the game has a connection open, which a copy cannot share")
@@ -177,7 +178,10 @@ class Descriptors:
         targets, pipes = _targets(), defaultdict[str, dict[int, int]](dict)
         read = {file.number: file for file in opened.files if not file.is_written()}
         opened.abandoned = [number for number, _ in targets.items() & self._disposable]
-        opened.abandoned += [number for number, x in targets.items() if _MEASURED.fullmatch(x)]
+        about = {number: _ABOUT_A_PROCESS.fullmatch(x) for number, x in targets.items()}
+        opened.abandoned += [
+            number for number, x in about.items() if x and int(x[1]) != os.getppid()
+        ]
         self._disposable = set()
         nothing = os.open(os.devnull, os.O_RDWR)
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as silent:

@@ -21,6 +21,7 @@ from ..._session.runtime import SessionRuntime
 from ..files.callers import unwatched
 from ..files.overlay import SavedFile
 from ..interceptors import Differences, Interceptors, ReplaySource
+from ..tape.file import TapeFile
 from . import obstacles, shared_memory, sleeper
 from .checkpoint import READY, Checkpoint, socket_pair
 from .descriptors import Descriptors, Opened
@@ -232,6 +233,7 @@ class Taker:
                 standard = [woken.descriptors[name] for name in ("stdin", "stdout", "stderr")]
                 self.descriptors.attach(self._opened, standard)
             self._runtime.start_again()
+            TapeFile.close_all()
             for each in self._spares.sockets if self._spares else ():
                 each.close()
             self._spares, self._visits, self._retry_at = None, set(), 0.0

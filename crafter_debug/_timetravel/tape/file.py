@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 from typing import ClassVar
+from weakref import WeakValueDictionary
 
 from ..._discovery.folder import create_private
 from ..._protocol.errors import DebugError
@@ -21,22 +22,31 @@ class TapeFile:
     with the last reference to it.
     """
 
-    #: Those of all that are open.
-    descriptors: ClassVar[set[int]] = set()
+    #: All that are open, by their descriptor.
+    open_ones: ClassVar[WeakValueDictionary[int, TapeFile]] = WeakValueDictionary()
 
     def __init__(self, path: Path, descriptor: int) -> None:
         #: Where it was when it was opened.
         self.path = path
         self.descriptor = descriptor
-        self.descriptors.add(descriptor)
+        self.open_ones[descriptor] = self
         self._close = os.close  # The module may be gone by the time that this object goes.
 
     def __del__(self) -> None:
-        self.descriptors.discard(self.descriptor)
+        self.close()
+
+    def close(self) -> None:
+        descriptor, self.descriptor = self.descriptor, -1
         try:
-            self._close(self.descriptor)
-        except OSError:  # The game has closed it.
+            self._close(descriptor)
+        except OSError:  # It is closed already, perhaps by the game.
             pass
+
+    @classmethod
+    def close_all(cls) -> None:
+        """In a woken checkpoint, where a thread that is gone may hold one for good."""
+        while cls.open_ones:
+            cls.open_ones.popitem()[1].close()
 
     @classmethod
     def to_read(cls, path: Path) -> TapeFile:
