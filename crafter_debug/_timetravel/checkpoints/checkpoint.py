@@ -98,11 +98,11 @@ class Copy:
 class Checkpoint:
     """A sleeping process, and the socket that takes its orders. Any thread may wake it."""
 
-    def __init__(self, info: CheckpointInfo, orders: socket.socket) -> None:
+    def __init__(self, info: CheckpointInfo, orders: socket.socket, size: int = 0) -> None:
         self.info = info
         self.orders = orders
         #: Its share of the memory, and when that was measured.
-        self.bytes, self.measured_at = 0, 0.0
+        self.bytes, self.measured_at = size, 0.0
         self.used_at = monotonic()
 
     def start(self) -> tuple[int, int]:

@@ -138,7 +138,7 @@ class CheckpointTable:
     def _measure(self) -> None:
         every = self._all.copy()
         due = sorted(every, key=lambda x: x.measured_at)[:_MEASURED_AT_ONCE]
-        due += [x for x in every if not x.measured_at]
+        due += [x for x in every if not x.bytes]
         due += [x for x in every if x.info.work <= self.work][-_MEASURED_AT_ONCE:]
         dead = {each for each in set(due) if not each.measure()}
         self.drop(dead.__contains__)

@@ -299,7 +299,10 @@ class Arrival(TapeListener):
         owners = handover.break_holders.items()
         settings.give_breaks_to({id: EVERYONE if at is None else clients[at] for id, at in owners})
         self._link.send(Accepted())
-        self._inherited = [*map(Checkpoint, handover.checkpoints, of_checkpoints)]
+        self._inherited = [
+            Checkpoint(info, orders, size)
+            for (info, size), orders in zip(handover.checkpoints, of_checkpoints, strict=True)
+        ]
         return clients
 
     def _inherit_checkpoints(self, handover: Handover) -> None:

@@ -322,7 +322,7 @@ class Departure:
         }
         session, sockets = self._parts.runtime.export_state(len(self._carried.withdrawn))
         originals = self._policy.recorder.writer.originals[self._originals_sent :]
-        given = [each.info for each in self._checkpoints], self._read_files()
+        given = [(each.info, each.bytes) for each in self._checkpoints], self._read_files()
         sockets += [each.orders for each in self._checkpoints]
         return Handover(session, seek, is_cancelled, others, holders, originals, *given), sockets
 

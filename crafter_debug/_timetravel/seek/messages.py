@@ -119,8 +119,8 @@ class Handover(_Message):
     break_holders: dict[int, int | None]
     #: Of the files that the old game first changed during the seek.
     originals: list[Original]
-    #: For a woken checkpoint: all of the run's. Their sockets follow the session's.
-    checkpoints: list[CheckpointInfo]
+    #: For a woken checkpoint: all of the run's, with their memory. Their sockets come last.
+    checkpoints: list[tuple[CheckpointInfo, int]]
     #: And the files that have gone into them, as those were.
     read_files: dict[str, Stamp]
 
