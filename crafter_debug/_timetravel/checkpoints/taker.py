@@ -121,9 +121,11 @@ class Taker:
             with unwatched():
                 woken = self._take(is_visit)
         except Exception as error:
-            is_expected = isinstance(error, Obstacle | OSError)
-            cause = error if is_expected else self._core.faults.report(error, "taking a checkpoint")
-            table.reason = str(cause)
+            # No variable may keep the error, whose traceback would keep the game's objects alive.
+            if isinstance(error, Obstacle | OSError):
+                table.reason = str(error)
+            else:
+                table.reason = self._core.faults.report(error, "taking a checkpoint").message
             self._retry_at = began + _TIME_PER_FORK * (perf_counter() - began)
             return
         if woken is not None:
