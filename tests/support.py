@@ -306,6 +306,8 @@ def need_egl():
     need(ctypes.util.find_library("EGL"), "libEGL (Mesa) is not installed")
 
 
+#: For a game's source: like `os.urandom`, but no tape sees it.
+UNTAPED = "__import__('posix').urandom"
 WALKER = GAMES / "walker.py"
 
 

@@ -232,6 +232,13 @@ def is_called_by_game(frame: FrameType, through: ModuleType) -> bool:
     return False
 
 
+def caller_beyond(frame: FrameType, *modules: ModuleType) -> FrameType:
+    """`frame`, or its nearest caller that is in none of those modules."""
+    while frame.f_back and any(frame.f_globals is vars(module) for module in modules):
+        frame = frame.f_back
+    return frame
+
+
 def is_called_by_import(frame: FrameType) -> bool:
     """Whether Python's import system has called, with only our code in between."""
     caller = next((each for each in outward(frame) if not is_ours(each)), None)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .._core.core import Core
 
     F = TypeVar("F", bound=Callable[..., Any])
+    T = TypeVar("T")
 
 #: What was registered at module level. Each session starts with a copy.
 registry = Registry()
@@ -59,6 +60,17 @@ def stepping() -> bool:
 def quit_requested() -> bool:
     """Whether a client has asked the loop to end."""
     return (core := current) is not None and core.loop_api.quit_requested()
+
+
+def recorded(name: str, fn: Callable[[], T]) -> T:
+    """What `fn()` returns, for input that the debugger cannot see, such as a sensor's.
+
+    A run that is recorded puts the value on its tape under `name`, or the exception if `fn` raises.
+    A replay gives that back, and does not call `fn`. Anywhere else, this only calls `fn`.
+    """
+    if (core := current) is None or core.tape is None:
+        return fn()
+    return core.tape.call(name, fn)
 
 
 def pause(reason: str = "") -> None:

@@ -54,6 +54,8 @@ class FrameDriver:
         self.attached: Subscribers[Callable[[Adapter], None]] = Subscribers()
         #: Called with a sentence, when a signal or the window asks a game that is held to end.
         self.asked_to_end: Subscribers[Callable[[str], None]] = Subscribers()
+        #: Called at the first sync point of a recorded loop that has no engine.
+        self.found_no_engine: Subscribers[Callable[[], None]] = Subscribers()
         self._is_framing = False
         self._polls = 0  # since the last frame
         self._parts = 0
@@ -92,6 +94,12 @@ class FrameDriver:
         """The game's time is `clock`'s. `before_frames` is called once it is about to draw."""
         self.clock, self.play_time = clock, PlayTime(clock, self._gate)
         self.expect_frames = before_frames
+
+    def begin_without_engine(self) -> None:
+        """The thread that has come to a sync point is the game's."""
+        self.thread = get_ident()
+        for subscriber in self.found_no_engine.all:
+            subscriber()
 
     def release(self) -> None:
         """Let go of the engine, which may hold the game's objects."""

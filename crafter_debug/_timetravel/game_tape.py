@@ -17,12 +17,14 @@ from .._core.loop.clock import GameClock, PlayTime
 from .._core.loop.tape_hooks import MISSING
 from .._core.subscribers import Subscribers
 from .._engines.base import Recording
+from .._engines.no_engine import NoEngine
 from .._protocol.errors import DebugError
 from .checks.divergence import DivergenceDetector
 from .checks.rng_state import RngState
 from .checks.variables import Variables
 from .mutations import Mutations, Probe
 from .program_files import ProgramFiles
+from .recorded_calls import RecordedCalls
 from .recorded_clock import RecordedClock
 from .recorder import Recorder
 from .replayer import Divergence, Replayer
@@ -36,7 +38,7 @@ class TapeListener:
     """Hears what becomes of a run's tape, on the game's thread. These methods do nothing."""
 
     def began(self) -> None:
-        """The recording has begun. Under `run`, that is when the game imports its engine."""
+        """The recording has begun. The game has imported its engine, or pumped without one."""
 
     def aborted(self, cause: str) -> None:
         """Nothing more is recorded. Any thread may call this one."""
@@ -70,19 +72,6 @@ class _GameThread(Protocol):
 
     #: The id of the game's thread, which may change while the game loads.
     thread: int
-
-
-class _NoEngine:
-    """The `Recording` of a game that has no picture to check."""
-
-    version = ""
-    devices = None
-
-    def fingerprint(self, tick: int) -> None:
-        return None
-
-    def is_constant(self, name: str, value: object) -> bool:
-        return False
 
 
 class GameTape:
@@ -119,6 +108,7 @@ class GameTape:
         self._last_check: Check | None = None
         self._time: RecordedClock | None = None
         self._rng = RngState()
+        self._calls = RecordedCalls(self, self.recorder.abort_recording, self.diverge)
         self._client_code_runs = 0
         self._is_evaluating = False
         self._sticky: dict[str, Any] = {}  # the last value of each such source
@@ -148,15 +138,17 @@ class GameTape:
     def begin(
         self, engine: Recording | None = None, clocks: tuple[GameClock, PlayTime] | None = None
     ) -> None:
-        """Start the checks. If nobody has by the first sync point, they go without an engine."""
+        """Start the checks, or give them another engine. The first sync point starts them too."""
         if self.recorder.abort_cause is not None:
             return
-        engine = engine or _NoEngine()
-        self._detector = DivergenceDetector(engine, self._files, self.version)
-        self._time = RecordedClock(self, *clocks) if clocks else None
+        engine, has_begun = engine or NoEngine(), self._detector is not None
+        if self._detector is None:
+            self._detector = DivergenceDetector(engine, self._files, self.version)
+            self._time = RecordedClock(self, *clocks) if clocks else None
+        self._detector.engine = engine
         self.engine = engine.version
         self.recorder.writer.add(Engine(self.engine))
-        for listener in self._listeners:
+        for listener in () if has_begun else self._listeners:
             listener.began()
 
     def note_source(self, module: str, digest: int) -> None:
@@ -198,7 +190,7 @@ class GameTape:
 
     def is_games(self) -> bool:
         pump = self._pump
-        if get_ident() != self._loop.thread or self.recorder.has_ended:
+        if get_ident() != self._loop.thread or self.recorder.has_ended or self._calls.is_inside:
             return False
         return self.mutations.is_mutating or pump.owner is None or pump.idle_owner_id is not None
 
@@ -220,6 +212,12 @@ class GameTape:
 
     def note(self, source: str, value: object) -> None:
         self.recorder.note(source, value)
+
+    def call(self, name: str, fn: Callable[[], T]) -> T:
+        return self._calls.call(name, fn) if self.is_games() and self.version > 1 else fn()
+
+    def is_in_recorded_call(self) -> bool:
+        return self._calls.is_inside and get_ident() == self._loop.thread
 
     # Sync points
 

@@ -1,19 +1,18 @@
-"""Puts a tape between a game and the world: its engine, its files and the standard library."""
+"""Puts a tape between a game and the world: its engine and its files."""
 
 from __future__ import annotations
 
-import builtins
 import errno
 import platform
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._core.subscribers import Subscribers
-from .._engines.base import Adapter
+from .._engines.base import Adapter, Recording
 from .._engines.devices import Devices
+from .._engines.no_engine import NoEngine
 from .._platform.forking import after_games_fork
 from .._platform.patches import Patches
 from .._session.runtime import SessionRuntime
@@ -30,7 +29,6 @@ from .game_tape import GameTape
 from .program_files import ProgramFiles
 from .replayer import Divergence, Replayer
 from .side_effects import SideEffects
-from .tape.reader import is_file_name
 from .tape.records import Original, Start
 from .tape.snapshot import TapeSnapshot
 from .tape.store import is_scratch
@@ -71,7 +69,6 @@ class Interceptors:
         core, driver = runtime.core, runtime.driver
         self._core = core
         self._driver = driver
-        self._has_engine = False
         self.files: ProgramFiles = ProgramFiles(folder, lambda *loaded: tape.note_source(*loaded))
         #: Called before each side effect that is allowed, on the thread that is to have it.
         self.before_effect: Subscribers[Callable[[], None]] = Subscribers()
@@ -93,10 +90,10 @@ class Interceptors:
         self._writer = tape.recorder.writer
         self._writer.add(start)
         self.effects = SideEffects(self._writer.add)
-        #: The engine's, once the game has imported one that is recorded.
+        #: The engine's, once the recording has begun.
         self.devices: Devices | None = None
         driver.attached.add(self._attach)
-        core.tick_events.subscribe_to_sync(self._require_recordable_engine)
+        core.tick_events.subscribe_to_sync(self._at_sync_point, self._after_sync_point)
         core.use_tape(tape)
         self._originals = Originals(self._anchors, self._writer.add, self._warn)
         if source is not None and replayer is not None:
@@ -119,23 +116,32 @@ class Interceptors:
         self._listings = Listings(
             tape, for_listings, self._anchors, self.files.is_own, self.overlay
         )
-        patches.wrap(builtins, "input", self._input)
-        patches.wrap(vars(tempfile)["_RandomNameSequence"], "__next__", self._temporary_name)
-        patches.after_import("uuid", lambda uuid: patches.wrap(uuid, "uuid4", self._uuid))
 
     def _attach(self, adapter: Adapter) -> None:
-        clock, play_time = self._driver.clock, self._driver.play_time
-        if adapter.recording and clock and play_time:
-            self._has_engine, self.devices = True, adapter.recording.devices
-            self.tape.begin(adapter.recording, (clock, play_time))
+        if adapter.recording is not None:
+            self._begin(adapter.recording)
 
-    def _require_recordable_engine(self, has_picture: bool) -> None:
-        """The input of another engine would not be on the tape, so its replay would be wrong."""
-        adapter = self._driver.adapter
-        if not (self._has_engine and adapter and adapter.recording) and not self.tape.has_ended:
-            engine = adapter.name if adapter else "another engine"
-            cause = f"only pygame games are recorded, and this one uses {engine}"
+    def _begin(self, recording: Recording) -> None:
+        clock, play_time = self._driver.clock, self._driver.play_time
+        assert clock is not None and play_time is not None
+        self.devices = recording.devices
+        self.tape.begin(recording, (clock, play_time))
+
+    def _at_sync_point(self, has_picture: bool) -> None:
+        driver = self._driver
+        if self.tape.has_ended:
+            return
+        if driver.clock is None:
+            driver.begin_without_engine()
+            self._begin(NoEngine())
+        elif driver.adapter is not None and driver.adapter.recording is None:
+            # Its input would not be on the tape, so its replay would be wrong.
+            cause = f"this one uses {driver.adapter.name}, whose games cannot be recorded"
             self.tape.recorder.abort_recording(cause)
+
+    def _after_sync_point(self) -> None:
+        if (clock := self._driver.clock) is not None:
+            clock.begin_turn()
 
     def restore(self, originals: list[Original]) -> None:
         """In a replay: let the game see these files as they were at first. Raises OSError."""
@@ -231,17 +237,6 @@ class Interceptors:
     def _warn(self, message: str) -> None:
         self._core.timeline.add("tape", message, "warning")
 
-    def _input(self, real: Any, prompt: object = "") -> str:
-        return str(self.tape.read("input", lambda: real(prompt)))
-
-    def _temporary_name(self, real: Any, names: object) -> str:
-        name = self.tape.read("tempfile", lambda: real(names))
-        return str(name if is_file_name(name) else real(names))
-
-    def _uuid(self, real: Any) -> Any:
-        made = real()
-        return type(made)(bytes=self.tape.read("uuid4", lambda: made.bytes))
-
     def _on_change(self, change: audit.FileChange) -> None:
         path = change.path
         if self.overlay is not None and not self.overlay.holds(path):
@@ -266,6 +261,9 @@ class Interceptors:
 
     def _on_effect(self, effect: audit.SideEffect) -> None:
         what = effect.what
+        if self.tape.is_in_recorded_call() and not self.tape.replaying:
+            self.effects.note_what_it_opens(effect)  # No replay makes that call.
+            return
         if self._refuses_effects:
             self._refusals.append(f"The game {what}, which needs --allow-side-effects.")
             raise PermissionError(

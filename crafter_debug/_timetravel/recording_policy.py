@@ -62,7 +62,7 @@ class RecordingPolicy(TapeListener):
             self.recorder.abort_recording(f"the tape cannot be written. {cause.rstrip('.')}")
 
     def aborted(self, cause: str) -> None:
-        if self.tape_files.is_named or self._has_begun:  # Nobody expects a tape of another engine.
+        if self.tape_files.is_named or self._has_begun:  # Otherwise nobody expects a tape.
             notice(f"not recording: {cause}.")
 
     def chosen_speed(self) -> float:
@@ -243,6 +243,6 @@ class RecordingPolicy(TapeListener):
         if self.describe() is None:
             cause = (
                 self.recorder.abort_cause
-                or "only pygame games are recorded, and this has not imported it"
+                or "the game has not yet imported an engine or called pump(), so it has no tape"
             )
             raise DebugError("unsupported", f"`{op}` is not supported here: {cause}.")

@@ -30,9 +30,8 @@ class SideEffects:
         self.databases: set[str] = set()
         self.has_bound_a_socket = self.has_started_a_process = False
 
-    def note(self, happening: SideEffect, tick: int, segment: int) -> bool:
-        """Returns whether it is the first of its kind."""
-        event, args, what = happening
+    def note_what_it_opens(self, happening: SideEffect) -> None:
+        event, args, _ = happening
         if event.startswith("socket."):
             self.has_bound_a_socket |= event == "socket.bind"
             with contextlib.suppress(OSError, AttributeError):
@@ -41,7 +40,11 @@ class SideEffects:
             self.databases.add(str(locate(args[0])))
         else:
             self.has_started_a_process = True
-        if (entry := (segment, Effect(tick, what))) != next(reversed(self._times), None):
+
+    def note(self, happening: SideEffect, tick: int, segment: int) -> bool:
+        """Returns whether it is the first of its kind."""
+        self.note_what_it_opens(happening)
+        if (entry := (segment, Effect(tick, happening.what))) != next(reversed(self._times), None):
             self._times.append(entry)
         return self.add(entry[1])
 

@@ -12,7 +12,7 @@ import typing
 import generate
 import pytest
 from shapes import mismatches
-from support import ROOT, RULES, edit, line, need_module, write_game
+from support import ROOT, RULES, UNTAPED, edit, line, need_module, write_game
 
 import crafter_debug as debug
 from crafter_debug import results
@@ -150,7 +150,7 @@ def visit_the_past(ask, script):
     assert mismatches(debug.tapes(), list[results.StoredTape], "tapes", ask.keys) == []
 
 
-SETUP = "x, token = 0, os.urandom(8)\ndef one(): return 1"  # A seek has a notice about the token.
+SETUP = f"x, token = 0, {UNTAPED}(8)\ndef one(): return 1"  # A seek has a notice about the token.
 
 
 def test_every_operation_answers_as_declared_and_every_declared_key_occurs(tmp_path):

@@ -7,7 +7,7 @@ import signal
 
 import psutil
 import pytest
-from support import OFTEN, edit, eventually, has_ended, refusal, replay, write_game
+from support import OFTEN, UNTAPED, edit, eventually, has_ended, refusal, replay, write_game
 
 from crafter_debug._timetravel.checkpoints.thinning import least_missed
 
@@ -318,7 +318,7 @@ def test_why_walks_back_through_spans(launch_game, tmp_path):
 
 
 def test_a_value_that_two_replays_disagree_on_is_refused(launch_game, tmp_path):
-    turn = "deep[500] = os.urandom(8).hex()"
+    turn = f"deep[500] = {UNTAPED}(8).hex()"
     game = launch_game(write_game(tmp_path / "game.py", turn, "deep = [0] * 999"), env=OFTEN)
     at_a_checkpoint = game.step(10, get="deep[500]").values["deep[500]"]
     game.step(9)

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import msgspec
 import pytest
-from support import cli, edit, refusal, replay, write_game
+from support import UNTAPED, cli, edit, refusal, replay, write_game
 
 from crafter_debug._timetravel.checks.variables import Variables
 from crafter_debug._timetravel.program_files import ProgramFiles
@@ -172,7 +172,7 @@ def test_a_global_counts_if_imported_hidden_or_changed_last(tmp_path, setup, tur
 
 def test_a_constant_that_differs_is_named_where_it_is_let_pass(launch_game, tmp_path):
     turn = "if n == 2: bonus = 10\npass"
-    script = write_game(tmp_path / "game.py", turn, "token = os.urandom(8).hex()")
+    script = write_game(tmp_path / "game.py", turn, f"token = {UNTAPED}(8).hex()")
     with launch_game(script, record=(tape := tmp_path / "run.tape"), checkpoints=False) as game:
         game.step(4)
         assert game.why("n").tick == 4

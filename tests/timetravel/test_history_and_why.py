@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from support import WALKER, edit, eventually, refusal, write_game
+from support import UNTAPED, WALKER, edit, eventually, refusal, write_game
 
 import crafter_debug as debug
 
@@ -146,7 +146,7 @@ def test_why_reports_no_change_of_a_value_that_is_gone(launch_game, tmp_path):
 
 def test_an_unchecked_value_is_right_or_diverged_for_any_span(launch_game, tmp_path):
     setup = "deep = [0] * 999\ndeep[500] = int(open('data').read())"
-    turn = "deep[600] = int.from_bytes(os.urandom(4)) * (n < 4); deep[700] = n % 5"
+    turn = f"deep[600] = int.from_bytes({UNTAPED}(4)) * (n < 4); deep[700] = n % 5"
     (data := tmp_path / "data").write_text("1")
     game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path)
     game.step(9)
@@ -160,7 +160,7 @@ def test_an_unchecked_value_is_right_or_diverged_for_any_span(launch_game, tmp_p
 
 
 def test_a_checked_value_can_be_had_up_to_a_divergence(launch_game, tmp_path):
-    turn = "box.x = n\nif n > 5: box.y = int.from_bytes(os.urandom(3))"
+    turn = f"box.x = n\nif n > 5: box.y = int.from_bytes({UNTAPED}(3))"
     game = launch_game(write_game(tmp_path / "game.py", turn, "box = pygame.Rect(0, 0, 1, 1)"))
     game.step(9)
     assert game.history(["box.x", "n > 1"], to_tick=2).values == {"box.x": [1, 2], "n > 1": [0, 1]}

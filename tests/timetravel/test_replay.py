@@ -10,6 +10,7 @@ from support import (
     CLI,
     PROBE,
     ROOT,
+    UNTAPED,
     WALKER,
     cli,
     edit,
@@ -148,8 +149,8 @@ def test_an_edit_that_changes_nothing_passes(launch_game, tmp_path, tape):
 @pytest.mark.parametrize(
     ("setup", "turn", "tick"),
     [
-        ("x = 0", "if n >= 9: x = os.urandom(16).hex()", 9),
-        ("x = int.from_bytes(os.urandom(4))", "pass", 0),
+        ("x = 0", f"if n >= 9: x = {UNTAPED}(16).hex()", 9),
+        (f"x = int.from_bytes({UNTAPED}(4))", "pass", 0),
     ],
 )
 def test_chance_that_is_not_on_the_tape_is_never_passed_off(
@@ -381,7 +382,7 @@ def test_what_differs_between_runs_to_no_effect_is_no_difference(launch_game, tm
 
 
 def test_a_value_that_the_checks_miss_is_compared_with_the_live_game(launch_game, tmp_path):
-    turn = "deep[50] += int.from_bytes(os.urandom(4))"
+    turn = f"deep[50] += int.from_bytes({UNTAPED}(4))"
     game = launch_game(write_game(tmp_path / "game.py", turn, "deep = [0] * 999"))
     game.step(5)
     assert game.history("deep[49]").values == {"deep[49]": [0] * 5}

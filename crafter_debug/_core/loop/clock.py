@@ -4,6 +4,8 @@ It *flows* with real time, at `speed`, while a game in a window runs. Otherwise 
 it moves only by what the game waits for, so that a run is the same on every machine. A virtual
 clock keeps a running game to its normal pace, and skips the waits of a step.
 
+A loop with no engine has no frames to measure virtual time by, so its clock always flows.
+
 In a replay, the tape says what each read gives and how long each frame lasts.
 
 Only the game's thread moves it. Any thread may read it or call `set_speed`.
@@ -43,10 +45,11 @@ def _real_sleep(seconds: float) -> bool:
 class GameClock:
     """The time that a game is told, and its waits. It stands still at a sync point."""
 
-    def __init__(self, gate: Gate, *, always_virtual: bool) -> None:
+    def __init__(self, gate: Gate, *, always_virtual: bool, has_engine: bool = True) -> None:
         self._gate = gate
         self._run_state = gate.run_state
         self._always_virtual = always_virtual
+        self._has_engine = has_engine
         self.speed = 1.0
         #: What each tick lasts instead of its nominal frame, during a `step` with `dt`.
         self.forced_dt: int | None = None
@@ -65,6 +68,11 @@ class GameClock:
         self._taken = 0  # of the next frame's waits, by the debugger's own work
         self._frame_began = 0
         self._due = perf_counter()
+
+    def add_engine(self, *, always_virtual: bool) -> None:
+        """The game has imported an engine, perhaps long after its loop began."""
+        self._always_virtual, self._has_engine = always_virtual, True
+        self._steer()
 
     def record_with(self, on_read: Callable[[str, int], int], *, replaying: bool) -> None:
         """`on_read` takes who reads the time and what it is, and gives what they are told."""
@@ -112,6 +120,8 @@ class GameClock:
         return self._always_virtual or self._is_replaying or self._skips_waits()
 
     def _skips_waits(self) -> bool:
+        if not (self._has_engine or self._is_replaying):
+            return False
         if self._run_state.paused:
             return self._gate.gated_by_engine() or self._gate.step_budget is not None
         return self.speed == math.inf
@@ -149,6 +159,7 @@ class GameClock:
             waiter is None
             and self._run_state.paused
             and self._gate.gated_by_engine()
+            and self._has_engine
             and not for_real
         ):
             self._due = 0.0  # A step's usual wait, which is worth a short way.
@@ -240,6 +251,15 @@ class GameClock:
         elif not self.has_waited or not skips_waits:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
             self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _real_sleep)
+        self._begin_frame()
+
+    def begin_turn(self) -> None:
+        """A loop that gates itself leaves a sync point. With no engine, that begins a frame."""
+        if not self._has_engine and not self.held:
+            self._steer()
+            self._begin_frame()
+
+    def _begin_frame(self) -> None:
         self.reads = self._sleeps = self._waited = self._taken = 0
         self.has_waited, self._frame_began = False, self.now()
 

@@ -49,6 +49,9 @@ class Tape(Protocol):
     def note(self, source: str, value: object) -> None:
         """The other half: record what the game was given."""
 
+    def call(self, name: str, fn: Callable[[], T]) -> T:
+        """`crafter_debug.recorded`."""
+
     def on_sync_begin(self, has_picture: bool) -> None:
         """The game has come to a sync point."""
 

@@ -20,6 +20,7 @@ from ..._options.options import Options
 from ..._platform.code_origin import main_script
 from ..._platform.patches import Patches
 from ..._session.runtime import SessionRuntime
+from ..._timetravel.inputs.standard_library import record_standard_library
 from ..._timetravel.interceptors import Interceptors, ReplaySource, start_of
 from ..._timetravel.program_files import ProgramFiles
 from ..._timetravel.reloading.reloader import Reloader
@@ -50,13 +51,22 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
         driver.use_hotkeys(functools.partial(hotkeys.press, runtime))
     standard_time = StandardTime(driver.patches, lambda: driver.thread, driver.tape)
 
+    seeded = options.seed is not None
+    always_virtual = options.headless or seeded
+
     def start_clock() -> None:
-        if driver.clock is None:
-            seeded = options.seed is not None
-            clock = GameClock(gate, always_virtual=options.headless or seeded)
-            standard_time.report_waits_to(clock)
-            # It starts only then: without frames, nothing would make virtual time pass.
-            driver.use_clock(clock, functools.partial(standard_time.start, clock, seeded=seeded))
+        if driver.clock is not None:
+            driver.clock.add_engine(always_virtual=always_virtual)
+            return
+        clock = GameClock(gate, always_virtual=always_virtual)
+        standard_time.report_waits_to(clock)
+        # It starts only then: without frames, nothing would make virtual time pass.
+        driver.use_clock(clock, functools.partial(standard_time.start, clock, seeded=seeded))
+
+    def start_clock_without_engine() -> None:
+        clock = GameClock(gate, always_virtual=False, has_engine=False)
+        driver.use_clock(clock, lambda: None)
+        standard_time.start(clock, seeded=False)
 
     def is_evaluating() -> bool:
         return (
@@ -66,8 +76,11 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
         )
 
     threads.hide_ours(driver.patches)
+    if interceptors is not None:
+        record_standard_library(interceptors.tape, driver.patches)
     for package in ADAPTERS:
         driver.watch_for(package, start_clock)
+    driver.found_no_engine.add(start_clock_without_engine)
     if (seed := int(interceptors.start.seed) if interceptors else options.seed) is not None:
         seed_everything(seed, driver.patches, is_evaluating)
     files = interceptors.files if interceptors else _watch_files(options, driver.patches)

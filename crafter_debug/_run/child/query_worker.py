@@ -76,6 +76,7 @@ def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
     worker = QueryWorker(runtime, interceptors, spec, pipe)
     runtime.driver.attached.add(lambda adapter: _run_at_full_speed(runtime))
     hooks.install(runtime, context.options, interceptors)
+    runtime.driver.found_no_engine.add(lambda: _run_at_full_speed(runtime))
     worker.query.going_on()
     try:
         program.run(context.options, preloaded, interceptors.files)

@@ -149,7 +149,7 @@ class Taker:
         if self._tape.version == 1:
             self._lasting_obstacle = "the run began with a tape of version 1"
         if devices is None:
-            raise Obstacle("only pygame games have them")
+            raise Obstacle("a copy could not open this engine's OpenGL window again")
         if (obstacle := self._lasting_obstacle or devices.obstacle()) is not None:
             raise Obstacle(obstacle)
         obstacles.require_one_thread()

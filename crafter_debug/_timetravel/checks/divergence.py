@@ -15,7 +15,7 @@ class DivergenceDetector:
     """Makes one run's checks, and compares each with the check on a tape."""
 
     def __init__(self, engine: Recording, files: ProgramFiles, version: int) -> None:
-        self._engine = engine
+        self.engine = engine
         kind = version_1.Version1Variables if version == 1 else Variables
         self.variables = kind(files, engine.is_constant)
         self._state_tick = self._picture_tick = -1
@@ -24,7 +24,7 @@ class DivergenceDetector:
         """Checks once a tick, though a loop that gates itself has several sync points in one."""
         check = Check()
         if may_see_picture and self._picture_tick != tick:
-            self._picture_tick, check.picture = tick, self._engine.fingerprint(tick)
+            self._picture_tick, check.picture = tick, self.engine.fingerprint(tick)
         if self._state_tick != tick:
             self._state_tick, check.rng_digest = tick, rng_digest
             self.variables.note_changes(check)

@@ -26,6 +26,11 @@ class RngState:
         self._kept_gauss = self._generator.gauss_next
         return (words[0] + words[1]) & 0xFFFF
 
+    def has_changed(self) -> bool:
+        """Since `keep`."""
+        is_same = self._kept.tobytes() == self._words.tobytes()
+        return not is_same or self._kept_gauss != self._generator.gauss_next
+
     def restore(self) -> None:
         """So that clients' expressions do not use up the game's random numbers."""
         self._words[:] = self._kept

@@ -1,0 +1,1 @@
+"""What reaches a game through Python itself: entropy, the time zone, addresses and threads."""
