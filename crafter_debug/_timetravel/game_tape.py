@@ -217,7 +217,10 @@ class GameTape:
         return self._calls.call(name, fn) if self.is_games() and self.version > 1 else fn()
 
     def is_in_recorded_call(self) -> bool:
-        return self._calls.is_inside and get_ident() == self._loop.thread
+        return self._calls.is_inside and self.is_on_games_thread()
+
+    def is_on_games_thread(self) -> bool:
+        return get_ident() == self._loop.thread
 
     # Sync points
 

@@ -20,7 +20,7 @@ from ..._options.options import Options
 from ..._platform.code_origin import main_script
 from ..._platform.patches import Patches
 from ..._session.runtime import SessionRuntime
-from ..._timetravel.inputs.standard_library import record_standard_library
+from ..._timetravel.inputs.all_inputs import record_inputs
 from ..._timetravel.interceptors import Interceptors, ReplaySource, start_of
 from ..._timetravel.program_files import ProgramFiles
 from ..._timetravel.reloading.reloader import Reloader
@@ -77,7 +77,7 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
 
     threads.hide_ours(driver.patches)
     if interceptors is not None:
-        record_standard_library(interceptors.tape, driver.patches)
+        record_inputs(interceptors, lambda: gate.tick, driver.patches)
     for package in ADAPTERS:
         driver.watch_for(package, start_clock)
     driver.found_no_engine.add(start_clock_without_engine)

@@ -1,0 +1,174 @@
+"""A replay agrees with its tape about the game's threads and worker processes.
+
+In these games a worker goes on when `go` lets it. In the recording that is at a chosen tick. In a
+replay it is at once, or only after a wait, so the workers are never in step with the tape.
+"""
+
+import os
+import textwrap
+
+from support import OFTEN, cli, eventually, replay, write_game
+
+GO = """
+    import threading
+    __pace, seen = os.environ.pop("PACE"), []
+    def go(tick, *, order=0):
+        if __pace == "taped":
+            while n < tick: time.sleep(0.001)
+        elif __pace == "late": time.sleep(0.05 + 0.04 * order)
+    def thread(work, *args):
+        (made := threading.Thread(target=work, args=args, daemon=True)).start()
+        return made
+    def attempt(work, *args, **named):
+        try: return work(*args, **named)
+        except Exception as error: return type(error).__name__
+"""
+
+
+def replays_at_any_pace(tmp_path, setup, turn, *flags, ticks=12):
+    """Returns what the game has seen on each tick."""
+    setup = textwrap.dedent(GO) + textwrap.dedent(setup)
+    turn = (
+        f"{textwrap.dedent(turn)}\nprint(seen[-1])\n__import__('select').select([], [], [], 0.005)"
+    )
+    script, tape = write_game(tmp_path / "game.py", turn, setup, ticks), tmp_path / "run.tape"
+    taped = cli("run", "--headless", "--record", tape, script, env=os.environ | {"PACE": "taped"})
+    for pace in ("early", "late"):
+        again = replay(tape, *flags, script, env=os.environ | {"PACE": pace})
+        assert again.stdout == taped.stdout
+    return taped.stdout.splitlines()
+
+
+def test_threads_events_semaphores_and_futures(tmp_path):
+    setup = """
+        from concurrent import futures
+        loader, ready, pulse = thread(go, 3), threading.Event(), threading.Event()
+        thread(lambda: (go(4), ready.set()))
+        thread(lambda: [(go(tick), pulse.set()) for tick in (2, 6)])
+        tickets = threading.Semaphore(0); thread(lambda: (go(5), tickets.release()))
+        pool = futures.ThreadPoolExecutor(6)
+        def job(tick): go(tick, order=9 - tick); return tick
+        one, jobs = pool.submit(job, 3), {pool.submit(job, tick) for tick in (2, 5, 7)}
+        rest = futures.as_completed([pool.submit(job, tick) for tick in (8, 6)])
+    """
+    turn = """
+        loader.join(0)
+        if has_pulsed := pulse.wait(0): pulse.clear()
+        done, jobs = futures.wait(jobs, timeout=0)
+        seen.append([
+            loader.is_alive(), ready.is_set(), has_pulsed, tickets.acquire(timeout=0), one.done(),
+            attempt(one.result, 0), [x.result() for x in done], [x.running() for x in jobs],
+            n in (9, 10) and next(rest).result(),
+        ])
+    """
+    seen = replays_at_any_pace(tmp_path, setup, turn)
+    assert seen[0].startswith("[True, False, False, False, False, 'TimeoutError', []")
+
+
+def test_queues_give_their_items_in_the_taped_order(tmp_path):
+    setup = """
+        import queue
+        results, simple, best = queue.Queue(), queue.SimpleQueue(), queue.PriorityQueue()
+        def job(tick):
+            go(tick, order=9 - tick)
+            results.put((tick, time.time())); simple.put({"id": tick}); best.put(-tick)
+        for tick in (2, 4, 6): thread(job, tick)
+        narrow = queue.Queue(1); thread(lambda: (go(5), narrow.get()))
+    """
+    turn = """
+        seen.append([
+            results.qsize(), results.empty() or results.get()[0], attempt(simple.get_nowait),
+            attempt(best.get, timeout=0), narrow.full(), attempt(narrow.put_nowait, n),
+        ])
+    """
+    seen = replays_at_any_pace(tmp_path, setup, turn)
+    assert seen[0] == "[0, True, 'Empty', 'Empty', False, None]"
+
+
+def test_worker_processes(tmp_path):
+    setup = """
+        import multiprocessing
+        from multiprocessing.pool import ThreadPool
+        context = multiprocessing.get_context("fork")
+        started, ready, results = context.Event(), context.Event(), context.Queue()
+        ours, theirs = context.Pipe()
+        def job():
+            started.wait() if __pace == "taped" else go(0)
+            results.put("chunk"); theirs.send(1); ready.set()
+        (worker := context.Process(target=job)).start()
+        pooled = ThreadPool(1).apply_async(go, [3])
+    """
+    turn = """
+        if n == 3: started.set()
+        if n == 9: worker.join()
+        seen.append([
+            worker.is_alive(), worker.exitcode, ready.is_set(), attempt(results.get, timeout=0),
+            ours.poll() and ours.recv(), pooled.ready(), attempt(pooled.get, 0),
+        ])
+    """
+    seen = replays_at_any_pace(tmp_path, setup, turn, "--allow-side-effects")
+    assert seen[0] == "[True, None, False, 'Empty', False, False, 'TimeoutError']"
+    assert seen[-1].startswith("[False, 0, True,") and "chunk" in "".join(seen)
+
+
+def test_jobs_that_an_asyncio_loop_awaits(tmp_path):
+    (script := tmp_path / "game.py").write_text(
+        "import asyncio, os, time, pygame\npygame.init(); pygame.display.set_mode((8, 8)); n = 0\n"
+        + textwrap.dedent(GO)
+        + textwrap.dedent("""
+        async def load(tick):
+            await asyncio.to_thread(go, tick, order=9 - tick)
+            print("loaded", tick, "at", n)
+        async def main():
+            global n
+            await asyncio.to_thread(go, 0)
+            loads = asyncio.gather(load(3), load(6))
+            while not loads.done():
+                n += 1; pygame.event.get(); pygame.display.flip(); await asyncio.sleep(0.005)
+        asyncio.run(main())
+        """)
+    )
+    tape = tmp_path / "run.tape"
+    taped = cli("run", "--headless", "--record", tape, script, env=os.environ | {"PACE": "taped"})
+    assert taped.stdout.count("loaded") == 2
+    for pace in ("early", "late"):
+        assert replay(tape, script, env=os.environ | {"PACE": pace}).stdout == taped.stdout
+
+
+def test_a_game_goes_back_into_its_loading_screen_and_plays_on(launch_game, tmp_path):
+    setup = """
+        import queue, threading
+        chunks, got = queue.Queue(), []
+        def load(number):
+            while not os.path.exists(f"go-{number}"): time.sleep(0.002)
+            chunks.put(number)
+        loaders = [threading.Thread(target=load, args=[x]) for x in (1, 2, 3)]
+        for each in loaders: each.start()
+    """
+    turn = "if not chunks.empty(): got.append(chunks.get())"
+    game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path, env=OFTEN)
+    ticks = []
+    for count, number in enumerate((3, 1, 2), 1):
+        game.step(2)
+        (tmp_path / f"go-{number}").touch()
+        eventually(lambda: game.get("chunks.qsize()"))
+        ticks.append(game.step(1).tick)
+        assert len(game.get("got")) == count
+    assert game.why("got", before=ticks[2]).tick == ticks[1]
+    game.seek(ticks[0])
+    assert game.get("got") == [3]
+    game.set("n", 100)  # It leaves the tape, and no item is lost.
+    eventually(lambda: game.step(1) and sorted(game.get("got")) == [1, 2, 3])
+
+
+def test_a_worker_that_never_does_its_part_is_a_divergence(tmp_path):
+    setup = """
+        import threading
+        ready = threading.Event()
+        worker = threading.Thread(target=lambda: "LAZY" in os.environ or ready.set(), name="loader")
+        worker.start(); worker.join()
+    """
+    script, tape = write_game(tmp_path / "game.py", "ready.is_set()", setup, 3), tmp_path / "t"
+    cli("run", "--headless", "--record", tape, script)
+    failed = replay(tape, script, status=1, env=os.environ | {"LAZY": "1"})
+    assert "at tick 1: no worker did what Event.is_set() had shown on the tape" in failed.stderr
