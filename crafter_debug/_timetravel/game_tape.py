@@ -23,6 +23,7 @@ from .checks.divergence import DivergenceDetector
 from .checks.rng_state import RngState
 from .checks.variables import Variables
 from .mutations import Mutations, Probe
+from .passing_differences import PassingDifferences
 from .program_files import ProgramFiles
 from .recorded_calls import RecordedCalls
 from .recorded_clock import RecordedClock
@@ -102,6 +103,10 @@ class GameTape:
         self.mutations = Mutations(core, self.recorder, self, probe)
         self.on_live: list[Callable[[], None]] = []
         self.divergence: Divergence | None = None
+        self.differences = PassingDifferences()
+        #: Whether a thread of the game's has been alive since the last sync point. None until one
+        #: has been started.
+        self.has_had_thread: Callable[[], bool] | None = None
         #: The engine's name and version.
         self.engine = ""
         self._detector: DivergenceDetector | None = None
@@ -129,6 +134,7 @@ class GameTape:
         if replayer.segment is None or replayer.segment.tick != self._gate.tick:
             raise DebugError("failed", "The checkpoint is not of this tape.")
         self.replayer, self.divergence, self._listeners = replayer, divergence, []
+        self.differences.forget()
         self.recorder.start_again()
         self._detector.variables.assume_equal()
         if self._time is not None:
@@ -244,10 +250,12 @@ class GameTape:
             return
         self._client_code_runs = self._pump.client_code_runs
         is_new_tick = tick != recorder.last_tick or not recorder.segments
+        if self.has_had_thread is not None:
+            self._note_threads(self.has_had_thread())
         recorder.seal(tick, duration, check)
         if replayer is not None and self.divergence is None:
             what = replayer.compare_at_sync_point(detector, check, tick, self.fast_forwarding)
-            self.diverge(what)
+            self._judge(what, is_full_check=check is not None and check.rng_digest is not None)
         self.has_picture = has_picture
         for subscriber in self.tick_checked.all if is_new_tick else ():
             subscriber()  # A checkpoint wakes in here, with another replayer and other listeners.
@@ -255,6 +263,24 @@ class GameTape:
             listener.synced()
         if (replayer := self.replayer) is not None and replayer.segment is not None:
             self._read_on(replayer)
+
+    def _note_threads(self, has_had_one: bool) -> None:
+        self.recorder.note("thread alive", has_had_one)
+        if self.take("thread alive") is True or has_had_one:
+            self.differences.note_thread(self._gate.tick)
+
+    def _judge(self, what: str | None, *, is_full_check: bool) -> None:
+        differences, tick = self.differences, self._gate.tick
+        if what is None and is_full_check:
+            differences.note_agreement(tick)
+        elif what is not None and not differences.may_pass(Divergence(tick, what)):
+            self.require_agreement()
+        if differences.open is not None and self._gate.is_closed():
+            self.require_agreement()
+
+    def require_agreement(self) -> None:
+        """Somebody is to look at the game as it is now, so an open difference is a divergence."""
+        self.diverge(None)
 
     def _read_on(self, replayer: Replayer) -> None:
         try:
@@ -305,17 +331,20 @@ class GameTape:
         variables = self._detector and self._detector.variables
         return variables.loop() if isinstance(variables, Variables) else None
 
-    def describe_unequal_constants(self) -> str | None:
-        """A sentence about the variables that differ from the tape and were let pass, if any."""
-        return self._detector.describe_unequal_constants() if self._detector else None
+    def describe_what_was_let_pass(self) -> str | None:
+        """Sentences about the differences from the tape that are no divergence, if any."""
+        constants = self._detector.describe_unequal_constants() if self._detector else None
+        return " ".join(filter(None, [self.differences.describe(), constants])) or None
 
     def diverge(self, what: str | None) -> None:
         """Note a difference from the tape, if there is one and it is the first."""
         is_checked = self.replayer is None or self.replayer.is_checked
-        if what is not None and self.divergence is None and is_checked:
-            self.divergence = Divergence(self._gate.tick, what)
+        first = self.differences.open or (Divergence(self._gate.tick, what) if what else None)
+        self.differences.open = None
+        if first is not None and self.divergence is None and is_checked:
+            self.divergence = first
             for listener in self._listeners:
-                listener.diverged(self.divergence)
+                listener.diverged(first)
 
     # Mutations
 
@@ -338,6 +367,7 @@ class GameTape:
     def branch(self, cause: str, *, to_end: bool = False) -> str | None:
         if self.replayer is None or not self.replaying:
             return None
+        self.require_agreement()
         self._go_live()
         return self._tell_of_branch(cause, to_end=to_end) if self.replayer.is_checked else None
 
@@ -345,6 +375,7 @@ class GameTape:
         """Like `branch`, but the tape goes on giving its input. Nothing is checked against it."""
         if self.replayer is None or not self.replaying or not self.replayer.is_checked:
             return None
+        self.require_agreement()
         self.replayer.is_checked = False
         return self._tell_of_branch(cause, to_end=False)
 
@@ -353,6 +384,7 @@ class GameTape:
         return " ".join(filter(None, notices)) or None
 
     def _run_out(self) -> None:
+        self.require_agreement()
         self._go_live()
         for listener in self._listeners:
             listener.ran_out()

@@ -76,8 +76,9 @@ class VerifyPolicy(RecordingPolicy):
         if self.tape.replayed.is_truncated:
             notice(f"the tape is truncated or damaged here. Its first {ticks} replayed exactly.")
             return 1
-        notice(f"replayed {ticks}, and found no difference from the tape.")
-        if (unequal := self.tape.describe_unequal_constants()) is not None:
+        kind = "lasting difference" if self.tape.differences.describe() else "difference"
+        notice(f"replayed {ticks}, and found no {kind} from the tape.")
+        if (unequal := self.tape.describe_what_was_let_pass()) is not None:
             notice(unequal)
         return 0
 

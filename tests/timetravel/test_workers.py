@@ -7,7 +7,7 @@ replay it is at once, or only after a wait, so the workers are never in step wit
 import os
 import textwrap
 
-from support import OFTEN, cli, eventually, replay, write_game
+from support import OFTEN, cli, edit, eventually, refusal, replay, write_game
 
 GO = """
     import threading
@@ -172,3 +172,38 @@ def test_a_worker_that_never_does_its_part_is_a_divergence(tmp_path):
     cli("run", "--headless", "--record", tape, script)
     failed = replay(tape, script, status=1, env=os.environ | {"LAZY": "1"})
     assert "at tick 1: no worker did what Event.is_set() had shown on the tape" in failed.stderr
+
+
+def test_a_loading_bar_may_differ_until_somebody_looks(launch_game, tmp_path):
+    setup = """
+        import threading
+        loaded = played = 0
+        def load():
+            global loaded
+            while not os.path.exists("go"): time.sleep(0.002)
+            loaded = 100
+        (loader := threading.Thread(target=load, name="loader")).start()
+        if os.path.exists("go"): loader.join()
+    """
+    turn = "played += not loader.is_alive(); screen.fill((loaded, 0, 0))"
+    script, tape = write_game(tmp_path / "game.py", turn, setup), tmp_path / "run.tape"
+    game = launch_game(script, cwd=tmp_path, record=tape, checkpoints=False)
+    game.step(5)
+    (tmp_path / "go").touch()
+    game.get("loader.join()")
+    game.step(5)
+    assert game.why("played").new == 5
+    assert game.get("loaded", tick=8) == 100
+    assert refusal("diverged", game.get, "played", tick=3).data["tick"] == 0
+    assert refusal("diverged", game.history, "loaded").data["tick"] == 0
+    game.seek(7)
+    assert game.get("played") == 2
+    assert "loaded is 100, not 0" in refusal("diverged", game.seek, 3).message
+    game.quit()
+    said = replay(tape, script, cwd=tmp_path).stderr
+    assert "differed from the tape on 6 ticks, first at tick 0: loaded is 100, not 0" in said
+    edit(script, "loaded = 100", "loaded = 50")
+    assert (
+        "first differs from the tape at tick 1"
+        in replay(tape, script, cwd=tmp_path, status=1).stderr
+    )

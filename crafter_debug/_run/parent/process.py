@@ -56,7 +56,8 @@ class GameProcess:
         self._owner = os.getpid()
         self._descriptor = descriptor_folder() / f"{options.id}.json"
         environment = changed(options.environment() | UTF8_OUTPUT, env)
-        if "CRAFTER_DEBUG_DIR" in environment:  # It may be relative, and `cwd` another.
+        # It may be relative, and `cwd` another. `env` may give the game another home.
+        if env or "CRAFTER_DEBUG_DIR" in environment:
             environment["CRAFTER_DEBUG_DIR"] = str(self._descriptor.parent)
         self.log = logs.path_for(run_id, self._owner)
         #: The byte of the log before which nothing counts as its last output.

@@ -140,7 +140,7 @@ class Taker:
         if self._tape.mutations.unfinished or (self._spares and not self._spares.sockets):
             return True
         is_calling = any(type(x.request.params) is ops.Call for x in self._core.tasks.active)
-        return is_calling or self._tape.has_ended
+        return is_calling or self._tape.has_ended or self._tape.differences.open is not None
 
     def _require_no_obstacle(self) -> None:
         devices = self._interceptors.devices

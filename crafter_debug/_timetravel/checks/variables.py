@@ -108,7 +108,7 @@ class Variables:
             self._to_compare |= taped.changed | ours.changed | taped.first | ours.first
         if ours.rng_digest is None or taped.rng_digest is None:
             return []
-        found = []
+        found = {}
         for path in self._to_compare:
             now = self._ours.figures.get(path, _MISSING)
             then = self._taped.figures.get(path, _MISSING)
@@ -116,15 +116,15 @@ class Variables:
                 continue
             if path in self._ours.have_changed or path in self._taped.have_changed:
                 is_ours_alone = path in ours.changed and path not in taped.changed | taped.first
-                found.append(_difference(path, now, then, is_ours_alone))
+                found[path] = _difference(path, now, then, is_ours_alone)
             elif now in (os.getpid(), os.getppid()):
                 continue
             elif constants == "all" or (constants == "numbers" and type(now) in _NUMBERS):
-                found.append(_difference(path, now, then, False))
+                found[path] = _difference(path, now, then, False)
             elif len(self.unequal_constants) < _MOST_GONE:
                 self.unequal_constants[path] = _difference(path, now, then, False)
-        self._to_compare.clear()
-        return found
+        self._to_compare = found  # They may be asked about again, and may not have changed.
+        return [*found.values()]
 
     def is_on_tape(self, path: str, value: object) -> bool:
         """Whether the tape holds the whole of the variable at `path`, and it is `value`."""

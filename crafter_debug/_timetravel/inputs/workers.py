@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 import sys
 import threading
+import weakref
 from collections.abc import Callable
 from time import monotonic, sleep  # Taken before the game's clock is put in their place.
 from typing import Any, TypeVar
@@ -42,6 +43,7 @@ class Workers:
         #: How many the game's thread has started. Until the first, nothing goes on the tape.
         self.count = 0
         self._latest_thread: tuple[str, int] | None = None  # its name, and the tick of its start
+        self._threads: list[weakref.ref[threading.Thread]] = []  # alive at the last sync point
         self._is_asking = False
         self._has_given_up = False
         patches.wrap(threading.Thread, "start", self._start)
@@ -56,7 +58,14 @@ class Workers:
                 self.count += 1
                 if isinstance(worker, threading.Thread):
                     self._latest_thread = worker.name, self._current_tick()
+                    self._threads.append(weakref.ref(worker))
+                    self.tape.has_had_thread = self._has_had_thread
         start(worker)
+
+    def _has_had_thread(self) -> bool:
+        had_one = bool(self._threads)
+        self._threads = [x for x in self._threads if (thread := x()) and thread.is_alive()]
+        return had_one
 
     @patches_for_caller
     def wrap(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:

@@ -121,6 +121,8 @@ class ReplayQuery(TapeListener):
             except DebugError as error:
                 self._fail(error)
         self._core.pump.note_client_code()
+        if not self._is_on_tape:
+            self._interceptors.tape.require_agreement()
 
     def _check_against_tape(self, scope: Scope, expressions: list[Expression]) -> None:
         if self._is_on_tape:
@@ -156,6 +158,7 @@ class ReplayQuery(TapeListener):
         self._fail(error)
 
     def answer(self) -> NoReturn:
+        self._interceptors.tape.require_agreement()
         try:
             result = self.conclude()
             self._require_same_files()

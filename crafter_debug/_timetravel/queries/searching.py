@@ -169,6 +169,7 @@ class FindWritingLine(FindChangeTick):
         if self._tracer is not None:
             self._lines, self._tracer = self._tracer.stop(), None
             self._interceptors.tape.mutations.resume_probes()
+            self._interceptors.tape.require_agreement()
             if self._asked["is_on_tape"]:
                 self._send_last(result={"lines": self._lines})
         if not self._asked["is_on_tape"]:

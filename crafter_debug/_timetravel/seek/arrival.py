@@ -160,7 +160,7 @@ class Arrival(TapeListener):
             raise self._policy.as_error(f" It is at tick {target} now, but that is not the past.")
         edited = self._policy.interceptors.edited()
         reached = {"tick": target, "generation": gate.generation, "checkpoint": self._start}
-        request.add_notice(tape.describe_unequal_constants())
+        request.add_notice(tape.describe_what_was_let_pass())
         request.add_notice(self._describe_what_lies_ahead())
         return reached | {"edited": edited, "diverged": self._policy.difference()}
 
@@ -192,12 +192,13 @@ class Arrival(TapeListener):
 
     def _settle(self) -> None:
         core, tape, tick, target = self._core, self._policy.tape, self._core.gate.tick, self._target
+        tape.require_agreement()
         core.names.note_pumping_module()
         self._parts.settings.apply_all()
         core.timeline.stand_at(tick, tape.divergence and tape.divergence.tick)
         message = f"came to tick {tick}" + f" on the way to {target}" * (tick != target)
         core.timeline.add("seek", f"Generation {core.gate.generation} {message}.")
-        if (unequal := tape.describe_unequal_constants()) is not None:
+        if (unequal := tape.describe_what_was_let_pass()) is not None:
             core.timeline.add("seek", unequal, "warning")
         core.run_state.end_fast_forward({"reason": "seek", "message": message, "tick": tick})
         core.state_waiters.notify()

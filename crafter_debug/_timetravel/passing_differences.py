@@ -1,0 +1,55 @@
+"""Tells a difference that passes, such as the length of a loading bar, from a divergence.
+
+A thread runs at its own pace in a replay, so what it writes may show on other ticks than it did. A
+difference that begins while a thread is alive is therefore *open* at first. If the run agrees with
+its tape again before anybody has looked at the game, the difference has passed. Otherwise it is a
+divergence, from the tick on which it began.
+"""
+
+from __future__ import annotations
+
+from .._format.rendering import count
+from .replayer import Divergence
+
+_TICKS_AFTER_THREADS = 120  # for the game to take a loading screen down
+_MOST_TICKS = 3_600
+
+
+class PassingDifferences:
+    """The open difference of one replay, if it has one, and those that have passed."""
+
+    def __init__(self) -> None:
+        self.open: Divergence | None = None
+        self._first_passed: Divergence | None = None
+        self._ticks = self._last_tick = 0  # of all that have passed
+        self._thread_tick: int | None = None
+
+    def forget(self) -> None:
+        """In a woken checkpoint, whose own past is what counts from now on."""
+        self._first_passed, self._ticks = None, 0
+
+    def note_thread(self, tick: int) -> None:
+        """A thread of the game's was alive in this tick, on the tape or in the replay."""
+        self._thread_tick = tick
+
+    def may_pass(self, found: Divergence) -> bool:
+        """Notes that the run differs at this sync point."""
+        self.open = self.open or found
+        if self._thread_tick is None or self.open.tick > self._thread_tick + 1:
+            return False
+        latest = min(self._thread_tick + _TICKS_AFTER_THREADS, self.open.tick + _MOST_TICKS)
+        return found.tick <= latest
+
+    def note_agreement(self, tick: int) -> None:
+        if self.open is not None:
+            self._ticks, self._last_tick = self._ticks + tick - self.open.tick, tick
+            self._first_passed, self.open = self._first_passed or self.open, None
+
+    def describe(self) -> str | None:
+        if (first := self._first_passed) is None:
+            return None
+        return (
+            f"While a thread of the game's was alive, the run differed from the tape on "
+            f"{count(self._ticks, 'tick')}, first at tick {first.tick}: {first.what}. "
+            f"From tick {self._last_tick} on it agreed again."
+        )
