@@ -47,5 +47,5 @@ $(VENV)/.demo: $(PACKAGING) | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: $(PACKAGING) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[pygame,arcade,mcp,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[pygame,arcade,raylib,mcp,dev]"
 	touch $@ $(VENV)/.demo

@@ -76,7 +76,7 @@ def run(
     no_record: bool,
     **how: Any,
 ) -> None:
-    """Run an unmodified pygame, pyglet or arcade game under a session."""
+    """Run an unmodified game under a session."""
     from .._run.parent.tapes import with_tapes
 
     if module is None and not words:

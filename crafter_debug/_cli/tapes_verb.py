@@ -36,7 +36,7 @@ def tapes(as_json: bool) -> None:
         head = ["DATE", "PROGRAM", "TICKS", "ENDING", "TAPE", ""]
         terminal.say(terminal.table([head, *map(_row, found)]))
     else:
-        terminal.note(f"There is no tape in {store.store_folder()}. `run` records a pygame game.")
+        terminal.note(f"There is no tape in {store.store_folder()}. `run` records a game.")
 
 
 def _row(tape: StoredTape) -> list[object]:

@@ -414,7 +414,7 @@ class Client:
         """The text of one of those files."""
         return self._ask("source", file=file)
 
-    # The past, of a pygame game under `run` or `launch`. All of these run the game again.
+    # The past, of a game under `run` or `launch`. All of these run the game again.
 
     def seek(
         self,

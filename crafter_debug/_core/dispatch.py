@@ -17,7 +17,7 @@ from .requests.request import Request
 
 _MAPS = (dict, Mapping)  # The first is the usual one, and far quicker to ask about.
 _PUMPED = (Lane.PUMP, Lane.LATER)
-_NEEDS_A_TAPE = "It is not supported without a tape: start a pygame game with `crafter-debug run`."
+_NEEDS_A_TAPE = "It is not supported without a tape: start the game with `crafter-debug run`."
 
 
 def has_token(core: Core, message: object) -> bool:

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 #: A key that is the debugger's while Ctrl is held.
 Hotkey = Literal["F7", "F8", "F9", "F10"]
+#: What a function does with the file that one of its arguments names. To "look" is to ask about it
+#: without opening it, and to "move" is to rename or remove it, or to rename another onto it.
+FileUse = Literal["read", "look", "write", "move"]
 #: Reads the window's picture when it is called.
 Picture = Callable[[], object]
 #: Gives the short text of an engine's object, without running any of the game's code. It gets the
@@ -36,7 +39,7 @@ class EngineSpec(NamedTuple):
 
     #: The package whose import brings the adapter in. It is also the adapter's `name`.
     package: str
-    #: What `Session(engine=...)` accepts for it.
+    #: What `Session(engine=...)` accepts for it. Messages list those that are also packages of its.
     names: tuple[str, ...]
     #: Imports the rest of the folder. Only a process that hosts a game calls it.
     load: Callable[[], EngineCode]
@@ -50,6 +53,8 @@ class EngineSpec(NamedTuple):
     missing_device_error: str | None = None
     #: The full names of its classes that are short sequences of numbers.
     vectors: frozenset[str] = frozenset()
+    #: The C names of its cffi structs that stand for something outside them, as a texture does.
+    c_handles: frozenset[str] = frozenset()
     #: By the full name of a class. Each applies to the subclasses too.
     summaries: Mapping[str, Summary] = {}
     #: For those of them that are pictures, so that `why` sees one change.
@@ -94,6 +99,8 @@ class ReplaySpec(NamedTuple):
     file_reading_classes: Mapping[str, tuple[str, ...]] = {}
     #: Functions that write the file that is their second argument, or their `file`.
     file_writers: Mapping[str, tuple[str, ...]] = {}
+    #: C functions that the game calls through cffi, each with the use of its arguments in order.
+    c_file_functions: Mapping[str, Mapping[str, tuple[FileUse | None, ...]]] = {}
     #: Modules that start a program only to learn about the machine, which is no side effect.
     machine_probes: frozenset[str] = frozenset()
     #: Modules whose objects hold a game's state, which a replay checks like the game's own.

@@ -19,6 +19,7 @@ from .._core.subscribers import Subscribers
 from .._discovery.descriptor import announce, explaining_failure, withdraw
 from .._discovery.vitals import SharedPage, new_page
 from .._engines import loaded as engines
+from .._engines.registry import ENGINES_IN_WORDS
 from .._linedebug.debugger import LineDebugger
 from .._platform.forking import after_games_fork
 from .._protocol.escapes import from_wire, to_wire
@@ -39,7 +40,7 @@ _ON_ANOTHER_ENGINE = (
     "crafter_debug.advance()."
 )
 _NO_HOOK = (
-    "No frame hook was found so far: the program has not imported pygame, pyglet or arcade. If it "
+    f"No frame hook was found so far: the program has not imported {ENGINES_IN_WORDS}. If it "
     f"is still starting, wait. {_ON_ANOTHER_ENGINE}"
 )
 _NO_FRAME_YET = f"The game has not shown its first frame yet. {_ON_ANOTHER_ENGINE}"

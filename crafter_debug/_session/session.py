@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, overload
 
 from .._core import dispatch
 from .._core.core import Core
-from .._engines.registry import BY_NAME, EngineName
+from .._engines.registry import BY_NAME
 from .._protocol.messages import Exchange
 from . import calls
 from .runtime import SessionRuntime, name_of
@@ -43,7 +43,7 @@ class Session:
         capture_stdio: bool = False,
         on_quit: Callable[[], object] | None = None,
         start_paused: bool = False,
-        engine: EngineName | None = None,
+        engine: str | None = None,
     ) -> None:
         global _open
         if engine is not None and engine not in BY_NAME:

@@ -13,7 +13,7 @@ from collections import deque
 from pathlib import PurePath
 from typing import Any
 
-from . import typed_text
+from . import c_data, typed_text
 from .conversion import Mismatch, ShellText, convert, items_of, pairs_of
 from .shapes import Kind, full_name, is_vector, shape_of
 
@@ -38,6 +38,8 @@ def coerce_like(old: Any, sent: Any) -> Any:
         return _mapping(old, pairs_of(sent))
     if is_vector(cls) and (typed or isinstance(sent, list)):
         return convert(sent, cls)
+    if _is_c_struct(old) and (typed or isinstance(sent, list | dict)):
+        return _c_struct(old, sent)
     if isinstance(old, list | tuple | deque | set | frozenset) and (typed or type(sent) is list):
         return _collection(old, sent)
     if typed:
@@ -80,6 +82,28 @@ def _record(old: Any, pairs: dict[Any, Any]) -> Any:
             raise Mismatch(f"fields among {', '.join(fields)}", name)
         object.__setattr__(new, name, coerce_like(fields[name], part))  # It may be frozen.
     return new
+
+
+def _is_c_struct(value: object) -> bool:
+    return c_data.is_c_data(value) and c_data.type_of(value).kind == "struct"
+
+
+def _c_struct(old: Any, sent: Any) -> Any:
+    """From all of its fields in order, or from some of them by name."""
+    fields = dict(shape_of(old).parts(old))
+    expected = f"a {c_data.name_of(old)} ({', '.join(fields)})"
+    if isinstance(sent, dict) or (isinstance(sent, str) and sent.lstrip()[:1] == "{"):
+        pairs = pairs_of(sent)
+    elif len(parts := items_of(sent, expected)) == len(fields):
+        pairs = dict(zip(fields, parts, strict=True))
+    else:
+        raise Mismatch(expected, sent)
+    try:
+        return c_data.made_like(
+            old, fields | {name: coerce_like(fields[name], x) for name, x in pairs.items()}
+        )
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise Mismatch(expected, sent) from None
 
 
 def _numpy(old: Any, sent: Any) -> Any:

@@ -18,6 +18,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._engines.registry import PIXEL_DIGESTS, SUMMARIES, VECTORS
+from . import c_data
 
 
 class Kind(enum.Enum):
@@ -53,6 +54,11 @@ def _of_class(attribute: str) -> Callable[[type], Any]:
 class_name = _of_class("__name__")
 ancestry = _of_class("__mro__")
 _class_dict = _of_class("__dict__")
+
+
+def name_of_type(value: object) -> str:
+    """What people call its type."""
+    return c_data.name_of(value) if c_data.is_c_data(value) else str(class_name(type(value)))
 
 
 def all_classes() -> list[type]:
@@ -93,7 +99,7 @@ def shape_of(value: object) -> Shape:
         known = _shapes[id(cls)] = cls, _classify(cls)
     if known[1] is _NUMPY_ARRAY and _plain_array(value).ndim == 0:
         return _NUMPY_POINT
-    return known[1]
+    return _c_shape(value) if known[1] is _C_POINTER else known[1]
 
 
 def forget_classes() -> None:
@@ -107,6 +113,8 @@ def is_vector(cls: type) -> bool:
 
 def is_opaque(value: object) -> bool:
     """Whether C code keeps all of its state, as with a sound or a generator."""
+    if c_data.is_c_data(value):
+        return not c_data.is_whole(value)
     shape = shape_of(value)
     if shape.kind is not Kind.OBJECT or shape.length(value) or shape.plain(value) is not None:
         return False
@@ -288,7 +296,33 @@ def _array_parts(value: Any) -> Iterator[Any]:
 _NUMPY_ARRAY = Shape(Kind.SEQUENCE, lambda value: len(_plain_array(value)), _array_parts)
 _NUMPY_POINT = Shape(Kind.LEAF, plain=lambda value: _plain_array(value).item())
 
+
+# cffi's values
+
+
+def _c_shape(value: Any) -> Shape:
+    if (holder := c_data.holder_of(value)) is None:
+        return _C_POINTER
+    if (ctype := c_data.type_of(holder)).kind != "array":
+        return _C_STRUCT
+    return _C_TEXT if ctype.item.cname == "char" else _C_ARRAY
+
+
+def _of_holder(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda value: read(c_data.holder_of(value))
+
+
+_C_POINTER = Shape(Kind.OBJECT, plain=lambda value: None if value else "NULL")
+_C_STRUCT = Shape(
+    Kind.RECORD,
+    _of_holder(lambda holder: len(c_data.type_of(holder).fields or ())),
+    _of_holder(c_data.fields_of),
+)
+_C_ARRAY = Shape(Kind.SEQUENCE, _of_holder(len), _of_holder(c_data.items_of))
+_C_TEXT = Shape(Kind.LEAF, plain=_of_holder(c_data.text_of))
+
 _BUILT_IN: dict[str, Shape] = {
+    c_data.BASE_CLASS: _C_POINTER,
     "builtins.NoneType": Shape(Kind.LEAF),
     "builtins.bool": Shape(Kind.LEAF, plain=bool),
     "builtins.int": Shape(Kind.LEAF, plain=int.__int__),

@@ -11,7 +11,7 @@ from .._format.rendering import count
 from .._protocol import limits
 from .._protocol.errors import DebugError
 from .._protocol.escapes import Escape, escape, map_of
-from .shapes import Kind, Shape, class_name, shape_of
+from .shapes import Kind, Shape, name_of_type, shape_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,9 @@ class Snapshotter:
             raise
         # Another thread changed it under us, it is a dead view of something in C, or it is odd.
         except Exception as error:
-            return escape("error", code="failed", message=f"unreadable {class_name(cls)}: {error}")
+            return escape(
+                "error", code="failed", message=f"unreadable {name_of_type(value)}: {error}"
+            )
         finally:
             self._path.discard(id(value))
 
@@ -167,18 +169,18 @@ class Snapshotter:
             return copied
         text = shape.plain(value)
         named = {} if text is None else {"text": text}
-        return escape("object", type=class_name(type(value)), **named, fields=copied)
+        return escape("object", type=name_of_type(value), **named, fields=copied)
 
     def _room(self, value: object, length: int) -> int:
         return max(0, min(length, self._limits.items, self._limits.total - self.spent))
 
     def _cycle(self, value: object) -> Escape:
         self._cycles += 1
-        return escape("cycle", type=class_name(type(value)))
+        return escape("cycle", type=name_of_type(value))
 
     def _cut(self, value: object, omitted: int, **head: Any) -> Escape:
         self.cuts += 1
-        return escape("cut", type=class_name(type(value)), omitted=omitted, **head)
+        return escape("cut", type=name_of_type(value), omitted=omitted, **head)
 
 
 class _PixelSnapshotter(Snapshotter):

@@ -15,6 +15,7 @@ a window of 101x57, and running it plays at 60 frames a second until the window 
 Most tests share a running game, and so measure from where they find it.
 """
 
+import ctypes.util
 import shutil
 import subprocess
 import sys
@@ -35,7 +36,11 @@ CORNERS = {
 }
 CENTRE = 50, 28
 FRAME = 1000 / 60
-MARKS = {"pyglet": [pytest.mark.pyglet]}
+MARKS = {"pyglet": [pytest.mark.pyglet], "raylib": [pytest.mark.raylib]}
+
+
+def need_osmesa():
+    need(ctypes.util.find_library("OSMesa"), "libOSMesa is not installed")
 
 
 def script_of(engine):
@@ -57,14 +62,14 @@ def shared_game(request, tmp_path_factory):
     (engine, place), folder = request.param, tmp_path_factory.mktemp("conformance")
     need_module(engine.package)
     if place == "no display":
-        need_egl()
+        need_osmesa() if engine.package == "raylib" else need_egl()
         env = {"DISPLAY": None}
     else:
         env = {"DISPLAY": request.getfixturevalue("xvfb"), "SDL_VIDEODRIVER": "x11"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CRAFTER_DEBUG_DIR", str(folder / "instances"))
         patch.setenv("CRAFTER_DEBUG_TAPES", str(folder / "tapes"))
-        game = debug.launch(script_of(engine), headless=place != "window", env=env)
+        game = debug.launch(script_of(engine), headless=place != "window", env=env, cwd=folder)
     with game:
         assert game.status()["engine"] == engine.package
         yield game
@@ -147,6 +152,7 @@ def test_a_game_has_a_tape_only_if_its_engine_declares_replay(game):
 
 @pytest.mark.parametrize("engine", [case(x) for x in ENGINES if x.replay is not None])
 def test_a_rewind_brings_back_the_same_input_time_and_picture(engine, launch_game, screen):
+    need_module(engine.package)
     game = launch_game(script_of(engine))
     seen = ["frames", "held", "dts", "keys", "typed", "clicks"]
     game.type("Hi")
@@ -182,12 +188,14 @@ for is_imported in (False, True):
 
 @pytest.mark.parametrize("engine", [case(x) for x in ENGINES])
 def test_closing_a_session_undoes_every_patch(engine, screen):
+    need_module(engine.package)
     python(OPEN_AND_CLOSE, script_of(engine), engine.package, *engine.names, flags=())
 
 
 @pytest.mark.parametrize("engine", [case(x) for x in ENGINES])
 def test_a_paused_window_keeps_real_keys_for_later_and_can_be_closed(engine, launch_game, screen):
     need(shutil.which("xdotool"), "xdotool is not installed")
+    need_module(engine.package)
     game = launch_game(script_of(engine), headless=False)
     window = game.get("window_id()")
     subprocess.run(["xdotool", "windowfocus", "--sync", str(window), "key", "x"], check=True)

@@ -1,7 +1,6 @@
 """The declarations of the engines, which every layer may read."""
 
 import importlib
-import typing
 from pathlib import Path
 
 import pytest
@@ -29,12 +28,12 @@ def test_every_folder_is_registered():
     assert folders == {engine.package for engine in registry.ENGINES}
 
 
-def test_type_checkers_know_every_name_of_an_engine():
-    assert typing.get_args(registry.EngineName) == tuple(registry.BY_NAME)
+def test_messages_list_each_engine_once():
+    assert registry.ENGINES_IN_WORDS == "pygame, pyglet, arcade or raylib"
 
 
 def test_an_unknown_engine_is_refused_with_the_known_ones():
-    with pytest.raises(ValueError, match="pygame, pygame-ce, pyglet, arcade"):
+    with pytest.raises(ValueError, match="pygame, pygame-ce, pyglet, arcade, raylib"):
         debug.Session(engine="unity")
 
 

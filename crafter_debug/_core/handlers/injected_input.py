@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..._engines.registry import ENGINES_IN_WORDS
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..core import EnginePort
@@ -37,7 +38,7 @@ def _inputs(controls: InputParts) -> Inputs:
     if (engine := controls.engine()) is None:
         raise DebugError(
             "unsupported",
-            "This host takes no input. Start a pygame, pyglet or arcade game with "
+            f"This host takes no input. Start a {ENGINES_IN_WORDS} game with "
             '`crafter-debug run`, or open its session with Session(engine="pygame").',
         )
     return engine.inputs
@@ -47,7 +48,7 @@ def _clock(controls: InputParts) -> GameClock:
     if (engine := controls.engine()) is None or engine.clock is None:
         raise DebugError(
             "unsupported",
-            "This host keeps its own time. Start a pygame, pyglet or arcade game with "
+            f"This host keeps its own time. Start a {ENGINES_IN_WORDS} game with "
             "`crafter-debug run` to control its clock.",
         )
     return engine.clock

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..._format.rendering import short_repr
 from ..._protocol import operations as ops
-from ..._values.shapes import Kind, class_attributes, class_name, shape_of
+from ..._values.shapes import Kind, class_attributes, name_of_type, shape_of
 from ..._values.snapshots import PREVIEW, Limits, snapshot
 from ..evaluation.expressions import Expression, Scope, compile_expression
 from ..evaluation.name_resolver import REGISTERED, NameResolver
@@ -65,7 +65,7 @@ def summary(expr: str, value: object) -> dict[str, Any]:
     """What a listing shows of one value. `total` is the number of its children."""
     return {
         "expr": expr,
-        "type": class_name(type(value)),
+        "type": name_of_type(value),
         "value": snapshot(value, PREVIEW),
         "total": (shape := shape_of(value)).length(value),
         "indexed": shape.kind in (Kind.SEQUENCE, Kind.BAG),

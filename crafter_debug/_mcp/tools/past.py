@@ -30,7 +30,7 @@ _MOST_WRITES = 12
     TIMEOUT,
 )
 async def seek(server: ServerState, game: GameConnection, args: Any) -> Outcome:
-    """Go back in a pygame game, also from a crash: to a `tick`, `rewind` so many ticks, or
+    """Go back in a game, also from a crash: to a `tick`, `rewind` so many ticks, or
     `restart`. It loads edited source and replays the same input, so fix, seek, look. Stepping on
     follows the tape; new input or a `set` branches from there. Breaks stay. `hot` goes there
     with the old code and then reloads, which is quicker and keeps the past as it was. `force` goes

@@ -43,7 +43,7 @@ async def instances(server: ServerState, args: Any) -> Outcome:
     on_game=False,
 )
 async def launch(server: ServerState, args: Any) -> Outcome:
-    """Run an unmodified pygame, pyglet or arcade script or module, paused at its first frame
+    """Run an unmodified Python game's script or module, paused at its first frame
     (which may be a loading screen: step before reading state). Launching it again replaces it.
     A seed makes runs repeat exactly. `record` names its tape; `replay` follows one, and a step
     fails where the run differs. It ends with this server."""

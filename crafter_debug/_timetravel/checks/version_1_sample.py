@@ -144,6 +144,8 @@ class Version1Sampler:
             return tuple if is_pygames else lambda value: (*shape.parts(value),), None
         if full_name(cls) == "numpy.ndarray":
             return _array, None
+        if full_name(cls).startswith("_cffi_backend."):
+            return _NOTHING
         match shape.kind:
             case Kind.LEAF if not issubclass(cls, bytearray | memoryview):
                 return lambda value: _plain(shape.plain(value)), None

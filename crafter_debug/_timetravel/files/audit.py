@@ -16,7 +16,7 @@ from ..._platform.code_origin import is_caching_a_module, is_probing_the_machine
 from ..._platform.forking import after_games_fork
 from ..._platform.patches import Patches, note_lasting
 from ..._protocol.errors import shorten
-from . import databases
+from . import c_functions, databases
 from .callers import is_our_work, note_collection, unwatched
 from .open_writes import native_write
 from .paths import WRITING, locate
@@ -163,6 +163,7 @@ def watch(
     for module, names in FILE_WRITERS.items():
         for name in names:
             wrap(module, name, write_natively)
+    c_functions.watch(patches, hook)
     if sys.platform == "win32":
         wrap("_winapi", "CopyFile2", write_natively)  # `shutil.copy2`, from Python 3.12 on
         patches.after_import("asyncio.windows_events", watch_proactor)

@@ -18,6 +18,7 @@ from ..._engines.registry import FILE_READERS, FILE_READING_CLASSES, FILE_WRITER
 from ..._platform.code_origin import is_called_by_import
 from ..._platform.constructors import wrap_constructor
 from ..._platform.patches import Patches, note_lasting, patches_for_caller
+from . import c_functions
 from .callers import is_games_call, unwatched
 from .overlay import Overlay
 from .paths import WRITING, locate, plain
@@ -240,6 +241,7 @@ class Redirect:
                 patches.after_import(module, functools.partial(wrap, wrapper, names))
         for module, names in FILE_READING_CLASSES.items():
             patches.after_import(module, functools.partial(wrap_classes, names))
+        c_functions.redirect(patches, self._overlay, self._to_load)
 
     def _to_load(self, file: Any) -> Any:
         """For native code to read. It is left as it was given, if it is not in the overlay."""

@@ -12,7 +12,7 @@ from ..._core.evaluation.bindings import place_of
 from ..._core.evaluation.expressions import Expression, Scope, about, is_missing_name
 from ..._protocol.errors import DebugError
 from ..._protocol.messages import error_map
-from ..._values.shapes import class_name, is_opaque
+from ..._values.shapes import is_opaque, name_of_type
 from ..._values.snapshots import comparable, same, snapshot
 from ..interceptors import Interceptors
 from .replay_query import QuerySpec, ReplayQuery
@@ -24,7 +24,7 @@ _UNSET: Any = object()
 def _visible(value: object) -> Any:
     """A copy in which a change would show, or else an error."""
     if is_opaque(value):
-        name = class_name(type(value))
+        name = name_of_type(value)
         message = (
             f"What a {name} holds cannot be seen, so a change would be missed. Ask about one of "
             "its attributes, or whether it `is` some other object."
