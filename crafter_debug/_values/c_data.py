@@ -118,9 +118,8 @@ def _holds_all(ctype: Any) -> bool:
     if ctype.kind == "array":
         return _holds_all(ctype.item)
     if ctype.kind in ("struct", "union"):
-        return ctype.cname not in C_HANDLES and all(
-            _holds_all(x.type) for _, x in ctype.fields or ()
-        )
+        is_handle = ctype.cname.removeprefix("struct ") in C_HANDLES
+        return not is_handle and all(_holds_all(field.type) for _, field in ctype.fields or ())
     return ctype.kind in ("primitive", "enum")
 
 

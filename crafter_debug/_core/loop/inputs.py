@@ -103,7 +103,8 @@ class Inputs:
         self._playing: list[InputSequence] | None = None  # those that the coming tick is part of
 
     def require_room(self, sequences: int) -> None:
-        """Call before playing that many more."""
+        """Call before playing that many more. It also raises if the engine has no device."""
+        self._device()
         if len(self._sequences) + sequences > MAX_ACTIVE_PER_OP:
             raise DebugError(
                 "busy", f"{MAX_ACTIVE_PER_OP} inputs are scheduled. Step to play them."

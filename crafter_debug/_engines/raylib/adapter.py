@@ -10,23 +10,29 @@ from typing import Any, cast
 
 from ..._core.loop.clock import NOMINAL_FRAME
 from ..._protocol.errors import DebugError
-from ..base import Loop, Picture, Recording
+from ..base import Adapter, Loop, Picture, Recording
 from .core_state import CoreState
 from .events import Events
 from .files import RaylibFiles
 from .input import RaylibInput
 from .library import Library
+from .muting import Muting
+from .playback import Playback
 from .record import RaylibTape
-from .sound import Muting
 from .tape import EngineTape
 from .taped_events import TapedEvents
 from .time import RaylibTime
+from .unknown_binding import UnknownBinding
 from .window import Window
 
 _NO_INPUT = (
     "This build of raylib does not use GLFW, so it takes no injected input. "
     "Use the one from `pip install raylib`."
 )
+
+
+def adapter_for(loop: Loop, raylib: Any) -> Adapter:
+    return RaylibAdapter(loop, raylib) if hasattr(raylib, "_raylib_cffi") else UnknownBinding()
 
 
 class RaylibAdapter:
@@ -62,6 +68,7 @@ class RaylibAdapter:
         library.wrap("EndDrawing", self._end_drawing)
         library.wrap("PollInputEvents", self._poll)
         if loop.clock is not None:
+            Playback(loop.clock, library)
             library.wrap("EnableEventWaiting DisableEventWaiting", self._note_waiting)
             library.wrap("StartAutomationEventRecording", self._note_automation)
             library.wrap("StopAutomationEventRecording", self._note_automation)
@@ -111,6 +118,8 @@ class RaylibAdapter:
     def _present(self, show: Callable[[], object]) -> None:
         self._c.rlDrawRenderBatchActive()
         self._loop.present(self, show)
+        if self._tape is not None and self._tape.fast_forwarding:
+            self._window.follow_size()
 
     def _end_drawing(self, real: Callable[[], None]) -> None:
         if not self._window.is_open():
@@ -149,6 +158,8 @@ class RaylibAdapter:
         self._events.is_closing = False
         if self._window.handle is None or loop.clock is None:
             poll()
+            if not self._library.has_glfw:  # Then `send_close` is all that it takes.
+                self._events.is_closing = bool([*self._events.take_injected()])
             return
         if self._taped is not None:
             self._taped.before_poll()
@@ -182,15 +193,14 @@ class RaylibAdapter:
         else:
             events += self._events.take_injected()
         for event in events:
-            if event[0] == "size" and self._loop.headless:
-                self._window.resize(*self._window.size())
             self._events.deliver(event)
+        if self._taped is not None and any(event[0] == "size" for event in events):
+            self._taped.fit()  # On a screen of another density, the same pixels are another size.
         return bool(events)
 
     def _deliver_if_self_gated(self) -> None:
         """Its tick follows at once, with no poll in between. A tape holds only what polls give."""
-        is_recording = self._tape is not None and not self._tape.has_ended
-        if self._loop.gates_itself() and self._window.handle is not None and not is_recording:
+        if self._tape is None and self._loop.gates_itself() and self._window.handle is not None:
             for event in self._events.take_injected():
                 self._events.deliver(event)
 
@@ -203,7 +213,7 @@ class RaylibAdapter:
         return self._input
 
     def size(self) -> tuple[int, int] | None:
-        return self._window.size() if self._window.is_open() else None
+        return self._window.picture_size() if self._window.is_open() else None
 
     def picture(self) -> Picture | None:
         return self._window.read if self._window.is_open() else None
@@ -220,10 +230,7 @@ class RaylibAdapter:
             self._muting.update()
 
     def send_close(self) -> None:
-        if self._library.has_glfw:
-            self._events.injected.append(("close",))
-        else:
-            self._events.is_closing = True
+        self._events.injected.append(("close",))
 
     def names(self) -> dict[str, Any]:
         return {name: sys.modules[name] for name in ("raylib", "pyray") if name in sys.modules}

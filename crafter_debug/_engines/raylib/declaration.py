@@ -6,9 +6,9 @@ from ..base import EngineCode, EngineSpec, FileUse, ReplaySpec
 
 
 def _load() -> EngineCode:
-    from .adapter import RaylibAdapter
+    from .adapter import adapter_for
 
-    return EngineCode(RaylibAdapter)
+    return EngineCode(adapter_for)
 
 
 # The functions that make or list folders are in `files.py`, and so is `TakeScreenshot`.
@@ -40,7 +40,7 @@ RAYLIB = EngineSpec(
     names=("raylib",),
     load=_load,
     built_on_it=("pyray",),
-    c_handles=frozenset({"struct Texture", "struct RenderTexture"}),
+    c_handles=frozenset({"Texture", "RenderTexture"}),
     replay=ReplaySpec(
         c_file_functions={
             "raylib": {x: uses for uses, names in _FILE_FUNCTIONS.items() for x in names.split()}

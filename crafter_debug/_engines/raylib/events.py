@@ -89,7 +89,8 @@ class Events:
         if kind == "close":
             self._c.glfwSetWindowShouldClose(handle, False)
         elif kind == "drop":
-            args = tuple(self._ffi.string(args[1][at]) for at in range(args[0]))
+            if not (args := tuple(self._ffi.string(args[1][at]) for at in range(args[0]))):
+                return
         elif kind == "key" and (args[0] < 0 or self._takes_hotkey(*args)):
             return
         if self._loop.headless and kind != "size":
@@ -130,7 +131,7 @@ class Events:
         """True if the user has asked to close the window."""
         self._c.glfwPollEvents()
         self.after_gathering()
-        self._is_behind = bool(self._real)
+        self._is_behind = True
         return ("close",) in self._real
 
     # To raylib
@@ -138,17 +139,18 @@ class Events:
     def take_real(self) -> list[Event]:
         """Those for this poll.
 
-        raylib misses a key that goes down and up between two polls. So after a pause, such a
-        release and all that follows it waits for the next.
+        raylib misses a key that goes down and up between two polls. So after a pause and in a
+        step, such a release and all that follows it waits for the next.
         """
         events: list[Event] = []
         pressed = set()
+        is_behind = self._is_behind or (self._loop.clock and self._loop.clock.is_virtual())
         while self._real:
-            if self._is_behind and (control := control_of(self._real[0], RELEASE)):  # noqa: SIM102
-                if control in pressed:
-                    return events
+            if is_behind and control_of(self._real[0], RELEASE) in pressed:
+                return events
             events.append(self._real.popleft())
-            pressed.add(control_of(events[-1], PRESS))
+            if control := control_of(events[-1], PRESS):
+                pressed.add(control)
         self._is_behind = False
         return events
 
@@ -163,6 +165,8 @@ class Events:
             return
         if kind == "drop":
             args = [len(args), [self._ffi.new("char[]", path) for path in args]]
+        elif kind == "size":
+            self._window.note_size(*args)
         self._raylibs[kind](handle, *args)
         if kind == "key" and c.glfwWindowShouldClose(handle):  # It was the exit key.
             c.glfwSetWindowShouldClose(handle, False)

@@ -41,9 +41,10 @@ class TapedEvents:
         self._window = window
         self._events = events
         self._core = core
-        # While it replays: what the tape holds down, its mouse, and the real gamepads.
+        # While it replays: what the tape holds down, its mouse, and what is real.
         self._held: set[tuple[str, int]] = set()
         self._mouse: Event | None = None
+        self._missed_size: Event | None = None  # the real window's last
         self._real_gamepads: bytes | None = None
 
     def choose(self, real: list[Event]) -> list[Event]:
@@ -52,6 +53,7 @@ class TapedEvents:
         if tape.replaying:
             self._branch_on(real)
         if tape.replaying:
+            self._missed_size = next((x for x in real[::-1] if x[0] == "size"), self._missed_size)
             events = self._decode(tape.take("events"))
         else:
             events = [*self._let_go(), *real, *self._events.take_injected()]
@@ -64,9 +66,10 @@ class TapedEvents:
         for event in real:
             if event[0] == "close":
                 self._tape.branch("the window was asked to close", to_end=True)
-            elif control_of(event, PRESS) and not self._tape.fast_forwarding:  # noqa: SIM102
-                if event[1] not in _MODIFIER_KEYS:
-                    self._tape.branch("input in the window")
+            elif self._tape.fast_forwarding or event[1] in _MODIFIER_KEYS:
+                continue
+            elif control_of(event, PRESS):
+                self._tape.branch("input in the window")
 
     def _decode(self, taped: Any) -> list[Event]:
         try:
@@ -93,8 +96,17 @@ class TapedEvents:
         if self._mouse is not None and self._c.IsCursorHidden():
             # Or a camera that follows the mouse would jump at its first move.
             self._c.glfwSetCursorPos(self._window.handle, *self._mouse[1:])
-        held, self._held, self._mouse = sorted(self._held), set(), None
-        return [(*x, 0, RELEASE, 0) if x[0] == "key" else (*x, RELEASE, 0) for x in held]
+        if not (self._held or self._mouse or self._missed_size):
+            return []
+        held = sorted(self._held)
+        events: list[Event] = [
+            (*x, 0, RELEASE, 0) if x[0] == "key" else (*x, RELEASE, 0) for x in held
+        ]
+        known = "size", self._c.GetRenderWidth(), self._c.GetRenderHeight()
+        if self._missed_size not in (None, known):  # The user has resized it meanwhile.
+            events.append(("size", *self._window.size()))
+        self._held, self._mouse, self._missed_size = set(), None, None
+        return events
 
     def before_poll(self) -> None:
         """raylib goes on from the real gamepads' state, and keeps their names there."""

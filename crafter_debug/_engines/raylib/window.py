@@ -39,6 +39,9 @@ class Window:
         self._is_in_memory = loop.headless and sys.platform == "linux" and not has_display
         #: GLFW's, while the window is open.
         self.handle: Any = None
+        self._buffer_size = 0, 0
+        self._is_told = loop.clock is not None  # of each new size, by `note_size`
+        self._told_size = 0, 0
         if loop.headless:
             on_screen = c.FLAG_FULLSCREEN_MODE | c.FLAG_BORDERLESS_WINDOWED_MODE | c.FLAG_VSYNC_HINT
             on_screen |= c.FLAG_WINDOW_MINIMIZED | c.FLAG_WINDOW_MAXIMIZED
@@ -70,6 +73,7 @@ class Window:
     def _find_handle(self) -> None:
         if self._library.has_glfw and self.is_open():
             self.handle = self._c.glfwGetCurrentContext() or None
+            self._buffer_size = self._told_size = self.size()
 
     def _pair(self, ask: Callable[..., None]) -> tuple[int, int]:
         pair = self._library.ffi.new("int[2]")
@@ -77,10 +81,21 @@ class Window:
         return pair[0], pair[1]
 
     def size(self) -> tuple[int, int]:
-        """In the pixels of its picture."""
+        """In pixels."""
         if self.handle is None:
             return self._c.GetRenderWidth(), self._c.GetRenderHeight()
         return self._pair(self._c.glfwGetFramebufferSize)
+
+    def note_size(self, width: int, height: int) -> None:
+        """raylib is told of a new size."""
+        if width and height:
+            self._told_size = width, height
+        if self._is_in_memory:
+            self._c.glfwMakeContextCurrent(self.handle)  # Only this gives OSMesa a new buffer.
+
+    def picture_size(self) -> tuple[int, int]:
+        """That at which raylib draws. It learns of a new one only at its next poll."""
+        return self._told_size if self._is_told and self.handle is not None else self.size()
 
     def density(self) -> float:
         """Its pixels for each unit of the mouse's position."""
@@ -91,13 +106,18 @@ class Window:
         if (width, height) != self.size():
             density = self.density()
             self._c.glfwSetWindowSize(self.handle, round(width / density), round(height / density))
-        if self._is_in_memory:
-            self._c.glfwMakeContextCurrent(self.handle)  # Only this gives OSMesa a new buffer.
+            self.follow_size()
+
+    def follow_size(self) -> None:
+        """For when no frame is shown: only a swap gives OpenGL buffers of the window's new size."""
+        if self.handle is not None and (size := self.size()) != self._buffer_size:
+            self._buffer_size = size
+            self._c.SwapScreenBuffer()
 
     def read(self) -> Pixels:
         c, ffi = self._c, self._library.ffi
         if self.handle is not None:
-            return opengl.read_pixels(self._address_of, self.size())
+            return opengl.read_pixels(self._address_of, self.picture_size())
         image = c.LoadImageFromScreen()
         data = ffi.buffer(image.data, 4 * image.width * image.height)[:]
         c.UnloadImage(image)
