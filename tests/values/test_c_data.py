@@ -4,6 +4,8 @@ import mmap
 
 import pytest
 
+from crafter_debug._timetravel.checks.sample import StateSampler
+from crafter_debug._timetravel.program_files import ProgramFiles
 from crafter_debug._values import c_data
 from crafter_debug._values.coerce import coerce_like
 from crafter_debug._values.conversion import Mismatch, ShellText
@@ -48,6 +50,13 @@ def test_only_what_lies_whole_in_its_own_memory_is_checked():
     assert c_data.content_of(ffi.new("Hit[2]")) is None  # Its padding may hold anything.
     for partial in (ffi.new("Sprite *"), ffi.new("Texture *")[0], ffi.cast("int *", 8)):
         assert c_data.content_of(partial) is None and is_opaque(partial)
+
+
+def test_a_replay_checks_each_by_its_own_type_and_no_list_of_them_as_a_constant(tmp_path):
+    figure_of = StateSampler(ProgramFiles(tmp_path), lambda name, value: False).figure_of
+    assert figure_of(ffi.new("char[3]", b"hi")) != figure_of(ffi.new("char[3]", b"ho"))
+    assert figure_of(hit()) == (True, 1.5, 2, 3, 250)
+    assert figure_of([hit()]) == figure_of(ffi.new("Sprite *")) == figure_of(object())
 
 
 def test_a_struct_is_set_from_all_its_fields_or_from_named_ones():

@@ -21,7 +21,8 @@ from typing import Any
 
 from xxhash import xxh3_64_digest
 
-from ..._values.shapes import Kind, Shape, full_name, shape_of
+from ..._values import c_data
+from ..._values.shapes import Kind, Shape, ancestry, full_name, shape_of
 
 #: The figure of every value that is not plain, such as a sprite or a list of them.
 OBJECT = b""
@@ -60,9 +61,14 @@ def digest(data: Any) -> bytes:
 
 
 def has_plain_text(cls: type) -> bool:
-    """Whether it is a class of the standard library's whose text is its whole value."""
+    """Whether it is a class of the standard library's whose text is its whole value, or cffi's."""
     name = full_name(cls)
-    return name.startswith(_TYPES_WITH_TEXT) and not name.endswith(".Context")
+    return is_c_class(cls) or (name.startswith(_TYPES_WITH_TEXT) and not name.endswith(".Context"))
+
+
+def is_c_class(cls: type) -> bool:
+    """Whether it is one of cffi's, whose values differ in shape."""
+    return c_data.BASE_CLASS in map(full_name, ancestry(cls))
 
 
 class Figures:
@@ -101,6 +107,8 @@ class Figures:
 
     def of_leaf(self, shape: Shape, value: object) -> Any:
         """For an enum, a number of numpy's, a date, and a subclass of a built-in type."""
+        if c_data.is_c_data(value):
+            return of_c_data(value)
         plain = shape.plain(value) if shape.kind is Kind.LEAF else _text_of(value)
         if type(plain) is int:
             return self.of_int(plain)
@@ -172,13 +180,20 @@ def _is_immutable_leaf(item: object) -> bool:
     cls = type(item)
     if shape_of(item).kind is Kind.LEAF:
         return issubclass(cls, IMMUTABLE) or full_name(cls).startswith(_NUMPY_NUMBERS)
-    return has_plain_text(cls)
+    return has_plain_text(cls) and not is_c_class(cls)
 
 
 def of_buffer(value: Any) -> Any:
     """For a bytearray or an array of numbers. Of a large one, only the size counts."""
     with memoryview(value) as view:
         return digest(view.tobytes()) if view.nbytes <= LARGEST_BUFFER else (_SIZE, view.nbytes)
+
+
+def of_c_data(value: object) -> Any:
+    """For a struct or an array of cffi's."""
+    if (content := c_data.content_of(value)) is None:
+        return OBJECT
+    return content if type(content) is tuple else of_buffer(content)
 
 
 def is_size(figure: object) -> bool:
