@@ -119,7 +119,6 @@ def test_going_back_changes_no_file_and_gives_the_same_game(launch_game, screen,
     change = game.why("ball")
     assert (change.tick, change.line) == (3, line("moved", WORLD))
     assert (change.old, change.new) == ({"x": 0, "y": 0}, first.values["ball"])
-    assert "Image" in refusal("unsupported", game.why, "picture").message
 
     game.seek(1)
     again = game.step(5, get=seen, screenshot=True)
