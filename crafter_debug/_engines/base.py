@@ -197,3 +197,6 @@ class Loop(Protocol):
 
     def gates_itself(self) -> bool:
         """Whether the game makes its own calls to the gate."""
+
+    def after_sync_points(self, callback: Callable[[], None]) -> None:
+        """Call it whenever the game goes on from one. What it reads then is the game's."""

@@ -129,6 +129,9 @@ class FrameDriver:
     def gates_itself(self) -> bool:
         return not self._gate.gated_by_engine()
 
+    def after_sync_points(self, callback: Callable[[], None]) -> None:
+        self._events.subscribe_to_sync(lambda has_picture: None, callback)
+
     # What adapters report
 
     def present(self, adapter: Adapter, flip: Callable[[], object]) -> None:
@@ -191,7 +194,9 @@ class FrameDriver:
                 self._events.fire_sync_begin(True)
                 flip = self._await_tick(adapter, flip)
                 self._events.fire_sync_end()
-            elif self._wants_picture:
+            elif self._gate.run_state.is_fast_forwarding:
+                self._kept = None  # It is not flipped, and so can still be read.
+            elif self._wants_picture or (self._is_replaying() and adapter.is_picture_fleeting()):
                 self._wants_picture = False
                 self.keep_picture(adapter)
         finally:
@@ -296,9 +301,14 @@ class FrameDriver:
             return None if kept is None else lambda: kept
         if self._is_fresh or not adapter.is_picture_fleeting():
             return read
-        if self.gates_itself() and not (run_state.has_ended() or run_state.is_at_line()):
+        is_held = run_state.has_ended() or run_state.is_at_line() or self._is_replaying()
+        if self.gates_itself() and not is_held:
             return self._at_next_flip
         return read if kept is None else lambda: kept
+
+    def _is_replaying(self) -> bool:
+        """Then a loop that gates itself is held inside its calls, and does not draw if paused."""
+        return self.tape is not None and self.tape.replaying
 
     def _at_next_flip(self) -> Waiting[object]:
         self._wants_picture = True

@@ -346,6 +346,9 @@ class GameTape:
             for listener in self._listeners:
                 listener.diverged(first)
 
+    def abort(self, cause: str) -> None:
+        self.recorder.abort_recording(cause)
+
     # Mutations
 
     def begin_mutation(self) -> None:

@@ -145,6 +145,7 @@ with debug.Session(engine="raylib"):
         if debug.advance():
             presses.append(ray.is_key_pressed(ray.KEY_A))
         ray.begin_drawing()
+        ray.clear_background((len(presses), 0, 0, 255))
         ray.end_drawing()
 ray.enable_event_waiting()
 while not ray.window_should_close():
@@ -178,7 +179,14 @@ def test_own_loop_sound_waiting_for_events_and_physac(launch_game, tmp_path):
         file.writeframes(bytes(8_000))
     env = {"DISPLAY": None, "ALSA_CONFIG_PATH": str(card), "PULSE_SERVER": f"unix:{tmp_path}/none"}
     game = launch_game(script, seed=7, env=env)
-    assert game.get("first") == game.get(SEEDED)
+    first = game.get("first")
+    game.step(2)
+    presses = [False, False, True, False]
+    assert game.step(2, tap="a", get="presses").values["presses"] == presses
+    game.rewind(3)
+    assert picture(game.screenshot().png).getpixel((0, 0))[0] == 1
+    assert game.step(2, get="presses").values["presses"] == presses[:3]
+    assert picture(game.screenshot().png).getpixel((0, 0))[0] == 3
     game.exec("is_gated = False")
     game.step(until="frames == 1")
 
@@ -192,6 +200,7 @@ def test_own_loop_sound_waiting_for_events_and_physac(launch_game, tmp_path):
 
     assert game.step(20, get="frames").values["frames"] == 1
     assert game.step(tap="a", get="frames").values["frames"] == 2
+    assert first == game.get(SEEDED)
     game.exec("ray.init_physics()")
     assert "physac" in refusal("bad_request", game.seek, game.status()["tick"] + 5).message
 

@@ -64,6 +64,12 @@ class Tape(Protocol):
         Returns what to tell the user, if a branch has begun.
         """
 
+    def diverge(self, what: str | None) -> None:
+        """The game is about to get something else than it got on the tape, if `what` says so."""
+
+    def abort(self, cause: str) -> None:
+        """Record no more, since the game takes input that the tape cannot hold."""
+
     def evaluating(self) -> AbstractContextManager[None]:
         """Within it, the debugger evaluates expressions in the middle of a tick."""
 

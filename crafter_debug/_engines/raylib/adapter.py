@@ -6,7 +6,7 @@ import random
 import sys
 from collections.abc import Callable
 from threading import get_ident
-from typing import Any, cast
+from typing import Any
 
 from ..._core.loop.clock import NOMINAL_FRAME
 from ..._protocol.errors import DebugError
@@ -19,7 +19,6 @@ from .library import Library
 from .muting import Muting
 from .playback import Playback
 from .record import RaylibTape
-from .tape import EngineTape
 from .taped_events import TapedEvents
 from .time import RaylibTime
 from .unknown_binding import UnknownBinding
@@ -46,7 +45,7 @@ class RaylibAdapter:
 
     def __init__(self, loop: Loop, raylib: Any) -> None:
         self._loop = loop
-        self._tape = tape = cast("EngineTape | None", loop.tape)
+        self._tape = tape = loop.tape
         self._library = library = Library(loop.patches, raylib, is_recorded=tape is not None)
         self._c = library.c
         self._core = CoreState.find(library) if loop.clock else None
@@ -77,6 +76,7 @@ class RaylibAdapter:
                 self._taped = TapedEvents(tape, library, self._window, self._events, self._core)
             self.recording = RaylibTape(tape, library, self._taped)
             library.wrap("GetRandomValue", self._random_value)
+            loop.after_sync_points(self._after_sync_point)
         library.share()
         if self._window.handle is not None:  # The game has opened its session after its window.
             self._events.attach()
@@ -199,10 +199,15 @@ class RaylibAdapter:
         return bool(events)
 
     def _deliver_if_self_gated(self) -> None:
-        """Its tick follows at once, with no poll in between. A tape holds only what polls give."""
+        """Its tick follows at once, with no poll in between."""
         if self._tape is None and self._loop.gates_itself() and self._window.handle is not None:
             for event in self._events.take_injected():
                 self._events.deliver(event)
+
+    def _after_sync_point(self) -> None:
+        """The same for a run with a tape, since a replay plays no injected input."""
+        if self._loop.gates_itself() and self._window.handle is not None:
+            self._deliver()
 
     # Adapter
 

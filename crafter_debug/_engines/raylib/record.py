@@ -8,8 +8,8 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
+from ..._core.loop.tape_hooks import Tape
 from .library import Library
-from .tape import EngineTape
 from .taped_events import TapedEvents
 
 # Questions whose answer comes from the desktop, the sound card, or raylib's own real clock.
@@ -43,7 +43,7 @@ class RaylibTape:
 
     devices = None  # A forked copy cannot use its parent's OpenGL context.
 
-    def __init__(self, tape: EngineTape, library: Library, events: TapedEvents | None) -> None:
+    def __init__(self, tape: Tape, library: Library, events: TapedEvents | None) -> None:
         """Without `events`, the game's input cannot be recorded, and the recording ends."""
         self._tape = tape
         self._raylib, self._c, self._ffi = library.module, library.c, library.ffi
@@ -70,7 +70,7 @@ class RaylibTape:
 
     def _unrecordable(self, cause: str, real: Callable[..., Any], /, *args: Any) -> Any:
         if self._tape.is_games():
-            self._tape.recorder.abort_recording(cause)
+            self._tape.abort(cause)
         return real(*args)
 
     def _ask(self, name: str, kind: str, real: Callable[..., Any], /, *args: Any) -> Any:

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ..._core.loop.tape_hooks import MISSING
+from ..._core.loop.tape_hooks import MISSING, Tape
 from .core_state import CoreState
 from .events import PRESS, RELEASE, Event, Events, control_of
 from .library import Library
-from .tape import EngineTape
 from .window import Window
 
 _Int = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
@@ -34,7 +33,7 @@ class TapedEvents:
     """Chooses between the real events and the tape's, and records those that raylib gets."""
 
     def __init__(
-        self, tape: EngineTape, library: Library, window: Window, events: Events, core: CoreState
+        self, tape: Tape, library: Library, window: Window, events: Events, core: CoreState
     ) -> None:
         self._tape = tape
         self._c = library.c

@@ -61,9 +61,9 @@ def digest(data: Any) -> bytes:
 
 
 def has_plain_text(cls: type) -> bool:
-    """Whether it is a class of the standard library's whose text is its whole value, or cffi's."""
+    """Whether it is a class of the standard library's whose text is its whole value."""
     name = full_name(cls)
-    return is_c_class(cls) or (name.startswith(_TYPES_WITH_TEXT) and not name.endswith(".Context"))
+    return name.startswith(_TYPES_WITH_TEXT) and not name.endswith(".Context")
 
 
 def is_c_class(cls: type) -> bool:
@@ -107,8 +107,6 @@ class Figures:
 
     def of_leaf(self, shape: Shape, value: object) -> Any:
         """For an enum, a number of numpy's, a date, and a subclass of a built-in type."""
-        if c_data.is_c_data(value):
-            return of_c_data(value)
         plain = shape.plain(value) if shape.kind is Kind.LEAF else _text_of(value)
         if type(plain) is int:
             return self.of_int(plain)
@@ -180,7 +178,7 @@ def _is_immutable_leaf(item: object) -> bool:
     cls = type(item)
     if shape_of(item).kind is Kind.LEAF:
         return issubclass(cls, IMMUTABLE) or full_name(cls).startswith(_NUMPY_NUMBERS)
-    return has_plain_text(cls) and not is_c_class(cls)
+    return has_plain_text(cls)
 
 
 def of_buffer(value: Any) -> Any:

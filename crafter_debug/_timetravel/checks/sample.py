@@ -234,6 +234,8 @@ class StateSampler:
             return tuple if is_engines else lambda value: (*shape.parts(value),), None
         if full_name(cls) == "numpy.ndarray":
             return lambda x: figures.of_buffer(x) if x.dtype.kind in "biufcSU" else OBJECT, None
+        if figures.is_c_class(cls):
+            return figures.of_c_data, None
         if cls is bytearray or cls is array.array or cls is memoryview:
             return figures.of_buffer, None
         if shape.kind is Kind.LEAF or figures.has_plain_text(cls):
