@@ -16,8 +16,11 @@ from .._engines.no_engine import NoEngine
 from .._platform.forking import after_games_fork
 from .._platform.patches import Patches
 from .._session.runtime import SessionRuntime
+from .causes import Causes
 from .files import audit
 from .files.callers import unwatched
+from .files.commands import CommandHooks, Commands
+from .files.databases import DatabaseHooks, Databases
 from .files.listings import Listings
 from .files.open_writes import OpenWrites
 from .files.originals import Originals
@@ -25,18 +28,16 @@ from .files.overlay import Overlay, SavedFile
 from .files.paths import Anchors
 from .files.reads import ReadFiles
 from .files.redirect import Redirect
+from .files.sockets import SocketReads
 from .game_tape import GameTape
+from .noted_reads import NotedReads
 from .program_files import ProgramFiles
 from .replayer import Divergence, Replayer
 from .side_effects import SideEffects
-from .tape.records import Original, Start
+from .tape.records import Effect, Original, Start
 from .tape.snapshot import TapeSnapshot
 from .tape.store import is_scratch
 
-UNKNOWN_CAUSE = (
-    "The code is the same, so a data file has changed, or the game draws on something that is not "
-    "on the tape, such as os.urandom, a thread or the order of a set of objects."
-)
 _MOST_OVERLAID = 20
 
 
@@ -69,13 +70,13 @@ class Interceptors:
         core, driver = runtime.core, runtime.driver
         self._core = core
         self._driver = driver
+        self._runtime = runtime
         self.files: ProgramFiles = ProgramFiles(folder, lambda *loaded: tape.note_source(*loaded))
         #: Called before each side effect that is allowed, on the thread that is to have it.
         self.before_effect: Subscribers[Callable[[], None]] = Subscribers()
-        self.writes = OpenWrites(lambda: driver.thread)
+        self.writes = OpenWrites(lambda: driver.thread, lambda: self.databases.has_any())
         #: The first files that the game changed after leaving its tape.
         self.overlaid: list[str] = []
-        self._refusals: list[str] = []
         self._refuses_effects = source is not None and not source.allows_effects
         self._anchors = Anchors(folder)
         self.overlay: Overlay | None = None
@@ -95,7 +96,9 @@ class Interceptors:
         driver.attached.add(self._attach)
         core.tick_events.subscribe_to_sync(self._at_sync_point, self._after_sync_point)
         core.use_tape(tape)
-        self._originals = Originals(self._anchors, self._writer.add, self._warn)
+        self._noted = noted = NotedReads(self._anchors, lambda: core.gate.tick, self._writer.add)
+        self.causes = Causes(tape, start, self._anchors, noted)
+        self._originals = Originals(self._anchors, self._writer.add, self._warn, noted.note_file)
         if source is not None and replayer is not None:
             self.overlay = Overlay(source.scratch, self._on_overlaid)
             self.restore(replayer.summary.originals)
@@ -106,7 +109,7 @@ class Interceptors:
         # These outlast the session, since the game's threads and finalizers do.
         self._on_files = on_files = Patches(lasting=True)
         after_games_fork(on_files.undo)
-        self.reads = ReadFiles(on_files)
+        self.reads = ReadFiles(on_files, self._on_first_read)
         self.stop_watching = audit.watch(
             on_files, self.reads.note, self._on_change, self._on_effect
         )
@@ -116,6 +119,22 @@ class Interceptors:
         self._listings = Listings(
             tape, for_listings, self._anchors, self.files.is_own, self.overlay
         )
+        self._socket_reads = SocketReads(patches, self._on_socket_read)
+        # On a tape of version 1, databases and commands are side effects.
+        self.databases: Databases = Databases(
+            on_files,
+            DatabaseHooks(
+                lambda: self.overlay, self._keep_database, self.reads.note, self._on_effect
+            ),
+            contains=tape.version > 1,
+        )
+        self.causes.more_causes.append(self._sql_not_on_tape)
+        self._commands = Commands(
+            tape, self._anchors, CommandHooks(self._allow_effect, self._defer_effect, tape.diverge)
+        )
+        if tape.version > 1:
+            self._commands.patch(patches)
+        runtime.call_before_exit(self._commands.end_segment)
 
     def _attach(self, adapter: Adapter) -> None:
         if adapter.recording is not None:
@@ -129,6 +148,7 @@ class Interceptors:
 
     def _at_sync_point(self, has_picture: bool) -> None:
         driver = self._driver
+        self._commands.end_segment()
         if self.tape.has_ended:
             return
         if driver.clock is None:
@@ -180,7 +200,9 @@ class Interceptors:
         replayer = Replayer(segments, summary, same_arguments=summary.start.args == self.start.args)
         replayer.changed_modules += so_far.changed_modules
         tape.replay_from_here(replayer, so_far.divergence)
-        self._refuses_effects, self._refusals, self.overlaid = not source.allows_effects, [], []
+        self._refuses_effects, self.overlaid = not source.allows_effects, []
+        self.causes.start_again()
+        self._runtime.call_before_exit(self._commands.end_segment)
         self.files.start_again(summary.mutations)
         self.before_effect.clear()
         seen = self.overlay.as_seen if self.overlay else lambda path: path
@@ -213,26 +235,14 @@ class Interceptors:
             self.effects.add(effect)
 
     def edited(self) -> list[str]:
-        return [
-            self.start.program if name == "__main__" else name for name in self.tape.changed_modules
-        ]
+        return self.causes.edited()
 
     def explain(self) -> str:
-        """The sentences for a divergence: what differed, and the likely cause."""
-        tape = self.tape
-        assert tape.divergence is not None and tape.replayed is not None
-        then, causes = tape.replayed.start, []
-        if tape.changed_modules:
-            causes.append(f"Edited since: {', '.join(self.edited())}.")
-        if not tape.same_arguments:
-            causes.append(f"The tape was recorded with the arguments {then.args}.")
-        if (then.python, tape.replayed.engine) != (self.start.python, tape.engine):
-            causes.append(
-                f"The tape was recorded with {tape.replayed.engine}, Python {then.python}."
-            )
-        cause = " ".join([*self._refusals[:1], *causes]) or UNKNOWN_CAUSE
-        tick, what = tape.divergence
-        return f"The run first differs from the tape at tick {tick}: {what}. {cause}"
+        return self.causes.explain()
+
+    def _sql_not_on_tape(self, divergence: Divergence) -> str | None:
+        words = self.databases.not_on_tape
+        return words and f"The game's SQL has {words}, whose value is not on the tape."
 
     def _warn(self, message: str) -> None:
         self._core.timeline.add("tape", message, "warning")
@@ -241,14 +251,36 @@ class Interceptors:
         path = change.path
         if self.overlay is not None and not self.overlay.holds(path):
             message = "crafter-debug cannot lead this write into the replay's overlay; use open()"
-            self._refusals[1:] = [f"A write to {path} could not be contained, and was refused."]
+            self.causes.note_refusal(f"A write to {path} could not be contained, and was refused.")
             raise PermissionError(errno.EACCES, message, str(path))
         if change.is_content:
             with self._core.faults.contained("noting a change to a file"):
                 self.writes.note(path, self._core.gate.tick, change.flags)
-                has_past = self.tape.abort_cause is None or self._writer.last_tick() is not None
-                if self.overlay is None and has_past and not is_scratch(path):
+                if self._keeps_original_of(path):
                     self._originals.keep(path, by_cwd=change.by_cwd, folders=change.folders)
+
+    def _keep_database(self, files: list[Path], by_cwd: bool) -> None:
+        with self._core.faults.contained("noting a change to a database"):
+            if self._keeps_original_of(files[0]):
+                self._originals.keep_together(files, by_cwd=by_cwd)
+
+    def _keeps_original_of(self, path: Path) -> bool:
+        has_past = self.tape.abort_cause is None or self._writer.last_tick() is not None
+        return self.overlay is None and has_past and not is_scratch(path)
+
+    def _on_first_read(self, path: Path, by_cwd: bool) -> None:
+        is_changed = self.overlay.is_covered(path) if self.overlay else self.has_changed(path)
+        is_data = path.suffix != ".py" and self.files.is_own(str(path))
+        if is_data and not is_changed and self._notes_reads():
+            self._noted.note_file(path, by_cwd=by_cwd)
+
+    def _on_socket_read(self, socket: str) -> None:
+        if self._notes_reads():
+            self._noted.note_socket(socket)
+
+    def _notes_reads(self) -> bool:
+        tape = self.tape
+        return tape.version > 1 and not tape.has_ended and not tape.is_in_recorded_call()
 
     def _on_overlaid(self, path: Path) -> None:
         is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_OVERLAID
@@ -260,22 +292,37 @@ class Interceptors:
             self.tape.mutations.add_notice(message)
 
     def _on_effect(self, effect: audit.SideEffect) -> None:
-        what = effect.what
         if self.tape.is_in_recorded_call() and not self.tape.replaying:
             self.effects.note_what_it_opens(effect)  # No replay makes that call.
             return
+        self._allow_effect(effect)
+        self._defer_effect(effect)()
+        if effect.event.startswith("socket."):
+            self._socket_reads.watch()
+
+    def _allow_effect(self, effect: audit.SideEffect) -> None:
         if self._refuses_effects:
-            self._refusals.append(f"The game {what}, which needs --allow-side-effects.")
+            self.causes.note_refusal(f"The game {effect.what}, which needs --allow-side-effects.")
             raise PermissionError(
                 errno.EACCES,
-                f"The game {what}, or tried to, while crafter-debug ran it again. That cannot be "
-                "contained. If it is harmless, add --allow-side-effects",
+                f"The game {effect.what}, or tried to, while crafter-debug ran it again. That "
+                "cannot be contained. If it is harmless, add --allow-side-effects",
             )
         for subscriber in self.before_effect.all:
             subscriber()
-        is_new = self.effects.note(effect, self._core.gate.tick, self.tape.recorder.segments)
-        if is_new and not self.tape.has_ended and self.overlay is None:
-            self._warn(f"The game {what}. Running that tick again needs --allow-side-effects.")
+
+    def _defer_effect(self, effect: audit.SideEffect) -> Callable[[], None]:
+        """Returns what enters it as a side effect of the present moment."""
+        tick, segment = self._core.gate.tick, self.tape.recorder.segments
+        self.effects.note_what_it_opens(effect)
+
+        def enter() -> None:
+            is_new = self.effects.note(Effect(tick, effect.what), segment)
+            if is_new and not self.tape.has_ended and self.overlay is None:
+                advice = "Running that tick again needs --allow-side-effects."
+                self._warn(f"The game {effect.what}. {advice}")
+
+        return enter
 
 
 def start_of(program: str, args: list[str], seed: int, hash_seed: int) -> Start:

@@ -9,11 +9,10 @@ from collections.abc import Callable
 
 from .._protocol.limits import MAX_EFFECTS
 from .files.audit import SideEffect
-from .files.paths import locate
+from .files.databases import DBM_EVENT, SQLITE_EVENT
 from .tape.records import Effect
 
 _MOST_TIMES = 10_000
-_DATABASES = ("sqlite3.connect", "dbm.open")
 
 
 class SideEffects:
@@ -26,8 +25,6 @@ class SideEffects:
         self._times: deque[tuple[int, Effect]] = deque(maxlen=_MOST_TIMES)  # each with its segment
         #: The inodes of the sockets that it has used.
         self.sockets: set[int] = set()
-        #: The names of the databases that it has opened. dbm adds a suffix to some.
-        self.databases: set[str] = set()
         self.has_bound_a_socket = self.has_started_a_process = False
 
     def note_what_it_opens(self, happening: SideEffect) -> None:
@@ -36,17 +33,14 @@ class SideEffects:
             self.has_bound_a_socket |= event == "socket.bind"
             with contextlib.suppress(OSError, AttributeError):
                 self.sockets.add(os.fstat(args[0].fileno()).st_ino)
-        elif event in _DATABASES:
-            self.databases.add(str(locate(args[0])))
-        else:
+        elif event not in (SQLITE_EVENT, DBM_EVENT):
             self.has_started_a_process = True
 
-    def note(self, happening: SideEffect, tick: int, segment: int) -> bool:
+    def note(self, effect: Effect, segment: int) -> bool:
         """Returns whether it is the first of its kind."""
-        self.note_what_it_opens(happening)
-        if (entry := (segment, Effect(tick, happening.what))) != next(reversed(self._times), None):
-            self._times.append(entry)
-        return self.add(entry[1])
+        if (segment, effect) != next(reversed(self._times), None):
+            self._times.append((segment, effect))
+        return self.add(effect)
 
     def add(self, effect: Effect) -> bool:
         """One from a tape. Returns whether it is new."""

@@ -141,7 +141,7 @@ def test_where_none_can_be_taken_status_says_why_and_an_earlier_one_serves(launc
     turn = """
         if n == 7: (worker := threading.Thread(target=stop.wait, name="loader")).start()
         if n == 22: stop.set(); worker.join()
-        if n == 31: database = sqlite3.connect("db"); database.execute("create table t (x)")
+        if n == 31: database = sqlite3.connect("db"); database.execute("begin")
     """
     setup = "import sqlite3, threading; stop = threading.Event()"
     game = launch_game(write_game(tmp_path / "game.py", turn, setup), cwd=tmp_path, env=OFTEN)
@@ -150,7 +150,7 @@ def test_where_none_can_be_taken_status_says_why_and_an_earlier_one_serves(launc
     assert game.rewind(2)["checkpoint"] == 5
     game.step(10)
     assert game.status()["checkpoints"]["reason"] is None
-    game.seek(28, allow_side_effects=True)
+    game.seek(28)
     game.step(12)
     assert "db open" in game.status()["checkpoints"]["reason"]
     plain = launch_game(write_game(tmp_path / "plain.py"), checkpoints=False)
@@ -160,24 +160,6 @@ def test_where_none_can_be_taken_status_says_why_and_an_earlier_one_serves(launc
         "reason": "the run has --no-checkpoints",
     }
     assert (plain.step(5).tick, plain.get("n", tick=2)) == (5, 2)
-
-
-@pytest.mark.parametrize(
-    "opening",
-    [
-        "os.mkdir('saves'); db = sqlite3.connect('saves/db')",
-        "open('db', 'w').close(); db = sqlite3.connect('db')",
-        "os.mkdir('saves'); db = sqlite3.connect('file:saves/db?cache=private', uri=True)",
-    ],
-)
-def test_no_copy_has_a_database_open(launch_game, tmp_path, opening):
-    """Its journal would lie beside the real file, and roll that back."""
-    turn = "if n > 6: db.execute('create table if not exists t (x)'); db.commit()"
-    script = write_game(tmp_path / "game.py", turn, f"import sqlite3; {opening}")
-    game = launch_game(script, cwd=tmp_path, env=OFTEN)
-    game.step(12)
-    assert game.status()["checkpoints"]["count"] == 0
-    assert "--allow-side-effects" in refusal("unsupported", game.get, "n", tick=11).message
 
 
 def test_buffers_duplicates_and_maps_of_files_are_as_they_were(launch_game, tmp_path):

@@ -104,7 +104,7 @@ def test_a_listing_keeps_its_order_and_its_names(home, tmp_path):
 @pytest.mark.parametrize(
     ("effect", "named"),
     [
-        ("import sqlite3; sqlite3.connect('db').close()", "sqlite database db"),
+        ("import sqlite3; sqlite3.connect('/proc/self/cwd/db').close()", "sqlite database /proc"),
         ("import subprocess; subprocess.run(['touch', 'db'])", "subprocess touch db"),
         ("import socket; socket.create_connection(('127.0.0.1', {port})).close()", "socket"),
     ],
@@ -132,8 +132,8 @@ def test_what_cannot_be_contained_needs_a_flag(launch_game, home, tmp_path, effe
 
 
 def test_an_effect_that_is_not_on_the_tape_is_stopped(launch_game, home):
-    turn = "if n == 5: sqlite3.connect('db')\nif n == 7: posix.open('db', os.O_CREAT)"
-    game = launch_game(write_game(home / "game.py", turn, "import posix, sqlite3"), cwd=home)
+    turn = "if n == 5: os.system('touch db')\nif n == 7: posix.open('db', os.O_CREAT)"
+    game = launch_game(write_game(home / "game.py", turn, "import posix"), cwd=home)
     game.step(2)
     game.restart()
     assert "--allow-side-effects" in refusal("failed", game.step, 9).message
@@ -297,15 +297,18 @@ def test_no_way_of_writing_gets_past_the_overlay(launch_game, home):
     assert (contents(home), kept.stat().st_mode & 0o777) == (before, 0o644)
 
 
-@pytest.mark.parametrize(
-    "statement", ["\"attach 'db' as save\"", "'attach ? as save', ['db']", "\"vacuum into 'db'\""]
-)
-def test_a_database_that_a_statement_opens_needs_the_flag(launch_game, home, statement):
-    setup = "import sqlite3\ndb = sqlite3.connect(':memory:')\ndb.set_authorizer(lambda *what: 0)"
-    script = write_game(home / "game.py", f"if n == 2: db.execute({statement})", setup)
+def test_a_database_whose_name_a_statement_works_out_needs_the_flag(launch_game, home):
+    setup = """
+        import sqlite3
+        (db := sqlite3.connect(":memory:")).set_authorizer(lambda *what: 0)
+        def attach(): db.execute("attach 'd' || 'b' as save")
+    """
+    script = write_game(home / "game.py", "if n == 2: attach()", setup)
     game = launch_game(script, cwd=home)
     game.restart()
-    assert "authoriz" in refusal("failed", game.step, 3).message
+    assert "--allow-side-effects" in refusal("failed", game.step, 3).message
+    unseen = "sqlite3.Cursor.execute.__wrapped__(db.cursor(), 'vacuum into ?', ['db'])"
+    assert "authoriz" in refusal("failed", game.exec, unseen).message
     assert not (home / "db").exists()
     (game := launch_game(script, cwd=home)).step(3)
     assert "opened the sqlite database" in refusal("unsupported", game.history, "n").message

@@ -16,14 +16,16 @@ import socket
 import stat
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from ..._protocol.limits import MAX_KEPT_FILE
+from ..files.connections import CannotReopenError, Reopening
 from ..files.overlay import Overlay
+from ..files.sqlite_files import HEADER_SIZE, is_in_wal_mode, is_sqlite
 from ..interceptors import Interceptors
 from ..tape.file import TapeFile
 from ..tape.store import is_scratch
@@ -34,7 +36,6 @@ _HARMLESS = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _WATCHED = re.compile(r"tfd: +(\d+) events: +(\w+)")
 # What a thread of ours may be reading about another process. It will never close that in a copy.
 _ABOUT_A_PROCESS = re.compile(r"/proc/(\d+)/(smaps_rollup|comm|stat)( \(deleted\))?")
-_SQLITE = b"SQLite format 3\0"
 _KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_NONBLOCK
 
 
@@ -68,6 +69,7 @@ class Opened:
     outputs: dict[int, int] = field(default_factory=dict)
     #: The numbers that share a position with an earlier one, as after `os.dup`.
     duplicates: dict[int, int] = field(default_factory=dict)
+    connections: list[Reopening] = field(default_factory=list)
     # The checkpoint's own process fills in the rest.
     #: Of each pipe, the numbers of its ends, with their flags.
     pipes: list[dict[int, int]] = field(default_factory=list)
@@ -121,6 +123,12 @@ class Descriptors:
         opened = Opened(overlay.as_seen(cwd) if overlay else cwd)
         sockets = {f"socket:[{inode}]" for inode in self._interceptors.effects.sockets}
         outputs = {targets.get(2): 2, targets.get(1): 1}
+        try:
+            opened.connections = self._interceptors.databases.reopenings()
+            for number in self._numbers_of(opened.connections, targets):
+                del targets[number]
+        except CannotReopenError as error:
+            raise Obstacle(str(error)) from None
         for number, target in targets.items():
             if number in _STANDARD or number in TapeFile.open_ones or target in _HARMLESS:
                 continue
@@ -136,6 +144,20 @@ class Descriptors:
                 opened.duplicates.setdefault(second.number, first.number)
         return opened
 
+    def _numbers_of(self, connections: list[Reopening], targets: dict[int, str]) -> set[int]:
+        """Their descriptors. Raises CannotReopenError unless a copy can safely close them."""
+        overlay, found = self._interceptors.overlay, set[int]()
+        for file, count in Counter(each.file for each in connections).items():
+            real = str(overlay.to_read(file) if overlay else file)
+            if len(numbers := [x for x, target in targets.items() if target == real]) != count:
+                raise CannotReopenError(file, "has moved it, or opened it in another way too")
+            if is_in_wal_mode(os.pread(numbers[0], HEADER_SIZE, 0)):
+                raise CannotReopenError(file, "in WAL mode a copy would share its log")
+            if any("\nlock:" in Path(f"/proc/self/fdinfo/{x}").read_text() for x in numbers):
+                raise CannotReopenError(file, "has not fetched all the rows of a query")
+            found.update(numbers)
+        return found
+
     def _file_at(self, number: int, target: str) -> _OpenFile | None:
         """None if it is not the game's."""
         interceptors, status, path = self._interceptors, os.fstat(number), Path(target)
@@ -146,8 +168,8 @@ class Descriptors:
         file = _OpenFile(number, seen, flags, os.lseek(number, 0, os.SEEK_CUR))
         if is_scratch(seen) or target.startswith("/proc/"):
             return None
-        if self._is_database(target, number):
-            raise Obstacle(f"the game has the database {target} open, which a copy cannot share")
+        if self._is_database(path, seen, number):
+            raise Obstacle(f"the game has the database {seen} open, which a copy cannot share")
         if not file.is_written():
             return file
         if not status.st_nlink and not is_drivers(target) and status.st_size <= MAX_KEPT_FILE:
@@ -159,22 +181,24 @@ class Descriptors:
             return None
         raise Obstacle(f"{target} is open for writing, in a way that a copy cannot follow")
 
-    def _is_database(self, target: str, number: int) -> bool:
-        """Its library makes and removes a journal beside the real file, which no overlay sees."""
-        if not (databases := self._interceptors.effects.databases):
+    def _is_database(self, real: Path, seen: Path, number: int) -> bool:
+        """Its library has the real name, and a copy would make and remove a journal beside that."""
+        if not (databases := self._interceptors.databases).has_any():
             return False
-        # A URI or an ATTACH may hide the name. To close a descriptor would drop its file's locks.
+        # It may have been renamed. To close a descriptor would drop its file's locks.
         with contextlib.suppress(OSError):
-            if os.pread(number, len(_SQLITE), 0) == _SQLITE:
+            if is_sqlite(os.pread(number, HEADER_SIZE, 0)):
                 return True
-        is_unknown = not self._interceptors.writes.has_opened(Path(target))
+        is_unknown = not self._interceptors.writes.has_opened(real)
         is_empty = not os.fstat(number).st_size and fcntl.fcntl(number, fcntl.F_GETFL) & os.O_RDWR
-        return target.startswith(tuple(databases)) or bool(is_empty and is_unknown)
+        return seen in databases.files or bool(is_empty and is_unknown)
 
     # In the checkpoint
 
     def detach(self, opened: Opened, kept: int) -> None:
         """Afterwards it shares no descriptor with the game, but for `kept`."""
+        for connection in opened.connections:
+            connection.let_go()
         targets, pipes = _targets(), defaultdict[str, dict[int, int]](dict)
         read = {file.number: file for file in opened.files if not file.is_written()}
         opened.abandoned = [number for number, _ in targets.items() & self._disposable]
@@ -236,6 +260,8 @@ class Descriptors:
                     file.open_again(real)
         for number, first in opened.duplicates.items():
             _move(os.dup(first), number)
+        while opened.connections:  # None is kept, or the game could not drop it.
+            self._interceptors.databases.reopen(opened.connections.pop(), overlay)
         os.chdir(overlay.to_read(opened.cwd))
 
     def close_abandoned(self, opened: Opened) -> None:

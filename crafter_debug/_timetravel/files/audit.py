@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import gc
 import os
 import sys
@@ -16,8 +15,8 @@ from ..._platform.code_origin import is_caching_a_module, is_probing_the_machine
 from ..._platform.forking import after_games_fork
 from ..._platform.patches import Patches, note_lasting
 from ..._protocol.errors import shorten
-from . import c_functions, databases
-from .callers import is_our_work, note_collection, unwatched
+from . import c_functions
+from .callers import is_handled, is_our_work, note_collection, unwatched
 from .open_writes import native_write
 from .paths import WRITING, locate
 
@@ -45,8 +44,6 @@ _EFFECTS: dict[str, tuple[str, int | None]] = {
     "socket.bind": ("bound a socket to", 1),
     "socket.sendto": ("sent a datagram to", 1),
     "socket.sendmsg": ("sent on a socket to", 1),
-    "sqlite3.connect": ("opened the sqlite database", 0),
-    "dbm.open": ("opened the dbm database", 0),
     "subprocess.Popen": ("started the subprocess", 1),
     "os.system": ("started the subprocess", 0),
     "os.posix_spawn": ("started the subprocess", 1),
@@ -108,16 +105,12 @@ def watch(
         with unwatched():
             if event in _CHANGES:
                 _report_change(event, args, on_change)
-            elif what := _describe_effect(event, args):
-                on_effect(SideEffect(event, args, what))
+            elif not is_handled(event) and not is_probing_the_machine(sys._getframe()):
+                on_effect(SideEffect(event, args, describe_effect(event, args)))
 
     def hook(event: str, args: tuple[Any, ...]) -> None:
         if event in watched:  # Even `id()` comes through here.
             notice(event, args)
-
-    def open_database(real: Any, *args: Any, **named: Any) -> Any:
-        hook("dbm.open", args or ("",))
-        return real(*args, **named)
 
     def start_process(real: Any, process: object) -> Any:
         hook("multiprocessing.start", ())
@@ -156,8 +149,6 @@ def watch(
         patches.after_import(module, lambda found: patches.wrap(found, name, wrapper))
 
     # These raise no audit event of their own.
-    for module in ("_dbm", "_gdbm"):
-        wrap(module, "open", open_database)
     for name in ("write_history_file", "append_history_file"):
         wrap("readline", name, write_history)
     for module, names in FILE_WRITERS.items():
@@ -170,8 +161,6 @@ def watch(
     patches.after_import(
         "multiprocessing.process", lambda x: patches.wrap(x.BaseProcess, "start", start_process)
     )
-    attach = functools.partial(databases.watch_attach, patches)
-    patches.after_import("_sqlite3", lambda x: attach(x, lambda y: hook("sqlite3.connect", (y,))))
     gc.callbacks.append(note_collection)
     sys.addaudithook(hook)
     note_lasting("gc.callbacks")
@@ -198,13 +187,9 @@ def _report_change(
             on_change(FileChange(place, by_cwd, folders, flags, is_content))
 
 
-def _describe_effect(event: str, args: tuple[Any, ...]) -> str | None:
-    if is_probing_the_machine(sys._getframe()):
-        return None
+def describe_effect(event: str, args: tuple[Any, ...]) -> str:
     verb, at = _EFFECTS[event]
     subject = "" if at is None else args[at]
     if isinstance(subject, list):
         subject = " ".join(map(str, subject))
-    if event == "sqlite3.connect" and databases.is_in_memory(subject):
-        return None
     return f"{verb} {shorten(str(subject), 120)}".strip()

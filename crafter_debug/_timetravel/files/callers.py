@@ -20,6 +20,8 @@ class _ThreadState(threading.local):
     """Whether one thread's file operations are watched at the moment."""
 
     is_unwatched = False
+    #: The audit events that a stand-in has already dealt with.
+    handled: tuple[str, ...] = ()
     #: During a collection: the frame that set it off, and `is_unwatched` as it was there.
     collection: tuple[FrameType | None, bool] | None = None
 
@@ -35,6 +37,20 @@ def unwatched(state: bool = True) -> Iterator[None]:
         yield
     finally:
         _here.is_unwatched = earlier
+
+
+@contextlib.contextmanager
+def handling(*events: str) -> Iterator[None]:
+    """Within it, the caller sees to these audit events, and the watch lets them pass."""
+    earlier, _here.handled = _here.handled, events
+    try:
+        yield
+    finally:
+        _here.handled = earlier
+
+
+def is_handled(event: str) -> bool:
+    return event in _here.handled
 
 
 def note_collection(phase: str, details: object) -> None:

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from ..._platform.code_origin import is_our_thread
 from .callers import unwatched
+from .connections import in_transaction
 from .paths import open_files
 
 #: How long a write is waited for. A file that a thread opened at the start and has kept open for
@@ -60,7 +61,8 @@ class _State(NamedTuple):
 class OpenWrites:
     """The files that the game has begun to change. Any thread may call any method."""
 
-    def __init__(self, games_thread: Callable[[], int]) -> None:
+    def __init__(self, games_thread: Callable[[], int], has_database: Callable[[], bool]) -> None:
+        self._has_database = has_database
         self._games_thread = games_thread
         self._writes: dict[Path, _Write] = {}
         self._held: set[threading.Thread] = set()
@@ -117,7 +119,7 @@ class OpenWrites:
         return (write := self._writes.get(path)) is not None and bool(write.flags)
 
     def has_any(self) -> bool:
-        return bool(self._writes)
+        return bool(self._writes) or self._has_database()
 
     def hold_threads(self) -> None:
         """From now on, the game's threads wait where they would begin to change a file."""
@@ -164,7 +166,8 @@ class OpenWrites:
     def _unfinished(self, tick: int | None) -> list[Path]:
         writes = self._writes.copy()
         descriptors = _open_for_writing() if writes else {}
-        found, logs, native = [], _of_logging(), _in_native_code.copy().values()
+        found = in_transaction(only_without_journal=True)
+        logs, native = _of_logging(), _in_native_code.copy().values()
         for path, write in writes.items():
             if path in native:
                 found.append(path)

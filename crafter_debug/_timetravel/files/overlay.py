@@ -17,6 +17,7 @@ from typing import NamedTuple
 from ..tape.records import Original
 from .paths import locate, names_from_drive, path_from_drive
 from .removal import let_go_of
+from .sqlite_files import database_of, files_of, holds_data
 
 
 def _error(code: int) -> OSError:
@@ -92,18 +93,28 @@ class Overlay:
 
         Returns their paths as the game knew them. The overlay is of no more use afterwards.
         """
-        saves = []
         let_go_of(self.folder)
+        files = [Path(folder, x) for folder, _, names in os.walk(self.folder) for x in names]
+        saves = {part for file in files if self._is_save(file) for part in self._whole_save(file)}
         for folder, _, names in os.walk(self.folder, topdown=False):
             for mirror in map(Path(folder).joinpath, names):
-                if self._is_save(mirror):
-                    saves.append(self.as_seen(mirror))
-                else:
+                if mirror not in saves:
                     with contextlib.suppress(PermissionError):  # Native code has it, on Windows.
                         mirror.unlink()
             if not os.listdir(folder):  # noqa: PTH208
                 Path(folder).rmdir()
-        return sorted(saves)
+        return sorted(map(self.as_seen, saves))
+
+    def _whole_save(self, mirror: Path) -> list[Path]:
+        """A database is kept with its logs, since it would be damaged by those of another."""
+        if (database := database_of(mirror)) is None:
+            return [mirror]
+        if not holds_data(mirror):
+            return []
+        for part in files_of(database):
+            if self.as_seen(part).exists():  # An empty one takes its place, if it is copied back.
+                part.open("ab").close()
+        return [part for part in files_of(database) if part.exists()]
 
     def _is_save(self, mirror: Path) -> bool:
         real = self.as_seen(mirror)
@@ -120,9 +131,14 @@ class Overlay:
 
     def to_write(self, path: Path, *, keep: bool = True) -> Path:
         """Where to change it. Without `keep`, a file is about to be emptied or removed."""
+        mirror = self.to_copy(path, keep=keep)
+        self._on_write(path)
+        return mirror
+
+    def to_copy(self, path: Path, *, keep: bool = True) -> Path:
+        """Like `to_write`, for a file that may well stay as it is."""
         if not (parent := self.to_read(path.parent)).is_dir():
             raise _error(errno.ENOTDIR if parent.exists() else errno.ENOENT)
-        self._on_write(path)
         (mirror := self._mirror(path)).parent.mkdir(parents=True, exist_ok=True)
         if self.is_covered(path):
             return mirror
@@ -135,6 +151,10 @@ class Overlay:
             mirror.touch()
         self._covered.add(path)
         return mirror
+
+    def nowhere(self) -> Path:
+        """A path at which no file can be opened or made."""
+        return self.folder / "no such folder" / "file"
 
     def to_move(self, path: Path) -> Path:
         """Like `to_write`, with all that is in a folder."""

@@ -126,6 +126,12 @@ class Anchors:
         anchor, folder = max(above, key=lambda x: (len(x[1].parts), by_cwd and x[0] == "cwd"))
         return anchor, list(path.relative_to(folder).parts)
 
+    def portable(self, text: str) -> str:
+        """`text` without the places of Python and of the program, which may have moved."""
+        for label, place in (("python", sys.executable), ("program", self._folders["program"])):
+            text = text.replace(str(place), f"\0{label}") if Path(place or "").name else text
+        return text
+
     def join(self, anchor: Anchor, parts: list[str]) -> Path:
         if sys.platform == "win32" and (drive := _OTHER_DRIVE.fullmatch(parts[0])):
             return path_from_drive([drive[1], *parts[1:]])

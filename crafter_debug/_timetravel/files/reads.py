@@ -37,7 +37,9 @@ def stamp_of(file: str) -> Stamp:
 class ReadFiles:
     """Each file that the game has opened for reading, as it was the first time."""
 
-    def __init__(self, patches: Patches) -> None:
+    def __init__(self, patches: Patches, on_first: Callable[[Path, bool], None]) -> None:
+        """`on_first` gets each file, and whether its name was relative. It runs `unwatched`."""
+        self._on_first = on_first
         self.stamps: dict[str, Stamp] = {}
         self._seen: set[object] = set()
 
@@ -70,6 +72,7 @@ class ReadFiles:
                     self._seen.add(key)
                     if (path := locate(name)) is not None and not is_scratch(path):
                         self.stamps.setdefault(str(path), stamp_of(str(path)))
+                        self._on_first(path, not os.path.isabs(name))  # noqa: PTH117
 
     def inherit(self, stamps: dict[str, Stamp]) -> None:
         self.stamps = stamps | self.stamps

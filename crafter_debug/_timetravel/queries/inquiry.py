@@ -14,8 +14,8 @@ from ..._format.rendering import short_repr
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire, to_wire
 from ..._values.snapshots import same
+from ..causes import UNKNOWN_CAUSE
 from ..checkpoints.checkpoint import Checkpoint
-from ..interceptors import UNKNOWN_CAUSE
 from .live_state import LiveState, can_be_compared
 from .objects import Anchor, Origin
 from .replay_query import QuerySpec

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import io
 import sys
@@ -13,6 +14,7 @@ from collections.abc import Callable
 import psutil
 
 from ..checkpoints.obstacles import COPY_NAME
+from ..files.connections import share_between_threads
 
 # These write their index or their end on closing. Those that wrap others come first.
 _CLOSED_FIRST = (
@@ -33,13 +35,25 @@ def finish_open_files() -> None:
     steps = [
         (_loaded("logging.handlers", "MemoryHandler"), "flush"),
         *((_loaded(*name), "close") for name in _CLOSED_FIRST),
+        (_native_dbm_classes(everything), "close"),
         (_BUFFERED, "flush"),
         *((_loaded(*name), "close") for name in _CLOSED_NEXT),
         (_BUFFERED, "flush"),
     ]
+    on_sqlite = _loaded("dbm.sqlite3", "_Database")
+    for each in [x for x in everything if issubclass(type(x), on_sqlite)]:
+        _call_until(deadline, functools.partial(share_between_threads, vars(each).get("_cx")))
     for kinds, method in steps:
         for each in [x for x in everything if issubclass(type(x), kinds)] if kinds else ():
             _call_until(deadline, getattr(each, method))
+
+
+def _native_dbm_classes(everything: list[object]) -> tuple[type, ...]:
+    """Their modules do not name them."""
+    classes = (x for x in everything if type(x) is type)
+    return tuple(
+        x for x in classes if vars(x).get("__module__") in ("_dbm", "_gdbm") and hasattr(x, "close")
+    )
 
 
 def _call_until(deadline: float, finish: Callable[[], object]) -> None:

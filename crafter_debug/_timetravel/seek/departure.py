@@ -297,6 +297,7 @@ class Departure:
     def _hand_over(self, new: NextGeneration) -> None:
         if self._was_replaying and not self._policy.tape.replaying:
             raise DebugError("busy", "The run left its tape during the seek. Try again.")
+        self._parts.saves.warn_of_transactions()
         with self._parts.runtime.frozen() as clients:
             try:
                 new.hand_over(*self._handover(clients))
@@ -345,7 +346,7 @@ class Departure:
             new.send_last(Ended(tape_files.export_home(writer), [*map(str, saves.kept)]))
 
         def end_children() -> None:
-            if policy.interceptors.effects.first:
+            if (effects := policy.interceptors.effects).first or effects.has_started_a_process:
                 cleanup.end_children(but=new.pids())
 
         for step in (

@@ -8,6 +8,7 @@ from ..._core.core import Core
 from ..._platform.stderr import notice
 from ..._protocol.errors import DebugError
 from ..files.callers import unwatched
+from ..files.connections import in_transaction
 from ..recording_policy import RecordingPolicy
 from . import cleanup
 
@@ -69,6 +70,13 @@ class Saves:
     def finish_open_files(self) -> None:
         if self._writes.has_any():
             cleanup.finish_open_files()
+
+    def warn_of_transactions(self) -> None:
+        """The next program to open such a database finds it whole, as after a power cut."""
+        is_kept = self._policy.interceptors.overlay is None or self._policy.has_left_tape
+        for database in in_transaction() if is_kept else ():
+            message = f"Going back rolls back what the game has not committed to {database}."
+            self._core.timeline.add("tape", message, "warning")
 
     def finish_before_exit(self) -> None:
         """As far as that can be done in a moment. Nothing may stop a forced exit."""

@@ -19,6 +19,7 @@ from .records import (
     MAX_RECORD,
     MID_STREAM,
     VERSION,
+    FileRead,
     Original,
     Record,
     Segment,
@@ -118,7 +119,7 @@ class TapeReader:
             if any(len(runs) % 2 for runs in record.readings.values()):
                 raise ValueError
             self._tick = record.tick
-        elif type(record) is Original and not all(map(is_file_name, record.parts)):
+        elif isinstance(record, Original | FileRead) and not all(map(is_file_name, record.parts)):
             raise ValueError
 
     def _chunks(self) -> Iterator[bytes]:

@@ -68,6 +68,28 @@ class Effect(_Record, tag="effect"):
     what: str
 
 
+class FileRead(_Record, tag="read"):
+    """The run first read a file that is not on the tape. It only serves to explain a difference."""
+
+    tick: int
+    anchor: Anchor
+    parts: Annotated[list[str], Meta(min_length=1)]
+    #: None if there was no such file.
+    size: int | None
+    #: In nanoseconds.
+    modified: int = 0
+    #: Of its content, unless it is large.
+    digest: int | None = None
+
+
+class SocketRead(_Record, tag="received"):
+    """The run first read from a socket. It only serves to explain a difference."""
+
+    tick: int
+    #: Such as "connected to ('127.0.0.1', 80)".
+    socket: str
+
+
 class Mark(_Record, tag="mark"):
     """A bookmark that the user has made."""
 
@@ -112,6 +134,33 @@ class Check(_Record):
     gone: list[str] = []
 
 
+class Timeout(_Record):
+    """The game waited for a command in vain."""
+
+    #: The seconds that it gave, and those that the error named.
+    asked: float
+    reported: float
+    #: How many bytes of each stream the error held.
+    stdout: _Natural | None
+    stderr: _Natural | None
+
+
+class CommandResult(_Record, eq=False):
+    """A reading: what the game got from a command. It is filled in until its segment ends."""
+
+    #: If not, the game used the process in some other way, and a replay has to start it.
+    is_complete: bool = False
+    status: int | None = None
+    #: What each read gave. An empty one is the stream's end.
+    stdout: list[bytes] = []
+    stderr: list[bytes] = []
+    #: A digest of what the game sent it, or 0.
+    input: int = 0
+    timeouts: list[Timeout] = []
+    #: If it could not be started: `errno`, `strerror`, `filename` and `winerror`.
+    error: tuple[int | None, str | None, str | None, int | None] | None = None
+
+
 class Segment(_Record, tag="stretch"):
     """What reached the game between two sync points: first the mutations, then its own run."""
 
@@ -127,4 +176,6 @@ class Segment(_Record, tag="stretch"):
     detail: str = ""
 
 
-Record = Start | Engine | Source | Original | Effect | Mark | Branch | Segment
+Record = (
+    Start | Engine | Source | Original | Effect | FileRead | SocketRead | Mark | Branch | Segment
+)

@@ -7,8 +7,21 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..._protocol.limits import MAX_EFFECTS, MAX_MARKS
-from .records import Branch, Effect, Ending, Engine, Mark, Original, Record, Segment, Source, Start
+from ..._protocol.limits import MAX_EFFECTS, MAX_MARKS, MAX_NOTED_READS
+from .records import (
+    Branch,
+    Effect,
+    Ending,
+    Engine,
+    FileRead,
+    Mark,
+    Original,
+    Record,
+    Segment,
+    SocketRead,
+    Source,
+    Start,
+)
 
 
 class EntryPoint(Struct, array_like=True):
@@ -22,6 +35,7 @@ class EntryPoint(Struct, array_like=True):
     originals: int
     mutations: int
     marks: int
+    reads: int
 
 
 class TapeSummary(Struct, array_like=True):
@@ -46,6 +60,7 @@ class TapeSummary(Struct, array_like=True):
     ending: tuple[Ending, str] | None = None
     #: Only the writer knows them, so a tape of an earlier run has none.
     entry_points: list[EntryPoint] = []
+    reads: list[FileRead | SocketRead] = []
 
     def add(self, record: Record) -> None:
         match record:
@@ -68,6 +83,8 @@ class TapeSummary(Struct, array_like=True):
                 self.originals.append(record)
             case Mark() if len(self.marks) < MAX_MARKS:
                 self.marks.append(record)
+            case FileRead() | SocketRead() if len(self.reads) < MAX_NOTED_READS:
+                self.reads.append(record)
             case Branch():
                 self.branch = record
 
@@ -79,13 +96,14 @@ class TapeSummary(Struct, array_like=True):
             originals=self.originals.copy(),
             mutations=self.mutations.copy(),
             marks=self.marks.copy(),
+            reads=self.reads.copy(),
             entry_points=self.entry_points.copy(),
         )
 
     def add_entry_point(self, offset: int, checksum: int) -> None:
         counts = len(self.effects), len(self.originals), len(self.mutations), len(self.marks)
         self.entry_points.append(
-            EntryPoint(offset, checksum, self.segments, self.last_tick, *counts)
+            EntryPoint(offset, checksum, self.segments, self.last_tick, *counts, len(self.reads))
         )
 
     def entry_point_before(self, segments: int) -> EntryPoint | None:
@@ -104,5 +122,6 @@ class TapeSummary(Struct, array_like=True):
             point.segments,
             point.last_tick,
             marks=self.marks[: point.marks],
+            reads=self.reads[: point.reads],
             entry_points=[x for x in self.entry_points if x.offset <= point.offset],
         )
