@@ -19,6 +19,7 @@ from . import c_functions
 from .callers import is_handled, is_our_work, note_collection, unwatched
 from .open_writes import native_write
 from .paths import WRITING, locate
+from .sqlite_names import DatabaseName
 
 # By event: where among its arguments each changed path is, and that path's `dir_fd`.
 _CONTENT_CHANGES: dict[str, list[tuple[int, int | None]]] = {
@@ -44,6 +45,7 @@ _EFFECTS: dict[str, tuple[str, int | None]] = {
     "socket.bind": ("bound a socket to", 1),
     "socket.sendto": ("sent a datagram to", 1),
     "socket.sendmsg": ("sent on a socket to", 1),
+    "sqlite3.connect": ("opened the sqlite database", 0),  # by another module than Python's own
     "subprocess.Popen": ("started the subprocess", 1),
     "os.system": ("started the subprocess", 0),
     "os.posix_spawn": ("started the subprocess", 1),
@@ -105,7 +107,7 @@ def watch(
         with unwatched():
             if event in _CHANGES:
                 _report_change(event, args, on_change)
-            elif not is_handled(event) and not is_probing_the_machine(sys._getframe()):
+            elif not is_handled(event) and not _is_harmless(event, args):
                 on_effect(SideEffect(event, args, describe_effect(event, args)))
 
     def hook(event: str, args: tuple[Any, ...]) -> None:
@@ -185,6 +187,12 @@ def _report_change(
         if (place := locate(path, dir_fd, follow=follow)) is not None:
             by_cwd = not isinstance(path, int) and not os.path.isabs(path)  # noqa: PTH117
             on_change(FileChange(place, by_cwd, folders, flags, is_content))
+
+
+def _is_harmless(event: str, args: tuple[Any, ...]) -> bool:
+    if event == "sqlite3.connect":
+        return not DatabaseName.parse(str(args[0]), may_be_uri=True).file
+    return is_probing_the_machine(sys._getframe())
 
 
 def describe_effect(event: str, args: tuple[Any, ...]) -> str:

@@ -10,6 +10,7 @@ import contextlib
 import functools
 import os
 import re
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,6 +61,7 @@ class Databases:
         self._patches = patches
         self._hooks = hooks
         self._contains = contains
+        self._copying = threading.RLock()  # No thread opens what another has half copied.
         #: The files of the databases that the game has opened, by the names that it knows.
         self.files: set[Path] = set()
         self._always_takes_uris = self._has_uncontained = False
@@ -74,24 +76,24 @@ class Databases:
         return bool(self.files) or self._has_uncontained
 
     def _report(self, event: str, name: str) -> None:
-        what = (
-            f"opened the {'dbm' if event == DBM_EVENT else 'sqlite'} database {shorten(name, 120)}"
-        )
+        kind = "dbm" if event == DBM_EVENT else "sqlite"
+        what = f"opened the {kind} database {shorten(name, 120)}"
         self._has_uncontained = True
         self._hooks.on_effect(SideEffect(event, (name,), what))
 
     def _contain(self, files: list[Path], name: str, *, is_written: bool) -> Path | None:
         """Returns where the first of `files` is in the overlay, if there is one."""
-        if (overlay := self._hooks.overlay()) is None:
-            if is_written:
-                self._hooks.on_change(files, not os.path.isabs(name))  # noqa: PTH117
-            return None
-        try:
-            for file in files:
-                overlay.to_copy(file)
-            return (overlay.to_write if is_written else overlay.to_copy)(files[0])
-        except OSError:  # The library is to fail in its own way, as it would on the real file.
-            return overlay.nowhere()
+        with self._copying:
+            if (overlay := self._hooks.overlay()) is None:
+                if is_written:
+                    self._hooks.on_change(files, not os.path.isabs(name))  # noqa: PTH117
+                return None
+            try:
+                for file in files:
+                    overlay.to_copy(file)
+                return (overlay.to_write if is_written else overlay.to_copy)(files[0])
+            except OSError:  # The library is to fail in its own way, as on the real file.
+                return overlay.nowhere()
 
     def _locate(self, name: str) -> Path | None:
         place, overlay = locate(name), self._hooks.overlay()
@@ -111,13 +113,9 @@ class Databases:
         with unwatched():
             files = [*filter(None, (self._locate(name + suffix) for suffix in suffixes))]
             self.files.update(files)
+            stem = str(files[0]).removesuffix(suffixes[0]) if files else ""
             # A link may lead one of them away from the others, and no one name opens them then.
-            stems = [str(file).removesuffix(x) for file, x in zip(files, suffixes, strict=False)]
-            if (
-                not self._contains
-                or not stems
-                or [stems[0] + x for x in suffixes] != [*map(str, files)]
-            ):
+            if not self._contains or [stem + x for x in suffixes] != [*map(str, files)]:
                 self._report(DBM_EVENT, name)
             elif copy := self._contain(files, name, is_written=is_written):
                 try:
@@ -149,7 +147,8 @@ class Databases:
         if isinstance(name := given.get("database"), str | bytes | os.PathLike) and is_games_call():
             name, state.main = self._lead(os.fsdecode(name), state)
             args, named = ((name, *args[1:]), named) if args else ((), named | {"database": name})
-        real(connection, *args, **named)
+        with handling(SQLITE_EVENT):
+            real(connection, *args, **named)
         self._real_methods["set_authorizer"](connection, state)
         state.belongs_to(connection)
 
@@ -191,10 +190,8 @@ class Databases:
             return real(cursor, *args)
         operands, not_on_tape = _read_sql(args[0])
         self.not_on_tape = self.not_on_tape or not_on_tape
-        if (
-            not operands
-            or (state := state_of(cursor) or state_of(getattr(cursor, "connection", None))) is None
-        ):
+        connection = getattr(cursor, "connection", cursor) if operands else None
+        if not operands or (state := state_of(cursor) or state_of(connection)) is None:
             return real(cursor, *args)
         sql, *parameters = args
         for operand in reversed(operands):
@@ -230,7 +227,8 @@ class Databases:
     def reopen(self, connection: Reopening, overlay: Overlay) -> None:
         """In a copy of a checkpoint. Call it while `unwatched`."""
         copies = [overlay.to_copy(file) for file in files_of(connection.file)]
-        connection.reopen(copies[0], self._real_methods["set_authorizer"])
+        with handling(SQLITE_EVENT):
+            connection.reopen(copies[0], self._real_methods["set_authorizer"])
 
 
 @functools.lru_cache(256)
