@@ -18,6 +18,9 @@ class Devices(Protocol):
     def note_state(self) -> None:
         """Just before a fork: read what a copy could not ask without a device or its lock."""
 
+    def picture_memory(self) -> range:
+        """The addresses of the window's pixels, which may be none."""
+
     def window_position(self) -> tuple[int, int] | None:
         """Where its window is on the desktop. Any thread may ask."""
 

@@ -29,6 +29,9 @@ class NoDevices:
     def note_state(self) -> None:
         pass
 
+    def picture_memory(self) -> range:
+        return range(0)
+
     def window_position(self) -> None:
         return None
 

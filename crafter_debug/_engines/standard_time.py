@@ -16,7 +16,7 @@ from typing import Any
 
 from .._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock
 from .._core.loop.tape_hooks import Tape
-from .._platform.code_origin import is_game_or_client
+from .._platform.code_origin import caller_beyond, is_game_or_client
 from .._platform.patches import Patches, note_lasting, target_name
 from .base import is_version_1
 from .dates import patch_dates
@@ -90,6 +90,8 @@ class StandardTime:
             frame = sys._getframe(depth + 1)
         except ValueError:  # Python itself has called, as it does for `atexit`.
             return False
+        if (sched := sys.modules.get("sched")) and not is_version_1(self._tape):
+            frame = caller_beyond(frame, sched)  # It keeps time for whoever calls it.
         return is_game_or_client(frame)
 
     def read(self, name: str) -> int:

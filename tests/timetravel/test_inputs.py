@@ -95,9 +95,10 @@ def test_classes_hash_and_compare_as_under_python(tmp_path):
 
 
 def test_entropy_clocks_and_the_time_zone_are_on_the_tape(tmp_path):
-    setup = "import datetime, resource, secrets, uuid"
+    setup = "import datetime, resource, sched, secrets, uuid"
     turn = """
         print(os.urandom(4), secrets.token_hex(4), random.SystemRandom().random(), uuid.uuid1(1))
+        print(sched.scheduler().enter(1, 1, print).time)
         print(os.times(), resource.getrusage(resource.RUSAGE_SELF).ru_utime)
         print(datetime.datetime.now().astimezone(), time.strftime("%H %Z"), time.timezone)
         print(datetime.datetime(2020, 7, 1).timestamp(), time.localtime(0).tm_hour)

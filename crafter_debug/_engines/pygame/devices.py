@@ -158,6 +158,12 @@ class PygameDevices:
         if self._mixer is not None:
             self._mixer.note()
 
+    def picture_memory(self) -> range:
+        if (surface := self._pygame.display.get_surface()) is None:
+            return range(0)
+        _, _, height, pitch = (struct := SurfaceStruct.of(surface)).layout()
+        return range(struct.pixels, struct.pixels + height * pitch) if struct.pixels else range(0)
+
     def window_position(self) -> tuple[int, int] | None:
         if self._lasting_obstacle is not None or not (window := self._window()):
             return None

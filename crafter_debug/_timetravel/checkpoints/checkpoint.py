@@ -13,7 +13,7 @@ from time import monotonic
 
 from ..._platform import supervisor
 from ..tape.packing import pack
-from .messages import CheckpointInfo, Order
+from .messages import PACK, CheckpointInfo, Order
 
 READY = b"ready"
 _SECONDS_TO_WAKE = 10.0
@@ -104,6 +104,7 @@ class Checkpoint:
         #: Its share of the memory, and when that was measured.
         self.bytes, self.measured_at = size, 0.0
         self.used_at = monotonic()
+        self.is_packed = False
 
     def start(self) -> tuple[int, int]:
         """Its tick and its segment, where a span that begins here does."""
@@ -116,9 +117,7 @@ class Checkpoint:
         order = pack(Order(str(query_file) if query_file else None, [*descriptors]))
         with theirs:
             try:
-                passed = [theirs.fileno(), *descriptors.values()]
-                rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", passed)
-                self.orders.sendmsg([order], [rights], socket.MSG_NOSIGNAL)
+                self._send(order, theirs.fileno(), *descriptors.values())
             except OSError as error:
                 ours.close()
                 is_gone = isinstance(error, ConnectionError)
@@ -126,6 +125,22 @@ class Checkpoint:
                     self, "its process has ended" if is_gone else str(error)
                 ) from None
         return Copy(self, ours)
+
+    def _send(self, order: bytes, *descriptors: int) -> None:
+        rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors)
+        self.orders.sendmsg([order], [rights], socket.MSG_NOSIGNAL)
+
+    def pack(self) -> None:
+        """Makes it smaller, and slower to wake. Returns once that is done."""
+        self.is_packed = True
+        with contextlib.suppress(OSError):
+            ours, theirs = socket_pair()
+            with ours:
+                with theirs:
+                    self._send(PACK, theirs.fileno())
+                ours.settimeout(_SECONDS_TO_END)
+                ours.recv(1)
+        self.measure()
 
     def measure(self) -> bool:
         """False if its process has ended."""

@@ -21,6 +21,10 @@ class CheckpointInfo(Struct, array_like=True):
     replay: int
 
 
+#: In place of an order: the checkpoint is to compress its picture, and then close the descriptor.
+PACK = b"pack"
+
+
 class Order(Struct, array_like=True):
     """What a copy is to be. Its descriptors come with it, in the order of `descriptors`."""
 

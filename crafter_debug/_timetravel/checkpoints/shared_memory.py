@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from .obstacles import Obstacle, is_drivers
 
-_SHARED = re.compile(rb"^(\w+)-(\w+) r(.).s \S+ \S+ \d+ *(.*)$", re.MULTILINE)
+# A pattern that began with the line would be tried at every byte of some hundred lines.
+_SHARED = re.compile(rb" r(.).s \S+ \S+ \d+ *(.*)")
 _KEPT = ("/SYSV", "/dev/zero")  # a window's pixels, and `mmap.mmap(-1, ...)`
 _MOST_BYTES = 128 * 2**20
 _MAP_FIXED = 0x10
@@ -32,10 +33,11 @@ def read_all(is_changed: Callable[[Path], bool]) -> tuple[list[Region], list[Pat
 
     It also gives the files that are mapped for reading. Those must stay as they are.
     """
-    regions, read = [], []
-    for found in _SHARED.finditer(Path("/proc/self/maps").read_bytes()):
-        start, end, file = int(found[1], 16), int(found[2], 16), os.fsdecode(found[4])
-        is_kept, is_written = file.startswith(_KEPT), found[3] == b"w"
+    regions, read, maps = [], [], Path("/proc/self/maps").read_bytes()
+    for found in _SHARED.finditer(maps):
+        addresses = maps[maps.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+        (start, end), file = (int(x, 16) for x in addresses.split(b"-")), os.fsdecode(found[2])
+        is_kept, is_written = file.startswith(_KEPT), found[1] == b"w"
         is_too_large = is_kept and end - start > _MOST_BYTES
         if is_changed(Path(file)) or (is_written and (is_too_large or not is_drivers(file))):
             raise Obstacle(f"the game has mapped {file}, which may change, into its memory")

@@ -18,8 +18,9 @@ from typing import NamedTuple
 
 from ..._platform.forking import fork
 from ..tape.packing import unpack
-from .messages import Order
+from .messages import PACK, Order
 from .obstacles import COPY_NAME
+from .packed_picture import PackedPicture
 
 _PR_SET_NAME = 15
 _OOM_SCORE = Path("/proc/self/oom_score_adj")
@@ -61,7 +62,7 @@ def _name_process(name: bytes) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_NAME, name, 0, 0, 0)
 
 
-def sleep(orders: socket.socket) -> Woken:
+def sleep(orders: socket.socket, picture: PackedPicture) -> Woken:
     """Returns only in a copy. All signals must be blocked."""
     orders.settimeout(None)
     collects, on_child = gc.isenabled(), signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -69,21 +70,25 @@ def sleep(orders: socket.socket) -> Woken:
     _name_process(COPY_NAME.encode())
     with contextlib.suppress(OSError):  # If memory runs out, it is to be killed before the game.
         _OOM_SCORE.write_bytes(b"1000")
-    while (woken := _serve(orders)) is None:
+    while (woken := _serve(orders, picture)) is None:
         pass
     orders.close()
+    picture.unpack()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL if on_child is None else on_child)
     if collects:
         gc.enable()
     return woken
 
 
-def _serve(orders: socket.socket) -> Woken | None:
+def _serve(orders: socket.socket, picture: PackedPicture) -> Woken | None:
     data, descriptors, _, _ = socket.recv_fds(orders, 2**16, _MOST_DESCRIPTORS)
     if not data:
         os._exit(0)
+    if data == PACK:
+        with contextlib.suppress(OSError, MemoryError):
+            picture.pack()
     with contextlib.suppress(BlockingIOError, MemoryError):  # Whoever woke it sees the end.
-        if not fork():
+        if data != PACK and not fork():
             return _begin(unpack(data, Order), descriptors)
     for descriptor in descriptors:
         os.close(descriptor)

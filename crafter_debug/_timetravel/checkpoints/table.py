@@ -14,11 +14,11 @@ from ..._core.wakeup import Wakeup
 from ..._protocol.limits import MAX_CHECKPOINTS
 from .checkpoint import Checkpoint, CopyFailedError, read_fact
 from .obstacles import COPY_NAME
-from .thinning import least_missed
+from .thinning import RECENT, least_missed
 
 _MOST_VISITS, _FEWEST_VISITS = 24, 4
-_MEASURED_AT_ONCE = 3  # of the newest, and as many of those whose figure is oldest
 _FULL = 0.92  # of the budget, since the figures lag
+_PACKED_FROM = 3 * RECENT  # seconds of work away. Most that are nearer are soon thinned out.
 _ENDED_AT_ONCE = 8
 _SECONDS_FOR_STRAYS = 1.0  # The checkpoints of a copy that was killed end a moment after it.
 _SHORT_RUN = 10.0  # seconds of work
@@ -51,7 +51,7 @@ class CheckpointTable:
         self._ending_lock = threading.Lock()
         self._borrowed: Counter[Checkpoint] = Counter()
         self._wakeup: Wakeup | None = None
-        self._is_closed = False
+        self._is_closed = self._is_waiting_for_borrowed = False
 
     def describe(self) -> dict[str, Any]:
         every = self._all.copy()
@@ -80,7 +80,7 @@ class CheckpointTable:
         finally:
             with self._lock:
                 self._borrowed -= Counter(every)
-            if every:
+            if self._is_waiting_for_borrowed:
                 self.tidy_soon()
 
     def drop(self, is_unwanted: Callable[[Checkpoint], bool]) -> None:
@@ -131,21 +131,22 @@ class CheckpointTable:
                 _reap_strays()
                 wakeup.wait(math.inf)
             self._measure()
-            while self._end_dropped() or self._thin():
+            while self._end_dropped() or self._pack_one() or self._thin():
                 pass
             _reap_strays()
 
     def _measure(self) -> None:
         every = self._all.copy()
-        due = sorted(every, key=lambda x: x.measured_at)[:_MEASURED_AT_ONCE]
-        due += [x for x in every if not x.bytes]
-        due += [x for x in every if x.info.work <= self.work][-_MEASURED_AT_ONCE:]
+        # A checkpoint grows as the game writes to the pages that they share, and mostly at first.
+        due = sorted(every, key=lambda x: x.measured_at)[:1] + [x for x in every if not x.bytes]
+        due += [x for x in every if x.info.work <= self.work and not x.info.is_visit][-2:]
         dead = {each for each in set(due) if not each.measure()}
         self.drop(dead.__contains__)
 
     def _end_dropped(self) -> bool:
         with self._lock:
             ending = [x for x in self._ending if x not in self._borrowed]
+            self._is_waiting_for_borrowed = len(ending) < len(self._ending)
         with self._ending_lock:
             _end(ending)
         with self._lock:
@@ -156,19 +157,36 @@ class CheckpointTable:
                 neighbour.measure()
         return bool(ending)
 
+    def _pack_one(self) -> bool:
+        """The furthest from now, if there is no room, unless one is not needed at all."""
+        with self._lock:
+            if not self._is_full() or self._least_wanted(is_full=False) is not None:
+                return False
+            loose = [x for x in self._all if not x.is_packed and not x.info.is_visit]
+        furthest = max(loose, key=lambda x: abs(x.info.work - self.work), default=None)
+        if furthest is None or abs(furthest.info.work - self.work) < _PACKED_FROM:
+            return False
+        furthest.pack()
+        return True
+
     def _thin(self) -> bool:
         """Drops one, if one should go."""
         with self._lock:
-            if (unwanted := self._least_wanted()) is None or unwanted in self._borrowed:
+            if (unwanted := self._least_wanted(is_full=self._is_full())) is None:
+                return False
+            if unwanted in self._borrowed:
+                self._is_waiting_for_borrowed = True
                 return False
             self._all.remove(unwanted)
             self._ending.append(unwanted)
             self.is_too_small = not self._all
             return True
 
-    def _least_wanted(self) -> Checkpoint | None:
+    def _is_full(self) -> bool:
         used = sum(each.bytes for each in self._all)
-        is_full = used > _FULL * self._budget or len(self._all) > MAX_CHECKPOINTS
+        return used > _FULL * self._budget or len(self._all) > MAX_CHECKPOINTS
+
+    def _least_wanted(self, *, is_full: bool) -> Checkpoint | None:
         visits = sorted((x for x in self._all if x.info.is_visit), key=lambda x: x.used_at)
         if len(visits) > (_FEWEST_VISITS if is_full else _MOST_VISITS):
             return visits[0]

@@ -27,6 +27,7 @@ from .checkpoint import READY, Checkpoint, socket_pair
 from .descriptors import Descriptors, Opened
 from .messages import CheckpointInfo
 from .obstacles import Obstacle
+from .packed_picture import PackedPicture
 from .saved_files import SavedFiles
 from .sleeper import ProcessState, Woken
 from .table import CheckpointTable
@@ -164,6 +165,8 @@ class Taker:
         self._require_no_obstacle()
         opened, files = self.descriptors.survey(), self._saved_files.read_all()
         regions, mapped = shared_memory.read_all(self._interceptors.has_changed)
+        assert self._interceptors.devices is not None
+        picture = PackedPicture(self._interceptors.devices.picture_memory())
         process = self._process if spares else ProcessState()
         ours, theirs = (None, spares.sockets[0]) if spares else socket_pair()
         id = int.from_bytes(os.urandom(7))
@@ -183,7 +186,7 @@ class Taker:
             self._due = table.work + _LEAST_WORK
         if not pid:
             self._opened, self._files, self._mapped, self._process = opened, files, mapped, process
-            return self._sleep(opened, regions, ours, theirs)
+            return self._sleep(opened, regions, picture, ours, theirs)
         theirs.close()
         place = self._core.gate.tick, self._last_segments, table.work
         info = CheckpointInfo(id, pid, *place, is_visit, spares.replay if spares else 0)
@@ -212,6 +215,7 @@ class Taker:
         self,
         opened: Opened,
         regions: list[shared_memory.Region],
+        picture: PackedPicture,
         ours: socket.socket | None,
         orders: socket.socket,
     ) -> Woken:
@@ -221,7 +225,7 @@ class Taker:
                 ours.close()
             self._table.start_again()
             self.descriptors.detach(opened, orders.fileno())
-            return sleeper.sleep(orders)
+            return sleeper.sleep(orders, picture)
         except BaseException:
             os._exit(1)
 

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-_GAP_PER_AGE = 1 / 6  # Going somewhere may cost this share of how far away it is,
+RECENT = 3.0  # seconds, within which every checkpoint is wanted
+_RECENT_GAP = 0.3
+_GAP_PER_AGE = 1 / 3  # Going further may cost this share of how much further it is,
 _GAP_PER_RUN = 1 / 50  # but no more than this share of the whole run,
 _TOLERABLE_GAP = 2.0  # unless that is below this many seconds.
 
@@ -25,7 +27,8 @@ def least_missed(works: Sequence[float], now: float) -> tuple[int, float] | None
     def worth(at: int) -> float:
         before, after = works[at - 1], works[at + 1]
         distance = max(before - now, now - after, 0.0)
-        return (after - before) / max(min(distance * _GAP_PER_AGE, widest), 1e-3)
+        wanted = _RECENT_GAP + max(distance - RECENT, 0.0) * _GAP_PER_AGE
+        return (after - before) / min(wanted, widest)
 
     index = min(range(1, len(works) - 1), key=worth)
     return index, worth(index)

@@ -110,6 +110,7 @@ class FindChangeTick(ReplayQuery):
             **WriteTracer.nothing(),
             "locator": locator,
             "lacks_earlier": lacks_earlier,
+            "course": self._course.hexdigest(),
         }
 
     def game_ended(self) -> NoReturn:
@@ -142,14 +143,13 @@ class FindChangeTick(ReplayQuery):
             "error": self._error and error_map(self._error),
             "last_seen": self._last_seen,
             "unfinished": self._unfinished,
-            "course": self._course.hexdigest(),
         }
 
 
 class FindWritingLine(FindChangeTick):
     """Traces that segment line by line.
 
-    It also searches again, so that two replays can be compared where the tape cannot tell.
+    It also searches again up to there, so that two replays can be compared where no tape can tell.
     """
 
     _tracer: WriteTracer | None = None
@@ -174,6 +174,11 @@ class FindWritingLine(FindChangeTick):
                 self._send_last(result={"lines": self._lines})
         if not self._asked["is_on_tape"]:
             super().observe(scope, edit)
+            if self._course.hexdigest() == self._asked["course"] and self._has_traced():
+                self.answer()
+
+    def _has_traced(self) -> bool:
+        return self._lines is not None or self._asked["is_edit"]
 
     def conclude(self) -> dict[str, Any]:
         return {"lines": self._lines or {}, "course": self._course.hexdigest()}

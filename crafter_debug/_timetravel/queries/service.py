@@ -155,7 +155,9 @@ class QueryService:
         for text in asked.exprs:
             self._core.compile(text)
         if policy.recorder.writer.path is None:
-            raise DebugError("unmet", "The game has not got as far as pygame. Fix it, and `seek`.")
+            raise DebugError(
+                "unmet", "The game has not got as far as its loop. Fix it, and `seek`."
+            )
         replays = Replays(self._context, policy.tape_files.scratch(), self._checkpoints)
         if not self._room.acquire(blocking=False):
             message = f"{MAX_QUERIES} replays are under way, which is the limit. Wait for one."
@@ -169,7 +171,6 @@ class QueryService:
                 failure = DebugError("failed", f"Cannot start a replay: {error}.")
             except Exception as error:
                 failure = self._core.faults.as_error(error, "asking about the past")
-            self._under_way.discard(replays)
             self._room.release()
             requests.fail(request, failure) if failure else requests.succeed(request, answer)
 
@@ -178,6 +179,7 @@ class QueryService:
             while request.is_open():
                 time.sleep(0.05)
             replays.end()
+            self._under_way.discard(replays)
 
         request.when_overdue = lambda: DebugError(
             "overrun", "The replay was stopped at its deadline. Allow more time.", {"started": True}

@@ -53,6 +53,7 @@ class Search:
             )
         change = dict(found["change"])
         locator = change.pop("locator") | {
+            "course": change.pop("course"),
             "is_edit": bool(change["edit"]),
             "is_on_tape": found["is_on_tape"],
         }
@@ -66,7 +67,7 @@ class Search:
         traced = self._inquiry.ask(
             "blame", self._query | locator, span, until=self._query["before"], visited=visited
         )
-        if not locator["is_on_tape"] and traced["course"] != found["course"]:
+        if not locator["is_on_tape"] and traced["course"] != locator["course"]:
             raise replays_differ(self._exprs[0], traced["end_tick"])
         return change | dict(traced["lines"])
 
