@@ -71,9 +71,10 @@ def test_the_list_is_complete_under_run_and_only_lasting_patches_outlive_the_ses
     assert {"time.sleep", "pygame.display.flip", "random.Random.seed"} <= playing[0]
     assert {"os.open", "os.stat", "_io.FileIO.__init__"} <= replaying[0] - playing[0]
     assert closed[1] == [patch for patch in playing[1] if patch.is_lasting]
-    # Only the watch on files, and on threads that crash, goes on while the process ends.
+    # The watch on files, and on threads that crash, goes on while the process ends. So do hashes.
+    lasting = ("_timetravel.files.", "_run.child.", "_timetravel.inputs.hashes")
     makers = {patch.maker.partition(":")[0] for patch in closed[1]}
-    assert all(x.startswith(("_timetravel.files.", "_run.child.")) for x in makers), makers
+    assert all(x.startswith(lasting) for x in makers), makers
 
 
 def test_the_documented_command_prints_the_list_of_a_running_game(launch_game):

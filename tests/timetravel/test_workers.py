@@ -207,3 +207,20 @@ def test_a_loading_bar_may_differ_until_somebody_looks(launch_game, tmp_path):
         "first differs from the tape at tick 1"
         in replay(tape, script, cwd=tmp_path, status=1).stderr
     )
+
+
+def test_a_divergence_names_the_thread_that_was_alive(tmp_path):
+    setup = """
+        import threading
+        def spawn():
+            global enemy
+            enemy = os.getpid() + 0.5
+        enemy = 0
+    """
+    turn = (
+        "if n == 3: (made := threading.Thread(target=spawn, name='spawner')).start(); made.join()"
+    )
+    script, tape = write_game(tmp_path / "game.py", turn, setup, 6), tmp_path / "t"
+    cli("run", "--headless", "--record", tape, script)
+    said = replay(tape, script, status=1).stderr
+    assert "at tick 3: enemy is" in said and "The game's thread 'spawner' was alive then" in said

@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import fcntl
-import gc
 import os
 import signal
 import socket
@@ -63,10 +62,9 @@ def _name_process(name: bytes) -> None:
 
 
 def sleep(orders: socket.socket, picture: PackedPicture) -> Woken:
-    """Returns only in a copy. All signals must be blocked."""
+    """Returns only in a copy. All signals must be blocked, and the garbage collector off."""
     orders.settimeout(None)
-    collects, on_child = gc.isenabled(), signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    gc.disable()
+    on_child = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     _name_process(COPY_NAME.encode())
     with contextlib.suppress(OSError):  # If memory runs out, it is to be killed before the game.
         _OOM_SCORE.write_bytes(b"1000")
@@ -75,8 +73,6 @@ def sleep(orders: socket.socket, picture: PackedPicture) -> Woken:
     orders.close()
     picture.unpack()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL if on_child is None else on_child)
-    if collects:
-        gc.enable()
     return woken
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import os
 import signal
 import socket
@@ -117,6 +118,15 @@ class Taker:
             self._try(is_visit=True)
 
     def _try(self, *, is_visit: bool) -> None:
+        collects = gc.isenabled()
+        gc.disable()  # A finalizer that ran in the checkpoint would reach the real disk.
+        try:
+            self._take_or_wake(is_visit)
+        finally:
+            if collects:
+                gc.enable()
+
+    def _take_or_wake(self, is_visit: bool) -> None:
         began, table = perf_counter(), self._table
         try:
             with unwatched():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ..._format.rendering import one_line
 from ..._platform.patches import Patches
 from ..interceptors import Interceptors
 from .futures import record_futures
@@ -22,9 +23,15 @@ def record_inputs(
     record_standard_library(tape := interceptors.tape, patches)
     if tape.version == 1:
         return
-    use_taped_zone(tape)
+    more_causes = interceptors.causes.more_causes
+    if (zone := use_taped_zone(tape)) is not None:
+        cause = (
+            f"The tape was recorded in the time zone {one_line(zone)}, which cannot be set here."
+        )
+        more_causes.append(lambda divergence: cause)
     StableHashes(tape, interceptors.files.is_own, patches)
     workers = Workers(tape, current_tick, patches)
+    more_causes.append(lambda divergence: workers.describe_cause(divergence.tick))
     record_worker_states(workers, patches)
     record_futures(workers, patches)
     RecordedQueues(workers, patches)

@@ -11,7 +11,9 @@ import functools
 import sys
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from time import monotonic, sleep  # Taken before the game's clock is put in their place.
 from typing import Any, TypeVar
 
@@ -30,7 +32,17 @@ T = TypeVar("T")
 _SECONDS_FOR_A_WORKER = 60.0
 _SECONDS_WITH_NO_WORKER = 1.0  # What a process has sent may still be on its way.
 _FIRST_NAP, _LONGEST_NAP = 0.000_05, 0.01
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_REMEMBERED = 3, 1_000
+
+
+@dataclass
+class _Life:
+    """The ticks on which one of the game's threads has been alive in this process."""
+
+    thread: weakref.ref[threading.Thread]
+    name: str
+    first_tick: int
+    last_tick: int
 
 
 class Workers:
@@ -42,8 +54,8 @@ class Workers:
         self._patches = patches
         #: How many the game's thread has started. Until the first, nothing goes on the tape.
         self.count = 0
-        self._latest_thread: tuple[str, int] | None = None  # its name, and the tick of its start
-        self._threads: list[weakref.ref[threading.Thread]] = []  # alive at the last sync point
+        self._lives: deque[_Life] = deque(maxlen=_MOST_REMEMBERED)
+        self._alive: list[_Life] = []  # at the last sync point, or started since
         self._is_asking = False
         self._has_given_up = False
         patches.wrap(threading.Thread, "start", self._start)
@@ -57,14 +69,17 @@ class Workers:
             if caller is not None and is_apps(caller):  # An engine's depend on its devices.
                 self.count += 1
                 if isinstance(worker, threading.Thread):
-                    self._latest_thread = worker.name, self._current_tick()
-                    self._threads.append(weakref.ref(worker))
+                    tick = self._current_tick()
+                    self._lives.append(life := _Life(weakref.ref(worker), worker.name, tick, tick))
+                    self._alive.append(life)
                     self.tape.has_had_thread = self._has_had_thread
         start(worker)
 
     def _has_had_thread(self) -> bool:
-        had_one = bool(self._threads)
-        self._threads = [x for x in self._threads if (thread := x()) and thread.is_alive()]
+        had_one, tick = bool(self._alive), self._current_tick()
+        for life in self._alive:
+            life.last_tick = tick
+        self._alive = [x for x in self._alive if (thread := x.thread()) and thread.is_alive()]
         return had_one
 
     @patches_for_caller
@@ -116,17 +131,20 @@ class Workers:
             sleep(nap := min(1.5 * nap, _LONGEST_NAP))
         return True
 
-    def describe_cause(self) -> str | None:
-        """For a divergence: a sentence on the thread that may have caused it."""
-        if self._latest_thread is None:
-            return None
+    def describe_cause(self, tick: int) -> str | None:
+        """For a divergence at that tick: a sentence on the threads that may have caused it."""
+        latest = [x for x in self._lives.copy() if x.first_tick <= tick][::-1]
+        alive = [x for x in latest if tick <= x.last_tick + 1]
         unseen = "What a thread writes to the game's state is not on the tape."
-        if names := [repr(thread.name) for thread in _other_threads()]:
-            which = ", ".join(names[:_MOST_NAMED]) + ", and more" * (len(names) > _MOST_NAMED)
-            were = f"threads {which} were" if len(names) > 1 else f"thread {which} was"
-            return f"The game's {were} alive. {unseen}"
-        name, tick = self._latest_thread
-        return f"The game started the thread {name!r} at tick {tick}. {unseen}"
+        if alive:
+            names = ", ".join(repr(x.name) for x in alive[:_MOST_NAMED])
+            names += " and others" * (len(alive) > _MOST_NAMED)
+            were = f"threads {names} were" if len(alive) > 1 else f"thread {names} was"
+            return f"The game's {were} alive then. {unseen}"
+        if latest:
+            began = latest[0].first_tick
+            return f"The game had started the thread {latest[0].name!r} at tick {began}. {unseen}"
+        return None
 
 
 def _other_threads() -> list[threading.Thread]:
