@@ -107,6 +107,9 @@ class ReplaySpec(NamedTuple):
     state_modules: frozenset[str] = frozenset()
     #: The attributes of those objects that are not checked.
     bookkeeping: frozenset[str] = frozenset()
+    #: By full name, the classes whose objects hold a game's state among much that differs between
+    #: runs, as a window does. Each gives the attributes that are not checked, for any subclass.
+    state_classes: Mapping[str, Callable[[type], frozenset[str]]] = {}
 
 
 def is_version_1(tape: Tape | None) -> bool:

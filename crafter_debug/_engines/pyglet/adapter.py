@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
 import math
-import os
 import sys
 import weakref
 from collections.abc import Callable, Iterator
@@ -14,15 +14,22 @@ from typing import Any
 from ..._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock, Waiter
 from ..._platform.patches import note_lasting
 from .. import opengl
-from ..base import Loop, Picture, Recording
+from ..base import Loop, Picture, Recording, is_version_1
+from . import headless
 from .cocoa import CocoaTimer
+from .events import EventQueue
 from .input import PygletInput
+from .media import MediaPlayers
+from .posts import PostedEvents
+from .record import PygletTape
+from .state import ORDER
+from .windows import WINDOW, WindowEvents
 
 _made = itertools.count()
 
 
 def _order(window: Any) -> int:
-    return int(vars(window).get("_debug_order", -1))
+    return int(vars(window).get(ORDER, -1))
 
 
 class _Windows(weakref.WeakSet[Any]):
@@ -33,7 +40,7 @@ class _Windows(weakref.WeakSet[Any]):
     """
 
     def add(self, window: Any) -> None:
-        vars(window).setdefault("_debug_order", next(_made))
+        vars(window).setdefault(ORDER, next(_made))
         super().add(window)
 
     def __iter__(self) -> Iterator[Any]:
@@ -47,40 +54,40 @@ class PygletAdapter:
     """
 
     name = "pyglet"
-    recording: Recording | None = None
 
     def __init__(self, loop: Loop, pyglet: Any) -> None:
         self._loop = loop
         self._pyglet = pyglet
         self._main: Callable[[], Any] = lambda: None
         self._spinning = False
-        self.device = PygletInput(pyglet, self._window, self._deliver_if_self_gated)
+        # A tape of version 1 is of a pygame game, which got nothing from pyglet through it.
+        self._tape = tape = None if is_version_1(loop.tape) else loop.tape
+        self._events = events = EventQueue(tape)
+        self._windows = WindowEvents(loop, events, self._window, taped=tape is not None)
+        self._posts = PostedEvents(loop, tape, events)
+        self._posts.known[WINDOW] = self._windows.numbering
+        self.device = PygletInput(pyglet, events, self._window, self._deliver_if_self_gated)
         if loop.headless:
-            self._go_headless()
+            headless.go_headless(loop.patches, pyglet)
+        self.recording: Recording | None = None
+        if tape is not None:
+            self.recording = PygletTape(loop, tape, pyglet, events)
         # `import pyglet` loads neither, and loading them early would fix its options.
         loop.patches.after_import("pyglet.window", self._patch_windows)
         loop.patches.after_import("pyglet.app", self._patch_event_loop)
+        self._media: MediaPlayers | None = None
         if (clock := loop.clock) is not None:
             loop.patches.after_import("pyglet.clock", lambda module: _retime(module, clock))
-
-    def _go_headless(self) -> None:
-        options = self._pyglet.options
-        options["audio"], options["vsync"] = ("silent",), False
-        note_lasting("pyglet.options")
-        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-            options["headless"] = True  # through EGL
-            # arcade imports pyglet's joysticks, which expect the X11 window to be loaded.
-            self._loop.patches.after_import(
-                "pyglet.window", lambda _: __import__("pyglet.window.xlib")
-            )
+            if tape is loop.tape:
+                self._media = MediaPlayers(loop.patches, clock, tape, self._posts)
 
     def _patch_windows(self, module: Any) -> None:
         self._loop.expect_frames()
         self._loop.patches.wrap(module.Window, "flip", self._present)
         self._loop.patches.wrap(module.Window, "close", self._close)
         if self._loop.headless:
-            for name in ("set_visible", "activate"):
-                self._loop.patches.wrap(module.Window, name, lambda *args, **kwargs: None)
+            headless.hide(self._loop.patches, module.Window)
+        self._windows.patch(module.Window)
 
     def _patch_event_loop(self, app: Any) -> None:
         windows, plain = app.windows, type(app.windows)
@@ -90,6 +97,7 @@ class PygletAdapter:
         )
         if self._loop.clock is not None:
             events, wrap = app.platform_event_loop, self._loop.patches.wrap
+            self._posts.patch(app)
             wrap(events, "step", self._wait_for_events)
             timer = CocoaTimer(self._loop.clock, app, self._wait_for_events)
             wrap(events, "nsapp_start", timer.start)
@@ -117,7 +125,7 @@ class PygletAdapter:
         clock = self._loop.clock
         assert clock is not None
         if timeout is None:  # Nothing is scheduled, but requests must still be served.
-            clock.sleep(NOMINAL_FRAME, step)
+            self._wait(NOMINAL_FRAME, step)
             self._loop.idle(self)
             return False
         if not timeout and self._spinning and clock.is_virtual():
@@ -126,9 +134,17 @@ class PygletAdapter:
             timeout = (timed[0].next_ts - clock.now() / SECOND) if timed else NOMINAL_FRAME / SECOND
         self._spinning = not timeout
         # One nanosecond over, or rounding would leave a callback due but not yet fired.
-        clock.sleep(math.ceil(timeout * SECOND) + 1 if timeout > 0 else 0, step)
+        self._wait(math.ceil(timeout * SECOND) + 1 if timeout > 0 else 0, step)
         self._loop.polled(self)
         return False
+
+    def _wait(self, duration: int, step: Waiter | None) -> None:
+        assert self._loop.clock is not None
+        if step is not None and self._tape is not None:
+            step = functools.partial(self._events.gather, step)
+        self._loop.clock.sleep(duration, step)
+        self._events.deliver("events")
+        self._posts.deliver()
 
     def size(self) -> tuple[int, int] | None:
         return window.get_framebuffer_size() if (window := self._window()) else None
@@ -154,21 +170,18 @@ class PygletAdapter:
         """The game's handlers must not run while it is paused, so its events are kept for it."""
         if (window := self._window()) is None:
             return False
-        queued, window._event_queue = window._event_queue, type(window._event_queue)()
-        window.dispatch_event = self.device.queue
-        try:
-            window.dispatch_events()
-        finally:
-            del window.dispatch_event
-            window._event_queue = queued
-        return self.device.has_queued("on_close")
+        self._windows.keep_alive(window)
+        return self._events.has("on_close")
 
     def begin_frame(self) -> None:
-        self.device.deliver()
+        if self._media is not None:
+            self._media.unmute()
+        self._events.deliver("events between frames")
 
     def _deliver_if_self_gated(self) -> None:
-        if self._loop.gates_itself():  # Its tick follows at once, with no flip in between.
-            self.device.deliver()
+        """Its tick follows at once, with no flip in between. A replay does not come here."""
+        if self._loop.gates_itself() and self._tape is None and self._window() is not None:
+            self.begin_frame()
 
     def send_close(self) -> None:
         self.device.queue("on_close")
@@ -181,7 +194,11 @@ class PygletAdapter:
 
 
 def _retime(module: Any, clock: GameClock) -> None:
+    def now() -> float:
+        # A source for each method, so that an edit which schedules more upsets no other reading.
+        return clock.read_recorded(f"pyglet {sys._getframe(1).f_code.co_name}") / SECOND
+
     default = module.get_default()
-    default.time = lambda: clock.now() / SECOND
+    default.time = now
     default.next_ts, default.last_ts = default.time(), None
     note_lasting("<pyglet.clock.Clock>.time")

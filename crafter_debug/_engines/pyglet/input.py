@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 from ..._core.loop.inputs import Point
 from ..._core.loop.keys import KEYS
+from .events import Event, EventQueue
+from .windows import MAIN, WINDOW
 
 _SYMBOLS = {
     "backquote": "GRAVE",
@@ -31,36 +32,31 @@ _MODIFIERS = {"shift": "MOD_SHIFT", "ctrl": "MOD_CTRL", "alt": "MOD_ALT", "gui":
 _MOTIONS = {name: f"MOTION_{name.upper()}" for name in ("up", "down", "left", "right", "delete")}
 _MOTIONS |= {"backspace": "MOTION_BACKSPACE"}
 _MOTIONS |= {"home": "MOTION_BEGINNING_OF_LINE", "end": "MOTION_END_OF_LINE"}
-_MOST_QUEUED = 1_000
 
 
 class PygletInput:
-    """The `Device` for pyglet: a queue of window events.
+    """The `Device` for pyglet.
 
-    Dispatching an event runs the game's code, so events wait until the game goes on.
+    Dispatching an event runs the game's code, so events wait in the queue until the game goes on.
     """
 
-    def __init__(self, pyglet: Any, window: Callable[[], Any], on_tick: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        pyglet: Any,
+        events: EventQueue,
+        window: Callable[[], Any],
+        on_tick: Callable[[], None],
+    ) -> None:
         self._pyglet = pyglet
         self._window = window
         self._on_tick = on_tick
-        self._events: deque[tuple[Any, ...]] = deque()
+        self._events = events
         self._position: Point | None = None
         self._buttons = 0
         self._modifiers = 0
 
-    def queue(self, *event: Any) -> None:
-        is_motion = event[0] in ("on_mouse_motion", "on_mouse_drag")
-        if len(self._events) < _MOST_QUEUED or not is_motion:
-            self._events.append(event)
-
-    def has_queued(self, name: str) -> bool:
-        return any(event[0] == name for event in self._events)
-
-    def deliver(self) -> None:
-        while self._events and (window := self._window()) is not None:
-            # Past the window's own queue, which a game with its own loop empties only later.
-            self._pyglet.event.EventDispatcher.dispatch_event(window, *self._events.popleft())
+    def queue(self, name: str, *args: Any) -> None:
+        self._events.add(Event(WINDOW, MAIN, name, args))
 
     def _note(self, modifiers: set[str]) -> None:
         self._modifiers = sum(getattr(self._pyglet.window.key, _MODIFIERS[x]) for x in modifiers)

@@ -24,7 +24,7 @@ from types import (
 )
 from typing import Any
 
-from ..._engines.registry import BOOKKEEPING, RECORDED_PACKAGES, STATE_MODULES
+from ..._engines.registry import BOOKKEEPING, RECORDED_PACKAGES, REPLAY_SPECS, STATE_MODULES
 from ..._values.shapes import (
     Kind,
     Shape,
@@ -44,6 +44,7 @@ _MOST_FIELDS = 40
 _MOST_CLASSES = 2_000  # Some programs make classes as they go.
 _INDEXES = ("[0]", "[1]", "[2]", "[3]")
 _LENGTH = "#len"
+_STATE_CLASSES = {k: v for spec in REPLAY_SPECS for k, v in spec.state_classes.items()}
 
 #: By the expression that reaches a holder, the figures in it by name. See `path_of`.
 Sample = dict[str, dict[str, Any]]
@@ -243,6 +244,8 @@ class StateSampler:
         if shape.kind in (Kind.SEQUENCE, Kind.BAG, Kind.MAP):
             of_container = functools.partial(self._figures.of_container, shape)
             return of_container, functools.partial(_contents, shape)
+        for unchecked_of in filter(None, map(_STATE_CLASSES.get, map(full_name, ancestry(cls)))):
+            return None, functools.partial(_fields_but, unchecked_of(cls), shape)
         if shape.kind is Kind.NAMESPACE or not any(map(self._is_games, ancestry(cls))):
             return _OPAQUE
         attributes = class_attributes(cls)
@@ -264,6 +267,10 @@ def _is_definition(name: str, value: Any) -> bool:
     return issubclass(type(value), ModuleType) or (
         issubclass(type(value), type) and full_name(value).endswith(f".{name}")
     )
+
+
+def _fields_but(unchecked: frozenset[str], shape: Shape, value: Any) -> _Parts:
+    return islice((part for part in shape.parts(value) if part[0] not in unchecked), _MOST_FIELDS)
 
 
 def _contents(shape: Shape, value: Any) -> _Parts:
