@@ -15,9 +15,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import msgpack
-
 from ..._core.loop.tape_hooks import MISSING, Tape
+from ..._values import exact
 from ..base import Loop
 from .events import EventQueue, is_games_turn
 from .numbering import Numbering
@@ -41,7 +40,7 @@ class _Calls:
     def __init__(self) -> None:
         self.by_name: dict[str, Callable[..., object]] = {}
 
-    def dispatch_event(self, name: str, args: list[Any], named: dict[str, Any]) -> None:
+    def dispatch_event(self, name: str, args: tuple[Any, ...], named: dict[str, Any]) -> None:
         self.by_name[name](*args, **named)
 
 
@@ -88,7 +87,7 @@ class PostedEvents:
         if threading.get_ident() == self._loop.thread or not loop.is_running:
             real(*args, **named)
         else:
-            self._add(self._foreign, Post(self._calls, name, ([*args], named)))
+            self._add(self._foreign, Post(self._calls, name, (args, named)))
 
     def _post(self, post: Callable[..., None], dispatcher: Any, name: str, *args: Any) -> None:
         try:  # A sound's driver has only a weak proxy of its player.
@@ -150,8 +149,8 @@ class PostedEvents:
         if number is None:
             number = self._met[kind].add(post.dispatcher)
         try:
-            return [kind, number, post.name, msgpack.packb([*post.args], strict_types=True)]
-        except (TypeError, ValueError, OverflowError):
+            return [kind, number, post.name, exact.encode(post.args)]
+        except ValueError:
             return [kind, number, post.name, None]
 
     def _make_again(self, kind: str, number: int, name: str, args: bytes | None) -> Post | None:
@@ -165,9 +164,7 @@ class PostedEvents:
             post = self._await(kind, None if dispatcher is None else number, name)
             if dispatcher is None:
                 self._met[kind].add(post.dispatcher, number)
-        if args is None:
-            return post
-        return post._replace(args=tuple(msgpack.unpackb(args, strict_map_key=False)))
+        return post if args is None else post._replace(args=exact.decode(args))
 
     def _await(self, kind: str, number: int | None, name: str) -> Post:
         def take() -> Post | None:
