@@ -63,7 +63,7 @@ class PygletAdapter:
         # A tape of version 1 is of a pygame game, which got nothing from pyglet through it.
         self._tape = tape = None if is_version_1(loop.tape) else loop.tape
         self._events = events = EventQueue(tape)
-        self._windows = WindowEvents(loop, events, self._window, taped=tape is not None)
+        self._windows = WindowEvents(loop, events, self._window_or_first, taped=tape is not None)
         self._posts = PostedEvents(loop, tape, events)
         self._posts.known[WINDOW] = self._windows.numbering
         self.device = PygletInput(pyglet, events, self._window, self._deliver_if_self_gated)
@@ -79,7 +79,7 @@ class PygletAdapter:
         if (clock := loop.clock) is not None:
             loop.patches.after_import("pyglet.clock", lambda module: _retime(module, clock))
             if tape is loop.tape:
-                self._media = MediaPlayers(loop.patches, clock, tape, self._posts)
+                self._media = MediaPlayers(loop, clock, self._posts)
 
     def _patch_windows(self, module: Any) -> None:
         self._loop.expect_frames()
@@ -88,6 +88,8 @@ class PygletAdapter:
         if self._loop.headless:
             headless.hide(self._loop.patches, module.Window)
         self._windows.patch(module.Window)
+        if self._loop.clock is not None:
+            self._loop.patches.wrap(module.Window, "dispatch_events", self._poll)
 
     def _patch_event_loop(self, app: Any) -> None:
         windows, plain = app.windows, type(app.windows)
@@ -106,6 +108,17 @@ class PygletAdapter:
     def _window(self) -> Any:
         window = self._main()
         return window if window is not None and window.context else None
+
+    def _window_or_first(self) -> Any:
+        """Before the first frame too."""
+        app = sys.modules.get("pyglet.app")
+        opened = (window for window in getattr(app, "windows", ()) if window.context)
+        return self._window() or next(opened, None)
+
+    def _poll(self, poll: Callable[[Any], None], window: Any) -> None:
+        if not self._events.is_gathering:
+            self._loop.polled(self)
+        poll(window)
 
     def _present(self, flip: Callable[[Any], None], window: Any) -> None:
         if self._window() is None:
@@ -180,14 +193,14 @@ class PygletAdapter:
 
     def _deliver_if_self_gated(self) -> None:
         """Its tick follows at once, with no flip in between. A replay does not come here."""
-        if self._loop.gates_itself() and self._tape is None and self._window() is not None:
+        if self._loop.gates_itself() and self._tape is None:
             self.begin_frame()
 
     def send_close(self) -> None:
         self.device.queue("on_close")
 
     def names(self) -> dict[str, Any]:
-        if (window := self._window()) is None:
+        if (window := self._window_or_first()) is None:
             return {}
         view = getattr(window, "current_view", None)
         return {"window": window, "self": window} | ({} if view is None else {"view": view})

@@ -6,12 +6,13 @@ import contextlib
 import sys
 import weakref
 from collections.abc import Callable, Iterator
+from threading import get_ident
 from types import SimpleNamespace
 from typing import Any
 
 from ..._core.loop.clock import SECOND, GameClock
-from ..._core.loop.tape_hooks import Tape
-from ..._platform.patches import Patches
+from ..base import Loop
+from .events import is_games_turn
 from .numbering import Numbering
 from .posts import Post, PostedEvents
 
@@ -25,12 +26,11 @@ class MediaPlayers:
     ends when it has lasted its length, whatever the driver says.
     """
 
-    def __init__(
-        self, patches: Patches, clock: GameClock, tape: Tape | None, posts: PostedEvents
-    ) -> None:
-        self._patches = patches
+    def __init__(self, loop: Loop, clock: GameClock, posts: PostedEvents) -> None:
+        self._loop = loop
+        self._patches = patches = loop.patches
         self._clock = clock
-        self._tape = tape
+        self._tape = loop.tape
         self._posts = posts
         self._players = posts.known["player"] = Numbering()
         # By a player's timer, since its last seek: whether the driver has come to the end, and
@@ -62,13 +62,12 @@ class MediaPlayers:
         """For `PlaybackTimer`. How often a driver asks depends on the machine, so is not taped."""
         asker = sys._getframe(2).f_back  # of `Player.time`
         is_driver = asker and asker.f_globals.get("__name__", "").startswith("pyglet.media.drivers")
-        clock = self._clock
-        now = clock.now() if is_driver or self._is_looking else clock.read("player")
-        return now / SECOND
+        is_games = not (is_driver or self._is_looking) and get_ident() == self._loop.thread
+        return (self._clock.read("player") if is_games else self._clock.now()) / SECOND
 
     def _open(self, init: Callable[..., None], player: Any, /, *args: Any, **named: Any) -> None:
         init(player, *args, **named)
-        if self._tape is None or self._tape.is_games() or self._tape.has_ended:
+        if is_games_turn(self._tape):
             self._players.add(player)
 
     def _seek(self, set_time: Callable[[Any, float], None], timer: Any, value: float) -> None:

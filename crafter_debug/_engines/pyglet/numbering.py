@@ -29,6 +29,12 @@ class Numbering:
         self._next = max(self._next, number + 1)
         return number
 
+    def take_back(self, thing: object) -> None:
+        """It is the last that was added. The next one gets its number."""
+        if (number := self.number_of(thing)) is not None:
+            del self._objects[number]
+            self._next = number
+
     def number_of(self, thing: object) -> int | None:
         number = self._numbers.get(id(thing))
         return number if number is not None and self.get(number) is thing else None

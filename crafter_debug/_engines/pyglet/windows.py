@@ -89,7 +89,11 @@ class WindowEvents:
 
     def _open(self, init: Callable[..., None], window: Any, /, *args: Any, **named: Any) -> None:
         self._adopt(window)
-        self._call("open", init, window, *args, **named)
+        try:
+            self._call("open", init, window, *args, **named)
+        except Exception:  # A game may try settings until one works, which depends on the driver.
+            self.numbering.take_back(window)
+            raise
 
     def _call(self, name: str, call: Any, window: Any, /, *args: Any, **named: Any) -> Any:
         events = self._events
@@ -134,7 +138,7 @@ class WindowEvents:
                 self._real_pointers[number] = _swap(window, pointer)
 
     def dispatch(self, event: Event) -> None:
-        window = self._main() if event.number == MAIN else self.numbering.get(event.number)
+        window = self._window_of(event)
         if window is None or not window.context:
             return
         if event.name == SIZES:
@@ -153,6 +157,9 @@ class WindowEvents:
             type(window).dispatch_event(window, event.name, *map(copy.copy, event.args))
         finally:
             window._allow_dispatch_event, self._may_queue = was_allowed, could_queue
+
+    def _window_of(self, event: Event) -> Any:
+        return self._main() if event.number == MAIN else self.numbering.get(event.number)
 
     def _note(self, window: Any, event: Event) -> None:
         name, args = event.name, event.args
@@ -187,7 +194,7 @@ class WindowEvents:
         return late
 
     def _where_the_mouse_is(self, release: Event) -> Event:
-        window = self._main() if release.number == MAIN else self.numbering.get(release.number)
+        window = self._window_of(release)
         if release.name != "on_mouse_release" or window is None:
             return release
         return release._replace(args=(window._mouse_x, window._mouse_y, *release.args[2:]))
