@@ -158,6 +158,10 @@ class Interceptors:
             # Its input would not be on the tape, so its replay would be wrong.
             cause = f"this one uses {driver.adapter.name}, whose games cannot be recorded"
             self.tape.recorder.abort_recording(cause)
+        elif (recording := driver.adapter and driver.adapter.recording) and (
+            recording.devices is not self.devices
+        ):
+            self._begin(recording)  # Of two engines, it is the one that draws, not the last loaded.
 
     def _after_sync_point(self) -> None:
         if (clock := self._driver.clock) is not None:

@@ -99,9 +99,9 @@ def test_a_sound_ends_by_game_time_and_why_finds_injected_input(launch_game, scr
 
 
 OWN_LOOP = """
-import time, pyglet
+import pyglet, pygame  # as a game does that has its sound from pygame
 
-window, typed = pyglet.window.Window(32, 32), ""
+window, typed, frames = pyglet.window.Window(32, 32), "", 0
 
 @window.event
 def on_text(text):
@@ -112,8 +112,8 @@ def on_text(text):
 window.set_clipboard_text("-")
 while not window.has_exit:
     window.dispatch_events()
+    frames += 1
     window.flip()
-    time.sleep(0.01)
 """
 
 
@@ -124,7 +124,8 @@ def test_a_game_with_its_own_loop_replays_and_leaves_the_clipboard_alone(
     (script := tmp_path / "game.py").write_text(OWN_LOOP)
     game = launch_game(script, record=tmp_path / "run.tape")
     game.type("ab")
-    assert game.step(3, get="typed").values["typed"] == "a-ba-"
+    assert game.step(3, get=["typed", "frames"]).values == {"typed": "a-ba-", "frames": 4}
+    assert "OpenGL" in game.status()["checkpoints"]["reason"]
     game.quit()
     monkeypatch.delenv("DISPLAY")  # There, pyglet raises at any use of the clipboard.
     assert "found no difference" in replay(tmp_path / "run.tape", script).stderr

@@ -103,10 +103,7 @@ class Controllers:
         if isinstance(handed, module.Controller):
             is_xinput = type(handed).__name__ == "XInputController"  # It needs no mapping.
             model["class"] = type(handed).__name__ if is_xinput else "Controller"
-            model["mapping"] = [
-                [name, [x.control_type, x.index, x.sign.name] if hasattr(x, "sign") else x]
-                for name, x in handed._mapping.items()
-            ]
+            model["mapping"] = [[name, _plain(x)] for name, x in handed._mapping.items()]
         return model
 
     def _adopt(self, device: Any, number: int | None) -> int:
@@ -135,11 +132,7 @@ class Controllers:
         module, kind = self._input, model["class"]
         if kind in ("Device", "Joystick"):
             return module.Joystick(device) if kind == "Joystick" else device
-        relation = importlib.import_module("pyglet.input.controller").Relation
-        mapping = {
-            name: relation(x[0], x[1], module.base.Sign[x[2]]) if type(x) is list else x
-            for name, x in model["mapping"]
-        }
+        mapping = {name: _relation(*x) if type(x) is list else x for name, x in model["mapping"]}
         if kind == "Controller":
             return module.Controller(device, mapping)
         xinput = importlib.import_module("pyglet.input.win32.xinput").XInputController
@@ -219,6 +212,19 @@ class Controllers:
             if is_moved and not isinstance(control, self._input.RelativeAxis):
                 late.append(Event(_KIND, number, _VALUE, (position, real)))
         return late
+
+
+def _plain(relation: Any) -> Any:
+    """One entry of a controller's mapping, which is text or says where a button or an axis is."""
+    if not hasattr(relation, "control_type"):
+        return relation
+    sign = relation.sign.name if hasattr(relation, "sign") else relation.inverted  # in pyglet 2.0
+    return [relation.control_type, relation.index, sign]
+
+
+def _relation(kind: str, index: int, sign: str | bool) -> Any:
+    module = importlib.import_module("pyglet.input.controller")
+    return module.Relation(kind, index, module.Sign[sign] if type(sign) is str else sign)
 
 
 def _stand_in_class(module: Any) -> Any:
