@@ -17,13 +17,13 @@ from .. import opengl
 from ..base import Loop, Picture, Recording, is_version_1
 from . import headless
 from .cocoa import CocoaTimer
-from .events import EventQueue
+from .events import WINDOW, EventQueue
 from .input import PygletInput
 from .media import MediaPlayers
 from .posts import PostedEvents
 from .record import PygletTape
 from .state import ORDER
-from .windows import WINDOW, WindowEvents
+from .windows import WindowEvents
 
 _made = itertools.count()
 

@@ -17,10 +17,9 @@ from typing import Any
 
 from ..._core.loop.tape_hooks import MISSING, Tape
 from ..base import Loop
-from .events import Event, EventQueue, Intent
+from .events import DEVICE, Event, EventQueue, Intent
 from .numbering import Numbering
 
-_KIND = "device"
 _LISTS = ("get_devices", "get_joysticks", "get_controllers")
 _CONTROLS = ("Button", "AbsoluteAxis", "RelativeAxis", "Control")  # the base class last
 _VALUE = "value"
@@ -45,7 +44,7 @@ class Controllers:
         self._setters: dict[type, Callable[[Any, Any], None]] = {}
         self._described: dict[int, Any] = {}  # keeps them alive until their events are delivered
         self._stand_in_class = _stand_in_class(module)
-        events.sources[_KIND] = self
+        events.sources[DEVICE] = self
         patches, manager = loop.patches, module.ControllerManager
         for name in _LISTS:
             patches.wrap(module, name, functools.partial(self._list, name))
@@ -151,7 +150,7 @@ class Controllers:
             self._assign(control, value)
         elif value != self._real[control] or isinstance(control, self._input.RelativeAxis):
             self._real[control] = value
-            self._events.add(Event(_KIND, place[0], _VALUE, (place[1], value)))
+            self._events.add(Event(DEVICE, place[0], _VALUE, (place[1], value)))
 
     def _assign(self, control: Any, value: Any) -> None:
         next(filter(None, map(self._setters.get, type(control).__mro__)))(control, value)
@@ -172,7 +171,7 @@ class Controllers:
         if not self._tape.replaying:
             description = self._describe(args[0])
             self._described[description[0]] = args[0]
-            self._events.add(Event(_KIND, number, name, (description,)))
+            self._events.add(Event(DEVICE, number, name, (description,)))
         return None
 
     # Source
@@ -210,7 +209,7 @@ class Controllers:
                 real = 0 if "trigger" in str(control.name) else (control.min + control.max) / 2
             is_moved = control._value is not None and real != control._value
             if is_moved and not isinstance(control, self._input.RelativeAxis):
-                late.append(Event(_KIND, number, _VALUE, (position, real)))
+                late.append(Event(DEVICE, number, _VALUE, (position, real)))
         return late
 
 

@@ -17,6 +17,9 @@ from ..._core.loop.tape_hooks import MISSING, Tape
 _MOST_QUEUED = 1_000
 _MOTIONS = ("on_mouse_motion", "on_mouse_drag")
 
+#: The kinds of `Source`.
+WINDOW, DEVICE = "window", "device"
+
 #: What a person means by a real event during a replay: to play on from there, or to quit.
 Intent = Literal["play", "quit"] | None
 

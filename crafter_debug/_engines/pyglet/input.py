@@ -7,8 +7,8 @@ from typing import Any
 
 from ..._core.loop.inputs import Point
 from ..._core.loop.keys import KEYS
-from .events import Event, EventQueue
-from .windows import MAIN, WINDOW
+from .events import WINDOW, Event, EventQueue
+from .windows import MAIN
 
 _SYMBOLS = {
     "backquote": "GRAVE",

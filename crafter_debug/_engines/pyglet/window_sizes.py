@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from ..._platform.patches import Patches
 from . import headless
-from .events import Event, EventQueue
+from .events import WINDOW, Event, EventQueue
 from .numbering import Numbering
 
-#: pyglet's event for a new size, which leads to `on_resize`.
-RESIZE = "_on_internal_resize"
+#: The platform's event for a new size. pyglet 2.0 has only the second.
+RESIZES = ("_on_internal_resize", "on_resize")
 #: Ours, which comes before that. Its arguments are `_Sizes`.
 SIZES = "sizes"
 
@@ -62,9 +62,10 @@ class WindowSizes:
             told = self._told.get(number)
             if not window.context or (real := self._real(window)) == told:
                 continue
-            found.append(Event("window", number, SIZES, tuple(real)))
-            if told and not any((x.number, x.name) == (number, RESIZE) for x in events):
-                found.append(Event("window", number, RESIZE, real.size))
+            found.append(Event(WINDOW, number, SIZES, tuple(real)))
+            if told and not any(x.number == number and x.name in RESIZES for x in events):
+                resize = next(name for name in RESIZES if name in window.event_types)
+                found.append(Event(WINDOW, number, resize, real.size))
         return found
 
     def tell(self, event: Event) -> None:

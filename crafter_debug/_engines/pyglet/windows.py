@@ -12,11 +12,10 @@ from typing import Any
 
 from ..base import Loop
 from . import headless
-from .events import Event, EventQueue, Intent
+from .events import WINDOW, Event, EventQueue, Intent
 from .numbering import Numbering
-from .window_sizes import RESIZE, SIZES, WindowSizes
+from .window_sizes import RESIZES, SIZES, WindowSizes
 
-WINDOW = "window"
 #: The number of the game's window, whichever that is when the event is delivered.
 MAIN = -1
 
@@ -146,7 +145,7 @@ class WindowEvents:
             self._sizes.tell(event)
             return
         self._note(window, event)
-        if event.name == RESIZE:
+        if event.name in RESIZES:
             window.switch_to()
         # Unless the game's own call has caused it, it goes past the queue that a window has for
         # a game with its own loop.
