@@ -18,7 +18,7 @@ RIGHT = 0xFF53
 def gamepad(tmp_path):
     """The FIFO of `games/pyglet_gamepad.py`."""
     os.mkfifo(path := tmp_path / "gamepad")
-    with open(str(path), "r+b", buffering=0) as fifo:
+    with path.open("r+b", buffering=0) as fifo:
         yield fifo
 
 
