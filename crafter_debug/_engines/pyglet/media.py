@@ -14,7 +14,7 @@ from ..._core.loop.clock import SECOND, GameClock
 from ..base import Loop
 from .events import is_games_turn
 from .numbering import Numbering
-from .posts import Post, PostedEvents
+from .posts import PLAYER, Post, PostedEvents
 
 _END = "on_eos"
 
@@ -32,12 +32,12 @@ class MediaPlayers:
         self._clock = clock
         self._tape = loop.tape
         self._posts = posts
-        self._players = posts.known["player"] = Numbering()
+        self._players = posts.known[PLAYER] = Numbering()
         # By a player's timer, since its last seek: whether the driver has come to the end, and
         # whether the game has heard of it.
         self._played_out: weakref.WeakSet[Any] = weakref.WeakSet()
         self._reported: weakref.WeakSet[Any] = weakref.WeakSet()
-        self._muted: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._is_muted = False
         self._is_looking = False
         patches.after_import("pyglet.media.player", self._patch)
         patches.after_import("pyglet.media.drivers.silent.adaptation", self._patch_silent_driver)
@@ -108,13 +108,14 @@ class MediaPlayers:
 
     def _set(self, assign: Any, attribute: Any, player: Any, value: object) -> None:
         assign(attribute, player, value)
-        if self._tape is not None and self._tape.fast_forwarding and player._audio_player:
+        is_hurried = self._tape is not None and self._tape.fast_forwarding
+        if is_hurried and player._audio_player and self._players.number_of(player) is not None:
             player._audio_player.set_volume(0.0)
-            self._muted.add(player)
+            self._is_muted = True
 
     def unmute(self) -> None:
         """Does nothing until the game has arrived."""
-        if self._muted and self._tape is not None and not self._tape.fast_forwarding:
-            for player in self._muted:
+        if self._is_muted and self._tape is not None and not self._tape.fast_forwarding:
+            self._is_muted = False
+            for _, player in self._players.items():
                 player.volume = player.volume
-            self._muted.clear()

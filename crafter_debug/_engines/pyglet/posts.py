@@ -2,8 +2,8 @@
 
 What the game's thread posts may hold any object and must follow edited code, so it is not taped.
 For what another thread posts, the tape holds the turn of the loop on which it came, and its
-arguments if they are plain data. Where that is not enough to make the event again, a replay waits
-for the thread to post it.
+arguments if they are plain data. A replay waits there for the thread to post it again, since the
+event often says that the thread's work is done. If it does not, the tape's copy is used.
 """
 
 from __future__ import annotations
@@ -13,15 +13,20 @@ import functools
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from time import monotonic  # Taken before the game's clock is put in its place.
 from typing import Any, NamedTuple
 
 from ..._core.loop.tape_hooks import MISSING, Tape
+from ..._platform.code_origin import is_our_thread
 from ..._values import exact
 from ..base import Loop
 from .events import EventQueue, is_games_turn
 from .numbering import Numbering
 
-_SECONDS_FOR_A_THREAD = 30
+#: The kind of pyglet's media players. Their drivers' threads are not waited for.
+PLAYER = "player"
+
+_SECONDS_FOR_A_THREAD, _SECONDS_A_LOOK = 30.0, 0.05
 # What a thread may ask of the loop's clock.
 _SCHEDULING = ("schedule", "schedule_once", "schedule_interval", "schedule_interval_soft")
 
@@ -154,33 +159,35 @@ class PostedEvents:
             return [kind, number, post.name, None]
 
     def _make_again(self, kind: str, number: int, name: str, args: bytes | None) -> Post | None:
-        dispatcher = self.known.get(kind, self._met[kind]).get(number)
-        if dispatcher is None and not kind.startswith("a "):
+        dispatcher, key = self.known.get(kind, self._met[kind]).get(number), (kind, number, name)
+        if dispatcher is None and kind in self.known:
             return None  # It is gone, or edited code has not made it.
-        if dispatcher is not None and args is not None:
-            self._given[kind, number, name] += 1
+        is_whole = dispatcher is not None and args is not None
+        # A thread that has failed to come once is not waited for again.
+        is_awaited = not is_whole or (kind != PLAYER and key not in self._given)
+        post = (
+            self._await(kind, None if dispatcher is None else number, name) if is_awaited else None
+        )
+        if post is None and not is_whole:
+            raise TimeoutError(f"On the tape a thread posts {name!r} here, and none has done so.")
+        if post is None:
+            self._given[key] += 1
             post = Post(dispatcher, name)
-        else:
-            post = self._await(kind, None if dispatcher is None else number, name)
-            if dispatcher is None:
-                self._met[kind].add(post.dispatcher, number)
+        elif dispatcher is None:
+            self._met[kind].add(post.dispatcher, number)
         return post if args is None else post._replace(args=exact.decode(args))
 
-    def _await(self, kind: str, number: int | None, name: str) -> Post:
-        def take() -> Post | None:
-            self._drop_given()
-            for position, post in enumerate(self._foreign):
-                if post.name == name and self._identify(post.dispatcher) == (kind, number):
-                    return self._foreign.pop(position)
-            return None
-
+    def _await(self, kind: str, number: int | None, name: str) -> Post | None:
+        deadline = monotonic() + _SECONDS_FOR_A_THREAD
         with self._changed:
-            if (post := self._changed.wait_for(take, _SECONDS_FOR_A_THREAD)) is None:
-                raise TimeoutError(
-                    f"On the tape, a thread posts {name!r} here. crafter-debug has waited "
-                    f"{_SECONDS_FOR_A_THREAD} seconds, and none has."
-                )
-        return post
+            while True:
+                self._drop_given()
+                for position, post in enumerate(self._foreign):
+                    if post.name == name and self._identify(post.dispatcher) == (kind, number):
+                        return self._foreign.pop(position)
+                if monotonic() > deadline or not _has_game_a_thread():
+                    return None
+                self._changed.wait(_SECONDS_A_LOOK)
 
     def _drop_given(self) -> None:
         """The other real posts are kept, until the tape gives them or the game leaves it."""
@@ -192,3 +199,8 @@ class PostedEvents:
                 else:
                     kept.append(post)
             self._foreign[:] = kept
+
+
+def _has_game_a_thread() -> bool:
+    others = (x for x in threading.enumerate() if x is not threading.current_thread())
+    return any(not (is_our_thread(x.name) or x.__module__.startswith("pyglet.")) for x in others)

@@ -4,6 +4,7 @@ The key S plays a sound, T starts a thread that posts events, and W makes the wi
 """
 
 import threading
+import time
 import zlib
 
 import pyglet
@@ -50,10 +51,12 @@ class Game(pyglet.window.Window):
             note("widened", self.width)
 
     def on_message(self, message):
-        note("message", len(message))
+        note("message", len(message), type(message) is dict and load.result)
 
 
 def load():
+    time.sleep(0.1)  # A replay's frames take far less.
+    load.result = "ready"
     window.post_event("on_message", {"a": [1], "b": 2})
     loader.post_event("on_loaded", Level())
     pyglet.clock.schedule_once(lambda dt: note("scheduled"), 0)
