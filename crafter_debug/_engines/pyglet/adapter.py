@@ -155,6 +155,8 @@ class PygletAdapter:
         assert self._loop.clock is not None
         if step is not None and self._tape is not None:
             step = functools.partial(self._events.gather, step)
+        if self._media is not None:
+            self._media.go_on()  # A stop at a line is not followed by a frame.
         self._loop.clock.sleep(duration, step)
         self._events.deliver("events")
         self._posts.deliver()
@@ -181,6 +183,8 @@ class PygletAdapter:
 
     def keep_alive(self) -> bool:
         """The game's handlers must not run while it is paused, so its events are kept for it."""
+        if self._media is not None:
+            self._media.hold_all()
         if (window := self._window()) is None:
             return False
         self._windows.keep_alive(window)
@@ -188,7 +192,7 @@ class PygletAdapter:
 
     def begin_frame(self) -> None:
         if self._media is not None:
-            self._media.unmute()
+            self._media.go_on()
         self._events.deliver("events between frames")
 
     def _deliver_if_self_gated(self) -> None:

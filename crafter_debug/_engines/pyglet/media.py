@@ -37,7 +37,7 @@ class MediaPlayers:
         # whether the game has heard of it.
         self._played_out: weakref.WeakSet[Any] = weakref.WeakSet()
         self._reported: weakref.WeakSet[Any] = weakref.WeakSet()
-        self._is_muted = False
+        self._held: set[int] = set()  # the players whose drivers we have stopped
         self._is_looking = False
         patches.after_import("pyglet.media.player", self._patch)
         patches.after_import("pyglet.media.drivers.silent.adaptation", self._patch_silent_driver)
@@ -48,7 +48,7 @@ class MediaPlayers:
         patches.wrap(module.Player, "__init__", self._open)
         patches.wrap(module.Player, "dispatch_event", self._dispatch)
         patches.wrap(module.PlaybackTimer, "set_time", self._seek)
-        patches.wrap(module._PlayerProperty, "__set__", self._set)
+        patches.wrap(module.Player, "_set_playing", self._set_playing)
         self._posts.intercept, self._posts.due = self._note_end, self._ends
 
     def _patch_silent_driver(self, module: Any) -> None:
@@ -91,9 +91,12 @@ class MediaPlayers:
 
     def _ends(self) -> Iterator[Post]:
         for _, player in self._players.items():
-            is_sounding = player.playing and player.source and player._audio_player is not None
-            if is_sounding and player._timer not in self._reported and self._is_over(player):
+            is_open = self._is_sounding(player) and player._timer not in self._reported
+            if is_open and self._is_over(player):
                 yield Post(player, _END)
+
+    def _is_sounding(self, player: Any) -> bool:
+        return bool(player.playing) and None not in (player.source, player._audio_player)
 
     def _is_over(self, player: Any) -> bool:
         if not self._clock.is_virtual() or (duration := player.source.duration) is None:
@@ -104,18 +107,35 @@ class MediaPlayers:
         finally:
             self._is_looking = False
 
-    # Nothing is heard while the game is on its way to a tick.
+    # The drivers stand still while the game is paused or on its way to a tick, since they would
+    # come to the end of a stream too soon. One that has fallen behind its player catches up.
 
-    def _set(self, assign: Any, attribute: Any, player: Any, value: object) -> None:
-        assign(attribute, player, value)
-        is_hurried = self._tape is not None and self._tape.fast_forwarding
-        if is_hurried and player._audio_player and self._players.number_of(player) is not None:
-            player._audio_player.set_volume(0.0)
-            self._is_muted = True
+    def _set_playing(self, set_playing: Any, player: Any, is_playing: bool) -> None:
+        set_playing(player, is_playing)
+        if self._is_fast_forwarding():
+            self._hold(player)
 
-    def unmute(self) -> None:
+    def _is_fast_forwarding(self) -> bool:
+        return self._tape is not None and self._tape.fast_forwarding
+
+    def _hold(self, player: Any) -> None:
+        number = self._players.number_of(player)
+        if number is not None and self._is_sounding(player):
+            player._audio_player.stop()
+            self._held.add(number)
+
+    def hold_all(self) -> None:
+        for number, player in self._players.items():
+            if number not in self._held:
+                self._hold(player)
+
+    def go_on(self) -> None:
         """Does nothing until the game has arrived."""
-        if self._is_muted and self._tape is not None and not self._tape.fast_forwarding:
-            self._is_muted = False
-            for _, player in self._players.items():
-                player.volume = player.volume
+        while self._held and not self._is_fast_forwarding():
+            player = self._players.get(self._held.pop())
+            if (
+                player is not None
+                and self._is_sounding(player)
+                and player._timer not in self._played_out
+            ):
+                player._audio_player.play()
