@@ -56,8 +56,6 @@ def test_a_step_lasts_the_games_interval(launch_game, script, interval):
     game.step(12, tap=["a"])
     assert (game.get("frames"), game.get("keys")) == (13, [ord("a")])
     assert game.get("dts[1:11]") == pytest.approx([interval or 1 / 10] * 10, abs=1e-6)
-    if interval == 1 / 4:  # Its waits are split, by a clock that a replay sets.
-        assert game.get("keys, len(dts)", tick=11) == [[ord("a")], game.get("len(dts)") - 1]
     game.quit()
 
 

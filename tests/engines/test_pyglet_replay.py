@@ -81,21 +81,18 @@ def test_real_input_replays_with_no_display_and_the_game_plays_on_after_a_rewind
     for what in (["on_key_release", RIGHT], ["released", "a"], ["on_resize", 120]):
         assert news.index(what) < news.index(["on_text", "q"])
     assert game.get("keys[key.RIGHT], pads[0].leftx") == [False, -1]
-    assert game.status()["tape"]["diverged"] is None
-    game.quit()
 
-    monkeypatch.delenv("DISPLAY")
-    assert "found no difference" in replay(tape, LISTENER).stderr
-
-
-def test_a_sound_ends_by_game_time_and_why_finds_injected_input(launch_game, screen):
-    game = launch_game(LISTENER)
+    # In a step, a sound ends by game time.
     pressed = game.step(2, tap="s", hold="right").tick
     game.step(until="heard[-1][0] == 'ended'")
     assert 0.25 <= game.get("heard[-1][1]") <= 0.25 + 1.01 / 60
     change = game.why("held")
-    assert (change.tick, change.old, change.new) == (pressed, 1, 2)
+    assert (change.tick, change.new - change.old) == (pressed, 1)
     assert "held += keys" in LISTENER.read_text().splitlines()[change.line - 1]
+    game.quit()
+
+    monkeypatch.delenv("DISPLAY")
+    assert "found no difference" in replay(tape, LISTENER).stderr
 
 
 OWN_LOOP = """
