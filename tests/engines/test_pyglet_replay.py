@@ -128,6 +128,31 @@ def test_a_game_with_its_own_loop_replays_and_leaves_the_clipboard_alone(
     assert "found no difference" in replay(tmp_path / "run.tape", script).stderr
 
 
+SELF_GATED = """
+import pyglet, crafter_debug as debug
+
+window, keys, held = pyglet.window.Window(32, 32), pyglet.window.key.KeyStateHandler(), 0
+window.push_handlers(keys)
+
+def update(dt):
+    global held
+    debug.pump()
+    if debug.advance():
+        held += keys[pyglet.window.key.RIGHT]
+
+pyglet.clock.schedule_interval(update, 1 / 60)
+with debug.Session(engine="pyglet"):
+    pyglet.app.run()
+"""
+
+
+def test_a_recorded_loop_that_gates_itself_gets_input_on_its_tick(launch_game, screen, tmp_path):
+    (script := tmp_path / "game.py").write_text(SELF_GATED)
+    game = launch_game(script)
+    assert game.step(5, hold="right", get="held").values == {"held": 5}
+    assert game.status()["tape"]["stopped"] is None
+
+
 ARCADE = """
 import os, arcade
 

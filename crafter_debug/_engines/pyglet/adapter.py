@@ -66,12 +66,13 @@ class PygletAdapter:
         self._windows = WindowEvents(loop, events, self._window_or_first, taped=tape is not None)
         self._posts = PostedEvents(loop, tape, events)
         self._posts.known[WINDOW] = self._windows.numbering
-        self.device = PygletInput(pyglet, events, self._window, self._deliver_if_self_gated)
+        self.device = PygletInput(pyglet, events, self._window, self._before_tick)
         if loop.headless:
             headless.go_headless(loop.patches, pyglet)
         self.recording: Recording | None = None
         if tape is not None:
             self.recording = PygletTape(loop, tape, pyglet, events)
+            loop.after_sync_points(self._deliver_if_self_gated)
         # `import pyglet` loads neither, and loading them early would fix its options.
         loop.patches.after_import("pyglet.window", self._patch_windows)
         loop.patches.after_import("pyglet.app", self._patch_event_loop)
@@ -196,9 +197,13 @@ class PygletAdapter:
         self._events.deliver("events between frames")
 
     def _deliver_if_self_gated(self) -> None:
-        """Its tick follows at once, with no flip in between. A replay does not come here."""
-        if self._loop.gates_itself() and self._tape is None:
+        if self._loop.gates_itself():  # Its tick follows at once, with no flip in between.
             self.begin_frame()
+
+    def _before_tick(self) -> None:
+        """A replay does not come here, so a recorded game gets its input a moment later."""
+        if self._tape is None:
+            self._deliver_if_self_gated()
 
     def send_close(self) -> None:
         self.device.queue("on_close")

@@ -55,6 +55,7 @@ class Controllers:
         for each in module.Controller.__subclasses__():
             for name in _RUMBLES:
                 patches.wrap(each, name, self._rumble)
+        patches.wrap(module.base.TabletCanvas, "__init__", self._open_tablet)
         self._connected = manager.get_controllers
         patches.wrap(manager, "__init__", self._open_manager)
         patches.wrap(manager, "get_controllers", functools.partial(self._list, "connected"))
@@ -138,6 +139,10 @@ class Controllers:
         controller = xinput(device, mapping)
         controller.__class__ = module.Controller  # Its motors are not there.
         return controller
+
+    def _open_tablet(self, init: Callable[..., None], /, *args: Any, **named: Any) -> None:
+        self._tape.abort("the game has opened a drawing tablet, whose input a tape cannot hold")
+        init(*args, **named)
 
     def _rumble(self, rumble: Callable[..., None], /, *args: Any, **named: Any) -> None:
         if not self._tape.fast_forwarding:

@@ -169,7 +169,9 @@ class PostedEvents:
             self._await(kind, None if dispatcher is None else number, name) if is_awaited else None
         )
         if post is None and not is_whole:
-            raise TimeoutError(f"On the tape a thread posts {name!r} here, and none has done so.")
+            assert self._tape is not None
+            self._tape.diverge(f"no thread has posted the event {name!r}, as one had on the tape")
+            return None
         if post is None:
             self._given[key] += 1
             post = Post(dispatcher, name)

@@ -3,6 +3,7 @@
 The key S plays a sound, T starts a thread that posts events, and W makes the window wider.
 """
 
+import os
 import threading
 import time
 import zlib
@@ -55,7 +56,7 @@ class Game(pyglet.window.Window):
 
 
 def load():
-    time.sleep(0.1)  # A replay's frames take far less.
+    time.sleep(0 if "DISPLAY" in os.environ else 0.5)  # So that one replay is far ahead of it.
     load.result = "ready"
     window.post_event("on_message", {"a": [1], "b": 2})
     loader.post_event("on_loaded", Level())
