@@ -1,10 +1,9 @@
-"""What the engines that draw with OpenGL share: reading the picture, and having no checkpoints."""
+"""Reads the window's back buffer through whatever OpenGL context is current."""
 
 from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from ctypes import c_char_p, c_int, c_uint, c_void_p
 from typing import Any
 
@@ -19,7 +18,7 @@ _PACK_BUFFER, _PACK_BUFFER_BINDING = 0x88EB, 0x88ED
 
 
 def read_pixels(address_of: Callable[[str], int], size: tuple[int, int]) -> Pixels:
-    """The back buffer of whatever context is current, whose state it leaves as the game had it."""
+    """Leaves the context's state as the game had it."""
 
     def function(name: str, *takes: Any, gives: Any = None) -> Any:
         return _PROTOTYPE(gives, *takes)(address_of(name))
@@ -46,28 +45,3 @@ def read_pixels(address_of: Callable[[str], int], size: tuple[int, int]) -> Pixe
     for (change, name, _, _), old in zip(settings, before, strict=True):
         change(name, old.value)
     return Pixels(data.raw, size, "RGBA", bottom_up=True)
-
-
-class OpenGlDevices:
-    """The `Devices` of such an engine."""
-
-    def obstacle(self) -> str:
-        return "the game draws with OpenGL, whose textures and buffers a copy would lack"
-
-    def files(self) -> set[str]:
-        return set()
-
-    def note_state(self) -> None:
-        pass
-
-    def window_position(self) -> None:
-        return None
-
-    def reopen(
-        self,
-        *,
-        headless: bool,
-        position: tuple[int, int] | None,
-        opening: AbstractContextManager[None],
-    ) -> None:
-        raise AssertionError(self.obstacle())

@@ -9,7 +9,6 @@ from typing import Any
 
 from ..._core.loop.tape_hooks import Tape
 from ..base import Loop
-from ..opengl import OpenGlDevices
 from . import desktop
 from .controllers import Controllers
 from .events import EventQueue
@@ -22,7 +21,7 @@ _SEARCHES = ("get_sprites_near_sprite", "get_sprites_near_point", "get_sprites_n
 class PygletTape:
     """The `Recording` for pyglet."""
 
-    devices = OpenGlDevices()
+    devices = None  # A forked copy cannot use its parent's OpenGL context.
 
     def __init__(self, loop: Loop, tape: Tape, pyglet: Any, events: EventQueue) -> None:
         self.version = f"pyglet {pyglet.version}"

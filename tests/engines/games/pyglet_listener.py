@@ -45,7 +45,7 @@ class Game(pyglet.window.Window):
             player.queue(pyglet.media.synthesis.Silence(SOUND_SECONDS))
             player.play()
         elif symbol == key.T:
-            threading.Thread(target=load).start()
+            threading.Thread(target=load, daemon=True).start()
             self.post_event("on_message", [self])
         elif symbol == key.W:
             self.set_size(self.width + 10, self.height)
@@ -56,11 +56,12 @@ class Game(pyglet.window.Window):
 
 
 def load():
+    loader.post_event("on_loaded", Level())
+    pyglet.clock.schedule_once(lambda dt: (note("scheduled"), scheduled.set()), 0)
+    scheduled.wait()
     time.sleep(0 if "DISPLAY" in os.environ else 0.5)  # So that one replay is far ahead of it.
     load.result = "ready"
     window.post_event("on_message", {"a": [1], "b": 2})
-    loader.post_event("on_loaded", Level())
-    pyglet.clock.schedule_once(lambda dt: note("scheduled"), 0)
 
 
 def update(dt):
@@ -77,7 +78,7 @@ Loader.register_event_type("on_loaded")
 Game.register_event_type("on_message")
 config = pyglet.gl.Config(red_size=8, green_size=8, blue_size=8, double_buffer=True)
 window, keys = Game(64, 48, resizable=True, config=config), key.KeyStateHandler()
-loader, player = Loader(), pyglet.media.Player()
+loader, player, scheduled = Loader(), pyglet.media.Player(), threading.Event()
 names = set(window.event_types) - {"on_draw", "on_refresh", "on_message"}
 window.push_handlers(**{name: listen(name) for name in names if name.startswith("on_")})
 window.push_handlers(keys)
