@@ -57,7 +57,6 @@ PYGLET = EngineSpec(
         "pyglet.shapes.ShapeBase": _place_summary,
     },
     replay=ReplaySpec(
-        file_readers={"pyglet.media": ("load",)},  # FFmpeg opens the file itself.
         state_modules=frozenset({"arcade.scene"}),
         state_classes={
             "pyglet.window.BaseWindow": _checking("_current_view"),
