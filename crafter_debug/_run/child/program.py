@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from ..._engines.loaded import ADAPTERS
+from ..._engines.registry import ENGINE_PACKAGES
 from ..._options.options import Options
 from ..._platform import source_texts, stack_frames
 from ..._platform.code_origin import main_script
@@ -70,7 +70,7 @@ def folder_of(options: Options) -> Path:
     folder, places = Path.cwd(), [str(Path.cwd()), *sys.path]
     names = (options.module or "").split(".")
     # An engine's examples are programs, but the engine is no part of them.
-    for name in names if names[0] in ADAPTERS else names[:1]:
+    for name in names if names[0] in ENGINE_PACKAGES else names[:1]:
         spec = PathFinder.find_spec(name, places)
         if spec is None or not spec.submodule_search_locations:
             break
