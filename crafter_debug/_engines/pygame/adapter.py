@@ -19,6 +19,7 @@ from .input import PygameInput
 from .record import PygameTape
 from .sdl_queue import SdlQueue
 from .time import PygameTime
+from .virtual_mixer.mixer import VirtualMixer
 
 _MS = SECOND // 1000
 
@@ -36,13 +37,14 @@ class PygameAdapter:
         self._peek, self._flip = pygame.event.peek, pygame.display.flip
         self._is_version_1 = is_version_1(loop.tape)
         checks = ArgumentChecks(pygame)
-        self._time = PygameTime(loop, pygame) if loop.clock else None
+        self._mixer = VirtualMixer.of(loop, pygame)
+        self._time = PygameTime(loop, pygame, self._mixer) if loop.clock else None
         self.device = PygameInput(loop.patches, pygame, self._window)
         #: The Window or Renderer that presented last, if it was not the display.
         self._presenter: Any = None
         self.recording: Recording | None = None
         if loop.tape is not None:
-            self.recording = PygameTape(loop, pygame, self.device, self._shown)
+            self.recording = PygameTape(loop, pygame, self.device, self._shown, self._mixer)
         self._poll = pygame.event.poll
         patches = loop.patches
         for name in ("flip", "update"):
@@ -190,6 +192,8 @@ class PygameAdapter:
 
     def begin_frame(self) -> None:
         """Input is in pygame's own queue already."""
+        if self._mixer is not None:
+            self._mixer.begin_frame()
 
     def _post_what_is_due(self) -> None:
         time = self._time

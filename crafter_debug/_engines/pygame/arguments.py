@@ -6,7 +6,7 @@ A call that does not fit goes to pygame's function, which raises its own error.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import NoneType
 from typing import Any
 
@@ -15,6 +15,16 @@ from ..._platform.patches import Patches
 
 def _is_c_int(value: Any) -> bool:
     return hasattr(type(value), "__index__") and -(2**31) <= value.__index__() < 2**31
+
+
+def fit_c_ints(
+    pick: Callable[..., Iterable[Any]], args: tuple[Any, ...], named: dict[str, Any]
+) -> bool:
+    """Whether `pick` takes those arguments, and all that it gives are whole numbers for C."""
+    try:
+        return all(map(_is_c_int, pick(*args, **named)))
+    except TypeError:
+        return False
 
 
 def _fits_wait(milliseconds: object, /) -> bool:

@@ -24,6 +24,7 @@ from ..._platform.patches import Patches
 from . import capture, windows
 from .mixer_state import MixerState
 from .sdl import SurfaceStruct, library_of, set_hints
+from .virtual_mixer.mixer import VirtualMixer
 
 _AUDIO_LOG, _SILENT = 4, 7  # SDL_LOG_CATEGORY_AUDIO, and a priority above all
 
@@ -46,6 +47,7 @@ class PygameDevices:
         shown: Callable[[], Any],
         is_own_event: Callable[[Any], bool],
         reopen_joysticks: Callable[[], None],
+        virtual_mixer: VirtualMixer | None,
     ) -> None:
         self._pygame = pygame
         self._shown = shown
@@ -59,7 +61,7 @@ class PygameDevices:
         if self._lasting_obstacle is not None:
             return
         has_mixer = type(pygame.mixer) is type(sys)
-        self._mixer = MixerState(patches, pygame, self._sdl) if has_mixer else None
+        self._mixer = MixerState(patches, pygame, self._sdl, virtual_mixer) if has_mixer else None
         for owner in (pygame, pygame.display):
             patches.wrap(owner, "init", self._start)
         patches.wrap(pygame.display, "set_mode", self._set_mode)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable
 from inspect import unwrap
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from ..._platform.patches import Patches
 from .sdl import library_of, set_hints
 from .speaker_pipe import SAMPLES, SpeakerPipe
+from .virtual_mixer.mixer import VirtualMixer
 
 
 class _Playing(NamedTuple):
@@ -18,18 +20,30 @@ class _Playing(NamedTuple):
 
     #: Its frequency, its size of sample and its number of speakers.
     format: tuple[int, int, int]
+    channel_count: int
+    music_volume: float
     #: Of each channel: its volume, and its sound if that goes round and round.
     channels: list[tuple[float, Any]]
-    music_volume: float
     #: How far the music has got, in seconds, if it is playing.
     music_at: float | None
+
+
+def open_exactly(init: Callable[..., Any], format: tuple[int, ...], samples: int = 0) -> None:
+    """Open the mixer in a format that `get_init` gave, whatever the sound card would like."""
+    frequency, size, speakers = format
+    size = 32 if size == -32 else size  # pygame gives floats as signed, and takes them as not.
+    init(frequency, size, speakers, samples, allowedchanges=0)
 
 
 class MixerState:
     """What the mixer is doing, as far as it cannot be asked later."""
 
-    def __init__(self, patches: Patches, pygame: Any, sdl: Any) -> None:
+    def __init__(
+        self, patches: Patches, pygame: Any, sdl: Any, virtual: VirtualMixer | None
+    ) -> None:
+        """A `virtual` mixer knows for itself what is playing."""
         self._pygame = pygame
+        self._virtual = virtual
         self._mixer = mixer = pygame.mixer
         self._sdl = sdl
         self._playing: _Playing | None = None
@@ -40,6 +54,8 @@ class MixerState:
         self._channel = mixer.Channel
         patches.wrap(pygame, "init", self._start)
         patches.wrap(mixer, "init", self._start)
+        if virtual is not None:
+            return
         patches.wrap(getattr(mixer, "SoundType", mixer.Sound), "play", self._play)
         patches.wrap(getattr(mixer, "ChannelType", mixer.Channel), "play", self._play_on)
         patches.wrap(mixer.music, "play", self._play_music)
@@ -83,17 +99,15 @@ class MixerState:
         mixer, music, self._playing = self._mixer, self._mixer.music, None
         if (format := mixer.get_init()) is None:
             return
-        channels = []
-        for channel in map(self._channel, range(mixer.get_num_channels())):
-            sound = channel.get_sound()
-            channels.append((channel.get_volume(), sound if id(sound) in self._looping else None))
-        music_at = self._music_start + unwrap(music.get_pos)() / 1000
-        self._playing = _Playing(
-            format,
-            channels,
-            music.get_volume(),
-            music_at if unwrap(music.get_busy)() else None,
-        )
+        count, channels, music_at = mixer.get_num_channels(), [], None
+        if self._virtual is None:
+            for channel in map(self._channel, range(count)):
+                sound = channel.get_sound()
+                looping = sound if id(sound) in self._looping else None
+                channels.append((channel.get_volume(), looping))
+            if unwrap(music.get_busy)():
+                music_at = self._music_start + unwrap(music.get_pos)() / 1000
+        self._playing = _Playing(format, count, music.get_volume(), channels, music_at)
 
     def reopen(self, *, headless: bool) -> None:
         """Once SDL has forgotten its devices."""
@@ -105,12 +119,13 @@ class MixerState:
         library = library_of(mixer)
         library.Mix_HookMusicFinished(None)
         library.Mix_CloseAudio()
-        frequency, size, speakers = playing.format
-        size = 32 if size == -32 else size  # pygame gives floats as signed, and takes them as not.
-        self._start(unwrap(mixer.init), frequency, size, speakers, SAMPLES, allowedchanges=0)
-        mixer.set_num_channels(len(playing.channels))
-        unwrap(mixer.set_reserved)(self._reserved)
+        open_exactly(functools.partial(self._start, unwrap(mixer.init)), playing.format, SAMPLES)
+        unwrap(mixer.set_num_channels)(playing.channel_count)
         music.set_volume(playing.music_volume)
+        if self._virtual is not None:
+            self._virtual.note_reopened()
+            return
+        unwrap(mixer.set_reserved)(self._reserved)
         for number, (volume, sound) in enumerate(playing.channels):
             if sound is not None and not headless:
                 self._channel(number).play(sound, -1)

@@ -19,6 +19,7 @@ from .events import MODIFIER_SCANCODES, TapedEvents, as_tuples
 from .input import PygameInput
 from .joysticks import tape_joysticks
 from .sound import TapedSound
+from .virtual_mixer.mixer import VirtualMixer
 
 _KEY_TABLES = ("get_pressed", "get_just_pressed", "get_just_released")
 # By module: those whose answer holds until it changes, and those whose answer is used up.
@@ -27,9 +28,8 @@ _STATES = {
     "mouse": "get_pos get_pressed get_focused",
     "joystick": "get_count",
     "display": "get_active get_window_size get_window_position get_num_displays",
-    "mixer": "get_busy",
-    "mixer_music": "get_busy get_pos",
 }
+_REAL_MIXERS_STATES = {"mixer": "get_busy", "mixer_music": "get_busy get_pos"}
 _CONSUMED = {
     "mouse": "get_rel get_just_pressed get_just_released",
     "scrap": "get get_text has_text",
@@ -43,7 +43,12 @@ class PygameTape:
     """The `Recording` for pygame. It patches each call that asks about a device or the desktop."""
 
     def __init__(
-        self, loop: Loop, pygame: Any, device: PygameInput, shown: Callable[[], Any]
+        self,
+        loop: Loop,
+        pygame: Any,
+        device: PygameInput,
+        shown: Callable[[], Any],
+        virtual_mixer: VirtualMixer | None,
     ) -> None:
         assert loop.tape is not None
         self._tape = tape = loop.tape
@@ -54,9 +59,12 @@ class PygameTape:
         self.version = f"pygame{'-ce' * getattr(pygame, 'IS_CE', 0)} {pygame.version.ver}"
         self._events = TapedEvents(tape, patches := loop.patches, pygame, shown)
         reopen = tape_joysticks(tape, patches, pygame) if self._has("joystick") else lambda: None
-        self.devices = PygameDevices(patches, pygame, shown, self._events.is_posted, reopen)
+        self.devices = PygameDevices(
+            patches, pygame, shown, self._events.is_posted, reopen, virtual_mixer
+        )
         self._set_mode, self._flags = pygame.display.set_mode, 0
-        for table, sticky in ((_STATES, True), (_CONSUMED, False)):
+        states = _STATES if virtual_mixer else _STATES | _REAL_MIXERS_STATES
+        for table, sticky in ((states, True), (_CONSUMED, False)):
             for module, names in table.items():
                 for name in names.split() if self._has(module) else ():
                     plain = functools.partial(self._plain, f"{module}.{name}", sticky)
@@ -74,7 +82,7 @@ class PygameTape:
         patches.wrap(pygame.display, "set_mode", self._open)
         patches.wrap(pygame.display, "Info", self._info)
         if self._has("mixer"):
-            TapedSound(tape, patches, pygame)
+            TapedSound(tape, patches, pygame, is_virtual=virtual_mixer is not None)
         tape.on_live.append(self._leave_the_mouse)
 
     def _has(self, module: str) -> bool:

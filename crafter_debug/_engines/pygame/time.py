@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from ..._core.loop.clock import SECOND, GameClock
 from ..base import Loop, is_version_1
-from .timers import Timers
+from .timers import TimedEvents, Timers
 
 _MS = SECOND // 1000
 
@@ -21,7 +21,7 @@ class PygameTime:
     `pygame.init` or a use of time has started SDL's timer. `pygame.quit` undoes both.
     """
 
-    def __init__(self, loop: Loop, pygame: Any) -> None:
+    def __init__(self, loop: Loop, pygame: Any, sounds: TimedEvents | None) -> None:
         assert loop.clock is not None and loop.play_time is not None
         self._pygame = pygame
         self._clock = loop.clock
@@ -29,7 +29,7 @@ class PygameTime:
         self._loop = loop
         self._is_version_1 = is_version_1(loop.tape)
         self.real_clock = pygame.time.Clock
-        self.timers = Timers(pygame, loop.tape)
+        self.timers = Timers(pygame, loop.tape, sounds)
         self.is_counting = self._is_version_1
         self._began = 0 if self._is_version_1 else None
         patches = loop.patches
@@ -98,11 +98,11 @@ class PygameTime:
             self.timers.start(event, int(millis), loops, now)
 
     def is_idle(self) -> bool:
-        return not self.timers.pending and not self._loop.gates_itself()
+        return not self.timers.is_pending() and not self._loop.gates_itself()
 
     def fire_timers(self) -> int:
         """Post the events that are due, before the game polls. Returns the time in ms."""
-        if self.timers.pending:
+        if self.timers.is_pending():
             self.timers.fire(now := self._play_time.of(self._clock.read_recorded("timers")))
         else:
             now = self._play_time.of(self._clock.now())
@@ -110,7 +110,7 @@ class PygameTime:
 
     def catch_up(self, call: str) -> None:
         """Post the events that are due, before another call that bears on the queue."""
-        if self.timers.pending and not self._is_version_1 and (clock := self.games_clock()):
+        if self.timers.is_pending() and not self._is_version_1 and (clock := self.games_clock()):
             self.timers.fire(self._play_time.of(clock.read_recorded(f"timers at {call}")))
 
 

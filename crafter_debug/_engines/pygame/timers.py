@@ -9,7 +9,7 @@ import contextlib
 import math
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any
+from typing import Any, Protocol
 
 from ..._core.loop.clock import SECOND
 from ..._core.loop.tape_hooks import Tape
@@ -31,16 +31,31 @@ class _Timer:
     left: float
 
 
+class TimedEvents(Protocol):
+    """Something else whose events fall due by game time."""
+
+    def is_pending(self) -> bool:
+        """Whether it needs to hear of the time."""
+
+    def take_due(self, now: int) -> list[tuple[int, Any]]:
+        """Its events up to `now`, each after the moment at which it fell due."""
+
+
 class Timers:
     """The game's pending timers, of which each type of event has at most one."""
 
-    def __init__(self, pygame: Any, tape: Tape | None) -> None:
+    def __init__(self, pygame: Any, tape: Tape | None, others: TimedEvents | None) -> None:
+        """The events of `others` are posted in turn with the timers' own."""
         self._pygame = pygame
+        self._others = others
         self._is_version_1 = is_version_1(tape)
         #: By the type of their event.
         self.pending: dict[int, _Timer] = {}
         #: To be set to one that the tape sees, so that these count as the game's own events.
         self.post = pygame.event.post
+
+    def is_pending(self) -> bool:
+        return bool(self.pending) or (self._others is not None and self._others.is_pending())
 
     def cancel(self, event: Any) -> None:
         self.pending.pop(_type_of(event), None)
@@ -54,7 +69,7 @@ class Timers:
     def fire(self, now: int) -> None:
         """Post the events that are due, in the order in which they fell due."""
         most = _MOST_AT_ONCE_IN_VERSION_1 if self._is_version_1 else _QUEUE_SIZE
-        firings: list[tuple[int, Any]] = []
+        firings = self._others.take_due(now) if self._others else []
         for kind, timer in list(self.pending.items()):
             if (times := int(min((now - timer.due) // timer.period + 1, timer.left))) <= 0:
                 continue
