@@ -205,7 +205,7 @@ class PygameDevices:
                 set_rule()
 
     def _note_display(self, position: tuple[int, int] | None) -> Callable[[], list[Any]]:
-        """Returns what opens one like it, and gives the game's own events that were queued."""
+        """Returns what opens one like it, and gives the queued events that the game posted."""
         pygame, sdl, mouse = self._pygame, self._sdl, self._pygame.mouse
         surface, window = pygame.display.get_surface(), self._window()
         events = [*filter(self._is_own_event, unwrap(pygame.event.get)(pump=False))]

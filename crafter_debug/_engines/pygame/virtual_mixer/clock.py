@@ -73,22 +73,23 @@ class MixerClock:
     def now(self) -> int:
         return self._play_time.of(self._clock.read_recorded("mixer"))
 
-    def now_for_a_question(self) -> int | None:
-        """A loop that asks until a sound is over must get on, however it waits.
+    def now_for_a_question(self) -> tuple[int, bool]:
+        """The time, and whether the caller is stuck. A loop that asks and asks must get on.
 
-        None for another thread that waits while game time stands still. The game's thread may be
-        waiting for that one, so it is answered by the real clock.
+        The game's thread moves game time by its waits, of whatever kind. Another thread is stuck if
+        it waits while game time stands still. The game may be waiting for that thread, which must
+        then be answered by the real clock.
         """
         clock, waits = self._clock, self._waits
         waited = waits.add(None if clock.held else clock.now())
         if clock.held or not self.is_games_thread():
-            now = None if waits.is_waiting() else self.now()
+            now, is_stuck = self.now(), waits.is_waiting()
         else:
             if waited:
                 clock.note_real_wait(waited)
-            now = self._play_time.of(clock.read("mixer"))
+            now, is_stuck = self._play_time.of(clock.read("mixer")), False
         waits.game_time = clock.now()
-        return now
+        return now, is_stuck
 
     def sleep_until(self, moment: int) -> None:
         """Only the game's thread can wait for game time."""

@@ -15,6 +15,8 @@ from .channels import VirtualChannels
 from .clock import Handler, MixerClock
 from .music import VirtualMusic
 
+_ASKED_UNTIL_SILENCE = ("get_busy", "get_num_channels")
+
 
 class VirtualMixer:
     """The patches on `pygame.mixer` for a run on virtual time. Any thread may call them.
@@ -75,7 +77,10 @@ class VirtualMixer:
             return handler(call, *args, **named)
 
     def _ask(self, handler: Handler, ask: Any, /, *args: Any, **named: Any) -> Any:
-        if not self._is_open() or (now := self._clock.now_for_a_question()) is None:
+        if not self._is_open():
+            return ask(*args, **named)
+        now, is_stuck = self._clock.now_for_a_question()
+        if is_stuck and ask.__name__ in _ASKED_UNTIL_SILENCE:
             return ask(*args, **named)
         with self._lock:
             self._advance(now)

@@ -246,6 +246,7 @@ class VirtualMusic:
         return self._clock.answer("mixer_music.get_busy", self.is_playing())
 
     def _time_played(self, ask: Any, /, *args: Any, **named: Any) -> int:
-        ask(*args, **named)
+        if args or named:  # Plain pygame's would divide by zero, since its `play` has never run.
+            ask(*args, **named)
         played = self._piece.played // MS if self._piece else -1
         return self._clock.answer("mixer_music.get_pos", played)
