@@ -3,6 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BENCH = $(VENV)/bench-$(shell $(PYTHON) -c "import sys; print(sys.implementation.cache_tag)")
 PACKAGING := pyproject.toml setup.py $(wildcard native/*.[ch] native/*.py)
+# Only the plugins that the tests use. When pytest finds a plugin for itself, each worker rewrites
+# the assertions of that plugin's whole package, such as hypothesis or this one.
+PYTEST = PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --disable-plugin-autoload \
+	-p xdist.plugin -p pytest_trio.plugin -p _hypothesis_pytestplugin -p crafter_debug._pytest_plugin
 TOO_OLD = $(PYTHON) is older than 3.11. Name a newer one, as in: make demo PYTHON=python3.13
 
 .PHONY: demo test test-fast lint bench vsix
@@ -12,11 +16,11 @@ demo: $(VENV)/.demo
 
 # With bytecode cached, since the tests start hundreds of processes.
 test: $(VENV)/.dev tests/dap_client/node_modules
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --dist worksteal
+	$(PYTEST) -n auto --dist worksteal
 
 # Only the quick tests that run within pytest's own process.
 test-fast: $(VENV)/.dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest tests -n auto --no-processes -m "not slow" -rfE
+	$(PYTEST) tests -n auto --no-processes -m "not slow" -rfE
 
 # In an environment of its own: an editable install slows every start-up, which flatters ratios.
 bench:

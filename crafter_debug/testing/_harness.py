@@ -8,8 +8,6 @@ from .._client.channel import Channel
 from .._client.client import Client
 from .._protocol.limits import DEFAULT_TIMEOUT
 from .._session import calls
-from .._session.loop_link import LoopLink
-from .._session.session import Session
 
 
 class Harness(Client):
@@ -27,6 +25,10 @@ class Harness(Client):
         tick: Callable[[], object] | None = None,
         timeout: float = DEFAULT_TIMEOUT,
     ) -> None:
+        # Not at the top: a test that only launches games needs nothing of the host's side.
+        from .._session.loop_link import LoopLink
+        from .._session.session import Session
+
         if tick is not None and frame is None:
             frame = _loop_around(tick)
         elif frame is None or tick is not None:

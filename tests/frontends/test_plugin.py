@@ -104,3 +104,9 @@ def test_the_plugin_loads_nothing_until_it_is_used():
     source = "import sys, pytest; before = set(sys.modules); import crafter_debug._pytest_plugin\n"
     loaded = python(source + "print(*set(sys.modules) - before)").stdout.split()
     assert {name.partition(".")[0] for name in loaded} == {"crafter_debug"} and len(loaded) <= 6
+
+
+def test_launching_a_game_loads_nothing_of_the_hosts_side():
+    loaded = python("import sys, crafter_debug.testing; print(*sys.modules)").stdout.split()
+    assert "crafter_debug._run.parent.launch" in loaded
+    assert {"crafter_debug._core.core", "crafter_debug._engines.loaded"}.isdisjoint(loaded)
