@@ -184,6 +184,8 @@ class PygameAdapter:
         return capture.is_fleeting(self._pygame, self._shown())
 
     def keep_alive(self) -> bool:
+        if self._mixer is not None:
+            self._mixer.note_held()
         if not self._pygame.display.get_init():
             return False
         if self._surface() and not self._loop.headless and not self.is_picture_fleeting():

@@ -12,7 +12,7 @@ import enum
 import threading
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any, cast
+from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
@@ -180,7 +180,7 @@ class ThreadEvents:
             return self._undelivered.get(key)
 
     def _diverge(self, kind: int, held: str) -> None:
-        cast(Any, self._tape).diverge(
+        self._tape.diverge(
             f"a thread had posted an event of type {kind} with {held}, "
             "and no thread has posted the same event this time"
         )

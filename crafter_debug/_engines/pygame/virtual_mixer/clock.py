@@ -15,7 +15,8 @@ T = TypeVar("T", bool, int)
 
 MS = SECOND // 1000
 # A thread that keeps asking whether a sound is over, and is idle in between, is waiting for it.
-_MANY_WAITS, _LONG_WAIT = 10, SECOND
+# One that asks very often between two idle times has only been put aside by a busy machine.
+_MANY_WAITS, _LONG_WAIT, _MOST_QUESTIONS = 10, SECOND, 50
 _SHORTEST_WAIT, _IDLE_SHARE = MS // 2, 8
 
 
@@ -31,18 +32,21 @@ class _End(NamedTuple):
 class _RealWaits(threading.local):
     """One thread's waits in real time between its questions, since game time last moved."""
 
-    game_time = asked_at = worked = count = total = 0
+    #: At its last question. None if the debugger has held the game since.
+    game_time: int | None = None
+    asked_at = worked = questions = count = total = 0
 
-    def add(self, game_time: int | None) -> int:
+    def add(self, game_time: int, *, even_if_busy: bool) -> int:
         """How much longer it has waited, once there is no doubt that it waits. Otherwise 0."""
         now, worked = perf_counter_ns(), thread_time_ns()
         gap, work = now - self.asked_at, worked - self.worked
         self.asked_at, self.worked = now, worked
-        if game_time != self.game_time:
-            self.count = self.total = 0
-        elif gap >= max(_SHORTEST_WAIT, work * _IDLE_SHARE):
+        self.questions += 1
+        if game_time != self.game_time or self.questions > _MOST_QUESTIONS:
+            self.questions = self.count = self.total = 0
+        elif even_if_busy or gap >= max(_SHORTEST_WAIT, work * _IDLE_SHARE):
             had_waited = self.is_waiting()
-            self.count, self.total = self.count + 1, self.total + gap
+            self.questions, self.count, self.total = 0, self.count + 1, self.total + gap
             if self.is_waiting():
                 return gap if had_waited else self.total
         return 0
@@ -77,19 +81,23 @@ class MixerClock:
         """The time, and whether the caller is stuck. A loop that asks and asks must get on.
 
         The game's thread moves game time by its waits, of whatever kind. Another thread is stuck if
-        it waits while game time stands still. The game may be waiting for that thread, which must
-        then be answered by the real clock.
+        it keeps asking while game time stands still. The game may be waiting for that thread, which
+        must then be answered by the real clock.
         """
         clock, waits = self._clock, self._waits
-        waited = waits.add(None if clock.held else clock.now())
+        waited = waits.add(clock.now(), even_if_busy=not self.is_games_thread())
         if clock.held or not self.is_games_thread():
             now, is_stuck = self.now(), waits.is_waiting()
         else:
             if waited:
                 clock.note_real_wait(waited)
             now, is_stuck = self._play_time.of(clock.read("mixer")), False
-        waits.game_time = clock.now()
+        waits.game_time = None if clock.held else clock.now()
         return now, is_stuck
+
+    def note_held(self) -> None:
+        """The game's thread is held, perhaps at a line, which is no wait of its own."""
+        self._waits.game_time = None
 
     def sleep_until(self, moment: int) -> None:
         """Only the game's thread can wait for game time."""

@@ -31,6 +31,7 @@ class VirtualMixer:
         self._channels = channels = VirtualChannels(clock, pygame, library)
         self._music = music = VirtualMusic(clock, pygame, library)
         self._lock = RLock()
+        self.note_held = clock.note_held
         # It decides whether a poll reads the clock, so a client's question must not change it.
         self._is_pending = False
         #: Whether what is heard has parted from what the game takes to be playing.
