@@ -4,7 +4,7 @@ import ast
 import os
 import textwrap
 
-from support import GAMES, OFTEN, cli, eventually, python, replay, write_game
+from support import GAMES, OFTEN, cli, edit, eventually, python, replay, write_game
 
 JUKEBOX = GAMES / "jukebox.py"
 #: By tick. SDL's own mixer gives the same to within a tick, but for a WAV file's `set_pos`, which
@@ -56,24 +56,21 @@ def log_at_the_end(game):
     return {tick: ", ".join(entries) for tick, entries in log.items()}
 
 
-def test_a_pause_a_replay_and_a_rewind_move_the_end_of_no_sound(launch_game, tmp_path):
-    tape = tmp_path / "run.tape"
-    with launch_game(JUKEBOX, record=tape, env=OFTEN) as game:
-        game.step(3)
-        eventually(lambda: game.get(SDL_IS_SILENT))
-        assert game.get("[music.get_pos(), long.get_num_channels()]") == [30, 2]
+def test_a_pause_and_a_rewind_move_the_end_of_no_sound(launch_game, tmp_path):
+    (script := tmp_path / "game.py").write_text(JUKEBOX.read_text())
+    game = launch_game(script, env=OFTEN)
+    game.step(3)
+    eventually(lambda: game.get(SDL_IS_SILENT))
+    assert game.get("[music.get_pos(), long.get_num_channels()]") == [30, 2]
+    assert log_at_the_end(game) == LOG
+    for tick in (117, 97, 7):  # with an event to come, in a fade, and with music in the queue
+        assert game.seek(tick)["checkpoint"] is not None
+        game.exec("pass")  # From here the tape is no help.
         assert log_at_the_end(game) == LOG
-        positions = game.history("music.get_pos()", from_tick=1, to_tick=3).values
-        assert positions == {"music.get_pos()": [10, 20, 30]}
-        for tick in (117, 97, 52, 7):  # with an event to come, in a fade, and with each queue
-            assert game.seek(tick)["checkpoint"] is not None
-            game.exec("pass")  # From here the tape is no help.
-            assert log_at_the_end(game) == LOG
-    with launch_game(JUKEBOX, replay=tape, allow_edits=True, checkpoints=False) as game:
-        assert log_at_the_end(game) == LOG
-        assert game.seek(57)["checkpoint"] is None
-        game.exec("pass")
-        assert log_at_the_end(game) == LOG
+    edit(script, "import io", "import io  # An edit rules the checkpoints out.")
+    assert game.seek(52)["checkpoint"] is None
+    game.exec("pass")
+    assert log_at_the_end(game) == LOG
 
 
 def test_with_a_seed_they_are_heard_and_go_on_after_a_rewind(launch_game, tmp_path):

@@ -38,10 +38,11 @@ def test_containers_are_on_the_tape_and_other_objects_are_waited_for(tmp_path):
     """
     setup = SETUP + "    NOTHING = pygame.event.Event(pygame.NOEVENT)"
     script, tape = write_game(tmp_path / "game.py", turn, setup, ticks=9), tmp_path / "run.tape"
-    run = cli("run", "--headless", "--record", tape, script, env=posts("data@2 data@3 image@5"))
-    assert run.stdout.splitlines() == [f"2 {eval(DATA)}", f"3 {eval(DATA)}", "5 (3, 2)"]
-    for others in ("image@1 data@7", "late@5"):
-        assert replay(tape, script, env=posts(others)).stdout == run.stdout
+    run = cli(
+        "run", "--headless", "--record", tape, script, env=posts("data@2 data@3 image@5 image@6")
+    )
+    assert run.stdout.splitlines() == [f"2 {eval(DATA)}", f"3 {eval(DATA)}", "5 (3, 2)", "6 (3, 2)"]
+    assert replay(tape, script, env=posts("image@1 late@6 data@7")).stdout == run.stdout
     failed = replay(tape, script, env=posts(""), status=1).stderr
     assert "tick 5" in failed and "a list in `value`, which a tape cannot hold" in failed
 

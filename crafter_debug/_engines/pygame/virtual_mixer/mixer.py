@@ -27,6 +27,7 @@ class VirtualMixer:
 
     def __init__(self, loop: Loop, pygame: Any, library: Any) -> None:
         self._is_open = pygame.mixer.get_init
+        self._gates_itself = loop.gates_itself
         self._clock = clock = MixerClock(loop, pygame)
         self._channels = channels = VirtualChannels(clock, pygame, library)
         self._music = music = VirtualMusic(clock, pygame, library)
@@ -112,6 +113,8 @@ class VirtualMixer:
 
     def begin_frame(self) -> None:
         """After a seek, what is heard goes on from where the game is."""
+        if self._is_pending and self._gates_itself():
+            self._clock.now()  # Play time learns of such a loop's pauses only by being read.
         if self._is_out_of_step and not self._clock.is_fast_forwarding():
             with self._lock:
                 self._is_out_of_step = False
