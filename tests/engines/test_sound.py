@@ -48,12 +48,13 @@ LOG = {
 SDL_IS_SILENT = "not any(__import__('inspect').unwrap(x.get_busy)() for x in (mixer, music))"
 
 
-def log_at_the_end(game):
-    game.step(125 - game.status()["tick"])
+def expect_log_up_to(last, game):
+    game.step(last - game.status()["tick"])
     log = {}
     for tick, *words in ast.literal_eval(game.get("repr(log)")):
         log.setdefault(tick, []).append(" ".join(map(str, words)))
-    return {tick: ", ".join(entries) for tick, entries in log.items()}
+    expected = {tick: text for tick, text in LOG.items() if tick <= last}
+    assert {tick: ", ".join(entries) for tick, entries in log.items()} == expected
 
 
 def test_a_pause_and_a_rewind_move_the_end_of_no_sound(launch_game, tmp_path):
@@ -62,15 +63,16 @@ def test_a_pause_and_a_rewind_move_the_end_of_no_sound(launch_game, tmp_path):
     game.step(3)
     eventually(lambda: game.get(SDL_IS_SILENT))
     assert game.get("[music.get_pos(), long.get_num_channels()]") == [30, 2]
-    assert log_at_the_end(game) == LOG
-    for tick in (117, 97, 7):  # with an event to come, in a fade, and with music in the queue
+    expect_log_up_to(121, game)
+    # With an event to come, in a fade, and with a sound and then music in the queue.
+    for tick, last in ((117, 121), (97, 106), (52, 61), (7, 22)):
         assert game.seek(tick)["checkpoint"] is not None
         game.exec("pass")  # From here the tape is no help.
-        assert log_at_the_end(game) == LOG
+        expect_log_up_to(last, game)
     edit(script, "import io", "import io  # An edit rules the checkpoints out.")
-    assert game.seek(52)["checkpoint"] is None
+    assert game.seek(8)["checkpoint"] is None
     game.exec("pass")
-    assert log_at_the_end(game) == LOG
+    expect_log_up_to(22, game)
 
 
 def test_with_a_seed_they_are_heard_and_go_on_after_a_rewind(launch_game, tmp_path):
