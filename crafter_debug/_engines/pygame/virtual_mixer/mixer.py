@@ -18,6 +18,16 @@ from .music import VirtualMusic
 _ASKED_UNTIL_SILENCE = ("get_busy", "get_num_channels")
 
 
+def _library(mixer: Any) -> Any:
+    """The SDL_mixer that pygame has loaded. None if it is not one that is known here."""
+    try:  # A library's symbols include those of the libraries that it needs, but on Windows.
+        library = ctypes.CDLL("SDL2_mixer") if sys.platform == "win32" else library_of(mixer)
+    except (OSError, AttributeError):
+        return None
+    is_known = hasattr(library, "Mix_MusicDuration") and mixer.get_sdl_mixer_version()[0] == 2
+    return library if is_known else None
+
+
 class VirtualMixer:
     """The patches on `pygame.mixer` for a run on virtual time. Any thread may call them.
 
@@ -52,18 +62,13 @@ class VirtualMixer:
         clock, tape, mixer = loop.clock, loop.tape, pygame.mixer
         if clock is None or is_version_1(tape) or type(mixer) is not type(sys):
             return None
-        is_wanted = clock._always_virtual
-        is_possible = (2, 6) <= mixer.get_sdl_mixer_version() < (3,)
-        if is_wanted and not is_possible:
+        is_wanted, library = clock._always_virtual, _library(mixer)
+        if is_wanted and library is None:
             notice("sounds end by the real clock: game time needs SDL_mixer 2.6 or a later 2.")
-        is_virtual = is_wanted and is_possible
+        is_virtual = is_wanted and library is not None
         if tape is not None:
-            is_virtual = tape.read("virtual mixer", lambda: is_virtual) and is_possible
-        if not is_virtual:
-            return None
-        # On Windows, a library's symbols do not include those of the libraries that it needs.
-        library = ctypes.CDLL("SDL2_mixer") if sys.platform == "win32" else library_of(mixer)
-        return cls(loop, pygame, library)
+            is_virtual = tape.read("virtual mixer", lambda: is_virtual)
+        return cls(loop, pygame, library) if is_virtual and library is not None else None
 
     def _advance(self, now: int) -> None:
         self._music.advance(now)
