@@ -4,7 +4,6 @@ import ast
 import collections.abc
 import contextlib
 import inspect
-import os
 import subprocess
 import sys
 import typing
@@ -326,14 +325,8 @@ async def awaited(game: crafter_debug.AsyncClient) -> int:
 def test_a_type_checker_sees_the_signatures_and_the_keys(tmp_path):
     need_module("mypy")
     (path := tmp_path / "user.py").write_text(USERS_CODE)
-    command = [
-        sys.executable,
-        "-m",
-        "mypy",
-        "--follow-imports=silent",
-        f"--cache-dir={os.devnull}",
-        path,
-    ]
+    # With the options of `make lint`, so that its cache spares checking the whole package again.
+    command = [sys.executable, "-m", "mypy", path]
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     wrong = [at for at, text in enumerate(USERS_CODE.splitlines(), 1) if "# wrong" in text]
     assert [int(x.split(":")[1]) for x in report.splitlines() if ": error:" in x] == wrong, report

@@ -48,7 +48,8 @@ class GameClock:
     def __init__(self, gate: Gate, *, always_virtual: bool, has_engine: bool = True) -> None:
         self._gate = gate
         self._run_state = gate.run_state
-        self._always_virtual = always_virtual
+        #: Whether time is virtual even while the game runs freely: it is headless, or has a seed.
+        self.always_virtual = always_virtual
         self._has_engine = has_engine
         self.speed = 1.0
         #: What each tick lasts instead of its nominal frame, during a `step` with `dt`.
@@ -71,7 +72,7 @@ class GameClock:
 
     def add_engine(self, *, always_virtual: bool) -> None:
         """The game has imported an engine, perhaps long after its loop began."""
-        self._always_virtual, self._has_engine = always_virtual, True
+        self.always_virtual, self._has_engine = always_virtual, True
         self._steer()
 
     def record_with(self, on_read: Callable[[str, int], int], *, replaying: bool) -> None:
@@ -117,7 +118,7 @@ class GameClock:
         self._sleep_virtually(duration, _real_sleep)
 
     def is_virtual(self) -> bool:
-        return self._always_virtual or self._is_replaying or self._skips_waits()
+        return self.always_virtual or self._is_replaying or self._skips_waits()
 
     def _skips_waits(self) -> bool:
         if not (self._has_engine or self._is_replaying):
@@ -245,7 +246,7 @@ class GameClock:
         if (
             self._is_replaying
             or forced_frame_ns is not None
-            or not (skips_waits or self._always_virtual)
+            or not (skips_waits or self.always_virtual)
         ):
             self._steer(self._credit + self._taken)
         elif not self.has_waited or not skips_waits:

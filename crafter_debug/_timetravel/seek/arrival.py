@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..._core import dispatch
 from ..._core.gate import EVERYONE, StepBudget
@@ -23,12 +23,14 @@ from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire
 from ..._protocol.limits import PROGRESS_PERIOD, SECONDS_TO_LOAD
 from ..._protocol.messages import Exchange
-from ..._transport.connection import Connection
 from ..checkpoints.checkpoint import Checkpoint
 from ..game_tape import TapeListener
 from .departure import SeekParts
 from .link import GenerationLink
 from .messages import Accepted, Ended, Failed, Handover, Message, Plan, Position, Ready
+
+if TYPE_CHECKING:  # It would bring in trio, which a query's process does not need.
+    from ..._transport.connection import Connection
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

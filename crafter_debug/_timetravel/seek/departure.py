@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from socket import socket
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._core.gate import EVERYONE
 from ..._core.handlers.tick_helpers import Progress
@@ -18,7 +18,6 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import DEFAULT_TIMEOUT, SECONDS_TO_LOAD
 from ..._session.runtime import SessionRuntime
-from ..._transport.connection import Connection
 from ..checkpoints.checkpoint import Checkpoint, CopyFailedError
 from ..checkpoints.table import CheckpointTable
 from ..files.open_writes import SECONDS_FOR_A_WRITE
@@ -33,6 +32,9 @@ from .next_generation import NextGeneration, StartedGeneration, WokenGeneration
 from .saves import Saves
 from .starts import starts_for
 from .supervision import Supervision
+
+if TYPE_CHECKING:  # It would bring in trio, which a query's process does not need.
+    from ..._transport.connection import Connection
 
 _SECONDS_FOR_A_TICK = 0.5  # to finish, before it is taken to hang
 _POLL = 0.02

@@ -62,7 +62,7 @@ class VirtualMixer:
         clock, tape, mixer = loop.clock, loop.tape, pygame.mixer
         if clock is None or is_version_1(tape) or type(mixer) is not type(sys):
             return None
-        is_wanted, library = clock._always_virtual, _library(mixer)
+        is_wanted, library = clock.always_virtual, _library(mixer)
         if is_wanted and library is None:
             notice("sounds end by the real clock: game time needs SDL_mixer 2.6 or a later 2.")
         is_virtual = is_wanted and library is not None
