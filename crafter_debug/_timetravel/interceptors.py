@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import platform
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from threading import get_ident
 from typing import NamedTuple
 
 from .._core.subscribers import Subscribers
@@ -78,6 +80,7 @@ class Interceptors:
         #: The first files that the game changed after leaving its tape.
         self.overlaid: list[str] = []
         self._refuses_effects = source is not None and not source.allows_effects
+        self._harmless_thread: int | None = None
         self._anchors = Anchors(folder)
         self.overlay: Overlay | None = None
         replayer = None
@@ -251,7 +254,21 @@ class Interceptors:
     def _warn(self, message: str) -> None:
         self._core.timeline.add("tape", message, "warning")
 
+    @contextlib.contextmanager
+    def refusing_changes(self) -> Iterator[None]:
+        """For a question about the past: within it, this thread can change no file."""
+        self._harmless_thread = get_ident()
+        try:
+            yield
+        finally:
+            self._harmless_thread = None
+
+    def _require_leave_to_change(self) -> None:
+        if self._harmless_thread == get_ident():
+            raise PermissionError(errno.EACCES, "A question about the past changes nothing")
+
     def _on_change(self, change: audit.FileChange) -> None:
+        self._require_leave_to_change()
         path = change.path
         if self.overlay is not None and not self.overlay.holds(path):
             message = "crafter-debug cannot lead this write into the replay's overlay; use open()"
@@ -305,6 +322,7 @@ class Interceptors:
             self._socket_reads.watch()
 
     def _allow_effect(self, effect: audit.SideEffect) -> None:
+        self._require_leave_to_change()
         if self._refuses_effects:
             self.causes.note_refusal(f"The game {effect.what}, which needs --allow-side-effects.")
             raise PermissionError(

@@ -23,6 +23,7 @@ class PassingDifferences:
         self._first_passed: Divergence | None = None
         self._ticks = self._last_tick = 0  # of all that have passed
         self._thread_tick: int | None = None
+        self._thread_spans: list[range] = []  # the ticks at whose end a thread was alive
 
     def forget(self) -> None:
         """In a woken checkpoint, whose own past is what counts from now on."""
@@ -30,7 +31,23 @@ class PassingDifferences:
 
     def note_thread(self, tick: int) -> None:
         """A thread of the game's was alive in this tick, on the tape or in the replay."""
+        spans, first = self._thread_spans, tick
+        if self._thread_tick is not None and tick <= self._thread_tick + 1:
+            first = spans.pop().start
+        spans.append(range(first, tick))
         self._thread_tick = tick
+
+    def span_of_ended_threads(self, first: int, last: int, now: int) -> range | None:
+        """The last row of ticks with a thread alive that these ticks touch. Any thread may ask.
+
+        A thread that is still alive is left out, or a game with a pool could be asked little.
+        """
+        spans = reversed(self._thread_spans.copy())
+        return next((x for x in spans if x and x.start <= last and first < x.stop < now), None)
+
+    def has_thread_at(self, tick: int) -> bool:
+        """Of the present tick."""
+        return self._thread_tick == tick
 
     def may_pass(self, found: Divergence) -> bool:
         """Notes that the run differs at this sync point."""

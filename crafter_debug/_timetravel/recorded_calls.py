@@ -65,12 +65,17 @@ class RecordedCalls:
             raise
         finally:
             self.is_inside = False
-        self._note(name, source, False, value)
+        data = self._note(name, source, False, value)
+        # A set's order depends on its history, so both runs may need the one that is made anew.
+        if b"set" in data and exact.encode(outcome := exact.decode(data)) != data:
+            value = outcome[1]
         return value
 
-    def _note(self, name: str, source: str, has_raised: bool, value: object) -> None:
+    def _note(self, name: str, source: str, has_raised: bool, value: object) -> bytes:
         rng_state = random.getstate() if self._rng.has_changed() else None
         try:
-            self._tape.note(source, exact.encode([has_raised, value, rng_state]))
+            self._tape.note(source, data := exact.encode([has_raised, value, rng_state]))
         except ValueError as error:
             self._abort(f"recorded({name!r}) gave {error}. Let it return plain data")
+            return b""
+        return data

@@ -78,6 +78,11 @@ class VerifyPolicy(RecordingPolicy):
             return 1
         kind = "lasting difference" if self.tape.differences.describe() else "difference"
         notice(f"replayed {ticks}, and found no {kind} from the tape.")
+        if self.tape.replayed.ending is None:
+            notice(
+                "the tape lacks the end of its run, since the recording stopped or the game was "
+                "killed. What came later is not checked."
+            )
         if (unequal := self.tape.describe_what_was_let_pass()) is not None:
             notice(unequal)
         return 0

@@ -122,6 +122,8 @@ def _way_of(kind: type) -> tuple[Callable[[Any], Any], Callable[[Any, Any], Any]
         return (lambda x: x.value), _of_one
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return list, tuple.__new__
+    if issubclass(kind, tuple) and hasattr(kind, "n_sequence_fields"):  # such as a `struct_time`
+        return (lambda x: [*x.__reduce__()[1]]), _of_many
     if issubclass(kind, Exception):
         return _exception_parts, _exception
     if dataclasses.is_dataclass(kind):

@@ -231,3 +231,15 @@ def test_a_database_that_is_too_large_is_named_and_no_journal_removes_a_real_fil
     assert f"{home / 'db'}, which the game read at tick 1," in said and "SQL has random()" in said
     assert "whose journal would remove" in said
     assert contents(home) == before
+
+
+def test_an_idle_database_that_the_game_has_copied_holds_up_no_rewind(launch_game, tmp_path):
+    turn = """
+        if n == 2:
+            open("template.db", "w").close(); shutil.copy("template.db", "save.db")
+            db = sqlite3.connect("save.db"); db.execute("create table t(v)"); db.commit()
+    """
+    script = write_game(tmp_path / "game.py", turn, "import shutil, sqlite3")
+    game = launch_game(script, cwd=tmp_path)
+    game.step(5)
+    assert game.rewind(1)["tick"] == 4

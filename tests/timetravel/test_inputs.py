@@ -6,7 +6,7 @@ import textwrap
 from support import OFTEN, cli, python, replay, write_game
 
 CLASSES = """
-    import abc, dataclasses, pygame
+    import abc, dataclasses, typing, pygame
     class Cow:
         def __init__(self, k): self.k = k
     class Calf(Cow): pass
@@ -19,7 +19,10 @@ CLASSES = """
         def __init__(self, k): super().__init__(); self.k = k
     @dataclasses.dataclass(eq=False, slots=True)
     class Record: k: int
-    KINDS = Cow, Calf, Slim, Beast, Alien, Record
+    class Animal(typing.Protocol): k: int
+    class Goat(Animal):
+        def __init__(self, k): self.k = k
+    KINDS = Cow, Calf, Slim, Beast, Alien, Record, Goat
 """
 
 
@@ -74,6 +77,10 @@ def test_classes_hash_and_compare_as_under_python(tmp_path):
     class Wolf(Tagged, tag="wolf"): pass
     class Leaving:
         def __del__(self): self.herd.remove(self); print("left")
+    def patrol(owner, busy):
+        try: yield
+        finally: busy.remove(owner); print("off duty")
+    guard = Cow(0); guard.task = patrol(guard, {guard}); next(guard.task); del guard; gc.collect()
     def count(make):
         try: return len({make(), make()})
         except TypeError as error: return "unhashable" in str(error)

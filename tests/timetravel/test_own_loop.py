@@ -9,6 +9,7 @@ import errno
 import json
 import pathlib
 import textwrap
+import time
 
 import msgpack
 import numpy
@@ -145,6 +146,24 @@ def test_a_value_that_a_tape_cannot_hold_stops_the_recording_and_not_the_game(
     assert game.get("value") == [5]
     assert "recorded('thing') gave an instance of object" in game.status()["tape"]["stopped"]
     assert game.get("value", tick=2) == [2]
+    assert (
+        "lacks the end of its run"
+        in replay(game.status()["tape"]["path"], tmp_path / "sim.py").stderr
+    )
+
+
+def test_a_question_about_the_past_changes_neither_the_game_nor_a_file(launch_game, tmp_path):
+    setup = """
+        bag = [1, 2, 3]
+        def save():
+            with open("save", "w") as file: return file.write("late")
+    """
+    (tmp_path / "save").write_text("precious")
+    game = launch_game(write_loop(tmp_path / "sim.py", "pass", setup), cwd=tmp_path)
+    game.step(3)
+    assert game.get("[bag.pop(), save()]", tick=2) == [3, 4]
+    assert game.history("save()").values == {"save()": [4] * 3}
+    assert (game.get("bag"), (tmp_path / "save").read_text()) == ([1, 2, 3], "precious")
 
 
 def test_where_nothing_records_the_function_is_only_called(host):
@@ -208,7 +227,12 @@ def test_plain_data_comes_back_the_same(value):
         [{1}, frozenset({(2, 3)}), bytearray(b"a"), 2**200, -(2**63), 1j, "\ud800"],
         [Reading(Point(1, 2.0), Side.LEFT | Side.RIGHT), collections.deque([1], 4)],
         [datetime.datetime(2020, 1, 2, tzinfo=datetime.UTC), decimal.Decimal("1.10")],
-        [pathlib.Path("a/b"), numpy.arange(4, dtype="i2").reshape(2, 2), numpy.float32(0.1)],
+        [
+            time.gmtime(0),
+            pathlib.Path("a/b"),
+            numpy.arange(4, dtype="i2").reshape(2, 2),
+            numpy.float32(0.1),
+        ],
     ],
 )
 def test_other_data_keeps_its_class(value):

@@ -49,6 +49,7 @@ def test_threads_events_semaphores_and_futures(tmp_path):
         pool = futures.ThreadPoolExecutor(6)
         def job(tick): go(tick, order=9 - tick); return tick
         one, jobs = pool.submit(job, 3), {pool.submit(job, tick) for tick in (2, 5, 7)}
+        narrow = futures.ThreadPoolExecutor(1); narrow.submit(job, 4); spare = narrow.submit(job, 0)
         rest = futures.as_completed([pool.submit(job, tick) for tick in (8, 6)])
     """
     turn = """
@@ -58,6 +59,7 @@ def test_threads_events_semaphores_and_futures(tmp_path):
         seen.append([
             loader.is_alive(), ready.is_set(), has_pulsed, tickets.acquire(timeout=0), one.done(),
             attempt(one.result, 0), [x.result() for x in done], [x.running() for x in jobs],
+            n == 2 and spare.cancel(), spare.cancelled(), attempt(spare.result, 0),
             n in (9, 10) and next(rest).result(),
         ])
     """
@@ -67,22 +69,24 @@ def test_threads_events_semaphores_and_futures(tmp_path):
 
 def test_queues_give_their_items_in_the_taped_order(tmp_path):
     setup = """
-        import queue
+        import dataclasses, queue
         results, simple, best = queue.Queue(), queue.SimpleQueue(), queue.PriorityQueue()
+        Result = dataclasses.make_dataclass("Result", ["tick", "at"], slots=True)
         def job(tick):
             go(tick, order=9 - tick)
-            results.put((tick, time.time())); simple.put({"id": tick}); best.put(-tick)
+            results.put(Result(tick, time.time())); simple.put({"id": tick}); best.put(-tick)
         for tick in (2, 4, 6): thread(job, tick)
         narrow = queue.Queue(1); thread(lambda: (go(5), narrow.get()))
     """
     turn = """
         seen.append([
-            results.qsize(), results.empty() or results.get()[0], attempt(simple.get_nowait),
+            results.qsize(), results.empty() or results.get().tick, attempt(simple.get_nowait),
             attempt(best.get, timeout=0), narrow.full(), attempt(narrow.put_nowait, n),
+            narrow.qsize(), narrow.empty(),
         ])
     """
     seen = replays_at_any_pace(tmp_path, setup, turn)
-    assert seen[0] == "[0, True, 'Empty', 'Empty', False, None]"
+    assert seen[0] == "[0, True, 'Empty', 'Empty', False, None, 1, False]"
 
 
 def test_worker_processes(tmp_path):
@@ -224,3 +228,22 @@ def test_a_divergence_names_the_thread_that_was_alive(tmp_path):
     cli("run", "--headless", "--record", tape, script)
     said = replay(tape, script, status=1).stderr
     assert "at tick 3: enemy is" in said and "The game's thread 'spawner' was alive then" in said
+
+
+def test_an_unchecked_value_is_refused_for_the_ticks_of_a_loader(launch_game, tmp_path):
+    setup = """
+        import threading
+        deep = [[0] for _ in range(900)]
+        def load():
+            while not os.path.exists("go"): time.sleep(0.002)
+            deep[800][0] = 7
+        (loader := threading.Thread(target=load)).start()
+    """
+    game = launch_game(write_game(tmp_path / "game.py", "loader.is_alive()", setup), cwd=tmp_path)
+    game.step(4)
+    (tmp_path / "go").touch()
+    game.get("loader.join()")
+    game.step(4)
+    assert "from tick 0 to 5" in refusal("diverged", game.get, "deep[800][0]", tick=4).message
+    refusal("diverged", game.why, "deep[800][0]")
+    assert game.history("deep[800][0]", from_tick=5).values == {"deep[800][0]": [7] * 4}

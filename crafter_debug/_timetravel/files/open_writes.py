@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ..._platform.code_origin import is_our_thread
 from .callers import unwatched
-from .connections import in_transaction
+from .connections import in_transaction, open_connections
 from .paths import open_files
 
 #: How long a write is waited for. A file that a thread opened at the start and has kept open for
@@ -168,7 +168,11 @@ class OpenWrites:
         descriptors = _open_for_writing() if writes else {}
         found = in_transaction(only_without_journal=True)
         logs, native = _of_logging(), _in_native_code.copy().values()
+        # The descriptor is then sqlite's, whatever the game had done to the file before.
+        databases = {path for _, state in open_connections() for path in state.files}
         for path, write in writes.items():
+            if path in databases and path in descriptors:
+                continue
             if path in native:
                 found.append(path)
             elif path in descriptors and not (

@@ -21,6 +21,8 @@ def record_futures(workers: Workers, patches: Patches) -> None:
             workers.wrap(module.Future, name, futures.outcome)
         workers.wrap(module.Future, "done", futures.done)
         workers.wrap(module.Future, "running", futures.running)
+        workers.wrap(module.Future, "cancel", futures.cancel)
+        workers.wrap(module.Future, "cancelled", futures.cancelled)
         workers.wrap(module, "wait", futures.wait)
         workers.wrap(module, "as_completed", futures.as_completed)
 
@@ -46,14 +48,33 @@ class _Futures:
     def __init__(self, workers: Workers, module: Any) -> None:
         self._workers = workers
         self._module = module
-        self._is_done: Callable[[Any], bool] = module.Future.done
+        self._done, self._running = module.Future.done, module.Future.running
         self._exception = module.Future.exception
+        # By id: those that were cancelled on the tape, and had begun by then in the replay.
+        self._cancelled: dict[int, object] = {}
+
+    def _is_done(self, future: Any) -> bool:
+        return id(future) in self._cancelled or bool(self._done(future))
+
+    def cancel(self, real: Callable[[Any], bool], future: Any) -> bool:
+        def agrees(was_cancelled: bool) -> bool:
+            if was_cancelled and not real(future):
+                self._cancelled[id(future)] = future
+            return was_cancelled or self._running(future) or self._is_done(future)
+
+        def live() -> bool:
+            return id(future) in self._cancelled or real(future)
+
+        return self._workers.ask("Future.cancel()", live, agrees)
+
+    def cancelled(self, real: Callable[[Any], bool], future: Any) -> bool:
+        return id(future) in self._cancelled or real(future)
 
     def _ask_if_done(self, source: str, future: Any, live: Callable[[], bool]) -> bool:
         return self._workers.ask(source, live, lambda was: not was or self._is_done(future))
 
     def done(self, real: Any, future: Any) -> bool:
-        return self._ask_if_done("Future.done()", future, lambda: real(future))
+        return self._ask_if_done("Future.done()", future, lambda: self._is_done(future))
 
     def running(self, real: Callable[[Any], bool], future: Any) -> bool:
         def has_begun(was_running: bool) -> bool:
@@ -70,6 +91,8 @@ class _Futures:
                 return False
             return True
 
+        if id(future) in self._cancelled:
+            raise self._module.CancelledError
         if timeout is None or self._ask_if_done("Future.result()", future, live):
             return real(future)
         raise TimeoutError

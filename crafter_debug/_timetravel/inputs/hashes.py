@@ -9,28 +9,32 @@ from __future__ import annotations
 import abc
 import dataclasses
 import dis
+import gc
 import itertools
 import sys
 import threading
+import typing
 import weakref
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from ..._platform.code_origin import caller_beyond
 from ..._platform.patches import Patches, note_lasting
 from ..game_tape import GameTape
 
 # Numbers are counted anew in each segment, so that one too many upsets no later tick.
 _PER_SEGMENT = 1_021
+# Another metaclass may take a `__hash__` for the author's wish.
+_METACLASSES = (type, abc.ABCMeta, type(typing.Protocol))
 _PREFIXES = (dis.opmap["CACHE"], dis.opmap["EXTENDED_ARG"])
 
 
 class _Watch(weakref.ref[Any]):
     """Tells of an object's end."""
 
-    __slots__ = ("address", "has_finalizer")
+    __slots__ = ("address",)
     address: int
-    has_finalizer: bool
 
 
 class StableHashes:
@@ -47,6 +51,11 @@ class StableHashes:
         # the game hashes one later, it keeps its number, and that goes on the tape.
         self._provisional: dict[int, int] = {}
         self._watches: dict[int, _Watch] = {}
+        # A collection tells of an object's end before it runs the finalizers, which may hash it.
+        self._collected: dict[int, int] = {}
+        self._is_collecting = False
+        self._is_finalizing = sys.is_finalizing
+        gc.callbacks.append(self._note_collection)
         self._segment = self._count = 0
         self._of_other_threads = threading.local()
         self._changed: weakref.WeakSet[type] = weakref.WeakSet()
@@ -64,18 +73,16 @@ class StableHashes:
 
         def __init_subclass__(cls: Any, /, **named: Any) -> None:
             original.__get__(None, cls)(**named)
-            # Another metaclass may take a `__hash__` for the author's wish.
-            if type(cls) in (type, abc.ABCMeta) and cls.__hash__ is object.__hash__:
-                self._note_class(cls, sys._getframe(1))
+            if type(cls) in _METACLASSES and cls.__hash__ is object.__hash__:
+                self._note_class(cls, sys._getframe())
 
         patches.set(object, "__init_subclass__", classmethod(__init_subclass__))
 
     def _note_class(self, cls: type, frame: FrameType) -> None:
-        while frame.f_back and (
-            frame.f_code.co_name == "__init_subclass__" or frame.f_globals is vars(abc)
-        ):
+        while frame.f_back and frame.f_code.co_name == "__init_subclass__":
             frame = frame.f_back
-        if not self._is_own(frame.f_code.co_filename):
+        frame = caller_beyond(frame, abc, typing)
+        if not self._is_own(frame.f_code.co_filename) or typing.Protocol in cls.__bases__:
             return
         if _is_decorating(frame):  # So may a decorator, as those of `attrs` do.
             self._decorated.add(cls)
@@ -83,9 +90,7 @@ class StableHashes:
             self._change(cls)
 
     def _make_dataclass(self, make: Callable[..., Any], cls: Any, *args: Any) -> Any:
-        is_games = type(cls) in (type, abc.ABCMeta) and (
-            cls in self._changed or cls in self._decorated
-        )
+        is_games = type(cls) in _METACLASSES and (cls in self._changed or cls in self._decorated)
         if is_games and cls in self._changed:
             self._changed.discard(cls)
             del cls.__hash__
@@ -118,6 +123,8 @@ class StableHashes:
                 return int(inherited())
         address, tape = id(value), self._tape
         self._watch(value)
+        if number := self._collected.get(address):
+            return self._numbers.setdefault(address, number)
         if tape.is_games():
             kept = self._provisional.pop(address, 0)
             counted = self._count_in_segment()
@@ -140,7 +147,7 @@ class StableHashes:
         kind = type(value)
         if kind.__weakrefoffset__:
             watch = self._watches[id(value)] = _Watch(value, self._note_end)
-            watch.address, watch.has_finalizer = id(value), hasattr(kind, "__del__")
+            watch.address = id(value)
         elif kind not in self._finalized:
             self._finalized.add(kind)
             self._add_finalizer(kind)
@@ -149,8 +156,12 @@ class StableHashes:
         self._watches.pop(watch.address, None)
         self._provisional.pop(watch.address, None)
         number = self._numbers.pop(watch.address, None)
-        if number and watch.has_finalizer:  # In a cycle, that runs after this, and may hash it.
-            self._provisional[watch.address] = number
+        if number and (self._is_collecting or self._is_finalizing()):
+            self._collected[watch.address] = number
+
+    def _note_collection(self, phase: str, info: object) -> None:
+        self._is_collecting = phase == "start"
+        self._collected.clear()
 
     def _add_finalizer(self, kind: Any) -> None:
         """For a class with `__slots__`, whose objects no weak reference can watch."""

@@ -7,6 +7,7 @@ import queue
 import zlib
 from collections.abc import Callable
 from itertools import islice
+from types import MemberDescriptorType
 from typing import Any
 
 from ..._core.loop.tape_hooks import MISSING
@@ -38,6 +39,7 @@ class RecordedQueues:
         self._workers = workers
         self._backlogs: dict[int, _Backlog] = {}  # by the queue's id
         self._shared: set[int] = set()  # the ids of those that another thread has put into
+        self._fed: set[int] = set()  # likewise, of those from which workers may take items
         patches.wrap(queue.Queue, "put", self._note_put)
         self._patch(queue.Queue, queue.SimpleQueue)
         patches.after_import(
@@ -57,8 +59,9 @@ class RecordedQueues:
                     self._workers.wrap(owner, name, wrappers[name])
 
     def _note_put(self, real: Any, subject: Any, /, *args: Any, **named: Any) -> None:
-        if self._workers.count and not self._workers.tape.is_on_games_thread():
-            self._shared.add(id(subject))
+        if self._workers.count:
+            is_games = self._workers.tape.is_on_games_thread()
+            (self._fed if is_games else self._shared).add(id(subject))
         real(subject, *args, **named)
 
     def _early_items(self, subject: Any) -> list[tuple[int, Any]]:
@@ -69,18 +72,32 @@ class RecordedQueues:
         def live() -> bool:
             return not self._early_items(subject) and bool(real(subject))
 
-        return self._workers.ask("Queue.empty()", live, lambda was: was or not live())
+        return self._workers.ask(
+            "Queue.empty()", live, lambda was: was or self._await(subject, lambda: not live())
+        )
 
     def _size(self, real: Any, subject: Any) -> int:
         def live() -> int:
             return len(self._early_items(subject)) + int(real(subject))
 
-        return self._workers.ask("Queue.qsize()", live, lambda size: live() >= size)
+        return self._workers.ask(
+            "Queue.qsize()", live, lambda size: self._await(subject, lambda: live() >= size)
+        )
+
+    def _await(self, subject: Any, has_items: Callable[[], bool]) -> bool:
+        """Not for long, since a worker may have taken them already. A `get` waits for itself."""
+        if id(subject) not in self._fed and not self._workers.wait_a_while(
+            has_items, _SECONDS_FOR_AN_ITEM
+        ):
+            self._fed.add(id(subject))
+        return True
 
     def _full(self, real: Callable[[Any], bool], subject: Any) -> bool:
         return self._workers.ask("Queue.full()", lambda: real(subject), lambda was: True)
 
     def _put(self, real: Any, subject: Any, /, *args: Any, **named: Any) -> None:
+        self._fed.add(id(subject))
+
         def try_it() -> bool:
             try:
                 real(subject, *args, **named)
@@ -155,6 +172,11 @@ def _digest(item: object) -> int:
     return zlib.crc32(ascii(_outline(item, _MOST_DEPTH)).encode()) + _NEXT_ITEM + 1
 
 
+def _slots_of(kind: type) -> list[str]:
+    tables = (vars(each) for each in kind.__mro__ if "__slots__" in vars(each))
+    return [name for x in tables for name, y in x.items() if type(y) is MemberDescriptorType]
+
+
 def _outline(value: Any, depth: int) -> object:
     """Enough to tell one result from another. Floats are left out, since they are often times."""
     kind = type(value)
@@ -166,6 +188,8 @@ def _outline(value: Any, depth: int) -> object:
         parts = tuple.__iter__(value) if issubclass(kind, tuple) else list.__iter__(value)
     elif depth and (fields := value if kind is dict else getattr(value, "__dict__", None)):
         parts = iter([*islice(fields.values(), _MOST_PARTS)])
+    elif depth and (slots := _slots_of(kind)):
+        parts = (getattr(value, name, None) for name in slots)
     else:
         return class_name(kind)
     return [_outline(part, depth - 1) for part in islice(parts, _MOST_PARTS)]

@@ -30,6 +30,7 @@ def history(inquiry: Inquiry, params: ops.History, start: int, end: int) -> dict
             found = group.ask_and_compare("history", query, span, params.exprs, last)
             if not found["is_on_tape"]:
                 _require_same_values(found, group.ask("history", query, span, until=last))
+                group.require_no_thread(first, last)
             return found
 
         try:

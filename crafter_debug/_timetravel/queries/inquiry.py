@@ -42,6 +42,8 @@ class Hooks(NamedTuple):
     require_consent: Callable[[tuple[int, int] | None, int], None]
     #: Told which replay has run how many ticks.
     note_progress: Callable[[object, int], None]
+    #: Raises if a thread may have written an unchecked value between two ticks.
+    require_no_thread: Callable[[int, int], None]
 
 
 class Inquiry:
@@ -58,6 +60,7 @@ class Inquiry:
     ) -> None:
         self._replays = replays
         self._hooks = hooks
+        self.require_no_thread = hooks.require_no_thread
         self._spec = spec
         self.live = live
         self.last_tick = spec.tape.summary.last_tick

@@ -60,6 +60,11 @@ def names_in(text: str) -> set[str]:
         return set()
 
 
+def _names_alone(exprs: list[str]) -> list[str]:
+    """Evaluating these binds the same names, and calls nothing."""
+    return sorted(set().union(*map(names_in, exprs)))
+
+
 def can_be_compared(text: str) -> bool:
     """What the engine says of its devices is no part of the game's state."""
     return not any(f"{package}." in text for package in RECORDED_PACKAGES)
@@ -70,6 +75,7 @@ class LiveStateReader:
 
     def __init__(self, core: Core, interceptors: Interceptors) -> None:
         self._core = core
+        self._interceptors = interceptors
         self._tape = interceptors.tape
         self._recorder = interceptors.tape.recorder
         self._routes = Routes(core, interceptors)
@@ -95,8 +101,8 @@ class LiveStateReader:
         bindings: Bindings = {}
         values, evaluated = {}, 0
         with core.names.in_stack_frame(None) if core.names.line_stack else contextlib.nullcontext():
-            for text in params.exprs:
-                with contextlib.suppress(DebugError):
+            for text in params.exprs if params.with_values else _names_alone(params.exprs):
+                with contextlib.suppress(DebugError), self._interceptors.refusing_changes():
                     value = core.scope(bindings).run(core.compile(text).code)
                     evaluated += 1
                     if params.with_values and not is_at_line and can_be_compared(text):

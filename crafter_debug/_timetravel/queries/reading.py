@@ -42,6 +42,8 @@ def read(
         first = next(answers)
         if not first["is_on_tape"] and not same(first["value"], next(answers, first)["value"]):
             raise replays_differ(", ".join(expressions_of(params)) or f"`{params.op}`", tick)
+    if not first["is_on_tape"] and not is_exact:
+        inquiry.require_no_thread(tick, tick)
     return _with_handles(params, first["value"], new_handle)
 
 

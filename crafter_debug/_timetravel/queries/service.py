@@ -229,7 +229,19 @@ class QueryService:
             progress.report(min(sum(done.copy().values()), total))
 
         consent = functools.partial(self._policy.require_consent, asked.params.allow_side_effects)
-        return Hooks(consent, note_progress)
+        return Hooks(consent, note_progress, self._require_no_thread)
+
+    def _require_no_thread(self, first: int, last: int) -> None:
+        """Two replays may both outrun a thread, and so agree on a past that never was."""
+        differences = self._policy.tape.differences
+        if span := differences.span_of_ended_threads(first, last, self._core.gate.tick):
+            what = f"a thread of the game's was alive from tick {span.start} to {span.stop}"
+            message = (
+                f"That part of the past cannot be had: {what}, and the tape does not show when it "
+                f"wrote what. Ask about ticks after {span.stop}, or about a variable that a replay "
+                "checks."
+            )
+            raise DebugError("diverged", message, {"tick": span.start, "what": what})
 
     def _as_of_now(self, asked: _Asked) -> tuple[QuerySpec, LiveState]:
         policy, ticks = self._policy, asked.ticks[1]

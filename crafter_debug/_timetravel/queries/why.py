@@ -60,6 +60,8 @@ class Search:
         del change["lacks_earlier"]
         if found["unfinished"] is not None:
             change["unfinished"] = found["unfinished"]
+        if not locator["is_on_tape"] and not locator["is_edit"]:
+            self._inquiry.require_no_thread(change["tick"] - 1, change["tick"])
         if locator["is_edit"] and locator["is_on_tape"]:
             return change
         # A replay that watches the making of objects is not fit to leave checkpoints.

@@ -163,11 +163,16 @@ class Arrival(TapeListener):
         edited = self._policy.interceptors.edited()
         reached = {"tick": target, "generation": gate.generation, "checkpoint": self._start}
         request.add_notice(tape.describe_what_was_let_pass())
-        request.add_notice(self._describe_what_lies_ahead())
+        request.add_notice(self._describe_caveats())
         return reached | {"edited": edited, "diverged": self._policy.difference()}
 
-    def _describe_what_lies_ahead(self) -> str | None:
+    def _describe_caveats(self) -> str | None:
         plan, sentences = self._plan, []
+        if self._policy.tape.differences.has_thread_at(plan.tick):
+            sentences.append(
+                "A thread of the game's was alive at this tick. What it writes may be ahead of the "
+                "recorded run, or behind it."
+            )
         reloads = [
             x for x, op, _ in plan.tape.summary.mutations if op == "reload" and x >= plan.tick
         ]
