@@ -40,6 +40,7 @@ _TIME_PER_FORK = 80
 _MOST_EARLY = 8  # checkpoints in a row that come early, for a side effect
 _BEFORE_A_VISIT = (1, 4, 8, 16, 32)  # ticks
 _NEAR = 0.012  # seconds of work. Less is replayed as quickly as a checkpoint is taken.
+_YOUNG = 3  # segments since a checkpoint
 _WAITS = ("wait", "wait3", "waitpid", "wait4", "waitid")
 
 
@@ -114,8 +115,11 @@ class Taker:
         if is_due and self._spares is None:
             if perf_counter() >= self._retry_at:
                 self._try(is_visit=False)
-        elif self._core.gate.tick in self._visits and table.work >= self._last_work + _NEAR:
-            self._try(is_visit=True)
+        elif self._core.gate.tick in self._visits:
+            # The first ticks of a copy are slow, since it must copy each page that they write to.
+            is_young = self._tape.recorder.segments < self._last_segments + _YOUNG
+            if table.work >= self._last_work + _NEAR * (_YOUNG if is_young else 1):
+                self._try(is_visit=True)
 
     def _try(self, *, is_visit: bool) -> None:
         collects = gc.isenabled()
