@@ -44,6 +44,14 @@ def test_a_version_1_tape_plays_for_good(tmp_path):
     assert not (tmp_path / "note").exists()
 
 
+def test_a_version_2_tape_plays_for_good(tmp_path):
+    tape = ROOT / "tests/tapes/version-2.tape"
+    done = replay(tape, ROOT / "tests/games/version_2.py", cwd=tmp_path)
+    assert done.stdout == tape.with_suffix(".txt").read_text()
+    assert "found no difference" in done.stderr
+    assert not (tmp_path / "scores.db").exists()
+
+
 def test_a_truncated_tape_plays_what_it_has_and_says_so(tmp_path):
     (cut := tmp_path / "cut.tape").write_bytes(VERSION_1.read_bytes()[:-20])
     assert "truncated" in replay(cut, "--allow-edits", WALKER, status=1).stderr
