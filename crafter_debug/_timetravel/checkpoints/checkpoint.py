@@ -6,6 +6,7 @@ import array
 import contextlib
 import os
 import re
+import select
 import socket
 from collections.abc import Mapping
 from pathlib import Path
@@ -117,7 +118,9 @@ class Checkpoint:
         order = pack(Order(str(query_file) if query_file else None, [*descriptors]))
         with theirs:
             try:
-                self._send(order, theirs.fileno(), *descriptors.values())
+                passed = [theirs.fileno(), *descriptors.values()]
+                rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", passed)
+                self.orders.sendmsg([order], [rights], socket.MSG_NOSIGNAL)
             except OSError as error:
                 ours.close()
                 is_gone = isinstance(error, ConnectionError)
@@ -126,20 +129,15 @@ class Checkpoint:
                 ) from None
         return Copy(self, ours)
 
-    def _send(self, order: bytes, *descriptors: int) -> None:
-        rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors)
-        self.orders.sendmsg([order], [rights], socket.MSG_NOSIGNAL)
-
     def pack(self) -> None:
         """Makes it smaller, and slower to wake. Returns once that is done."""
         self.is_packed = True
-        with contextlib.suppress(OSError):
-            ours, theirs = socket_pair()
-            with ours:
-                with theirs:
-                    self._send(PACK, theirs.fileno())
-                ours.settimeout(_SECONDS_TO_END)
-                ours.recv(1)
+        # It answers on this socket. A new one would stay open in any fork that came meanwhile.
+        with contextlib.suppress(OSError, ValueError):
+            self.orders.send(PACK, socket.MSG_NOSIGNAL)
+            (answers := select.poll()).register(self.orders, select.POLLIN)
+            answers.poll(_SECONDS_TO_END * 1000)
+            self.orders.recv(len(PACK), socket.MSG_DONTWAIT)
         self.measure()
 
     def measure(self) -> bool:

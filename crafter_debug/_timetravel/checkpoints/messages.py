@@ -21,7 +21,7 @@ class CheckpointInfo(Struct, array_like=True):
     replay: int
 
 
-#: In place of an order: the checkpoint is to compress its picture, and then close the descriptor.
+#: In place of an order: the checkpoint is to compress its picture, and then send this back.
 PACK = b"pack"
 
 

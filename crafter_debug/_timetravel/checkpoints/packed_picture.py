@@ -18,10 +18,12 @@ class PackedPicture:
         self._start = memory.start + -memory.start % mmap.PAGESIZE
         self._size = max(memory.stop - self._start, 0) // mmap.PAGESIZE * mmap.PAGESIZE
         self._packed: bytes | None = None
+        self._has_tried = False
 
     def pack(self) -> None:
-        if self._packed is not None or not self._size:
+        if self._has_tried or not self._size:
             return
+        self._has_tried = True
         packed = zlib.compress((ctypes.c_char * self._size).from_address(self._start), 1)
         if 2 * len(packed) < self._unshared_bytes():
             self._packed = packed

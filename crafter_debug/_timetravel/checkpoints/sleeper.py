@@ -83,8 +83,11 @@ def _serve(orders: socket.socket, picture: PackedPicture) -> Woken | None:
     if data == PACK:
         with contextlib.suppress(OSError, MemoryError):
             picture.pack()
+        with contextlib.suppress(OSError):
+            orders.send(PACK, socket.MSG_NOSIGNAL | socket.MSG_DONTWAIT)
+        return None
     with contextlib.suppress(BlockingIOError, MemoryError):  # Whoever woke it sees the end.
-        if data != PACK and not fork():
+        if not fork():
             return _begin(unpack(data, Order), descriptors)
     for descriptor in descriptors:
         os.close(descriptor)
