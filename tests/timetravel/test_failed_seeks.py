@@ -37,7 +37,7 @@ def test_a_failure_at_any_step_leaves_the_old_game(launch_game, tmp_path, genera
     steps = [(step, ["OSError", "bug"]) for step in STEPS["OLD_STEPS"]]
     steps += [(step, ["OSError", "bug", "kill"]) for step in STEPS["NEW_STEPS"]]
     random.Random(1).shuffle(steps)
-    chance, [host], [process] = random.Random(generation), debug.instances(), processes_of(game)
+    chance, [host], process = random.Random(generation), debug.instances(), processes_of(game)[0]
     with Wire(host) as other:
         for step, kinds in steps[generation::2]:
             luck, tick = game.get("luck"), game.status()["tick"]
@@ -54,7 +54,9 @@ def test_a_failure_at_any_step_leaves_the_old_game(launch_game, tmp_path, genera
             assert other.read()["result"] == tick, fault
             status = game.status()
             assert (status["state"], status["generation"]) == ("paused", generation), fault
-            assert (debug.instances(), processes_of(game)) == ([host], [process]), fault
+            assert debug.instances() == [host], fault
+            # A checkpoint that has just been forked has yet to take its name.
+            eventually(lambda: processes_of(game) == [process])
             assert game.step(get="luck[:-1]").values == {"luck[:-1]": luck}, fault
     assert len([*tmp_path.glob("tapes/*.scratch")]) == 1
     assert game.rewind(1)["generation"] == generation + 1
