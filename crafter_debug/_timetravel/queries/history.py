@@ -29,8 +29,8 @@ def history(inquiry: Inquiry, params: ops.History, start: int, end: int) -> dict
             query = {"exprs": params.exprs, "start": first, "end": last, "changes": params.changes}
             found = group.ask_and_compare("history", query, span, params.exprs, last)
             if not found["is_on_tape"]:
-                _require_same_values(found, group.ask("history", query, span, until=last))
                 group.require_no_thread(first, last)
+                _require_same_values(found, group.ask("history", query, span, until=last))
             return found
 
         try:

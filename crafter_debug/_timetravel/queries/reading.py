@@ -40,10 +40,10 @@ def read(
         # The second may not be needed, so it starts at once only where it slows nothing.
         answers = in_order(jobs, 2 if cores() > 2 else 1)
         first = next(answers)
+        if not first["is_on_tape"] and not is_exact:
+            inquiry.require_no_thread(tick, tick)
         if not first["is_on_tape"] and not same(first["value"], next(answers, first)["value"]):
             raise replays_differ(", ".join(expressions_of(params)) or f"`{params.op}`", tick)
-    if not first["is_on_tape"] and not is_exact:
-        inquiry.require_no_thread(tick, tick)
     return _with_handles(params, first["value"], new_handle)
 
 
