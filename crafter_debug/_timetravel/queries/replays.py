@@ -40,15 +40,7 @@ OnTick = Callable[[int], None]
 class Replays:
     """A group of replays, which can be ended together. Any thread may use it."""
 
-    def __init__(
-        self,
-        context: LaunchContext,
-        scratch: Path,
-        table: CheckpointTable,
-        whole: Replays | None = None,
-    ) -> None:
-        """`whole` is the group of which this is a part."""
-        self._whole: Replays = whole or self
+    def __init__(self, context: LaunchContext, scratch: Path, table: CheckpointTable) -> None:
         self._context = context
         self._scratch = scratch
         self._table = table
@@ -56,12 +48,11 @@ class Replays:
         self._running: list[Callable[[], None]] = []  # what kills each
         self._is_ended = False
         self._asking = 0
-        self._answered: list[contextlib.ExitStack] = []  # what clears up after each
 
     @contextlib.contextmanager
     def group(self) -> Iterator[Replays]:
         """A part of this one, which ends with the block."""
-        part = Replays(self._context, self._scratch, self._table, self._whole)
+        part = Replays(self._context, self._scratch, self._table)
         with self._ending_by(part.end):
             try:
                 yield part
@@ -76,15 +67,6 @@ class Replays:
             kill()
         with self._changed:
             self._changed.wait_for(lambda: not self._asking, timeout=5)
-        self._clear_up()
-
-    def _clear_up(self) -> None:
-        """A process takes milliseconds to end, for which no answer should wait."""
-        with self._changed:
-            answered, self._answered = self._answered, []
-        for stack in answered:
-            with contextlib.suppress(OSError):
-                stack.close()
 
     @contextlib.contextmanager
     def _ending_by(self, kill: Callable[[], None]) -> Iterator[None]:
@@ -107,7 +89,6 @@ class Replays:
             self._require_wanted()
             self._asking += 1
         try:
-            self._whole._clear_up()
             with contextlib.ExitStack() as stack:
                 folder = Path(tempfile.mkdtemp(dir=self._scratch))
                 stack.callback(remove_folder, folder)
@@ -116,11 +97,7 @@ class Replays:
                 log = stack.enter_context((folder / "log").open("wb")).fileno()
                 if start is None:
                     return self._ask_new_process(stack, spec, path, log, on_tick)
-                answer = self._ask_copy(stack, start, spec, path, log, on_tick)
-                with self._whole._changed:
-                    if not self._whole._is_ended:
-                        self._whole._answered.append(stack.pop_all())
-                return answer
+                return self._ask_copy(stack, start, spec, path, log, on_tick)
         finally:
             with self._changed:
                 self._asking -= 1
@@ -179,11 +156,10 @@ class Replays:
                 given[f"spare {number}"] = theirs.enter_context(other).fileno()
             copy = start.wake(path, given)
         stack.callback(copy.end)
+        stack.enter_context(self._ending_by(copy.kill))
         try:
-            with self._ending_by(copy.kill):
-                copy.await_ready()
-                answer = self._listen(outlet, spares, on_tick)
-            if answer is None:
+            copy.await_ready()
+            if (answer := self._listen(outlet, spares, on_tick)) is None:
                 raise CopyFailedError(start, "its copy has died")
         finally:
             self._require_wanted()
