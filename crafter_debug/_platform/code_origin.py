@@ -27,6 +27,7 @@ import os
 import site
 import sys
 import sysconfig
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -314,3 +315,9 @@ def is_our_class(full_name: str) -> bool:
 
 def is_our_thread(name: str) -> bool:
     return name.startswith("crafter-debug ")
+
+
+def games_other_threads() -> list[threading.Thread]:
+    """Those that are alive, but for ours and the caller."""
+    others = (x for x in threading.enumerate() if x is not threading.current_thread())
+    return [thread for thread in others if not is_our_thread(thread.name)]

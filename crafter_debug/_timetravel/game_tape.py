@@ -113,7 +113,7 @@ class GameTape:
         self._last_check: Check | None = None
         self._time: RecordedClock | None = None
         self._rng = RngState()
-        self._calls = RecordedCalls(self, self.recorder.abort_recording, self.diverge)
+        self._calls = RecordedCalls(self)
         self._client_code_runs = 0
         self._is_evaluating = False
         self._sticky: dict[str, Any] = {}  # the last value of each such source

@@ -20,12 +20,8 @@ class RecordedCalls:
     call has changed that.
     """
 
-    def __init__(
-        self, tape: Tape, abort: Callable[[str], None], diverge: Callable[[str], None]
-    ) -> None:
+    def __init__(self, tape: Tape) -> None:
         self._tape = tape
-        self._abort = abort
-        self._diverge = diverge
         self._rng = RngState()
         #: Whether such a call is under way. What it reads does not go on the tape.
         self.is_inside = False
@@ -45,12 +41,16 @@ class RecordedCalls:
         if not self._tape.replaying:
             return None
         if (data := self._tape.take(source)) is MISSING:
-            self._diverge(f"the game called recorded({name!r}), and the tape has no such call here")
+            self._tape.diverge(
+                f"the game called recorded({name!r}), and the tape has no such call here"
+            )
             return None
         try:
             has_raised, value, rng_state = exact.decode(data)
         except (ValueError, TypeError) as error:
-            self._diverge(f"the tape's value for recorded({name!r}) cannot be made again: {error}")
+            self._tape.diverge(
+                f"the tape's value for recorded({name!r}) cannot be made again: {error}"
+            )
             return None
         self._tape.note(source, data)
         return has_raised, value, rng_state
@@ -76,6 +76,6 @@ class RecordedCalls:
         try:
             self._tape.note(source, data := exact.encode([has_raised, value, rng_state]))
         except ValueError as error:
-            self._abort(f"recorded({name!r}) gave {error}. Let it return plain data")
+            self._tape.abort(f"recorded({name!r}) gave {error}. Let it return plain data")
             return b""
         return data

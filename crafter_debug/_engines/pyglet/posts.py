@@ -17,7 +17,7 @@ from time import monotonic  # Taken before the game's clock is put in its place.
 from typing import Any, NamedTuple
 
 from ..._core.loop.tape_hooks import MISSING, Tape
-from ..._platform.code_origin import is_our_thread
+from ..._platform.code_origin import games_other_threads
 from ..._values import exact
 from ..base import Loop
 from .events import EventQueue, is_games_turn
@@ -204,5 +204,4 @@ class PostedEvents:
 
 
 def _has_game_a_thread() -> bool:
-    others = (x for x in threading.enumerate() if x is not threading.current_thread())
-    return any(not (is_our_thread(x.name) or x.__module__.startswith("pyglet.")) for x in others)
+    return any(not x.__module__.startswith("pyglet.") for x in games_other_threads())

@@ -16,7 +16,7 @@ from pathlib import Path
 from time import monotonic, sleep, time
 from typing import NamedTuple
 
-from ..._platform.code_origin import is_our_thread
+from ..._platform.code_origin import games_other_threads
 from .callers import unwatched
 from .connections import in_transaction, open_connections
 from .paths import open_files
@@ -123,7 +123,7 @@ class OpenWrites:
 
     def hold_threads(self) -> None:
         """From now on, the game's threads wait where they would begin to change a file."""
-        self._held = set(_games_threads())
+        self._held = set(games_other_threads())
 
     def release_threads(self) -> None:
         self._held = set()
@@ -204,7 +204,7 @@ class OpenWrites:
         return is_emptied or (quiet_for < _SECONDS_FOR_A_LULL and self._has_other_threads())
 
     def _has_other_threads(self) -> bool:
-        return any(thread.ident != self._games_thread() for thread in _games_threads())
+        return any(thread.ident != self._games_thread() for thread in games_other_threads())
 
 
 def _state_of(descriptor: int) -> _State | None:
@@ -213,11 +213,6 @@ def _state_of(descriptor: int) -> _State | None:
     except OSError:
         return None
     return _State(status.st_size, status.st_mtime_ns)
-
-
-def _games_threads() -> list[threading.Thread]:
-    others = (x for x in threading.enumerate() if x is not threading.current_thread())
-    return [thread for thread in others if not is_our_thread(thread.name)]
 
 
 def _open_for_writing() -> dict[Path, int]:

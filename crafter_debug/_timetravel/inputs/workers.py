@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 from ..._core.loop.tape_hooks import MISSING
 from ..._platform.code_origin import (
+    games_other_threads,
     is_apps,
     is_our_thread,
     is_plumbing,
@@ -147,11 +148,6 @@ class Workers:
         return None
 
 
-def _other_threads() -> list[threading.Thread]:
-    others = (x for x in threading.enumerate() if x is not threading.current_thread())
-    return [thread for thread in others if not is_our_thread(thread.name)]
-
-
 def _is_any_alive() -> bool:
     processes = sys.modules.get("multiprocessing.process")
-    return bool(_other_threads() or (processes and processes.active_children()))
+    return bool(games_other_threads() or (processes and processes.active_children()))

@@ -60,11 +60,6 @@ def names_in(text: str) -> set[str]:
         return set()
 
 
-def _names_alone(exprs: list[str]) -> list[str]:
-    """Evaluating these binds the same names, and calls nothing."""
-    return sorted(set().union(*map(names_in, exprs)))
-
-
 def can_be_compared(text: str) -> bool:
     """What the engine says of its devices is no part of the game's state."""
     return not any(f"{package}." in text for package in RECORDED_PACKAGES)
@@ -100,14 +95,15 @@ class LiveStateReader:
         core, is_at_line = self._core, self._core.run_state.is_at_line()
         bindings: Bindings = {}
         values, evaluated = {}, 0
+        names = sorted(set().union(*map(names_in, params.exprs)))
         with core.names.in_stack_frame(None) if core.names.line_stack else contextlib.nullcontext():
-            for text in params.exprs if params.with_values else _names_alone(params.exprs):
+            # Evaluating only the names binds them too, and calls nothing.
+            for text in params.exprs if params.with_values else names:
                 with contextlib.suppress(DebugError), self._interceptors.refusing_changes():
                     value = core.scope(bindings).run(core.compile(text).code)
                     evaluated += 1
                     if params.with_values and not is_at_line and can_be_compared(text):
                         values[text] = value_to_compare(value)
-            names = sorted(set().union(*map(names_in, params.exprs)))
             passing = [name for name in names if self._is_passing(name)]
             anchors = {x: anchor for x in names if (anchor := self._anchor(x, x in passing))}
         open_tick = self._recorder.snapshot(with_open_tick=True) if anchors and is_at_line else None

@@ -171,6 +171,7 @@ class QueryService:
                 failure = DebugError("failed", f"Cannot start a replay: {error}.")
             except Exception as error:
                 failure = self._core.faults.as_error(error, "asking about the past")
+            self._under_way.discard(replays)
             self._room.release()
             requests.fail(request, failure) if failure else requests.succeed(request, answer)
 
@@ -179,7 +180,6 @@ class QueryService:
             while request.is_open():
                 time.sleep(0.05)
             replays.end()
-            self._under_way.discard(replays)
 
         request.when_overdue = lambda: DebugError(
             "overrun", "The replay was stopped at its deadline. Allow more time.", {"started": True}
