@@ -28,7 +28,11 @@ _SECTIONS = {
         "tapes_verb": "tapes",
     },
     "Input": {"input_verbs": "press type move click drag"},
-    "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
+    "Seeing": {
+        "series_verbs": "observe trace",
+        "picture_verbs": "screenshot",
+        "drawing_verbs": "pick overlay",
+    },
     "C and C++": {"native_verb": "native"},
     "Agents and editors": {"agent_verbs": "mcp guide dap"},
 }

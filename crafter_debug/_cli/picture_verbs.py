@@ -59,13 +59,28 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> lis
     return [int(part) for part in parts]
 
 
-@verb("screenshot shot.png", "screenshot --region 0,0,160,90 --scale 4", "screenshot --tick -60")
+@verb(
+    "screenshot shot.png",
+    "screenshot --region 0,0,160,90 --scale 4",
+    "screenshot --tick -60",
+    "screenshot --overlay enemies --overlay player.hitbox",
+)
 @click.argument("file", type=PICTURE_FILE, default=".")
 @click.option(
     "--scale", type=click.FloatRange(0, MAX_SCALE, min_open=True), metavar="F", help="Resize."
 )
 @click.option("--region", callback=_region, metavar="X,Y,W,H", help="Only this part.")
+@click.option("--overlay", multiple=True, metavar="EXPR", help="Outline this. Repeat it for more.")
+@click.option("--no-overlay", is_flag=True, help="Leave out what `overlay` has set.")
 @tick_options
-def screenshot(host: Remote, file: Path, past: dict[str, Any], **framing: Any) -> None:
+def screenshot(
+    host: Remote,
+    file: Path,
+    overlay: tuple[str, ...],
+    no_overlay: bool,
+    past: dict[str, Any],
+    **framing: Any,
+) -> None:
     """Save the host's picture as PNG; without FILE, as NAME-TICK.png."""
+    framing["overlay"] = overlay if overlay or no_overlay else None
     save_picture(host, host.ask_showing_progress("screenshot", **framing, **past), file)

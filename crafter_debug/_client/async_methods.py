@@ -8,6 +8,7 @@ Generated from client.py by `python tests/generate.py`. Do not edit.
 from __future__ import annotations
 
 import abc
+import math
 import os
 import re
 from collections.abc import AsyncGenerator, Mapping, Sequence
@@ -189,16 +190,42 @@ class AsyncMethods(abc.ABC):
         *,
         scale: float = 1.0,
         region: tuple[int, int, int, int] | None = None,
+        overlay: str | Sequence[str] | None = None,
         tick: int | None = None,
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Screenshot:
         """The picture. `region` is x, y, width and height, taken before `scale`.
 
+        The expressions in `overlay` are outlined, in place of those that `overlay()` has set.
         `tick` is as for `get`.
         """
         how = {"scale": scale, "region": region} | at_tick(tick, allow_side_effects)
-        return build(Screenshot, await self._ask("screenshot", timeout, **how))
+        outlined = None if overlay is None else listed(overlay)
+        return build(Screenshot, await self._ask("screenshot", timeout, overlay=outlined, **how))
+
+    async def pick(
+        self,
+        x: int,
+        y: int,
+        tick: int | None = None,
+        *,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> results.PickResult:
+        """The `draws` on one pixel, the topmost first, each with its line and a `handle`.
+
+        `tick` is as for `get`.
+        """
+        pixel = {"x": math.floor(x), "y": math.floor(y)}
+        return await self._ask("pick", timeout, **pixel, **at_tick(tick, allow_side_effects))
+
+    async def overlay(self, *exprs: str | Sequence[str]) -> results.OverlayResult:
+        """Outline rects, points, sprites and collections of them, in the window and in pictures.
+
+        They stay from tick to tick, and take the place of earlier ones. With none, it is cleared.
+        """
+        return await self._ask("overlay", exprs=listed(*exprs))
 
     async def press(self, *keys: str | Sequence[str], ticks: int = 1) -> None:
         """Hold keys down together for `ticks`."""

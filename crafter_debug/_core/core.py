@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from types import FrameType
 from typing import Any, Protocol
 
@@ -13,6 +14,8 @@ from .._protocol.errors import DebugError
 from .._protocol.operations import AddBreak, Lane, Observe, Params, Resume
 from .._values.commands import Command
 from .._values.shapes import forget_classes
+from .drawing.frames import DrawnFrames
+from .drawing.overlay import Overlay, WindowParts
 from .evaluation.bindings import Bindings
 from .evaluation.expressions import Expression, Scope, compile_expression
 from .evaluation.name_resolver import NameResolver
@@ -70,6 +73,7 @@ class EnginePort(Protocol):
 
     inputs: Inputs
     clock: GameClock | None
+    headless: bool
 
     def size(self) -> tuple[int, int] | None:
         """Of its picture, if a window is open."""
@@ -152,6 +156,9 @@ class Core:
         )
         self.diagnosis: Diagnosis = Diagnosis(self.gate, self.pump, threading.get_ident())
         self.deadline_timer = DeadlineTimer(self.requests, self.log_subscribers.feed, self.faults)
+        self.drawn_frames = DrawnFrames(self.gate)
+        window = WindowParts(self.picture_size, self._has_window, self.evaluating)
+        self.overlay = Overlay(self.drawn_frames, self.names, window)
         self._commands: dict[str, Command] = {}
 
     def use_line_debugger(self, line_debugger: LineDebuggerPort) -> None:
@@ -164,6 +171,25 @@ class Core:
     @property
     def engine(self) -> EnginePort | None:
         return self._engine
+
+    def picture_size(self) -> tuple[int, int] | None:
+        return self._engine.size() if self._engine else None
+
+    def _has_window(self) -> bool:
+        is_shown = self._engine is not None and not self._engine.headless
+        return is_shown and not self.run_state.is_fast_forwarding
+
+    @contextlib.contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """In the middle of a tick: clients' code is no part of the run, and time stands still."""
+        clock = self._engine.clock if self._engine else None
+        with contextlib.ExitStack() as undo:
+            undo.enter_context(self.pump.inside())
+            if clock is not None:
+                undo.enter_context(clock.frozen())
+            if self._tape is not None:
+                undo.enter_context(self._tape.evaluating())
+            yield
 
     def continue_from(self, generation: int, handles: int, breaks: int) -> None:
         """In a new generation: go on from the numbers that the last one gave out."""
@@ -181,6 +207,8 @@ class Core:
         for request in self.requests.everything():
             self.requests.withdraw(request)
         self.tasks.drop_all()
+        self.overlay.set([])
+        self.drawn_frames.start_again()
         for break_id in [*self.breaks.table]:
             self.breaks.remove(break_id)
         if self._engine is not None:
@@ -359,6 +387,7 @@ class Core:
 
     def release(self) -> None:
         """Once closed, let go of all that is the app's, so that its finalizers can run."""
+        self.drawn_frames.start_again()
         self.names.release()
         self._commands.clear()
         forget_classes()

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_PICTURE_PIXELS
+from .drawing.geometry import moving, scaling
+from .drawing.overlay import Outlined
 from .pixels import Pixels
 
 if TYPE_CHECKING:
@@ -64,6 +66,7 @@ def encode(
     scale: float,
     region: tuple[int, int, int, int] | None,
     longest_side: int | None = None,
+    outlined: Outlined | None = None,
 ) -> dict[str, Any]:
     from PIL.Image import Resampling
 
@@ -85,6 +88,11 @@ def encode(
             raise DebugError("too_large", f"{size[0]}x{size[1]} is too large. Lower the scale.")
         # Whoever enlarges a picture wants to see its pixels.
         image = image.resize(size, Resampling.NEAREST if scale > 1 else Resampling.LANCZOS)
+    if outlined is not None:  # Last, so that its lines and labels are sharp at any scale.
+        from .drawing.painting import paint
+
+        left, top = region[:2] if region else (0, 0)
+        paint(image, *outlined, moving(-left, -top).then(scaling(scale, scale)))
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=3)
     return {"png": png.getvalue(), "width": image.width, "height": image.height}

@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from .._core.drawing.draw_log import DrawLog
     from .._core.loop.clock import GameClock, PlayTime
     from .._core.loop.inputs import Device
     from .._core.loop.tape_hooks import Tape
@@ -153,6 +154,9 @@ class Adapter(Protocol):
 
     def is_picture_fleeting(self) -> bool:
         """Whether presenting the picture loses it, as it does in OpenGL."""
+
+    def open_draw_log(self) -> DrawLog | None:
+        """Begin to follow the game's draws. None if this engine's cannot be followed."""
 
     def keep_alive(self) -> bool:
         """Serve the window of a paused game. True if its user asks to close it."""

@@ -44,16 +44,9 @@ class LineStop:
     def paused_at(self, stack: Stack) -> Iterator[None]:
         """Within it, clients' code is no part of the game's run, and game time stands still."""
         core = self._core
-        clock = core.engine.clock if core.engine else None
-        with contextlib.ExitStack() as undo:
-            undo.enter_context(core.pump.inside())
-            if clock is not None:
-                undo.enter_context(clock.frozen())
-            if core.tape is not None:
-                undo.enter_context(core.tape.evaluating())
-            # Conditions that watch every tick go on meaning what they do between ticks.
-            lasting = {x: line for x, line in stack.items() if self.is_lasting(x) is not False}
-            undo.enter_context(core.names.stopped_at(stack, lasting))
+        # Conditions that watch every tick go on meaning what they do between ticks.
+        lasting = {x: line for x, line in stack.items() if self.is_lasting(x) is not False}
+        with core.evaluating(), core.names.stopped_at(stack, lasting):
             yield
 
     def stop_here(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:

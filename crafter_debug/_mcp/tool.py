@@ -45,8 +45,11 @@ class Tool(NamedTuple):
 
     def schema(self) -> dict[str, Any]:
         schema: dict[str, Any] = msgspec.json.schema(self.arguments)["$defs"][self.name]
-        del schema["title"]
-        return schema | {"properties": {k: _plain(v) for k, v in schema["properties"].items()}}
+        properties = {name: _plain(each) for name, each in schema["properties"].items()}
+        if self.on_game:
+            properties["instance"] = {"type": "string"}  # A pid is taken as a number too.
+        required = {"required": schema["required"]} if schema["required"] else {}
+        return {"type": "object", "properties": properties} | required
 
     def parse(self, given: dict[str, Any]) -> Any:
         """Takes what models send: numbers as text, a list as JSON text, one item for a list."""
@@ -64,17 +67,24 @@ class Tool(NamedTuple):
 
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without what only costs tokens: that it may be null, and limits that nobody reaches."""
+    """Without what only costs tokens: that it may be null, empty defaults, and limits.
+
+    The tool itself refuses what is past a limit, and says why.
+    """
     options = [each for each in schema.get("anyOf", []) if each != {"type": "null"}]
-    schema = options[0] if len(options) == 1 else {"anyOf": options} if options else schema
+    schema = (
+        options[0]
+        if len(options) == 1
+        else {"anyOf": [*map(_plain, options)]}
+        if options
+        else schema
+    )
     if "prefixItems" in schema:  # Not every client knows tuples.
         schema = schema | {"items": schema["prefixItems"][0]}
-    noise = ("maxLength", "maximum", "prefixItems")
-    kept = {
-        k: v
-        for k, v in schema.items()
-        if k not in noise and not (k == "default" and v in (None, [], {}))
-    }
+    noise = ["maxLength", "minimum", "exclusiveMinimum", "maximum", "prefixItems"]
+    if schema.get("minItems") != schema.get("maxItems"):
+        noise += ["minItems", "maxItems"]
+    kept = {k: v for k, v in schema.items() if k not in noise and (k != "default" or v)}
     return kept | ({"items": _plain(kept["items"])} if "items" in kept else {})
 
 

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import ctypes
 import linecache
 import sys
 from collections.abc import Iterator
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Any
 
 from . import source_texts
 from .code_origin import app_frames, is_apps, outward
 
+#: Before 3.13, `f_locals` is a copy that the frame keeps, and that must be written back.
+LOCALS_ARE_COPIED = sys.version_info < (3, 13)
+
 Stack = dict[FrameType, int]  # innermost first, each with its line as its own code numbers it
+
+
+def set_local(frame: FrameType, name: str, value: object) -> None:
+    frame.f_locals[name] = value
+    if LOCALS_ARE_COPIED:
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(0))
 
 
 def stack_from(frame: FrameType) -> Stack:
@@ -53,8 +63,11 @@ def renumber(error: BaseException | None) -> None:
 
 
 def describe(frame: FrameType, line: int | None = None) -> dict[str, Any]:
-    """`source` is the line that the frame runs, even if a reload has left it behind."""
-    code, line = frame.f_code, line or frame.f_lineno or 0
+    return describe_line(frame.f_code, line or frame.f_lineno or 0)
+
+
+def describe_line(code: CodeType, line: int) -> dict[str, Any]:
+    """`source` is the line that the code runs, even if a reload has left it behind."""
     lines = source_texts.text_of(code) or linecache.getlines(code.co_filename)
     return {
         "file": code.co_filename,

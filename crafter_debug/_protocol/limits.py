@@ -45,6 +45,11 @@ MAX_RESULT_VALUES = 5_000_000
 MAX_PICTURE_PIXELS = 64 * 2**20
 MAX_HANDLES = 10_000
 
+# Draws
+MAX_DRAWS = 50  # that `pick` lists
+PICK_TICKS = (30, 600)  # how far it looks back, first and then, for a draw that covers the pixel
+MAX_OUTLINES = 2_000  # of one expression
+
 # Tapes
 MAX_TAPE_BYTES = 128 * 2**20  # of one that nobody named
 MAX_STORE_BYTES = 512 * 2**20  # of all those

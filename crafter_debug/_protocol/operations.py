@@ -277,10 +277,33 @@ class Find(Reading):
 
 @operation("screenshot", Lane.PUMP, results.ScreenshotResult, items=results.ProgressItem)
 class Screenshot(Reading):
-    """The picture as PNG. `region` is x, y, width and height, taken before `scale`."""
+    """The picture as PNG. `region` is x, y, width and height, taken before `scale`.
+
+    `overlay` has expressions to outline. The default is what the operation `overlay` has set.
+    """
 
     scale: Scale = 1.0
     region: tuple[Index, Index, Count, Count] | None = None
+    overlay: Sources | None = None
+
+
+@operation("pick", Lane.PUMP, results.PickResult, items=results.ProgressItem)
+class Pick(Reading):
+    """What was drawn on the pixel at `x`, `y`, the topmost first: the lines and the objects."""
+
+    x: Index
+    y: Index
+
+
+@operation("overlay", Lane.PUMP, results.OverlayResult)
+class Overlay(Params):
+    """Outline the values of `exprs` on every tick, in the window and in pictures.
+
+    They take the place of the earlier ones, so an empty list clears it. Without `exprs`, it only
+    reports.
+    """
+
+    exprs: Sources | None = None
 
 
 @operation("add_break", Lane.PUMP, results.AddBreakResult)

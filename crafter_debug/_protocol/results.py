@@ -23,6 +23,8 @@ __all__ = [
     "CommandInfo",
     "DescribeResult",
     "DivergenceInfo",
+    "DrawInfo",
+    "DrawingCall",
     "ExecResult",
     "FilmPicture",
     "FindResult",
@@ -38,8 +40,11 @@ __all__ = [
     "ModuleInfo",
     "Observation",
     "OperationInfo",
+    "OutlineInfo",
+    "OverlayResult",
     "PauseResult",
     "Percentiles",
+    "PickResult",
     "Place",
     "ProgressItem",
     "QuitResult",
@@ -488,6 +493,17 @@ class FindResult(_Page):
     instances: list[InstanceInfo]
 
 
+class OutlineInfo(TypedDict):
+    """One outline of an overlay."""
+
+    expr: str
+    label: str
+    #: The corners, or the one point, as x and y in the whole picture before any `scale`.
+    points: list[list[float]]
+    #: Whether it was placed by the camera of other objects, or by none.
+    guess: bool
+
+
 class ScreenshotResult(TypedDict):
     """A picture, and the moment that it shows."""
 
@@ -496,6 +512,55 @@ class ScreenshotResult(TypedDict):
     height: int
     frame: int
     tick: int
+    #: With an overlay: what it has outlined, and why it has left something out.
+    outlines: NotRequired[list[OutlineInfo]]
+    warnings: NotRequired[list[str]]
+
+
+class OverlayResult(TypedDict):
+    """The expressions that are outlined on every tick."""
+
+    exprs: list[str]
+
+
+class DrawingCall(TypedDict):
+    """A call of the engine's, with the game's line that led to it. None where that is not known."""
+
+    #: Such as `blit` or `draw.circle`. It is `pixels` for a write to a surface's memory.
+    call: str
+    file: str | None
+    line: int | None
+    function: str | None
+    source: str | None
+
+
+class DrawInfo(DrawingCall):
+    """One draw that has reached a pixel."""
+
+    #: All that it drew, as x, y, width and height in the picture.
+    rect: list[int]
+    #: The class of the object that it drew, if one is known.
+    type: str | None
+    #: A name for that object in expressions.
+    handle: str | None
+    #: That object, in short.
+    value: Any
+    tick: int
+    #: Whether a later draw has covered it on this pixel.
+    hidden: bool
+    #: The calls that took it from its own surface to the window, in their order.
+    through: list[DrawingCall]
+
+
+class PickResult(TypedDict):
+    """What was drawn on one pixel of the picture of `tick`, the topmost first."""
+
+    tick: int
+    draws: list[DrawInfo]
+    #: If older draws may show too: the first tick that was looked at.
+    not_before: int | None
+    #: What this engine's `draws` leave out, if anything.
+    caveat: str | None
 
 
 class InputResult(_Branching):

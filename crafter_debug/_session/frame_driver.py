@@ -9,6 +9,7 @@ from typing import Any
 
 from .._core import dispatch
 from .._core.core import Core
+from .._core.drawing.draw_log import DrawLog
 from .._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock, PlayTime
 from .._core.loop.inputs import Device, Inputs
 from .._core.loop.pump import KEEP_ALIVE
@@ -40,6 +41,7 @@ class FrameDriver:
         self._gate = core.gate
         self._pump = core.pump
         self._events = core.tick_events
+        self._drawn_frames = core.drawn_frames
         self.patches = Patches()
         self.headless = False
         self.clock: GameClock | None = None
@@ -111,10 +113,14 @@ class FrameDriver:
             adapter = ADAPTERS[package](self, module)
             self.adapter = self.adapter or adapter
             self._core.use_engine(self)
+            self._core.drawn_frames.use_engine(self._open_draw_log)
             for subscriber in self.attached.all:
                 subscriber(adapter)
 
         self.patches.after_import(package, attach)
+
+    def _open_draw_log(self) -> DrawLog | None:
+        return self.adapter.open_draw_log() if self.adapter else None
 
     def _device(self) -> Device:
         assert self.adapter is not None
@@ -190,6 +196,8 @@ class FrameDriver:
         try:
             self._is_framing = True
             self._core.names.set_polling(flip is None and not is_version_1(self.tape))
+            if self._drawn_frames.followers:
+                self._drawn_frames.end_frame()
             if driven:
                 self._events.fire_sync_begin(True)
                 flip = self._await_tick(adapter, flip)

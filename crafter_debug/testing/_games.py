@@ -48,7 +48,7 @@ class Game(Client):
         the share of pixels that may differ. `pytest --update-screenshots` stores the picture.
         """
         __tracebackhide__ = True
-        launcher, shot = self._launcher, self.screenshot(region=region)
+        launcher, shot = self._launcher, self.screenshot(region=region, overlay=[])
         expect_picture(
             shot, name, launcher.stored, launcher.scratch, launcher.update, tolerance, threshold
         )
@@ -65,8 +65,7 @@ class Game(Client):
                 stop = self.status()["stop"]
                 traceback = stop.get("traceback", "").rstrip() if stop else ""
                 lines = [timeline_line(entry) for entry in self.log()["entries"]]
-                picture: dict[str, Any] = self.request("screenshot", timeout=_EVIDENCE_TIMEOUT)
-                shot = Screenshot(**picture)
+                shot = self.screenshot(timeout=_EVIDENCE_TIMEOUT)
             except DebugError as error:
                 lines += [error.data.get("output", ""), f"No screenshot: {error}"]
                 if error.data.get("exit_status"):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import ctypes
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -12,16 +11,13 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ..._platform.code_origin import app_frames, is_apps, main_script
-from ..._platform.stack_frames import Stack
+from ..._platform.stack_frames import LOCALS_ARE_COPIED, Stack, set_local
 from ..._values.shapes import Kind, class_name, shape_of
 from ..registry import Registry, Root, Watch
 from ..user_code import Failure, run_app
 from .bindings import Binding, Bindings, from_loop_outward, place_of
 from .handles import Handles
 from .star_imports import bindings_of
-
-# Before 3.13, `f_locals` is a copy that the frame keeps, and that must be written back.
-_LOCALS_ARE_COPIED = sys.version_info < (3, 13)
 
 #: In an expression, a map of the watches and roots, for one whose name is no identifier.
 REGISTERED = "__registered__"
@@ -139,7 +135,7 @@ class NameResolver:
         finally:
             # Python writes the copy back when a tracer returns, and a stale one would undo what a
             # call has done to a closure's variable.
-            if _LOCALS_ARE_COPIED and sys.gettrace() is not None:
+            if LOCALS_ARE_COPIED and sys.gettrace() is not None:
                 self._refresh(stack)
             self.line_stack, self.pinned = earlier
 
@@ -277,9 +273,7 @@ class NameResolver:
                 )
             run_app(entry.write, value)
         elif isinstance(home := self._home(name, self.frames()), FrameType):
-            home.f_locals[name] = value
-            if _LOCALS_ARE_COPIED:
-                ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(home), ctypes.c_int(0))
+            set_local(home, name, value)
         else:
             for namespace in [self._own] if home is None else bindings_of(name, home):
                 namespace[name] = value

@@ -16,6 +16,7 @@ from ..requests.request import Request
 from . import (
     conditions,
     control,
+    drawing,
     heap,
     injected_input,
     inspection,
@@ -35,7 +36,8 @@ def register(core: Core) -> None:
     add, names, gate, timeline = core.handlers.add, core.names, core.gate, core.timeline
     ticks = TickParts.of(core)
     controls = injected_input.InputParts(lambda: core.engine, gate, timeline, core.branch)
-    camera = screenshots.CaptureParts(core.registry, core.host, gate, core.pump, core.worker)
+    draws = drawing.DrawingParts.of(core)
+    camera = screenshots.CaptureParts(core.registry, core.host, gate, core.pump, core.worker, draws)
     changes = mutation.MutationParts(
         names, gate, timeline, core.command, core.begin_mutation, core.note_mutation
     )
@@ -79,6 +81,8 @@ def register(core: Core) -> None:
     add(partial(lines.step_line, switches), ops.Next, ops.Into, ops.Out)
     add(partial(heap.find, names), ops.Find)
     add(partial(screenshots.screenshot, camera), ops.Screenshot)
+    add(partial(drawing.pick, draws), ops.Pick)
+    add(partial(drawing.overlay, draws), ops.Overlay)
     add(partial(conditions.add_break, core.breaks, core.add_break, core.requests), ops.AddBreak)
     add(partial(conditions.remove_break, core.breaks), ops.RemoveBreak)
     add(partial(conditions.list_breaks, core.breaks), ops.Breaks)

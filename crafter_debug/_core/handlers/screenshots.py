@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from ..requests.request import Request
 from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
 from ..requests.worker import Worker
 from ..user_code import run_app
+from .drawing import DrawingParts, describe_outlines, outline
 
 _MAX_BACKLOG = 2  # pictures held for the encoder
 
@@ -29,12 +31,13 @@ class CaptureParts(NamedTuple):
     gate: Gate
     pump: Pump
     worker: Worker
+    drawing: DrawingParts
 
 
 def screenshot(
     camera: CaptureParts, request: Request, params: ops.Screenshot
 ) -> Waiting[FinishOnWorker]:
-    return FinishOnWorker((yield from capture(camera, params)))
+    return FinishOnWorker((yield from capture(camera, params, request=request)))
 
 
 def capture_function(camera: CaptureParts) -> Callable[[], object]:
@@ -48,9 +51,29 @@ def capture_function(camera: CaptureParts) -> Callable[[], object]:
 
 
 def capture(
-    camera: CaptureParts, params: ops.Screenshot, longest_side: int | None = None
+    camera: CaptureParts,
+    params: ops.Screenshot,
+    longest_side: int | None = None,
+    request: Request | None = None,
 ) -> Waiting[Callable[[], dict[str, Any]]]:
     """Copies the pixels. Returns the rest of the work, which does not need the owning thread."""
+    drawing = camera.drawing
+    exprs = drawing.overlay.exprs if params.overlay is None else params.overlay
+    outlined = None
+    with drawing.frames.following() if exprs else contextlib.nullcontext():
+        if exprs and not drawing.frames.count:
+            yield from drawing.frames.next_frame()
+        held = yield from _hold_picture(camera)
+        facts: dict[str, Any] = {"frame": camera.gate.frame, "tick": camera.gate.tick}
+        if exprs:
+            outlined = yield from outline(drawing, request, exprs)
+            facts |= describe_outlines(outlined) if request else {}
+    return lambda: (
+        pictures.encode(held, params.scale, params.region, longest_side, outlined) | facts
+    )
+
+
+def _hold_picture(camera: CaptureParts) -> Waiting[Any]:
     fn = capture_function(camera)
     # What was just changed has not been drawn yet. At a line stop, nothing will be.
     if camera.pump.mutated_in == camera.gate.frame and not camera.gate.run_state.is_at_line():
@@ -58,6 +81,4 @@ def capture(
     while camera.worker.backlog() >= _MAX_BACKLOG:
         yield WaitFor.ANY_CHANGE
     captured = yield from async_results.outcome(run_app(fn), drive_generator=True)
-    held = pictures.hold(camera.host.as_picture(captured))
-    taken = {"frame": camera.gate.frame, "tick": camera.gate.tick}
-    return lambda: pictures.encode(held, params.scale, params.region, longest_side) | taken
+    return pictures.hold(camera.host.as_picture(captured))

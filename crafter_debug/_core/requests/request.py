@@ -70,6 +70,10 @@ class Request:
             self._last_progress, self._progress = progress(), progress
             self.deadline = monotonic() + self.patience
 
+    def progress(self) -> object:
+        """What it tracks, if anything."""
+        return self._progress and self._progress()
+
     def is_overdue(self, now: float) -> bool:
         if self._progress is not None and self.patience is not None:
             progress = self._progress()

@@ -8,8 +8,9 @@ import functools
 from collections.abc import Callable
 from threading import get_ident
 from time import monotonic_ns
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..._core.drawing.draw_log import DrawLog
 from ..._core.loop.clock import NOMINAL_FRAME, SECOND
 from ..base import Loop, Picture, Recording, is_version_1
 from . import capture, windows
@@ -20,6 +21,10 @@ from .record import PygameTape
 from .sdl_queue import SdlQueue
 from .time import PygameTime
 from .virtual_mixer.mixer import VirtualMixer
+from .window_layer import WindowLayer
+
+if TYPE_CHECKING:
+    from .drawing.log import PygameDrawLog
 
 _MS = SECOND // 1000
 
@@ -42,6 +47,8 @@ class PygameAdapter:
         self.device = PygameInput(loop.patches, pygame, self._window)
         #: The Window or Renderer that presented last, if it was not the display.
         self._presenter: Any = None
+        self._layer = WindowLayer(pygame, self._shown)
+        self._draw_log: PygameDrawLog | None = None
         self.recording: Recording | None = None
         if loop.tape is not None:
             self.recording = PygameTape(loop, pygame, self.device, self._shown, self._mixer)
@@ -92,21 +99,28 @@ class PygameAdapter:
     def _patch_renderer(self, video: Any) -> None:
         self._loop.patches.wrap(video.Renderer, "present", self._present_on)
 
+    def _present(
+        self, flip: Callable[[], object], whole: Callable[[], object] | None = None
+    ) -> None:
+        """`whole` shows all of the picture, where `flip` shows only parts."""
+        layer = self._layer
+        self._loop.present(self, lambda: layer.flip(whole or flip) if layer.is_used else flip())
+
     def _present_on(self, show: Callable[[Any], None], target: Any) -> None:
         self._presenter = target
-        self._loop.present(self, lambda: show(target))
+        self._present(lambda: show(target))
 
     def _present_display(self, show: Callable[..., None], *args: Any, **kwargs: Any) -> None:
         self._presenter = None
         if self._pygame.display.get_surface() is None:
             show(*args, **kwargs)  # It raises pygame's own error.
         elif not args and not kwargs:
-            self._loop.present(self, show)
+            self._present(show)
         elif self._is_version_1 or (not kwargs and is_plain_update(self._pygame, show, args)):
-            self._loop.present(self, functools.partial(show, *args, **kwargs))
+            self._present(functools.partial(show, *args, **kwargs), self._flip)
         else:
             show(*args, **kwargs)  # First, since a call that pygame refuses is no frame.
-            self._loop.present(self, lambda: None)
+            self._present(lambda: None, self._flip)
 
     def _poll_for_events(self, poll: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self._loop.polled(self)
@@ -183,13 +197,19 @@ class PygameAdapter:
     def is_picture_fleeting(self) -> bool:
         return capture.is_fleeting(self._pygame, self._shown())
 
+    def open_draw_log(self) -> DrawLog:
+        from .drawing.log import PygameDrawLog
+
+        self._draw_log = self._draw_log or PygameDrawLog(self._pygame, self._layer)
+        return self._draw_log.open()
+
     def keep_alive(self) -> bool:
         if self._mixer is not None:
             self._mixer.note_held()
         if not self._pygame.display.get_init():
             return False
         if self._surface() and not self._loop.headless and not self.is_picture_fleeting():
-            self._flip()  # Redraws what another window had covered.
+            self._layer.flip(self._flip)  # Redraws what another window had covered.
         return bool(self._peek(self._pygame.QUIT))
 
     def begin_frame(self) -> None:

@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..._core.drawing.draw_log import DrawLog
 from ..._core.loop.clock import NOMINAL_FRAME, SECOND, GameClock, Waiter
 from ..._platform.patches import note_lasting
 from .. import opengl
@@ -181,6 +182,11 @@ class PygletAdapter:
 
     def is_picture_fleeting(self) -> bool:
         return True
+
+    def open_draw_log(self) -> DrawLog:
+        from .draw_log import ArcadeDrawLog
+
+        return ArcadeDrawLog(self.size)
 
     def keep_alive(self) -> bool:
         """The game's handlers must not run while it is paused, so its events are kept for it."""

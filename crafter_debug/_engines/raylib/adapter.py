@@ -226,6 +226,9 @@ class RaylibAdapter:
     def is_picture_fleeting(self) -> bool:
         return True
 
+    def open_draw_log(self) -> None:
+        return None
+
     def keep_alive(self) -> bool:
         return self._window.handle is not None and self._events.gather_while_paused()
 

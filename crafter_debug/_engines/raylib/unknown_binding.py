@@ -33,6 +33,9 @@ class UnknownBinding:
     def is_picture_fleeting(self) -> bool:
         return True
 
+    def open_draw_log(self) -> None:
+        return None
+
     def keep_alive(self) -> bool:
         return False
 

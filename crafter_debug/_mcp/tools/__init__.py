@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..tool import Tool
-from . import capture, control, native, past, session, values
+from . import capture, control, frame, native, past, session, values
 
 TOOLS = {
     each.name: each
-    for module in (session, values, control, capture, past, native)
+    for module in (session, values, control, capture, frame, past, native)
     for each in vars(module).values()
     if isinstance(each, Tool)
 }

@@ -28,17 +28,20 @@ async def trace(server: ServerState, game: GameConnection, args: Any) -> Outcome
 # It takes no `allow_side_effects`, since clients run a read-only tool without asking their user.
 @tool(
     optional("scale", ops.Scale),
-    *fields_of(ops.Screenshot, "region", "tick"),
+    *fields_of(ops.Screenshot, "region", "overlay", "tick"),
     TIMEOUT,
     read_only=True,
 )
 async def screenshot(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """The game's picture, at most 800 pixels a side unless `scale` is given. `region` is
-    [x, y, width, height] in the game's pixels; enlarge a small one to see detail. `tick` is as for
-    `get`, whose `screenshot` is the way if side effects must be allowed."""
-    shot = await game.ask("screenshot", **picked(args, "scale", "region", "tick"))
+    [x, y, width, height] in the game's pixels; enlarge a small one to see detail. `overlay`:
+    expressions to outline in this one. `tick` is as for `get`, whose `screenshot` is the way if
+    side effects must be allowed."""
+    shot = await game.ask("screenshot", **picked(args, "scale", "region", "overlay", "tick"))
     side = PICTURE_SIDE if args.scale is None else MAX_PICTURE_SIDE
     png, facts = await trio.to_thread.run_sync(fit_picture, shot, side, args.scale or 1)
+    if shot.get("warnings"):
+        facts["warnings"] = shot["warnings"]
     if args.region:
         facts["then_add"] = args.region[:2]
     return Outcome(facts, (png,))

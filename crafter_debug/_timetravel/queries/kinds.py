@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .locating import LocateObject
 from .looking import ReadAtTick
+from .picking import FindDraws
 from .replay_query import ReplayQuery
 from .sampling import SampleHistory, TakeValues
 from .searching import FindChangeTick, FindWritingLine
@@ -14,5 +15,6 @@ QUERIES: dict[str, type[ReplayQuery]] = {
     "search": FindChangeTick,
     "blame": FindWritingLine,
     "read": ReadAtTick,
+    "pick": FindDraws,
     "locate": LocateObject,
 }

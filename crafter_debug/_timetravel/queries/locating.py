@@ -13,11 +13,12 @@ from ..._core.core import Core
 from ..._core.evaluation.expressions import Scope
 from ..._linedebug.trace_owner import trace_owner
 from ..._platform.code_origin import outward
+from ..._platform.references import reference_to
 from ..._platform.stack_frames import stack_from
 from ..._values.shapes import full_name
 from ..interceptors import Interceptors
 from ..object_paths import of_line
-from .objects import Anchor, Origin, Routes, count_instances, reference_to
+from .objects import Anchor, Origin, Routes, count_instances
 from .replay_query import QuerySpec, ReplayQuery
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 from types import GeneratorType
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
+from msgspec.structs import replace
 
+from ..._core.core import Core
 from ..._core.evaluation.expressions import Scope
 from ..._core.handlers.heap import live_instances
 from ..._core.handlers.inspection import paging, summary
@@ -19,9 +21,10 @@ from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_request
 from ..._values.shapes import full_name
+from ..interceptors import Interceptors
 from ..object_paths import Route
 from .objects import Anchor, Routes
-from .replay_query import ReplayQuery
+from .replay_query import QuerySpec, ReplayQuery
 
 
 class ReadAtTick(ReplayQuery):
@@ -30,7 +33,12 @@ class ReadAtTick(ReplayQuery):
     In place of each handle, its result has an anchor, for which the live game makes one.
     """
 
-    _result: dict[str, Any] | None = None
+    def __init__(
+        self, core: Core, interceptors: Interceptors, spec: QuerySpec, pipe: BinaryIO
+    ) -> None:
+        super().__init__(core, interceptors, spec, pipe)
+        self._result: dict[str, Any] | None = None
+        core.overlay.set(self._asked["params"].get("overlay") or [], self._asked["tick"])
 
     def observe(self, scope: Scope, edit: str | None) -> None:
         core, tape = self._core, self._interceptors.tape
@@ -43,6 +51,8 @@ class ReadAtTick(ReplayQuery):
         if core.gate.tick > self._asked["tick"]:
             message = f"The game drew no picture of tick {self._asked['tick']}."
             raise DebugError("unmet", f"{message} The next is of tick {core.gate.tick}.")
+        if self._asked["keeps_overlay"]:
+            params = replace(params, overlay=None)
         core.names.bind_as_usual(self._bindings)
         self._result = {"value": self._read(params)}
         if isinstance(params, ops.Get) and (
@@ -50,7 +60,7 @@ class ReadAtTick(ReplayQuery):
         ):
             self._check_against_tape(scope, [*map(core.compile, texts)])
         else:
-            self._is_on_tape = kind is ops.Screenshot
+            self._is_on_tape = kind is ops.Screenshot and not core.overlay.exprs
         self.answer()
 
     def _read(self, params: ops.Params) -> Any:

@@ -12,7 +12,6 @@ import builtins
 import contextlib
 import enum
 import functools
-import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -22,6 +21,7 @@ from msgspec import Struct
 
 from ..._core.core import Core
 from ..._core.user_code import Failure
+from ..._platform.references import reference_to
 from ..._platform.stack_frames import Stack
 from ..._protocol.errors import DebugError
 from ..._values.shapes import Kind, all_classes, full_name, shape_of
@@ -67,14 +67,6 @@ def has_identity(value: object) -> bool:
 
 def is_made_in_python(cls: type) -> bool:
     return not cls.__flags__ & _IMMUTABLE
-
-
-def reference_to(value: object) -> Callable[[], Any]:
-    """A weak one where that can be had, so that the game's objects end when they did."""
-    try:
-        return weakref.ref(value)
-    except TypeError:
-        return lambda: value
 
 
 class Routes:

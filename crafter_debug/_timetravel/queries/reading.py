@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -19,17 +20,28 @@ from .side_by_side import cores, in_order
 def expressions_of(params: ops.Reading) -> list[str]:
     if isinstance(params, ops.Get):
         return [params.expr] if params.expr is not None else params.exprs or []
+    if isinstance(params, ops.Screenshot):
+        return params.overlay or []
     return [params.expr] if isinstance(params, ops.Inspect) else []
 
 
 def read(
-    inquiry: Inquiry, params: ops.Reading, tick: int, new_handle: Callable[[Anchor], str]
+    inquiry: Inquiry,
+    params: ops.Reading,
+    tick: int,
+    new_handle: Callable[[Anchor], str],
+    keeps_overlay: bool,
 ) -> Any:
-    """What the tape does not vouch for must be the same in two replays that share no tick."""
+    """What the tape does not vouch for must be the same in two replays that share no tick.
+
+    With `keeps_overlay`, a screenshot's overlay is the live game's, and may fail at that tick.
+    """
     query = {"op": params.op, "params": params_as_sent(params) | {"tick": None}, "tick": tick}
-    spans = [_span_to(inquiry, tick, replay) for replay in (0, 1)]
+    query["keeps_overlay"] = keeps_overlay
+    is_outlined = isinstance(params, ops.Screenshot) and bool(params.overlay)
+    spans = [span_to(inquiry, tick - is_outlined, replay) for replay in (0, 1)]
     is_exact = spans[0].start in inquiry.own and spans[0].first_tick() == tick
-    if is_exact or isinstance(params, ops.Screenshot):
+    if is_exact or (isinstance(params, ops.Screenshot) and not is_outlined):
         del spans[1]
     for span in spans:
         inquiry.origins_at(span.start)
@@ -42,12 +54,14 @@ def read(
         first = next(answers)
         if not first["is_on_tape"] and not is_exact:
             inquiry.require_no_thread(tick, tick)
-        if not first["is_on_tape"] and not same(first["value"], next(answers, first)["value"]):
+        checked = operator.itemgetter("outlines") if is_outlined else lambda value: value
+        second = first if first["is_on_tape"] else next(answers, first)
+        if second is not first and not same(checked(first["value"]), checked(second["value"])):
             raise replays_differ(", ".join(expressions_of(params)) or f"`{params.op}`", tick)
     return _with_handles(params, first["value"], new_handle)
 
 
-def _span_to(inquiry: Inquiry, tick: int, replay: int) -> Span:
+def span_to(inquiry: Inquiry, tick: int, replay: int) -> Span:
     is_fit = (x for x in inquiry.checkpoints if x.info.replay == replay or x in inquiry.own)
     starts = [each for each in is_fit if each.info.tick <= tick]
     return Span(max(starts, key=lambda x: (x.info.tick, x in inquiry.own), default=None), None)

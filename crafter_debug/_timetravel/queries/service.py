@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from ..._core.core import Core
 from ..._core.handlers.tick_helpers import Progress
 from ..._core.requests.request import Request
@@ -26,6 +28,7 @@ from .history import history
 from .inquiry import Hooks, Inquiry
 from .live_state import LiveState, LiveStateReader, names_in
 from .objects import Anchor
+from .picking import PresentPicker, pick_in_past
 from .replay_query import QuerySpec
 from .replays import Replays
 from .side_by_side import start_thread
@@ -69,6 +72,7 @@ class QueryService:
         core.handlers.add(self._history, ops.History)
         core.handlers.add(self._why, ops.Why)
         core.handlers.add(self._read, ops.PastReading)
+        core.handlers.wrap(lambda _: PresentPicker(core, policy.interceptors), ops.Pick)
 
     def end_all(self) -> None:
         for replays in self._under_way.copy():
@@ -145,7 +149,15 @@ class QueryService:
             found[name := self._core.names.handles.name_past(tick)] = anchor
             return name
 
-        work = functools.partial(reading.read, params=params, tick=tick, new_handle=new_handle)
+        work: Callable[[Inquiry], object]
+        if isinstance(params, ops.Pick):
+            work = functools.partial(pick_in_past, params=params, tick=tick, new_handle=new_handle)
+        else:
+            if keeps := isinstance(params, ops.Screenshot) and params.overlay is None:
+                params = replace(params, overlay=self._core.overlay.exprs)
+            work = functools.partial(
+                reading.read, params=params, tick=tick, new_handle=new_handle, keeps_overlay=keeps
+            )
         return self._begin(
             _Asked(request, params, reading.expressions_of(params), (tick, tick), work)
         )

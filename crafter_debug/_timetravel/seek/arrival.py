@@ -100,6 +100,7 @@ class Arrival(TapeListener):
         self._inherited: list[Checkpoint] = []
         self._has_taken_over = threading.Event()
         parts.settings.inherit(plan.breaks, plan.speed)
+        core.overlay.set(plan.outlined, plan.tick)
         parts.policy.tape_files.inherit(plan.home)
 
     def begin(self) -> None:

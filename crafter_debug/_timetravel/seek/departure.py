@@ -208,6 +208,7 @@ class Departure:
             params.allow_side_effects,
             settings.speed(),
             [each for each, _ in settings.breaks()],
+            runtime.core.overlay.exprs,
             params.progress,
             policy.interceptors.files.loaded.copy() if params.hot else None,
             self._waking(start, tick, tape) if start else None,

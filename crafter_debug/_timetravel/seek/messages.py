@@ -62,6 +62,8 @@ class Plan(_Message):
     allows_effects: bool
     speed: float
     breaks: list[KeptBreak]
+    #: The expressions that are outlined.
+    outlined: list[str]
     #: Whether the client wants to be told of the progress.
     progress: bool
     #: With `hot`: the game's code as the old generation loaded it, by file.

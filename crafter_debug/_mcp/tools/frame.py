@@ -1,0 +1,34 @@
+"""The tools that look inside a frame."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._client.arguments import at_tick
+from ..._format.draws import draw_lines, pick_notes
+from ..._protocol import operations as ops
+from ..games import GameConnection
+from ..results import Outcome
+from ..tool import TIMEOUT, ServerState, fields_of, picked, tool
+
+
+@tool(*fields_of(ops.Pick, "x", "y", "tick", "allow_side_effects"), TIMEOUT)
+async def pick(server: ServerState, game: GameConnection, args: Any) -> Outcome:
+    """What is drawn on a pixel, topmost first: the lines, and the objects with handles for `get`
+    and `why`."""
+    past = at_tick(args.tick, args.allow_side_effects)
+    found = await game.ask("pick", **picked(args, "x", "y"), **past)
+    draws = [[*draw_lines(x, found["tick"], _place)] for x in found["draws"]]
+    notes = {"notes": said} if (said := [*pick_notes(found)]) else {}
+    return Outcome({"tick": found["tick"], "draws": draws} | notes)
+
+
+def _place(call: dict[str, Any]) -> str:
+    return "{file}:{line} in {function}".format(**call)
+
+
+@tool(*fields_of(ops.Overlay, "exprs"))
+async def overlay(server: ServerState, game: GameConnection, args: Any) -> Outcome:
+    """Outline rects, points, sprites or collections of them in the window and in all pictures from
+    now on, wherever the camera put them. [] clears it."""
+    return Outcome(await game.ask("overlay", exprs=args.exprs))
