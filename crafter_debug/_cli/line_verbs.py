@@ -54,12 +54,13 @@ def out(host: Remote) -> None:
 @tick_options
 def locals_(host: Remote, past: dict[str, Any], **params: Any) -> None:
     """Show the variables of the function in which the game stands."""
-    found = host.ask_showing_progress("locals", **params, **past)
-    if not found["stack"]:
+    found = host.ask_showing_progress("locals", short=not host.as_json, **params, **past)
+    frames = {frame["stack_frame"]: frame for frame in found["stack"] + found["traceback"]}
+    if not frames:
         host.say("None of the game's code is on the stack.")
         if found["children"]:  # the globals of a script whose launcher has the loop
             say_page(host, found["children"], found)
         return
-    frame = found["stack"][params["stack_frame"] or 0]
+    frame = frames[params["stack_frame"] or 0]
     host.say(f"#{frame['stack_frame']} {place(frame)}", "cyan")
     say_page(host, found["children"], found)

@@ -95,6 +95,7 @@ def step(
 
     film = MAX_FILM if gif else SHEET_PICTURES if sheet else 0
     params |= {"until": until, "screenshot": bool(screenshot), "film": film}
+    params["short"] = not host.as_json
     try:
         result = host.ask_showing_progress("step", **params)
     except DebugError as error:

@@ -6,8 +6,9 @@ import sys
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from .._format.rendering import count, one_line, render, short_repr
+from .._format.rendering import count, is_shortened, one_line, render, short_repr, summary_text
 from .._format.series import is_error
 from .._protocol.errors import DebugError
 from .._protocol.limits import (
@@ -36,6 +37,19 @@ def say_values(host: Remote, values: dict[str, Any], but: str | None = None) -> 
     for expr, value in values.items():
         if expr != but or not is_error(value):
             host.say(f"{one_line(expr)} = {render(value, terminal.width())}")
+    _note_shortening(host, [*values.values()])
+
+
+def _say_value(host: Remote, value: Any) -> None:
+    host.say(render(value, terminal.width()))
+    _note_shortening(host, value)
+
+
+def _note_shortening(host: Remote, value: Any) -> None:
+    if host.alone and not host.as_json and is_shortened(value):
+        terminal.note(
+            "Shortened at each `...`: `get` that part, or use `get --depth N` or `get --raw`."
+        )
 
 
 @verb("call spawn bat x=120 y=-3", "call teleport 40,200")
@@ -54,16 +68,28 @@ def call(host: Remote, name: str, words: tuple[str, ...]) -> None:
 @verb("get", "get player.pos 'len(world.enemies)'", "get player.pos --tick -60")
 @click.argument("exprs", nargs=-1, metavar="[EXPR]...")
 @click.option(
-    "--depth", type=click.IntRange(0, MAX_NESTING), default=DEFAULT_DEPTH, help="Levels to show."
+    "--depth",
+    type=click.IntRange(0, MAX_NESTING),
+    default=DEFAULT_DEPTH,
+    help="Levels to show. If given, every object's fields are shown.",
 )
 @click.option("--size", type=click.IntRange(1), default=DEFAULT_SIZE, help="Items of a container.")
+@click.option("--raw", is_flag=True, help="Show all fields as they are stored, as --json does.")
 @frame_option
 @tick_options
-def get(host: Remote, exprs: tuple[str, ...], past: dict[str, Any], **limits: int | None) -> None:
-    """Show the values of Python expressions, or of all watches."""
+def get(
+    host: Remote, exprs: tuple[str, ...], past: dict[str, Any], raw: bool, **limits: int | None
+) -> None:
+    """Show the values of Python expressions, or of all watches.
+
+    An object is shown field by field, and each object that it refers to in one line.
+    """
+    if not (raw or host.as_json):
+        source = click.get_current_context().get_parameter_source("depth")
+        limits |= {"short": True, "expand": source is not ParameterSource.DEFAULT}
     if len(exprs) == 1:
         value = host.ask_showing_progress("get", expr=exprs[0], **limits, **past)
-        host.say(render(value, terminal.width()))
+        _say_value(host, value)
         return
     try:
         values = host.ask_showing_progress("get", exprs=exprs or None, **limits, **past)
@@ -102,13 +128,13 @@ def exec_(host: Remote, code: str, stack_frame: int | None) -> None:
     if code == "-":
         code = _source_from_stdin()
     try:
-        done = host.ask("exec", code=code, stack_frame=stack_frame)
+        done = host.ask("exec", code=code, stack_frame=stack_frame, short=not host.as_json)
     except DebugError as error:
         _say_output(host, error.data)
         raise
     _say_output(host, done)
     if done["value"] is not None:
-        host.say(render(done["value"], terminal.width()))
+        _say_value(host, done["value"])
 
 
 def _source_from_stdin() -> str:
@@ -136,7 +162,7 @@ def _say_output(host: Remote, done: dict[str, Any]) -> None:
 @tick_options
 def inspect(host: Remote, expr: str, past: dict[str, Any], **page: int | None) -> None:
     """Show one level of a value, each child with the expression that reaches it."""
-    found = host.ask_showing_progress("inspect", expr=expr, **page, **past)
+    found = host.ask_showing_progress("inspect", expr=expr, short=not host.as_json, **page, **past)
     if not found["total"]:
         host.say(f"{expr}: {found['type']} = {short_repr(found['value'])}")
     else:
@@ -153,7 +179,7 @@ def inspect(host: Remote, expr: str, past: dict[str, Any], **page: int | None) -
 @tick_options
 def find(host: Remote, past: dict[str, Any], **params: Any) -> None:
     """List a class's live instances, each with a handle to use in expressions."""
-    found = host.ask_showing_progress("find", **params, **past)
+    found = host.ask_showing_progress("find", short=not host.as_json, **params, **past)
     host.say(f"{count(found['total'], 'instance')} of {params['type']}")
     say_page(host, found["instances"], found)
 
@@ -162,7 +188,9 @@ def say_page(host: Remote, parts: list[dict[str, Any]], page: dict[str, Any]) ->
     if parts:
         taken = max(len(part["expr"]) + len(part["type"]) for part in parts)
         room = max(terminal.width() - taken - 8, 30)
-        rows = [["", part["expr"], part["type"], short_repr(part["value"], room)] for part in parts]
+        rows = [
+            ["", part["expr"], part["type"], summary_text(part["value"], room)] for part in parts
+        ]
         host.say(terminal.table(rows))
     if page["next"] is not None:
         host.say(f"  ... {page['total'] - page['next']:,} more: add --offset {page['next']}")

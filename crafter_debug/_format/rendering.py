@@ -63,6 +63,31 @@ def short_repr(value: Any, limit: int = 80) -> str:
     return shorten(render(value), limit)
 
 
+def summary_text(value: Any, limit: int = 80) -> str:
+    """For a row that names the class already. An object too long for it is cut between fields."""
+    if not _is_summary(value):
+        return short_repr(value, limit)
+    text: str = value["text"]
+    is_whole = re.match(r"\w+=", text) and not text.endswith("...")
+    if is_whole and len(whole := f"{value['type']}({text})") <= limit:
+        return whole
+    ends = [found.start() for found in re.finditer(r", \w+=", text) if found.start() <= limit - 5]
+    return f"{text[: ends[-1]]}, ..." if len(text) > limit and ends else shorten(text, limit)
+
+
+def is_shortened(value: Any) -> bool:
+    """Whether the short form has left out any field of an object in `value`."""
+    if _is_summary(value):
+        return bool(value["text"].endswith("..."))
+    if type(value) is Escape and "internal" in value:
+        return True
+    return any(is_shortened(part) for _, part in parts_of(value))
+
+
+def _is_summary(value: Any) -> bool:
+    return type(value) is Escape and value["$"] == "cut" and "text" in value
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -83,7 +108,7 @@ def _render(value: Any, width: int | None, indent: str) -> str:
     line = opening + ", ".join(texts) + closing
     if width is None or not parts or (len(indent) + len(line) <= width and "\n" not in line):
         return line
-    if all(not label and not isinstance(part, list | dict) for label, part in parts):
+    if all(not label and _layout(part) is None for label, part in parts):
         texts = _fill(texts, width - len(indent) - 3)
     return opening + "".join(f"\n{indent}  {text}," for text in texts) + f"\n{indent}{closing}"
 
@@ -108,10 +133,12 @@ def _layout(value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
         kind = value["$"]
         if kind == "map":
             return "{", [(f"{render(key)}: ", part) for key, part in value["items"]], "}"
-        if kind == "object" and value["fields"]:
+        if kind == "object" and (value["fields"] or "internal" in value):
             layout = _layout(value["fields"])
             assert layout is not None
             named = [(_field_label(label), part) for label, part in layout[1]]
+            if "internal" in value:
+                named.append(("", _Verbatim(f"... {value['internal']:,} internal")))
             return f"{value['type']}(", named, ")"
         if kind == "cut" and (layout := _layout(value.get("head"))):
             rest = _Verbatim(f"... {value['omitted']:,} more")

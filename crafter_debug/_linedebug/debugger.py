@@ -22,6 +22,7 @@ from .._platform.patches import Patches
 from .._platform.stack_frames import Stack, stack_from
 from .._protocol import operations as ops
 from .._protocol.errors import DebugError
+from .._values.short_form import preview
 from .._values.snapshots import PREVIEW, snapshot
 from . import locations
 from .breakpoints import Breakpoint
@@ -242,7 +243,7 @@ class LineDebugger:
             return
         if step.ends_at_return(frame) and frame.f_back is not None:
             returned = snapshot(value, PREVIEW)
-            message = f"{frame.f_code.co_qualname} returned {short_repr(returned)} to"
+            message = f"{frame.f_code.co_qualname} returned {short_repr(preview(value))} to"
             stop = {"reason": "line", "message": message, "returned": returned}
             self._stop(stack_from(frame.f_back), step.holder, stop)
         elif step.everywhere:
@@ -307,7 +308,8 @@ class LineDebugger:
             self._step.stop = stop
             self.sync()
         else:
-            self._stop(stack, first.holder, stop)
+            with core.names.raised_in({} if error is None else stack_frames.of_traceback(error)):
+                self._stop(stack, first.holder, stop)
         return True
 
     def _stop(self, stack: Stack, holder: Hashable, stop: dict[str, Any]) -> None:

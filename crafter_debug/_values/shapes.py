@@ -53,7 +53,7 @@ def _of_class(attribute: str) -> Callable[[type], Any]:
 
 class_name = _of_class("__name__")
 ancestry = _of_class("__mro__")
-_class_dict = _of_class("__dict__")
+class_dict = _of_class("__dict__")
 
 
 def name_of_type(value: object) -> str:
@@ -82,9 +82,7 @@ def full_name(cls: type) -> str:
 
 
 def class_attributes(cls: type) -> dict[str, Any]:
-    return {
-        key: part for base in reversed(ancestry(cls)) for key, part in _class_dict(base).items()
-    }
+    return {key: part for base in reversed(ancestry(cls)) for key, part in class_dict(base).items()}
 
 
 # Keyed by id, because hashing a class asks its metaclass. Holding the class keeps the id valid.
@@ -121,7 +119,7 @@ def is_opaque(value: object) -> bool:
     # Only a class that is written in C lacks a `__module__`, or has a built-in `__new__`.
     return any(
         "__module__" not in own or type(own.get("__new__")) is types.BuiltinFunctionType
-        for own in map(_class_dict, ancestry(type(value))[:-1])
+        for own in map(class_dict, ancestry(type(value))[:-1])
     )
 
 
@@ -159,7 +157,7 @@ def _classify(cls: type) -> Shape:
 
 
 def _attribute_reader(cls: type) -> Callable[[Any], dict[Any, Any]]:
-    members = [entry for base in reversed(ancestry(cls)) for entry in _class_dict(base).items()]
+    members = [entry for base in reversed(ancestry(cls)) for entry in class_dict(base).items()]
     native = (types.GetSetDescriptorType, types.MemberDescriptorType)
     dicts = [
         part for name, part in members if name == "__dict__" and issubclass(type(part), native)

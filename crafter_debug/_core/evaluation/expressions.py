@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 from ..._platform.code_origin import EXPRESSION_FILE
 from ..._protocol.errors import DebugError, did_you_mean, near_names, shorten
 from ..._values.shapes import Kind, class_attributes, shape_of
-from ..._values.snapshots import DEFAULT, Limits, error_value, snapshot
+from ..._values.snapshots import error_value, snapshot
 from ..user_code import Failure, failure_of, is_from_signal, run_app
 from .bindings import Bindings
 from .name_resolver import NameResolver
+from .unknown_names import unknown_name, with_paths
 
 
 class Expression(NamedTuple):
@@ -155,25 +156,25 @@ class Scope(dict[str, Any]):
         return run_app(bool, self.run(condition.code))
 
     def look(
-        self, expressions: list[Expression], within: Limits = DEFAULT
+        self, expressions: list[Expression], copy: Callable[[object], Any] = snapshot
     ) -> tuple[dict[str, Any], DebugError | None]:
         """Each one's value, with an `error` in place of any that raised; and the first error."""
         values, first = {}, None
         for expression in expressions:
             try:
-                values[expression.text] = snapshot(self.run(expression.code), within)
+                values[expression.text] = copy(self.run(expression.code))
             except DebugError as error:
                 values[expression.text] = error_value(error)
                 first = first or about(expression, error)
         return values, first
 
+    def with_paths(self, error: DebugError) -> DebugError:
+        """For an unknown name, searches the game's objects. That is too slow for every tick."""
+        return with_paths(error, self._names)
+
     def _explain(self, error: BaseException) -> Failure:
         if type(error) is NameError and error.name is not None and error.name == self._missing:
-            name, names = shorten(error.name), self._names
-            near = names.attributes_called(name) or near_names(name, names.known() - {name})
-            advice = "`locals` lists the loop's variables, and `find CLASS` reaches any object."
-            message = f"There is no name {name!r}.{did_you_mean(near)} {advice}"
-            return Failure("not_found", message, {"name": name, "near": near})
+            return unknown_name(error.name, self._names)
         if type(error) is AttributeError and type(error.name) is str:
             near = near_names(error.name, _attributes(error.obj))
             return failure_of(error, "." + did_you_mean(near) if near else "")

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from ..._platform.code_origin import app_frames, is_apps, main_script
+from ..._platform.code_origin import app_frames, is_apps, is_ours, is_plumbing, main_script
 from ..._platform.stack_frames import Stack
 from ..._values.shapes import Kind, class_name, shape_of
 from ..registry import Registry, Root, Watch
@@ -72,6 +72,7 @@ class NameResolver:
         #: The app's stack while code is evaluated at a line, as at a line stop or for a
         #: breakpoint's condition. `pinned` is then the part of it that is the loop.
         self.line_stack: Stack = {}
+        self._raised: Stack = {}  # at a stop for an exception, the frames that it came through
         #: Set while a tick ends in a poll for events, which the loop may leave to a helper.
         self.is_polling = False
         self._focus: list[FrameType] = []  # a chosen frame and its callers
@@ -123,6 +124,30 @@ class NameResolver:
         """What a `stack_frame` counts in."""
         return list(self.line_stack) or self.frames()
 
+    def traceback(self) -> Stack:
+        """At a crash or a stop for an exception, whoever's frames are left. Otherwise none."""
+        if not self.line_stack:
+            return self.pinned
+        return self._raised | self.line_stack if self._raised else {}
+
+    @contextlib.contextmanager
+    def raised_in(self, stack: Stack) -> Iterator[None]:
+        earlier, self._raised = self._raised, stack
+        try:
+            yield
+        finally:
+            self._raised = earlier
+
+    def library_frames(self) -> list[FrameType]:
+        """Those of an engine or of Python's library in the `traceback`, innermost first.
+
+        A `stack_frame` counts them after the app's, so that 0 is always the app's innermost.
+        """
+        frames = [frame for frame in self.traceback() if not is_ours(frame)]
+        while frames and is_plumbing(frames[-1]):  # It only started the program.
+            frames.pop()
+        return [frame for frame in frames if not is_apps(frame)]
+
     def pin(self, stack: Stack) -> Stack:
         """Look for names in these frames from now on. Returns those that were pinned before."""
         earlier, self.pinned = self.pinned, stack
@@ -146,10 +171,17 @@ class NameResolver:
     def in_stack_frame(self, number: int | None) -> contextlib.AbstractContextManager[None]:
         """Within it, a name means what it does in that frame, if it means anything there."""
         stack = self.stack()
-        if number and number >= len(stack):
-            has = f"they count from 0 to {len(stack) - 1}" if stack else "there are none now"
+        if number is None or number < len(stack):
+            return self._focused(stack[number or 0 :])
+        every = stack + self.library_frames()
+        if number < len(every):
+            frames = [*self.traceback()]
+            callers = frames[frames.index(every[number]) :]
+            return self._focused([every[number], *filter(is_apps, callers)])
+        if number:
+            has = f"they count from 0 to {len(every) - 1}" if every else "there are none now"
             raise Failure("not_found", f"There is no stack frame {number}: {has}. See `stack`.")
-        return self._focused(stack[number or 0 :])
+        return self._focused([])
 
     def unfocused(self) -> contextlib.AbstractContextManager[None]:
         return self._focused([])

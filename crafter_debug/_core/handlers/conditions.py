@@ -68,6 +68,8 @@ class _WaitCondition:
         self.last: dict[str, Any] = {"value": None, "tick": gate.tick, "ticks": 0}
         self.over = False
         self.error: DebugError | None = None
+        #: The first error's message, and that error with the paths that it suggests.
+        self._first: tuple[str, DebugError] | None = None
 
     def __call__(self, scope: Scope) -> None:
         if self.over:
@@ -77,7 +79,9 @@ class _WaitCondition:
             self.over, self.error = run_app(bool, value), None
             self.last = {"value": snapshot(value), "tick": tick, "ticks": tick - self._first_tick}
         except DebugError as error:
-            self.error = about(self.condition, error, **self.last)
+            self._first = self._first or (error.message, scope.with_paths(error))
+            shown = self._first[1] if error.message == self._first[0] else error
+            self.error = about(self.condition, shown, **self.last)
             self.over = not is_missing_name(error)
 
 

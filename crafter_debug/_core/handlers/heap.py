@@ -10,16 +10,18 @@ from ..._protocol.errors import unknown
 from ..._values.shapes import all_classes, ancestry, class_name, full_name
 from ..evaluation.name_resolver import NameResolver
 from ..requests.request import Request
-from .inspection import paging, summary
+from .inspection import paging, row_maker
 
 _TRACKED_BY_GC = 1 << 14  # Py_TPFLAGS_HAVE_GC
 
 
 def find(names: NameResolver, request: Request, params: ops.Find) -> dict[str, Any]:
     found, instances = live_instances(names, params.type), []
-    for value in found[params.offset :][: params.limit]:
+    page = found[params.offset :][: params.limit]
+    row = row_maker(params, page)
+    for value in page:
         handle = names.handles.name(value)
-        instances.append({"handle": handle, **summary(handle, value)})
+        instances.append({"handle": handle, **row(handle, value)})
     return {"instances": instances, **paging(params, len(found))}
 
 

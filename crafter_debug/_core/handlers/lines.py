@@ -13,7 +13,7 @@ from ..core import LineDebuggerPort
 from ..evaluation.name_resolver import NameResolver
 from ..requests.request import Request
 from .control import ControlParts, await_stop, holder_of
-from .inspection import paging, summary
+from .inspection import paging, row_maker
 
 
 def step_line(
@@ -26,18 +26,21 @@ def step_line(
 def local_variables(
     names: NameResolver, debugger: LineDebuggerPort, request: Request, params: ops.Locals
 ) -> dict[str, Any]:
-    lines = names.line_stack or names.pinned
-    stack = [
-        stack_frames.describe(frame, lines.get(frame))
+    traceback = names.traceback()
+    lines = traceback or names.line_stack
+    of_app = names.stack()
+    described = {
+        frame: stack_frames.describe(frame, lines.get(frame))
         | {
             "stack_frame": number,
             "lasting": not names.line_stack or debugger.is_lasting(frame),
         }
-        for number, frame in enumerate(names.stack())
-    ]
+        for number, frame in enumerate(of_app + names.library_frames())
+    }
+    stack = [described[frame] for frame in of_app]
     variables: list[tuple[str, object]] = []
     module, hidden = "", set[str]()
-    if stack or params.stack_frame:
+    if described or params.stack_frame:
         with names.in_stack_frame(params.stack_frame):
             frame = names.frames()[0]
             variables = list((frame.f_globals if params.globals else frame.f_locals).items())
@@ -51,11 +54,13 @@ def local_variables(
     elif launched := code_origin.main_script.launched_globals:  # Its launcher has the loop.
         variables = [(name, value) for name, value in launched.items() if _is_shown(name)]
         variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
+    row = row_maker(params)
     return {
         "stack": stack,
+        "traceback": [described[frame] for frame in traceback if frame in described],
         "module": module,
         "children": [
-            {"name": x, **summary(f"{module}.{x}" if x in hidden else x, value)}
+            {"name": x, **row(f"{module}.{x}" if x in hidden else x, value)}
             for x, value in variables[params.offset :][: params.limit]
         ],
         **paging(params, len(variables)),

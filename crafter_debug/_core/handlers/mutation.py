@@ -20,6 +20,7 @@ from ..._protocol.errors import DebugError, shorten, unknown
 from ..._values.coerce import coerce_like
 from ..._values.commands import Command
 from ..._values.conversion import Mismatch, ShellText, convert
+from ..._values.short_form import short
 from ..._values.snapshots import PREVIEW, snapshot, whole
 from ..evaluation.expressions import (
     Expression,
@@ -183,7 +184,8 @@ def execute(parts: MutationParts, request: Request, params: ops.Exec) -> dict[st
     with output, _mutating(parts, "exec", shorten(source, 500)):
         try:
             scope.run(compile(module, EXPRESSION_FILE, "exec", dont_inherit=True))
-            value = snapshot(scope.run(compile_tree(last.value))) if last else None
+            copy = short if params.short else snapshot
+            value = copy(scope.run(compile_tree(last.value))) if last else None
         except Failure as error:
             error.data["output"] = shorten(output.getvalue(), _MAX_OUTPUT)
             raise

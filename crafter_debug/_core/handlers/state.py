@@ -144,11 +144,12 @@ def stack(
     names = {thread.ident: thread.name for thread in threading.enumerate()}
     owner, threads = diagnosis.owning_thread(), []
     for ident, innermost in sys._current_frames().items():
-        pinned = (resolver.line_stack or resolver.pinned) if ident == owner else {}
+        pinned = (resolver.traceback() or resolver.line_stack) if ident == owner else {}
         chain = list(pinned or code_origin.outward(innermost))
         of_app = [*filter(code_origin.is_apps, chain)]
-        is_seen = chain if resolver.line_stack else of_app if pinned else resolver.in_sight(of_app)
-        numbers = {frame: number for number, frame in enumerate(is_seen) if ident == owner}
+        is_seen = [*resolver.line_stack] or (of_app if pinned else resolver.in_sight(of_app))
+        numbered = [*is_seen, *resolver.library_frames()] if ident == owner else []
+        numbers = {frame: number for number, frame in enumerate(numbered)}
         name = names.get(ident, f"thread {ident}")
         threads.append(
             {

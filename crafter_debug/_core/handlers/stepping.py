@@ -9,9 +9,12 @@ from ..._format.rendering import count
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..._protocol.limits import DEFAULT_UNTIL_TICKS
+from ..._values.short_form import short
+from ..._values.snapshots import snapshot
 from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Expression, Scope, about, compile_expression, is_missing_name
 from ..evaluation.name_resolver import NameResolver
+from ..evaluation.unknown_names import with_paths
 from ..gate import StepBudget
 from ..requests.request import Request
 from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
@@ -91,12 +94,13 @@ def step(
         except DebugError as error:
             trouble = error
         with names.in_stack_frame(None) if names.line_stack else nullcontext():
-            values, unreadable = Scope(names).look(wanted)
+            values, unreadable = Scope(names).look(wanted, short if params.short else snapshot)
         reason = _reason(step_budget, until)
         stop = ticks.gate.run_state.stop if reason == "break" else None
         result = {"ticks": step_budget.given, "reason": reason, "values": values, "stop": stop}
         result |= {"screenshot": None, "film": []}
         trouble = trouble or _shortfall(until, result) or unreadable
+        trouble = trouble and with_paths(trouble, names)
         if params.screenshot:
             try:
                 picture = yield from capture(camera, ops.Screenshot())

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._format.rendering import count
-from ..base import EngineCode, EngineSpec, ReplaySpec
+from ..base import EngineCode, EngineSpec, ReplaySpec, SpriteHolder
 
 _AttributeReader = Callable[[Any], dict[Any, Any]]
 
@@ -50,6 +50,11 @@ PYGLET = EngineSpec(
     load=_load,
     built_on_it=("arcade",),
     missing_device_error=r"NoSuchDisplay|audio|alsa|dsp|video (device|driver)",
+    sprite_holders={
+        "arcade.sprite_list.sprite_list.SpriteList": SpriteHolder(
+            ("sprite_list",), internal=("sprite_slot",)
+        )
+    },
     summaries={
         "arcade.sprite_list.sprite_list.SpriteList": _list_summary,
         "arcade.sprite.base.BasicSprite": _place_summary,

@@ -8,7 +8,7 @@ import trio
 from msgspec import UNSET
 
 from ..._client.arguments import at_tick
-from ..._format.rendering import short_repr
+from ..._format.rendering import short_repr, summary_text
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..games import GameConnection
@@ -23,7 +23,8 @@ async def call(server: ServerState, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(
-    *fields_of(ops.Get, "exprs", "depth", "size"),
+    *fields_of(ops.Get, "exprs", "depth", "size", "expand"),
+    ("raw", bool, False),
     optional("inspect", ops.Source),
     optional("find", ops.Source),
     *fields_of(ops.Inspect, "offset"),
@@ -33,13 +34,13 @@ async def call(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     TIMEOUT,
 )
 async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
-    """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut
-    at `depth` (2 suits a sprite) and `size`; with nothing given, all watches. `inspect`: one
-    value's children, each with its expression. `find`: a class's live instances, with handles such
-    as _3 to use in expressions. `locals`: the variables of the `stack_frame` (0 is the innermost),
-    which also says where names are looked up. `offset` pages those three. With `tick`, all is as
-    it was at the end of that tick (negative: that many ago), and the game is not disturbed.
-    `screenshot` adds the picture."""
+    """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut at
+    `depth` and `size`; with nothing given, all watches. Inner objects are one line unless `expand`;
+    `raw` gives fields as stored. `inspect`: one value's children, each with its expression. `find`:
+    a class's live instances, with handles such as _3 to use in expressions. `locals`: the variables
+    of the `stack_frame` (0 is the innermost), which also says where names are looked up. `offset`
+    pages those three. With `tick`, all is as it was at the end of that tick (negative: that many
+    ago), and the game is not disturbed. `screenshot` adds the picture."""
     past = at_tick(args.tick, args.allow_side_effects)
     if not args.screenshot:
         return Outcome(await _read(game, args, past))
@@ -51,21 +52,24 @@ async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
 
 
 async def _read(game: GameConnection, args: Any, past: dict[str, Any]) -> Any:
+    past = past | {"short": not args.raw}
     frame = {"stack_frame": args.stack_frame} | past
     if args.locals:
         page = await game.ask("locals", offset=args.offset, **frame)
     elif args.inspect is None and args.find is None:
-        within = picked(args, "depth", "size")
+        within = picked(args, "depth", "size", "expand")
         return await game.ask("get", exprs=args.exprs or None, **within, **frame)
     elif exactly_one(args, "exprs", "inspect", "find") == "find":
         page = await game.ask("find", type=args.find, offset=args.offset, **past)
     else:
         page = await game.ask("inspect", expr=args.inspect, offset=args.offset, **frame)
     parts = page.get("children", page.get("instances"))
-    lines = [f"{each['expr']}: {each['type']} = {short_repr(each['value'], 100)}" for each in parts]
+    lines = [f"{x['expr']}: {x['type']} = {summary_text(x['value'], 100)}" for x in parts]
     summary = {"total": page["total"], "parts": lines or short_repr(page.get("value", []), 400)}
     extra = {"next": page["next"], "properties": page.get("properties")}
     extra["stack"] = [*map(frame_line, page.get("stack", []))]
+    if len(crashed_in := page.get("traceback", [])) > len(extra["stack"]):
+        extra["stack"] = [f"#{frame['stack_frame']} {frame_line(frame)}" for frame in crashed_in]
     return summary | {key: value for key, value in extra.items() if value}
 
 
@@ -80,7 +84,7 @@ async def set_(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Change state: assign `value` to `target` (a name, attribute or item), keeping its type; or
     run the Python statements in `code`, and get what they print and the last one's value."""
     if exactly_one(args, "target", "code") == "code":
-        return Outcome(await game.ask("exec", code=args.code, stack_frame=args.stack_frame))
+        return Outcome(await game.ask("exec", short=True, **picked(args, "code", "stack_frame")))
     if args.value is UNSET:
         raise DebugError("bad_request", "Give the `value` to assign to `target`.")
     form = "text" if isinstance(args.value, str) else "value"  # Some clients send "5" for 5.

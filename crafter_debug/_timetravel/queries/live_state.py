@@ -53,6 +53,14 @@ class _ReadLiveState(ops.Params):
     found: list[LiveState]
 
 
+class _SuggestPaths(ops.Params):
+    op = "get"
+    lane = ops.Lane.PUMP
+
+    #: The handler adds the first again, with the paths that it suggests.
+    errors: list[DebugError]
+
+
 def names_in(text: str) -> set[str]:
     try:
         return {x.id for x in ast.walk(ast.parse(text.strip())) if isinstance(x, ast.Name)}
@@ -75,18 +83,35 @@ class LiveStateReader:
         self._recorder = interceptors.tape.recorder
         self._routes = Routes(core, interceptors)
         core.handlers.add(self._read_in_pump, _ReadLiveState)
+        core.handlers.add(self._suggest_in_pump, _SuggestPaths)
 
     def read(self, exprs: list[str], *, with_values: bool) -> LiveState:
         """Not on the owning thread, which it waits for."""
-        core, params, inbox = self._core, _ReadLiveState(exprs, with_values, []), Inbox()
-        if (exprs or with_values) and core.diagnosis.since_pump() <= STALLED_AFTER:
+        params = _ReadLiveState(exprs, with_values, [])
+        if exprs or with_values:
+            self._run_in_pump(params)
+        return params.found[0] if params.found else self._recording()
+
+    def with_paths(self, error: DebugError) -> DebugError:
+        """For an unknown name, with the paths that reach it now. Not on the owning thread."""
+        params = _SuggestPaths([error])
+        if error.code == "not_found":
+            self._run_in_pump(params)
+        return params.errors[-1]
+
+    def _run_in_pump(self, params: ops.Params) -> None:
+        """Unless the game is stuck."""
+        core, inbox = self._core, Inbox()
+        if core.diagnosis.since_pump() <= STALLED_AFTER:
             now = monotonic()
             deadline = now + _SECONDS_FOR_A_PUMP
             request = Request(None, None, params, inbox, core.gate.epoch, now, deadline, None)
             core.requests.admit(request, queue=True)
             core.deadline_timer.expect(deadline)
             inbox.wait(10 * _SECONDS_FOR_A_PUMP)
-        return params.found[0] if params.found else self._recording()
+
+    def _suggest_in_pump(self, request: Request, params: _SuggestPaths) -> None:
+        params.errors.append(self._core.scope().with_paths(params.errors[0]))
 
     def _recording(self) -> LiveState:
         return LiveState(self._recorder.snapshot(with_open_tick=False))

@@ -11,7 +11,7 @@ import msgspec
 
 from ..._core.evaluation.expressions import Scope
 from ..._core.handlers.heap import live_instances
-from ..._core.handlers.inspection import paging, summary
+from ..._core.handlers.inspection import paging, row_maker
 from ..._core.requests.inbox import Inbox
 from ..._core.requests.request import Request
 from ..._core.requests.tasks import FinishOnWorker
@@ -73,10 +73,9 @@ class ReadAtTick(ReplayQuery):
         reached: list[tuple[Any, Route | None]] = [*itertools.islice(routes, len(found))]
         unreached = found.keys() - {id(value) for value, _ in reached}
         reached += [(value, None) for key, value in found.items() if key in unreached]
-        instances = [
-            {"handle": self._anchor(value, route), **summary("", value)}
-            for value, route in reached[params.offset :][: params.limit]
-        ]
+        page = reached[params.offset :][: params.limit]
+        row = row_maker(params, [value for value, _ in page])
+        instances = [{"handle": self._anchor(x, route), **row("", x)} for x, route in page]
         return {"instances": instances, **paging(params, len(found))}
 
     def _anchor(self, value: object, route: Route | None) -> Any:

@@ -32,7 +32,9 @@ async def evaluate(session: EditorSession, args: Evaluate) -> object:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = None
     if tree is None and args.context == "repl":
-        done = await session.ask("exec", code=args.expression, stack_frame=frame.stack_frame)
+        done = await session.ask(
+            "exec", code=args.expression, short=True, stack_frame=frame.stack_frame
+        )
         result = done["output"] + (
             "" if done["value"] is None else short_repr(done["value"], 4_000)
         )
@@ -44,7 +46,7 @@ async def evaluate(session: EditorSession, args: Evaluate) -> object:
         message = "A hover makes no call and no assignment, which could change the game."
         raise DebugError("unsupported", f"{message} Evaluate it in the debug console.")
     found = await session.ask(
-        "inspect", expr=text, limit=1, handle=calls, stack_frame=frame.stack_frame
+        "inspect", expr=text, limit=1, handle=calls, short=True, stack_frame=frame.stack_frame
     )
     shown = describe(session, found | {"expr": found["handle"] or text}, frame)
     return {"result": shown.pop("value")} | shown

@@ -32,8 +32,13 @@ class StackTrace(OnThread):
 
 @handles("stackTrace")
 async def stack_trace(session: EditorSession, args: StackTrace) -> object:
+    of_libraries = []
     if args.thread_id == GAME_THREAD:
-        stack = session.require_stop().stack
+        stop = session.require_stop()
+        stack = stop.stack
+        if "traceback" in stop.facts:
+            stack = (await session.ask("locals", limit=1))["traceback"] or stack
+            of_libraries = [each for each in stack if each not in stop.stack]
     else:
         stack = await _glimpse(session, args.thread_id)
     page = stack[max(args.start_frame, 0) :][: args.levels if args.levels > 0 else None]
@@ -41,7 +46,9 @@ async def stack_trace(session: EditorSession, args: StackTrace) -> object:
         {
             "id": session.references.add(Frame(each["stack_frame"], each.get("lasting", False))),
             "name": each["function"],
-            "source": session.editor.source_of(each["file"]),
+            "source": session.editor.source_of(each["file"])
+            # An editor then opens the game's innermost line, and not the library's.
+            | ({"presentationHint": "deemphasize"} if each in of_libraries else {}),
             "line": each["line"] + session.editor.line_offset,
             "column": session.editor.column,
         }

@@ -102,6 +102,7 @@ async def _children(
             stack_frame=owner.frame.stack_frame,
             offset=at,
             limit=min(end - at, MAX_PAGE),
+            short=True,
             **which,
         )
         for child in page["children"]:
@@ -121,7 +122,7 @@ def describe(session: EditorSession, summary: dict[str, Any], frame: Frame) -> d
 
 async def _report(session: EditorSession, name: str) -> list[tuple[str, Any]]:
     if name == "Watches":
-        return list((await session.ask("get")).items())
+        return list((await session.ask("get", short=True)).items())
     if name == "Frame loop":
         status = await session.ask("status")
         return [(key, status[key]) for key in _LOOP_FACTS if status.get(key) is not None]
@@ -157,7 +158,9 @@ async def child_of(session: EditorSession, owner: Value | VariableScope, name: s
 async def assign(session: EditorSession, target: str, value: str, frame: Frame) -> dict[str, Any]:
     """`value` is an expression, which is how values are shown."""
     await session.ask("exec", code=f"{target} = (\n{value}\n)", stack_frame=frame.stack_frame)
-    now = await session.ask("inspect", expr=target, limit=1, stack_frame=frame.stack_frame)
+    now = await session.ask(
+        "inspect", expr=target, limit=1, short=True, stack_frame=frame.stack_frame
+    )
     return describe(session, now, frame)
 
 
