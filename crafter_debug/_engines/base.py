@@ -54,6 +54,8 @@ class EngineSpec(NamedTuple):
     missing_device_error: str | None = None
     #: The full names of its classes that are short sequences of numbers.
     vectors: frozenset[str] = frozenset()
+    #: By full name, its classes that hold sprites. Of a class's bases, the nearest applies.
+    sprite_holders: Mapping[str, SpriteHolder] = {}
     #: The C names of its cffi structs that stand for something outside them, as a texture does.
     c_handles: frozenset[str] = frozenset()
     #: By the full name of a class. Each applies to the subclasses too.
@@ -73,6 +75,16 @@ class EngineCode(NamedTuple):
     display_capture: Callable[[], Picture | None] = lambda: None
     #: Turns the engine's own type of image into `Pixels`, and returns anything else as it is.
     as_picture: Callable[[object], object] = lambda captured: captured
+
+
+class SpriteHolder(NamedTuple):
+    """How a class such as a group keeps its sprites, so that they can be shown as a list."""
+
+    #: The attributes that may have them: the first that is there does. It holds a list, a dict
+    #: whose keys they are, one sprite, or None.
+    kept_in: tuple[str, ...]
+    #: Its other public attributes that only the engine has a use for.
+    internal: tuple[str, ...] = ()
 
 
 class Framework(NamedTuple):

@@ -25,6 +25,7 @@ ENGINES_IN_WORDS = f"{', '.join(_FIRST_LISTED)} or {_LAST_LISTED}"
 FRAMEWORKS = tuple(framework for engine in ENGINES for framework in engine.frameworks)
 HEADLESS_ENVIRONMENT = {k: v for x in ENGINES for k, v in x.headless_environment.items()}
 VECTORS = frozenset(name for engine in ENGINES for name in engine.vectors)
+SPRITE_HOLDERS = {name: held for x in ENGINES for name, held in x.sprite_holders.items()}
 C_HANDLES = frozenset(name for engine in ENGINES for name in engine.c_handles)
 SUMMARIES = {name: summary for engine in ENGINES for name, summary in engine.summaries.items()}
 PIXEL_DIGESTS = {name: digest for x in ENGINES for name, digest in x.pixel_digests.items()}

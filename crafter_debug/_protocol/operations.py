@@ -199,13 +199,19 @@ class Call(Params):
 
 @operation("get", Lane.PUMP, Any, items=results.ProgressItem)
 class Get(Reading):
-    """The value of `expr`, a map of the values of `exprs`, or with neither a map of all watches."""
+    """The value of `expr`, a map of the values of `exprs`, or with neither a map of all watches.
+
+    With `short`, values come in the short form, which is for reading. `expand` then shows the
+    objects that a value refers to field by field too.
+    """
 
     expr: Source | None = None
     exprs: Sources | None = None
     depth: Depth = limits.DEFAULT_DEPTH
     size: Count = limits.DEFAULT_SIZE
     stack_frame: Index | None = None
+    short: bool = False
+    expand: bool = False
 
     def __post_init__(self) -> None:
         if self.expr is not None:
@@ -231,6 +237,7 @@ class Exec(Params):
 
     code: Source
     stack_frame: Index | None = None
+    short: bool = False
 
 
 @operation("reload", Lane.PUMP, results.ReloadResult)
@@ -254,6 +261,7 @@ class Inspect(Reading):
     limit: Page = limits.DEFAULT_PAGE
     stack_frame: Index | None = None
     handle: bool = False
+    short: bool = False
 
 
 @operation("locals", Lane.PUMP, results.LocalsResult, items=results.ProgressItem)
@@ -264,6 +272,7 @@ class Locals(Reading):
     globals: bool = False
     offset: Index = 0
     limit: Page = limits.DEFAULT_PAGE
+    short: bool = False
 
 
 @operation("find", Lane.PUMP, results.FindResult, items=results.ProgressItem)
@@ -273,6 +282,7 @@ class Find(Reading):
     type: Source
     offset: Index = 0
     limit: Page = limits.DEFAULT_PAGE
+    short: bool = False
 
 
 @operation("screenshot", Lane.PUMP, results.ScreenshotResult, items=results.ProgressItem)
@@ -382,6 +392,7 @@ class Step(Params):
     dt: Annotated[float, Meta(gt=0, le=3_600_000)] | None = None
     film: Annotated[int, Meta(ge=0, le=limits.MAX_FILM)] = 0
     progress: bool = False
+    short: bool = False
     move: tuple[Pixel, Pixel] | None = None
     click: tuple[Pixel, Pixel] | None = None
     drag: tuple[Pixel, Pixel, Pixel, Pixel] | None = None

@@ -675,6 +675,8 @@ class LocalsResult(_Page):
     """The app's stack, and one page of a frame's variables."""
 
     stack: list[AppFrame]
+    #: At a crash or an exception, those frames and the libraries', innermost first. Else empty.
+    traceback: list[AppFrame]
     #: The expression that reaches the frame's module.
     module: str
     children: list[ChildInfo]

@@ -29,6 +29,7 @@ VERBS_OWN |= {
     "step gif",
     "stack everything",
 }
+VERBS_OWN |= {"get raw"}  # The opposite of `short`, which people get unasked.
 
 
 def test_nothing_is_lost_and_nothing_is_public_by_accident():
@@ -109,7 +110,7 @@ def test_a_tools_argument_is_named_after_an_operation_or_a_parameter():
     given = {
         key for name, keys in tools() if not name.startswith(("native", "launch")) for key in keys
     }
-    own = {"instance", "timeout", "action", "show", "remove", "cursor", "plot", "sheet"}
+    own = {"instance", "timeout", "action", "show", "remove", "cursor", "plot", "sheet", "raw"}
     assert given - known == own
 
 

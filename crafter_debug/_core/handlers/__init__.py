@@ -9,8 +9,10 @@ from functools import partial
 from typing import Any
 
 from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
 from ..core import Core
 from ..evaluation.name_resolver import NameResolver
+from ..evaluation.unknown_names import with_paths
 from ..handler_table import Handler
 from ..requests.request import Request
 from . import (
@@ -92,6 +94,7 @@ def register(core: Core) -> None:
     add(partial(traces.observe, names, ticks), ops.Observe)
     add(partial(injected_input.speed, controls), ops.Speed)
     add(partial(injected_input.play, controls), ops.Press, ops.Type, ops.Move, ops.Click, ops.Drag)
+    core.handlers.wrap(partial(_suggesting_paths, names), ops.Set, ops.Exec, ops.Get, ops.Inspect)
     core.handlers.wrap(partial(_in_stack_frame, names), ops.Set, ops.Exec, ops.Get, ops.Inspect)
 
 
@@ -101,5 +104,15 @@ def _in_stack_frame(names: NameResolver, handler: Handler) -> Handler:
             return handler(request, params)
         with names.in_stack_frame(params.stack_frame):
             return handler(request, params)
+
+    return run
+
+
+def _suggesting_paths(names: NameResolver, handler: Handler) -> Handler:
+    def run(request: Request, params: Any) -> Any:
+        try:
+            return handler(request, params)
+        except DebugError as error:
+            raise with_paths(error, names) from None
 
     return run

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
+from ..._values.short_form import preview
 from ..core import Core
 from ..drawing.frames import DrawnFrames
 from ..drawing.overlay import Outlined, Overlay
@@ -16,7 +17,6 @@ from ..gate import Gate
 from ..requests import sub_request
 from ..requests.request import Request
 from ..requests.tasks import Waiting
-from .inspection import summary
 
 _GUESSES = (
     "An outline whose label ends in ? is of something that was not seen to be drawn. It is placed "
@@ -75,7 +75,7 @@ def pick_in_next_frame(parts: DrawingParts, params: ops.Pick) -> Waiting[dict[st
             yield from parts.frames.next_frame()
 
     def describe(owner: object) -> dict[str, Any]:
-        return {"handle": parts.names.handles.name(owner), "value": summary("", owner)["value"]}
+        return {"handle": parts.names.handles.name(owner), "value": preview(owner)}
 
     return history.result(since, describe)
 

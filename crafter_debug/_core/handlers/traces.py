@@ -27,7 +27,7 @@ def _compile_known(names: NameResolver, texts: list[str], bindings: Bindings) ->
             Scope(names, bindings).run(expression.code)
         except DebugError as error:
             if error.code == "not_found":
-                raise about(expression, error) from None
+                raise about(expression, Scope(names).with_paths(error)) from None
     return expressions
 
 

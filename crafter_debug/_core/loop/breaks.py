@@ -115,7 +115,7 @@ class BreakTable:
             if error.code == "too_large" and id is None:
                 raise
             # What it names may not exist yet. Whoever adds it is told, so there is no pause.
-            added.errors, added.error = 1, error.message
+            added.errors, added.error = 1, scope.with_paths(error).message
         self.enter(added, id)
         if added.error is not None:
             self._timeline.add("break", _raised(added), "error")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._format.rendering import count
-from ..base import EngineCode, EngineSpec, Framework, ReplaySpec
+from ..base import EngineCode, EngineSpec, Framework, ReplaySpec, SpriteHolder
 
 _AttributeReader = Callable[[Any], dict[Any, Any]]
 
@@ -68,6 +68,11 @@ PYGAME = EngineSpec(
         {"pygame.math.Vector2", "pygame.math.Vector3", "pygame.rect.Rect", "pygame.rect.FRect"}
         | {"pygame.color.Color", "pygame.Color", "pygame.Rect"}
     ),
+    sprite_holders={
+        "pygame.sprite.AbstractGroup": SpriteHolder(
+            ("_GroupSingle__sprite", "_spritelist", "spritedict"), internal=("lostsprites",)
+        )
+    },
     summaries={
         "pygame.sprite.AbstractGroup": _group_summary,
         "pygame.surface.Surface": _surface_summary,

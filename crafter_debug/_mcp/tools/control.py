@@ -45,7 +45,7 @@ async def step(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     params |= {"button": args.button} if args.click or args.drag else {}
     film, error = SHEET_PICTURES * args.sheet, None
     try:
-        done = await game.ask("step", film=film, **params)
+        done = await game.ask("step", film=film, short=True, **params)
     except DebugError as failure:
         if "reason" not in failure.data:
             raise

@@ -11,13 +11,13 @@ from ..._core.core import Core
 from ..._core.drawing.pixel_history import PixelHistory
 from ..._core.evaluation.expressions import Scope
 from ..._core.handlers.drawing import DrawingParts, pick, pick_in_next_frame
-from ..._core.handlers.inspection import summary
 from ..._core.requests.request import Request
 from ..._core.requests.tasks import Waiting
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_DRAWS, PICK_TICKS
 from ..._values.shapes import full_name
+from ..._values.short_form import preview
 from ..interceptors import Interceptors
 from ..object_paths import Route
 from .inquiry import Inquiry
@@ -68,7 +68,7 @@ class FindDraws(ReplayQuery):
                 None if tape.has_ended else tape.recorder.segments,
             )
             anchor = route and msgspec.to_builtins(Anchor(full_name(type(owner)), route, segments))
-            return {"handle": anchor, "value": summary("", owner)["value"], "owner": id(owner)}
+            return {"handle": anchor, "value": preview(owner), "owner": id(owner)}
 
         self._result = self._history.result(self._asked["first"], describe)
         if not self._asked["to_present"]:

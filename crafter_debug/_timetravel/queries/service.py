@@ -185,6 +185,8 @@ class QueryService:
                 failure = self._core.faults.as_error(error, "asking about the past")
             self._under_way.discard(replays)
             self._room.release()
+            if failure and not isinstance(asked.params, ops.Reading):  # That has its own paths.
+                failure = self._live_state.with_paths(failure)
             requests.fail(request, failure) if failure else requests.succeed(request, answer)
 
         def end_with_request() -> None:
