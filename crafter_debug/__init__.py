@@ -6,6 +6,7 @@ is private. The package has layers, each of which imports only from those under 
     _cli, testing     front ends: thin, over the client; `_pytest_plugin` is over testing
     _mcp              the MCP server, a front end too
     _dap              the Debug Adapter Protocol: an adapter for editors, and a client
+      _explore        plays a game by itself, and turns findings and tapes into tests
     _run              runs an unmodified game: `parent` from outside, `child` in its process
       _capi           the session inside a C or C++ host
     _timetravel       records what reaches a game, replays it, seeks, and queries the past
@@ -20,6 +21,7 @@ is private. The package has layers, each of which imports only from those under 
       _platform       patches, processes and stack frames
     _format           plain data as text, plots and CSV
       _discovery      descriptors and liveness
+      _plans          input plans, and the names of keys
     _protocol         operations, results, messages, errors, framing, limits: no I/O, no threads
 
 An indented package shares the layer of the one above it, and neither imports the other.

@@ -21,7 +21,7 @@ _SECTIONS = {
         "session_verbs": "ls status commands metrics stack log quit",
     },
     "State": {"value_verbs": "call get set exec inspect find"},
-    "Time": {"time_verbs": "pause resume step speed wait", "break_verb": "break"},
+    "Time": {"time_verbs": "pause resume step play speed wait", "break_verb": "break"},
     "Lines": {"line_verbs": "next into out locals"},
     "The past": {
         "past_verbs": "rewind seek restart reload history why mark",

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
 from .._format.rendering import count, short_repr
 from .._protocol.errors import DebugError
-from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM, SHEET_PICTURES
+from .._protocol.limits import DEFAULT_UNTIL_TICKS, MAX_FILM, MAX_PLAN, SHEET_PICTURES
 from .files import OutputFile
 from .input_verbs import hold_option, tap_option
 from .line_verbs import say_lines, say_stop
@@ -50,6 +51,13 @@ def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) 
         raise click.BadParameter("Give milliseconds, such as 250.") from None
 
 
+def _picture_options(fn: Callable[..., None]) -> Callable[..., None]:
+    option = click.option
+    option("--gif", type=OutputFile(".gif"), help="Save an animation of the ticks.")(fn)
+    option("--sheet", type=OutputFile(".png"), help="Save a contact sheet of the ticks.")(fn)
+    return option("--screenshot", type=PICTURE_FILE, help="Save the picture afterwards.")(fn)
+
+
 @verb(
     "step 10 --get player.pos",
     "step --until 'score > 0' --screenshot hit.png",
@@ -64,19 +72,43 @@ def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) 
 @hold_option
 @tap_option
 @click.option("--dt", callback=_milliseconds, metavar="MS", help="Make each tick last this long.")
-@click.option("--screenshot", type=PICTURE_FILE, help="Save the picture afterwards.")
-@click.option("--sheet", type=OutputFile(".png"), help="Save a contact sheet of the ticks.")
-@click.option("--gif", type=OutputFile(".gif"), help="Save an animation of the ticks.")
-def step(
+@_picture_options
+def step(host: Remote, **params: Any) -> None:
+    """Pause, run N ticks (one by default), and report."""
+    _run_ticks(host, "step", **params)
+
+
+@verb("play level-1.plan --get score", "play - --gif jump.gif")
+@click.argument("file", type=click.File(encoding="utf-8-sig"), metavar="(FILE | -)")
+@click.option("--until", metavar="EXPR", help="Stop once it holds.")
+@click.option("--get", multiple=True, metavar="EXPR", help="Show it afterwards. May be repeated.")
+@_picture_options
+def play(host: Remote, file: TextIO, **params: Any) -> None:
+    """Pause, and play an input plan from a file or from standard input.
+
+    \b
+    A plan has a move on each line. A # begins a comment.
+      hold right+space 30    tap enter      wait 10      type hello
+      click 160 90           move 10 20     drag 0 0 50 50
+    """
+    try:
+        plan = file.read(MAX_PLAN + 1)
+    except UnicodeError:
+        raise click.UsageError(f"{file.name} is not UTF-8 text. Save it as that.") from None
+    if len(plan) > MAX_PLAN:
+        raise click.UsageError(f"A plan may have {MAX_PLAN:,} characters. Split it.")
+    _run_ticks(host, "play", plan=plan, **params)
+
+
+def _run_ticks(
     host: Remote,
+    op: str,
     until: str | None,
     screenshot: Path | None,
     sheet: Path | None,
     gif: Path | None,
     **params: Any,
 ) -> None:
-    """Pause, run N ticks (one by default), and report."""
-
     def report(result: dict[str, Any]) -> None:
         ending = _ENDINGS.get(result["reason"])
         if result["reason"] == "until":
@@ -97,7 +129,7 @@ def step(
     params |= {"until": until, "screenshot": bool(screenshot), "film": film}
     params["short"] = not host.as_json
     try:
-        result = host.ask_showing_progress("step", **params)
+        result = host.ask_showing_progress(op, **params)
     except DebugError as error:
         if "reason" in error.data:  # The ticks have run, so what they led to is worth having.
             report(error.data)

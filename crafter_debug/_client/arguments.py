@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-_RUNNING_TICKS = ("step", "trace", "seek", "rewind", "restart", "history", "why", "pick")
+_RUNNING_TICKS = ("step", "play", "trace", "seek", "rewind", "restart", "history", "why", "pick")
 
 
 def absolute_place(at: str) -> str:

@@ -29,7 +29,7 @@ from .._protocol.limits import (
 from .._protocol.messages import drop_none
 from .arguments import absolute_place, at_tick, flags_set, listed
 from .call import result_of
-from .results import Change, Screenshot, Step, Trace, build
+from .results import Change, Screenshot, Step, Trace, build, step_of
 
 
 class AsyncMethods(abc.ABC):
@@ -297,10 +297,27 @@ class AsyncMethods(abc.ABC):
         if screenshot:
             params["screenshot"] = True
         reply = await self._exchange("step", params, timeout)
-        result = reply | result_of(reply)
-        picture = result["screenshot"] and build(Screenshot, result["screenshot"])
-        shots = [build(Screenshot, shot) for shot in result["film"]]
-        return build(Step, result | {"screenshot": picture, "film": shots})
+        return step_of(reply | result_of(reply))
+
+    async def play(
+        self,
+        plan: str,
+        *,
+        until: str | None = None,
+        get: str | Sequence[str] = (),
+        screenshot: bool = False,
+        film: int = 0,
+        timeout: float | None = None,
+    ) -> Step:
+        """Pause, and play an input plan: text with a move on each line, such as "hold right 30".
+
+        The rest is as for `step`.
+        """
+        if not isinstance(plan, str):
+            raise DebugError("bad_request", "Give the plan as text. For a file, use read_text().")
+        params = {"plan": plan, "get": listed(get), "screenshot": screenshot, "film": film}
+        reply = await self._exchange("play", params | drop_none({"until": until}), timeout)
+        return step_of(reply | result_of(reply))
 
     async def speed(self, factor: float | Literal["max"] | None = None) -> float | Literal["max"]:
         """Set how fast game time passes while the game runs. Returns the speed."""

@@ -89,3 +89,9 @@ R = TypeVar("R", Change, Screenshot, Step, Trace)
 def build(kind: type[R], fields: Mapping[str, Any]) -> R:
     """From an operation's result, whose other keys are left out."""
     return kind(**{name: fields[name] for name in kind.__dataclass_fields__ if name in fields})
+
+
+def step_of(result: Mapping[str, Any]) -> Step:
+    picture = result["screenshot"] and build(Screenshot, result["screenshot"])
+    shots = [build(Screenshot, shot) for shot in result["film"]]
+    return build(Step, {**result, "screenshot": picture, "film": shots})

@@ -51,6 +51,7 @@ class Options(NamedTuple):
     ] = None
     allow_edits: Annotated[bool, Help("Run the code that the tape holds.")] = False
     allow_side_effects: Annotated[bool, Help(ALLOW_SIDE_EFFECTS)] = False
+    sandbox: Annotated[bool, Help("Let it change no file, and refuse its side effects.")] = False
     checkpoints: Annotated[bool, Help("Keep no copies of the game to go back to.")] = True
     checkpoint_memory: Annotated[int, Help("The most memory that those copies may take.", "MB")] = (
         DEFAULT_CHECKPOINT_MEMORY
@@ -69,6 +70,8 @@ class Options(NamedTuple):
     seek_link: int | None = None
     #: The file that holds a query about the past.
     query_file: str | None = None
+    #: The file that holds what `explore` wants played.
+    order_file: str | None = None
 
     def check(self, cwd: Path) -> None:
         if (self.script is None) == (self.module is None):
@@ -79,6 +82,8 @@ class Options(NamedTuple):
             _check_script(self.script, cwd)
         if self.name is not None and not 0 < len(self.name) <= MAX_NAME:
             raise DebugError("bad_request", f"A name is 1 to {MAX_NAME} characters long.")
+        if self.sandbox and not self.record and self.replay is None:
+            raise DebugError("bad_request", "A sandbox needs a tape. Leave out --no-record.")
         memory = self.checkpoint_memory
         if type(memory) is not int or not 1 <= memory <= _MAX_CHECKPOINT_MEMORY:
             raise DebugError(

@@ -9,7 +9,7 @@ import enum
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from . import limits, results
 from .choices import BREAK_KINDS, FORCE_SEEK, HOT_SEEK, Button, Severity
@@ -67,6 +67,7 @@ def _one_of(**given: bool) -> None:
 Source = Annotated[str, Meta(max_length=limits.MAX_CODE)]
 Sources = Annotated[list[Source], Meta(max_length=limits.MAX_EXPRESSIONS)]
 SomeSources = Annotated[list[Source], Meta(min_length=1, max_length=limits.MAX_EXPRESSIONS)]
+PlanText = Annotated[str, Meta(max_length=limits.MAX_PLAN)]
 Count = Annotated[int, Meta(ge=1, le=2**53)]
 Index = Annotated[int, Meta(ge=0, le=2**53)]
 Page = Annotated[int, Meta(ge=1, le=limits.MAX_PAGE)]
@@ -381,6 +382,8 @@ class Step(Params):
 
     `move`, `click`, `drag` and `type` are scheduled in that order, as by those operations, unless
     the step is refused. With no `count` and no `until`, it lasts until they have been played.
+
+    `plan` is an input plan. With no `count`, the step lasts as long as that does.
     """
 
     count: Count | None = None
@@ -398,6 +401,7 @@ class Step(Params):
     drag: tuple[Pixel, Pixel, Pixel, Pixel] | None = None
     button: Button = "left"
     type: Annotated[str, Meta(max_length=limits.MAX_INPUT_TICKS)] | None = None
+    plan: PlanText | None = None
 
     def __post_init__(self) -> None:
         self.inputs()  # Each checks itself.
@@ -410,6 +414,22 @@ class Step(Params):
             Type(self.type) if self.type else None,
         )
         return [each for each in found if each is not None]
+
+
+@operation("play", Lane.LATER, results.StepResult, items=results.ProgressItem)
+class Play(Params):
+    """Pause, and play the input `plan` to its end, or until `until` holds. It is a `step`."""
+
+    plan: PlanText
+    until: Source | None = None
+    get: Sources = []
+    screenshot: bool = False
+    film: Annotated[int, Meta(ge=0, le=limits.MAX_FILM)] = 0
+    progress: bool = False
+    short: bool = False
+
+    def variant(self) -> Params:
+        return Step(**structs.asdict(self))
 
 
 class _LineStep(Params):

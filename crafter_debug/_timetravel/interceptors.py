@@ -44,9 +44,9 @@ _MOST_OVERLAID = 20
 
 
 class ReplaySource(NamedTuple):
-    """A tape to replay."""
+    """How a game is run that may change no file, and the tape that it replays, if any."""
 
-    tape: TapeSnapshot
+    tape: TapeSnapshot | None
     #: Where the game's changes to the disk go.
     scratch: Path
     allows_effects: bool
@@ -84,7 +84,7 @@ class Interceptors:
         self._anchors = Anchors(folder)
         self.overlay: Overlay | None = None
         replayer = None
-        if source is not None:
+        if source is not None and source.tape is not None:
             summary, records = source.tape.summary, source.tape.records()
             replayer = Replayer(records, summary, same_arguments=summary.start.args == start.args)
             start.seed, start.hash_seed = summary.start.seed, summary.start.hash_seed
@@ -102,8 +102,9 @@ class Interceptors:
         self._noted = noted = NotedReads(self._anchors, lambda: core.gate.tick, self._writer.add)
         self.causes = Causes(tape, start, self._anchors, noted)
         self._originals = Originals(self._anchors, self._writer.add, self._warn, noted.note_file)
-        if source is not None and replayer is not None:
+        if source is not None:
             self.overlay = Overlay(source.scratch, self._on_overlaid)
+        if replayer is not None:
             self.restore(replayer.summary.originals)
             for effect in replayer.summary.effects:
                 self.effects.add(effect)
@@ -202,6 +203,9 @@ class Interceptors:
         self, source: ReplaySource, files: list[SavedFile], so_far: Differences
     ) -> None:
         """In a woken checkpoint. `files` are those that the game had changed, as they were."""
+        if source.tape is None:
+            self._go_on_in(source.scratch, files, [])
+            return
         tape, summary = self.tape, source.tape.summary
         segments = source.tape.segments_after(tape.recorder.segments - 1)
         replayer = Replayer(segments, summary, same_arguments=summary.start.args == self.start.args)
@@ -212,12 +216,15 @@ class Interceptors:
         self._runtime.call_before_exit(self._commands.end_segment)
         self.files.start_again(summary.mutations)
         self.before_effect.clear()
+        self._go_on_in(source.scratch, files, summary.originals)
+
+    def _go_on_in(self, folder: Path, files: list[SavedFile], originals: list[Original]) -> None:
         seen = self.overlay.as_seen if self.overlay else lambda path: path
         with unwatched(), self.writes.moving(seen, lambda path: overlay.to_read(path)):
             covered = set() if self.overlay else self._originals.settled
-            overlay: Overlay = self.overlay or self._begin_overlay(source.scratch)
-            overlay.rebuild(source.scratch, files, covered)
-            paths = [(self._anchors.join(x.anchor, x.parts), x) for x in summary.originals]
+            overlay: Overlay = self.overlay or self._begin_overlay(folder)
+            overlay.rebuild(folder, files, covered)
+            paths = [(self._anchors.join(x.anchor, x.parts), x) for x in originals]
             for path, original in [x for x in paths if not overlay.is_covered(x[0])]:
                 overlay.restore(path, original)
 
@@ -304,6 +311,9 @@ class Interceptors:
         return tape.version > 1 and not tape.has_ended and not tape.is_in_recorded_call()
 
     def _on_overlaid(self, path: Path) -> None:
+        if self.tape.replayer is None:  # It began in a sandbox. The user may change the file later.
+            self._originals.keep(path, by_cwd=False, folders=False)
+            return
         is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_OVERLAID
         if is_news and not self.tape.replaying:
             self.overlaid.append(str(path))
@@ -327,7 +337,7 @@ class Interceptors:
             self.causes.note_refusal(f"The game {effect.what}, which needs --allow-side-effects.")
             raise PermissionError(
                 errno.EACCES,
-                f"The game {effect.what}, or tried to, while crafter-debug ran it again. That "
+                f"The game {effect.what}, or tried to, in a replay or a sandbox. That "
                 "cannot be contained. If it is harmless, add --allow-side-effects",
             )
         for subscriber in self.before_effect.all:

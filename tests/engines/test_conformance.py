@@ -25,8 +25,8 @@ import pytest
 from support import eventually, need, need_egl, need_module, picture, python, refusal
 
 import crafter_debug as debug
-from crafter_debug._core.loop.keys import KEYS
 from crafter_debug._engines.registry import BY_NAME, ENGINES
+from crafter_debug._plans.keys import KEYS
 
 CORNERS = {
     (0, 0): (255, 0, 0),

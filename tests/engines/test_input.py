@@ -4,7 +4,7 @@ import pytest
 from support import GAMES, PROBE, Wire, cli, cli_here, eventually, refusal
 
 import crafter_debug as debug
-from crafter_debug._core.loop.keys import keys_of
+from crafter_debug._plans.keys import keys_of
 
 
 @pytest.fixture

@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..._engines.registry import ENGINES_IN_WORDS
+from ..._format.rendering import count
+from ..._plans.keys import keys_of
+from ..._plans.moves import length
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..core import EnginePort
@@ -15,7 +18,6 @@ from ..gate import Gate
 from ..loop import inputs
 from ..loop.clock import SECOND, GameClock
 from ..loop.inputs import Action, Inputs, InputSequence, KeyOrButton, Point
-from ..loop.keys import keys_of
 from ..requests.request import Request
 from ..requests.tasks import WaitFor, Waiting
 from ..timeline import Timeline
@@ -102,6 +104,39 @@ def prepare(
             actions = inputs.dragging(start, end, params.ticks, params.button)
     _inputs(controls).require_room(1)
     return Input(text, InputSequence.of(actions))
+
+
+class PlannedInput(NamedTuple):
+    """A plan that has been read, and is yet to be played."""
+
+    sequence: InputSequence
+    ticks: int
+
+
+def read_plan(controls: InputParts, request: Request, text: str) -> PlannedInput:
+    """Raises if it cannot be played, and changes nothing."""
+    from ..._plans.text import parse
+
+    plan, size = parse(text), engine.size() if (engine := controls.engine()) else None
+    _inputs(controls).require_room(1)
+    for x, y in (move.at for move in plan if move.at):
+        if size is not None and not (x < size[0] and y < size[1]):  # It may yet be resized.
+            request.add_notice(f"The plan's {x},{y} is outside the {size[0]}x{size[1]} window.")
+            break
+    return PlannedInput(InputSequence.of(inputs.planned(plan)), length(plan))
+
+
+@contextlib.contextmanager
+def playing_plan(controls: InputParts, request: Request, plan: PlannedInput) -> Iterator[None]:
+    """What is left of it afterwards is dropped, and its keys come up."""
+    schedule = _inputs(controls)
+    controls.branch(request, text := f"a plan of {count(plan.ticks, 'tick')}")
+    schedule.play_next(plan.sequence)
+    controls.timeline.add("input", text)
+    try:
+        yield
+    finally:
+        schedule.stop(plan.sequence)
 
 
 def _schedule(controls: InputParts, request: Request, given: Input) -> None:

@@ -19,7 +19,7 @@ from ..gate import StepBudget
 from ..requests.request import Request
 from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
 from .film import Film
-from .injected_input import InputParts, playing_along, prepare
+from .injected_input import InputParts, playing_along, playing_plan, prepare, read_plan
 from .screenshots import CaptureParts, capture, capture_function
 from .tick_helpers import Progress, TickParts, holding_gate, watching, why_no_ticks
 
@@ -60,7 +60,9 @@ def step(
     wanted = [compile_expression(text, names) for text in params.get]
     inputs = [prepare(controls, each) for each in params.inputs()]
     to_play = sum(int(each.sequence.ticks_left()) + 1 for each in inputs)  # One shows the release.
-    total = params.count or (max(to_play, 1) if params.until is None else DEFAULT_UNTIL_TICKS)
+    plan = None if params.plan is None else read_plan(controls, request, params.plan)
+    total = max(to_play, 1) if params.until is None else DEFAULT_UNTIL_TICKS
+    total = params.count or (plan.ticks if plan else total)
     step_budget = StepBudget(total, request.epoch, request)
     until = (
         None
@@ -86,6 +88,7 @@ def step(
         playing_along(controls, request, params.hold, params.tap, params.dt, inputs)
         if plays
         else nullcontext(),
+        playing_plan(controls, request, plan) if plan else nullcontext(),
         holding_gate(ticks, request, step_budget),
     ):
         try:

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from ..._plans.keys import MODIFIERS, keys_to_type, text_of
+from ..._plans.moves import BUTTONS, Plan
 from ..._protocol.errors import DebugError
 from ..._protocol.limits import MAX_ACTIVE_PER_OP
 from ..evaluation.expressions import Scope
-from .keys import MODIFIERS, keys_to_type, text_of
 from .tick_events import TickEvents
 
 Point = tuple[int, int]
@@ -21,6 +22,9 @@ class Device(Protocol):
     """An engine's keyboard and mouse. Points count from the top left of a screenshot."""
 
     def key(self, name: str, down: bool, modifiers: set[str], text: str) -> None: ...
+
+    def code_of(self, name: str) -> int:
+        """The number by which the game knows a key."""
 
     def button(self, name: str, down: bool, modifiers: set[str]) -> None: ...
 
@@ -62,6 +66,13 @@ class InputSequence:
     def of(cls, actions: Iterable[Action]) -> InputSequence:
         return cls(deque(actions))
 
+    def go_on_as(self, actions: list[Action], ticks_played: int) -> None:
+        """Between two ticks: take other actions, which agree with its own on the ticks so far."""
+        begun = [action for action in actions if action.at < ticks_played]
+        self.actions = deque(actions[len(begun) :])
+        ends = {control: x.at + x.ticks for x in begun for control in x.controls}
+        self.holding = [(ends[control], control) for _, control in self.holding]
+
     def is_over(self) -> bool:
         return not self.actions and not self.holding and self.age > 0
 
@@ -90,6 +101,24 @@ def dragging(start: Point, end: Point, ticks: int, button: str) -> list[Action]:
 
     moves = [Action(at, move=point(at / ticks)) for at in range(1, ticks + 1)]
     return [Action(0, (KeyOrButton(button, True),), ticks + 1, start), *moves]
+
+
+def planned(plan: Plan) -> list[Action]:
+    """A key that several moves in a row have is one action, so it stays down through them."""
+    actions: list[Action] = []
+    down: dict[str, int] = {}  # the places of their actions
+    at = 0
+    for move in plan:
+        down = {key: place for key, place in down.items() if key in move.keys}
+        actions += [Action(at, move=move.at)] * (move.at is not None)
+        for key in move.keys:
+            if key not in down:
+                down[key] = len(actions)
+                actions.append(Action(at, (KeyOrButton(BUTTONS.get(key, key), key in BUTTONS),), 0))
+            action = actions[down[key]]
+            actions[down[key]] = action._replace(ticks=action.ticks + move.ticks)
+        at += move.ticks
+    return actions
 
 
 class Inputs:

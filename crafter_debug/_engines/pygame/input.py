@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._core.loop.inputs import Point
-from ..._core.loop.keys import KEYS
+from ..._plans.keys import KEYS
 from ..._platform.patches import Patches
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3}
@@ -92,10 +92,13 @@ class PygameInput:
         if self._is_up():
             self.post(kind, window=self._window(), **attributes)
 
+    def code_of(self, name: str) -> int:
+        return int(getattr(self._pygame, f"K_{name if len(name) == 1 else name.upper()}"))
+
     def key(self, name: str, down: bool, modifiers: set[str], text: str) -> None:
         pygame = self._pygame
         if name in KEYS:
-            code = getattr(pygame, f"K_{name if len(name) == 1 else name.upper()}")
+            code = self.code_of(name)
             # Indexed by key code, this sequence answers with the position that it looked up.
             scancode = type(self._get_pressed())(range(_SCANCODES))[code] if self._is_up() else 0
         else:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._core.loop.inputs import Point
-from ..._core.loop.keys import KEYS
+from ..._plans.keys import KEYS
 from .events import WINDOW, Event, EventQueue
 from .windows import MAIN
 
@@ -61,10 +61,13 @@ class PygletInput:
     def _note(self, modifiers: set[str]) -> None:
         self._modifiers = sum(getattr(self._pyglet.window.key, _MODIFIERS[x]) for x in modifiers)
 
+    def code_of(self, name: str) -> int:
+        return int(getattr(self._pyglet.window.key, _SYMBOLS.get(name, name.upper())))
+
     def key(self, name: str, down: bool, modifiers: set[str], text: str) -> None:
         keys = self._pyglet.window.key
         self._note(modifiers)
-        symbol = getattr(keys, _SYMBOLS.get(name, name.upper())) if name in KEYS else ord(name)
+        symbol = self.code_of(name) if name in KEYS else ord(name)
         self.queue("on_key_press" if down else "on_key_release", symbol, self._modifiers)
         if down and name in _MOTIONS:
             self.queue("on_text_motion", getattr(keys, _MOTIONS[name]))

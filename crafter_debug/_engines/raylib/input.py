@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..._core.loop.inputs import Point
-from ..._core.loop.keys import KEYS
+from ..._plans.keys import KEYS
 from .events import MODIFIER_BITS, PRESS, RELEASE, Events
 from .library import Library
 from .window import Window
@@ -50,10 +50,14 @@ class RaylibInput:
         self._queue = events.injected.append
         self._on_tick = on_tick
 
+    def code_of(self, name: str) -> int:
+        return int(getattr(self._library.module, f"GLFW_KEY_{_GLFW_NAMES.get(name, name.upper())}"))
+
     def key(self, name: str, down: bool, modifiers: set[str], text: str) -> None:
         if name in KEYS:  # Any other is a character that only another layout has a key for.
-            code = getattr(self._library.module, f"GLFW_KEY_{_GLFW_NAMES.get(name, name.upper())}")
-            self._queue(("key", code, 0, PRESS if down else RELEASE, _bits(modifiers)))
+            self._queue(
+                ("key", self.code_of(name), 0, PRESS if down else RELEASE, _bits(modifiers))
+            )
         for character in text if down else "":
             self._queue(("char", ord(character)))
 

@@ -25,7 +25,7 @@ _BREAK_FIELDS = (*BREAK_KINDS, "condition", "hits", "log")
 
 
 @tool(
-    *fields_of(ops.Step, "count", "until", "get", "screenshot", "hold", "tap", "dt"),
+    *fields_of(ops.Step, "count", "until", "get", "screenshot", "hold", "tap", "dt", "plan"),
     ("sheet", bool, False),
     optional("type", str),
     optional("move", _Point),
@@ -39,9 +39,10 @@ async def step(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     then report the expressions in `get` and a `screenshot`, or a contact `sheet` of the motion.
     Input: keys to `hold` throughout or `tap` at the start ("right", "space", "ctrl+s"); text to
     `type`; `move` or `click` at [x, y] and `drag` [x1, y1, x2, y2], in the game's pixels from the
-    top left. `dt` makes each tick last that many milliseconds."""
+    top left. `dt` makes each tick last that many milliseconds. `plan` is a sequence of moves, one
+    a line: "hold right+space 30", "tap enter", "wait 10", "click 80 40", "type abc"."""
     params = picked(args, "count", "until", "get", "screenshot", "hold", "tap", "dt")
-    params |= picked(args, "move", "click", "drag", "type")
+    params |= picked(args, "move", "click", "drag", "type", "plan")
     params |= {"button": args.button} if args.click or args.drag else {}
     film, error = SHEET_PICTURES * args.sheet, None
     try:

@@ -31,16 +31,16 @@ from .seeding import seed_everything
 def make_interceptors(
     context: LaunchContext, runtime: SessionRuntime, source: ReplaySource | None
 ) -> Interceptors:
-    options = launchers.as_script(context.options)
+    options, tape = launchers.as_script(context.options), source and source.tape
     # On a tape of version 1, the launcher was the game.
-    if options is not context.options and source and source.tape.summary.version == 1:
+    if options is not context.options and tape and tape.summary.version == 1:
         options = context.options
     seed = secrets.randbits(64) if options.seed is None else options.seed
     name = options.module or Path(options.script or "").name
     start = start_of(name, options.args, seed, context.hash_seed)
     interceptors = Interceptors(runtime, program.folder_of(options), start, source)
-    if source is not None:
-        interceptors.files.expect_reloads(source.tape.summary.mutations)
+    if tape:
+        interceptors.files.expect_reloads(tape.summary.mutations)
     return interceptors
 
 

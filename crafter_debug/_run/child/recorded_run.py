@@ -88,9 +88,9 @@ class RecordedRun:
         generation = runtime.core.gate.generation
         self._tape_files = TapeFiles(runtime.id, runtime.name, generation, named, replayed)
         allows_effects = options.allow_side_effects or bool(plan and plan.allows_effects)
-        return (
-            ReplaySource(replayed, self._tape_files.overlay(), allows_effects) if replayed else None
-        )
+        if replayed is None and not options.sandbox:
+            return None
+        return ReplaySource(replayed, self._tape_files.overlay(), allows_effects)
 
     def begin_generation(self, plan: Plan | None) -> SeekParts:
         context, runtime, core = self._context, self._runtime, self._runtime.core

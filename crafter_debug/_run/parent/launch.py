@@ -32,6 +32,7 @@ def launch(
     replay: str | os.PathLike[str] | None = None,
     allow_edits: bool = False,
     allow_side_effects: bool = False,
+    sandbox: bool = False,
     checkpoints: bool = True,
     checkpoint_memory: int = DEFAULT_CHECKPOINT_MEMORY,
     hotkeys: bool = True,
@@ -43,8 +44,9 @@ def launch(
     is held until then. One that exits before its first frame raises `closed`.
 
     `record` names its tape, or with False turns recording off. With `replay` it follows that
-    tape, and a step raises `diverged` on the first tick that differs. `checkpoints` are the copies
-    of the game that make going back quick, in at most `checkpoint_memory` megabytes. Without
+    tape, and a step raises `diverged` on the first tick that differs. In a `sandbox`, its writes go
+    to a folder that is removed afterwards, and its side effects are refused. `checkpoints` are the
+    copies of the game that make going back quick, in at most `checkpoint_memory` megabytes. Without
     `hotkeys`, Ctrl+F7 to Ctrl+F10 are left to the game. `env` changes its environment, and
     `timeout` is as for `connect`.
     """

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import string
 
-from ..._protocol.errors import unknown
+from .._protocol.errors import unknown
 
 # A US layout: each key's name, what it types, and what it types with shift.
 _SYMBOL_KEYS = {
