@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from ..._format.rendering import count
+from ..._protocol.errors import DebugError
 from ..._protocol.limits import PROGRESS_PERIOD
 from ..core import Core
 from ..evaluation.expressions import Scope
@@ -19,6 +21,7 @@ from ..loop.tick_events import TickEvents, Watcher
 from ..requests.pending import PendingRequests
 from ..requests.request import Request
 from ..requests.state_waiters import StateWaiters
+from ..requests.tasks import WaitFor, Waiting
 from ..timeline import Timeline
 
 
@@ -98,6 +101,43 @@ class Progress:
         if self._due is not None and (now := monotonic()) >= self._due:
             self._due = now + PROGRESS_PERIOD
             self._requests.stream(self._request, {"ticks": done, "of": self._total})
+
+
+class TickCounter(Protocol):
+    """A watcher that wants a number of ticks, and counts those that it has taken."""
+
+    wanted: int
+    taken: int
+
+
+def following_ticks(
+    parts: TickParts, request: Request, counter: TickCounter, step: bool, tell_progress: bool
+) -> Waiting[str | None]:
+    """Waits until `counter` has its ticks, and steps a paused host if `step`. Says why it ended."""
+    gate, progress = parts.gate, Progress(parts.requests, request, counter.wanted, tell_progress)
+    request.when_overdue = lambda: _overdue(parts, request, counter)
+    epoch, drives = gate.epoch, step and gate.run_state.paused
+    while (left := counter.wanted - counter.taken) > 0:
+        # Someone else's pause may only be the start of stepping, so that is waited out.
+        if step and (epoch.ended_by == "break" or (drives and epoch.ended_by == "paused")):
+            return epoch.ended_by
+        if epoch.ended_by is not None:
+            epoch, drives = gate.epoch, False
+        if drives and gate.step_budget is None and not parts.requests.deferred_steps:
+            with holding_gate(parts, request, step_budget := StepBudget(left, epoch, request)):
+                while step_budget.live():
+                    progress.report(counter.taken)
+                    yield WaitFor.ANY_CHANGE
+            drives = epoch.ended_by is not None
+        else:
+            progress.report(counter.taken)
+            yield WaitFor.ANY_CHANGE
+    return "count"
+
+
+def _overdue(parts: TickParts, request: Request, counter: TickCounter) -> DebugError:
+    summary = f"It saw {counter.taken:,} of {count(counter.wanted, 'tick')}."
+    return parts.diagnosis.overrun(request, f"{summary} {why_no_ticks(parts.gate, counter.taken)}")
 
 
 def why_no_ticks(gate: Gate, ticks: int) -> str:
