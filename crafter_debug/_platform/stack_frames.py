@@ -19,6 +19,19 @@ def stack_from(frame: FrameType) -> Stack:
     return {each: each.f_lineno for each in [frame, *app_frames(frame.f_back)]}
 
 
+def locals_of(frame: FrameType) -> dict[str, Any]:
+    """The variables of a frame that is running."""
+    held = frame.f_locals
+    variables = dict(held)
+    # Before 3.13 this is a copy that the frame keeps, in which dropped objects would live on
+    # until the next tick. Emptying it is safe if nobody else has it, and no tracer may write
+    # it back. The references are the frame's, ours, and the call's.
+    if type(held) is dict and sys.getrefcount(held) <= 3 and frame.f_trace is None:
+        for name in frame.f_code.co_varnames:
+            held.pop(name, None)
+    return variables
+
+
 def of_traceback(error: BaseException) -> Stack:
     """The frames that `error` came through, innermost first, each with its line at the time."""
     return {entry.tb_frame: _own_line(entry) for entry in reversed([*_entries(error)])}

@@ -1,25 +1,11 @@
-"""Reads the local variables of a frame that is running."""
+"""Tells which variables of a function belong to its `for` loops."""
 
 from __future__ import annotations
 
 import dis
-import sys
-from types import CodeType, FrameType
-from typing import Any
+from types import CodeType
 
 _for_variables: dict[tuple[str, int, str], frozenset[str]] = {}  # Hashing a code object is slow.
-
-
-def locals_of(frame: FrameType) -> dict[str, Any]:
-    held = frame.f_locals
-    variables = dict(held)
-    # Before 3.13 this is a copy that the frame keeps, in which dropped objects would live on
-    # until the next tick. Emptying it is safe if nobody else has it, and no tracer may write
-    # it back. The references are the frame's, ours, and the call's.
-    if type(held) is dict and sys.getrefcount(held) <= 3 and frame.f_trace is None:
-        for name in frame.f_code.co_varnames:
-            held.pop(name, None)
-    return variables
 
 
 def for_variables(code: CodeType) -> frozenset[str]:

@@ -25,6 +25,7 @@ from types import (
 from typing import Any
 
 from ..._engines.registry import BOOKKEEPING, RECORDED_PACKAGES, REPLAY_SPECS, STATE_MODULES
+from ..._platform.stack_frames import locals_of
 from ..._values.shapes import (
     Kind,
     Shape,
@@ -37,7 +38,7 @@ from ..._values.shapes import (
 from ..program_files import ProgramFiles
 from . import figures
 from .figures import LEFT_OUT, OBJECT, Figures
-from .frame_variables import for_variables, locals_of
+from .frame_variables import for_variables
 
 _MOST_VISITS = 80  # of values inside objects and containers
 _MOST_FIELDS = 40

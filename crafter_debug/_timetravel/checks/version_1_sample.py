@@ -15,6 +15,7 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
+from ..._platform.stack_frames import locals_of
 from ..._values.shapes import (
     Kind,
     Shape,
@@ -25,7 +26,7 @@ from ..._values.shapes import (
     shape_of,
 )
 from ..program_files import ProgramFiles
-from .frame_variables import for_variables, locals_of
+from .frame_variables import for_variables
 
 _MOST_VISITS = 80  # of values inside objects and containers
 _OWN_FRAMES = 5  # at least, between here and the game
