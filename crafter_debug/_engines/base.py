@@ -32,6 +32,9 @@ Summary = Callable[[Any, Any, Callable[[Any], dict[Any, Any]]], str | None]
 #: Gives a digest of a picture's pixels, or None if it has more than a number of them. It gets the
 #: engine's class, the picture, and that number.
 PixelDigest = Callable[[Any, Any, float], int | None]
+#: Gives the bytes that an object owns outside Python's heap, and the objects that it keeps alive
+#: unseen by the garbage collector. It gets the engine's class and the object.
+NativeData = Callable[[Any, Any], tuple[int, list[Any]]]
 
 
 class EngineSpec(NamedTuple):
@@ -59,6 +62,10 @@ class EngineSpec(NamedTuple):
     summaries: Mapping[str, Summary] = {}
     #: For those of them that are pictures, so that `why` sees one change.
     pixel_digests: Mapping[str, PixelDigest] = {}
+    #: By the full name of a class, for `memory`. Each applies to the subclasses too.
+    native_data: Mapping[str, NativeData] = {}
+    #: Likewise: the attributes in which a collection, such as a sprite group, keeps its items.
+    item_attributes: Mapping[str, tuple[str, ...]] = {}
     #: None if its games cannot be recorded.
     replay: ReplaySpec | None = None
 

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from .base import EngineSpec
 from .base import FileUse as FileUse
+from .base import NativeData as NativeData
 
 #: Each has a `declaration.py`, in which the spec has the folder's name in capitals.
 _FOLDERS = ("pygame", "pyglet", "raylib")
@@ -28,6 +29,8 @@ VECTORS = frozenset(name for engine in ENGINES for name in engine.vectors)
 C_HANDLES = frozenset(name for engine in ENGINES for name in engine.c_handles)
 SUMMARIES = {name: summary for engine in ENGINES for name, summary in engine.summaries.items()}
 PIXEL_DIGESTS = {name: digest for x in ENGINES for name, digest in x.pixel_digests.items()}
+NATIVE_DATA = {name: read for x in ENGINES for name, read in x.native_data.items()}
+ITEM_ATTRIBUTES = {name: kept for x in ENGINES for name, kept in x.item_attributes.items()}
 
 # Of the engines whose games can be recorded
 RECORDED_PACKAGES = tuple(engine.package for engine in ENGINES if engine.replay is not None)

@@ -143,6 +143,11 @@ def is_name(text: object) -> bool:
     return type(text) is str and text.isidentifier() and not keyword.iskeyword(text)
 
 
+def is_shown(name: str, part: object) -> bool:
+    """False for Python's own attributes, such as `__doc__`. A method such as `__init__` is not."""
+    return type(part) is FunctionType or not (name.startswith("__") and name.endswith("__"))
+
+
 def module_of(value: Any) -> str:
     """The module that defines a class or a function, or the class of any other object."""
     if type(value) is FunctionType:
@@ -184,7 +189,7 @@ def steps_from(value: Any, layouts: Layouts) -> Iterator[tuple[Step, Any]]:
     """The parts of `value` that an expression can reach."""
     layout, is_class = layouts.of(type(value)), issubclass(type(value), type)
     for name, part in layout.attributes(value):
-        if type(name) is str and not (name.startswith("__") and name.endswith("__")):
+        if type(name) is str and is_shown(name, part):
             if is_class:
                 is_plain = issubclass(type(part), _FUNCTIONS)
                 is_plain = is_plain or "__get__" not in layouts.of(type(part)).members

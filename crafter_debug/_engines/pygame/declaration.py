@@ -41,6 +41,23 @@ def _surface_digest(base: Any, surface: Any, most: float) -> int | None:
     return zlib.crc32(base.get_buffer(own), zlib.crc32(blending.encode()))
 
 
+def _surface_data(base: Any, surface: Any) -> tuple[int, list[Any]]:
+    """A subsurface has no pixels of its own."""
+    if (parent := base.get_parent(surface)) is not None:
+        return 0, [parent]
+    return base.get_pitch(surface) * base.get_height(surface), []
+
+
+def _mask_data(base: Any, mask: Any) -> tuple[int, list[Any]]:
+    width, height = base.get_size(mask)
+    return -(-width // 64) * 8 * height, []  # A bit a pixel, in whole words.
+
+
+def _sound_data(base: Any, sound: Any) -> tuple[int, list[Any]]:
+    with memoryview(sound) as samples:
+        return samples.nbytes, []
+
+
 _PYGAME_ZERO = Framework(
     package="pgzero",
     command="pgzrun",
@@ -73,6 +90,14 @@ PYGAME = EngineSpec(
         "pygame.surface.Surface": _surface_summary,
     },
     pixel_digests={"pygame.surface.Surface": _surface_digest},
+    native_data={
+        "pygame.surface.Surface": _surface_data,
+        "pygame.mask.Mask": _mask_data,
+        "pygame.mixer.Sound": _sound_data,
+    },
+    item_attributes={
+        "pygame.sprite.AbstractGroup": ("spritedict", "_spritelist", "_spritelayers"),
+    },
     replay=ReplaySpec(
         file_readers={
             "pygame.image": _IMAGE_READERS,
