@@ -12,6 +12,7 @@ import tempfile
 import checkpoints
 import in_process
 import lines
+import memory
 import over_sockets
 import tapes
 import whole_process
@@ -23,6 +24,7 @@ __all__ = [
     "checkpoints",
     "in_process",
     "lines",
+    "memory",
     "native",
     "over_sockets",
     "tapes",

@@ -19,15 +19,19 @@ def stack_from(frame: FrameType) -> Stack:
     return {each: each.f_lineno for each in [frame, *app_frames(frame.f_back)]}
 
 
-def locals_of(frame: FrameType) -> dict[str, Any]:
-    """The variables of a frame that is running."""
+def locals_of(frame: FrameType, *, release_cells: bool = False) -> dict[str, Any]:
+    """The variables of a frame that is running.
+
+    With `release_cells`, no copy stays behind even of those that it shares with inner functions.
+    """
     held = frame.f_locals
     variables = dict(held)
     # Before 3.13 this is a copy that the frame keeps, in which dropped objects would live on
     # until the next tick. Emptying it is safe if nobody else has it, and no tracer may write
     # it back. The references are the frame's, ours, and the call's.
     if type(held) is dict and sys.getrefcount(held) <= 3 and frame.f_trace is None:
-        for name in frame.f_code.co_varnames:
+        code = frame.f_code
+        for name in code.co_varnames + (code.co_cellvars + code.co_freevars) * release_cells:
             held.pop(name, None)
     return variables
 

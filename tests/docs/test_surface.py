@@ -21,6 +21,7 @@ BEHIND = {
 METHODS_OWN = {"timeout", "get more"}
 VERBS_OWN = {"instance", "timeout", "as_json", "words", "csv", "plot"}
 VERBS_OWN |= {"break listing", "break remove", "observe most", "screenshot file", "trace no_step"}
+VERBS_OWN |= {"memory no_step"}
 VERBS_OWN |= {
     "move point",
     "click point",

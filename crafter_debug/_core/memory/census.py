@@ -32,6 +32,7 @@ from .sizes import Sizer, is_written_in_c
 
 # The labels of the parts of which one object may have any number. Others are labelled by name.
 ITEMS, KEYS, NATIVE = "[items]", "[keys]", "[native]"
+_MANY = (ITEMS, KEYS, NATIVE)
 _MOST_NESTED = 5  # containers in containers. Deeper ones share a path.
 _FOREVER = (None, True, False, (), "", b"", *range(-5, 257))  # Python never frees these.
 
@@ -44,21 +45,32 @@ class Path:
     #: The class whose part this is, or "" for a root and for the items of a container.
     owner: str = ""
     label: str = ""
-    #: Whether one object on the parent path may have any number of objects on this one.
+    #: Whether one object on the parent path may have any number of objects on this one, as a list
+    #: has of items, or the head of a linked list has of links.
     is_many: bool = False
+    #: A longer path whose objects' parts are on this one too, as a tree's leaves' are.
+    deeper: Path | None = None
     children: dict[tuple[str, str], Path] = field(default_factory=dict)
 
     def child(self, owner: str, label: str) -> Path:
-        """Where a class or a container holds more of its kind, the path stops getting longer."""
+        """A class that is on the line twice already leads back to its second place there.
+
+        So do containers that are nested too deeply. A tree or a graph thus has few paths.
+        """
         line = self.line()
         if owner:
-            parent = next((x.parent for x in line if x.owner == owner and x.parent), self)
+            places = [at for at, step in enumerate(line) if step.owner == owner]
+            loop = line[places[1] :] if len(places) > 1 else []
         else:
             is_deep = len(line) > _MOST_NESTED and not any(x.owner for x in line[-_MOST_NESTED:])
-            parent = self.parent if is_deep and self.parent else self
+            loop = line[-1:] if is_deep else []
+        parent = (loop and loop[0].parent) or self
         if (path := parent.children.get((owner, label))) is None:
             path = parent.children[owner, label] = Path(parent, owner, label)
-        path.is_many |= parent is not self or label in (ITEMS, KEYS, NATIVE)
+        if label in _MANY or (loop and not any(step.label in _MANY for step in loop)):
+            path.is_many = True
+        elif loop:
+            path.deeper = self
         return path
 
     def line(self) -> list[Path]:
@@ -99,7 +111,7 @@ class Census:
 
     #: By path and the class's full name.
     tallies: dict[tuple[Path, str], Tally] = field(default_factory=lambda: defaultdict(Tally))
-    #: How many references lead along each path, also to objects that count elsewhere.
+    #: How many references lead along each path, also to objects that count elsewhere, but None.
     references: dict[Path, int] = field(default_factory=lambda: defaultdict(int))
     #: A hash of the addresses that they lead to.
     digests: dict[Path, int] = field(default_factory=lambda: defaultdict(int))
@@ -199,7 +211,7 @@ class Walk:
 
     def _add(self, path: Path, objects: list[Any], source: Batch | Root) -> None:
         addresses, seen = [*map(id, objects)], self._seen
-        self.census.references[path] += len(objects)
+        self.census.references[path] += len(addresses) - addresses.count(id(None))
         self.census.digests[path] += hash(tuple(addresses))
         if seen.issuperset(addresses):
             return

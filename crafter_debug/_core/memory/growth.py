@@ -115,13 +115,17 @@ def _holder(path: Path, first: Census, last: Census) -> Path:
 
     So new enemies' trails belong to `enemies`, and an old enemy's longer trail to that trail.
     """
-    holder, share = None, 0.0
-    for step in path.line():
-        if step.is_many and (now := last.references.get(step, 0)):
-            new = (now - first.references.get(step, 0)) / now
-            if new > 2 * share:
-                holder, share = step.parent, new
-    return holder or path
+    deeper = (step.deeper for step in path.line() if step.deeper)
+    for line in map(Path.line, [path, *deeper]):
+        chosen, share = None, 0.0
+        for step in line:
+            if step.is_many and (now := last.references.get(step, 0)):
+                new = (now - first.references.get(step, 0)) / now
+                if new > 2 * share:
+                    chosen, share = step, new
+        if chosen is not None and chosen.parent is not None:
+            return chosen.parent
+    return path
 
 
 class _Level(NamedTuple):

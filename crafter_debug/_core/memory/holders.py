@@ -14,6 +14,7 @@ from .census import Batch, Census, Path, Tally, Walk
 from .growth import Growth, Increase
 
 _MOST_TOLD_APART = 8  # containers on one path. Of more, only the one that grew most is named.
+_MOST_OF_THE_SAME = 3  # Likewise, if they hold the same types.
 _MOST_STEPS = 30
 
 
@@ -35,10 +36,14 @@ class Holders:
 
     def rows(self, growth: Growth) -> Iterator[dict[str, Any]]:
         grown = self._grown(growth)
-        named = grown if len(grown) <= _MOST_TOLD_APART else grown[:1]
+        named, table = grown[:1], [[1.0] for _ in growth.increases]
+        if 1 < len(grown) <= _MOST_TOLD_APART:
+            weighed = [[self._weight(each, x) for each in grown] for x in growth.increases]
+            hold_the_same = all(all(weights) or not any(weights) for weights in weighed)
+            if len(grown) <= _MOST_OF_THE_SAME or not hold_the_same:
+                named, table = grown, weighed
         holders = [self._describe(each) | {"alike": len(grown) - len(named)} for each in named]
-        for increase in growth.increases:
-            weights = [self._weight(x, increase) for x in named] if len(named) > 1 else [1.0]
+        for increase, weights in zip(growth.increases, table, strict=True):
             weights = weights if any(weights) else [float(each.gain or 1) for each in named]
             shares = _split(increase.objects, weights), _split(increase.bytes, weights)
             for holder, count, size in zip(holders, *shares, strict=True):
@@ -70,7 +75,7 @@ class Holders:
             return sorted(every, key=lambda each: -each.gain)
         # It is no container that can be measured, as the head of a linked list is not.
         batch = (batches or self._walk.batches[path])[0]
-        return [_Grown(x, batch, 0, 1.0) for x in batch.objects[: _MOST_TOLD_APART + 1]]
+        return [_Grown(x, batch, 0, 1.0) for x in batch.objects]
 
     def _weight(self, grown: _Grown, increase: Increase) -> float:
         """About how many of the increase's bytes are this container's."""

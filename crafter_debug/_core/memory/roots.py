@@ -74,7 +74,7 @@ def _module(name: str) -> str:
 
 
 def _locals(frame: FrameType) -> Iterator[Root]:
-    for name, value in locals_of(frame).items():
+    for name, value in locals_of(frame, release_cells=True).items():
         yield Root(f"the local variable {name} of {frame.f_code.co_qualname}", value, False)
 
 
