@@ -43,6 +43,12 @@ def test_a_game_with_every_kind_of_leak(launch_game):
     assert (clean["growth"], clean["ticks"], clean["reason"]) == ([], TICKS, "count")
     assert (game.status()["state"], game.status()["tick"]) == ("paused", 20 + TICKS)
 
+    # From a line stop, whose frame goes on with its locals.
+    game.add_break(function="Bullet.update")
+    game.resume(wait=True)
+    game.remove_break("all")
+    assert game.memory(1)["ticks"] == 1
+
     game.set("leaking", True)
     game.step()
     growth = game.memory(TICKS)["growth"]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 import sys
+from _ctypes import CFuncPtr
 from collections.abc import Iterator
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -15,7 +17,9 @@ from ..._values.shapes import all_classes, full_name
 from ..evaluation.name_resolver import NameResolver
 from ..evaluation.object_walk import globals_of, is_games, is_name, module_of, variables
 
-_CODE = (FunctionType, BuiltinFunctionType, ModuleType, type)
+# A library may have many thousands of these, and they do not grow.
+_CONSTANT = (FunctionType, BuiltinFunctionType, CFuncPtr, ModuleType, type, int, str, tuple)
+_RESUME = dis.opmap["RESUME"]
 _class_dict = type.__dict__["__dict__"].__get__
 
 
@@ -50,7 +54,7 @@ class Roots:
         """Groups of roots, those with the plainest expressions first."""
         named = variables(self._names)
         # Read after `variables`, since this also lets go of the copies of locals that it leaves.
-        local = [root for frame in self._frames() for root in _locals(frame)]
+        local = [root for frame in self._frames() for root in self._locals(frame)]
         yield [Root(name, value) for name, value in named.items()]
         modules = loaded_modules()
         yield [Root(_module(name), x) for name, x in modules.items() if is_games(x)]
@@ -58,6 +62,17 @@ class Roots:
         classes = (cls for cls in all_classes() if "<locals>" in full_name(cls) and is_games(cls))
         yield [Root(f"the class {full_name(cls)}", cls, False) for cls in classes]
         yield [x for name in self._libraries if name in modules for x in _data(name, modules[name])]
+
+    def _locals(self, frame: FrameType) -> Iterator[Root]:
+        # When a tracer returns, Python writes the frame's copy of its locals back, so that copy
+        # must stay whole. A frame that is only being entered does not yet show its tracer.
+        is_entering = frame.f_code.co_code[frame.f_lasti] == _RESUME
+        if is_entering or frame is next(iter(self._names.line_stack), None):
+            found = dict(frame.f_locals)
+        else:
+            found = locals_of(frame, release_cells=True)
+        for name, value in found.items():
+            yield Root(f"the local variable {name} of {frame.f_code.co_qualname}", value, False)
 
     def _frames(self) -> list[FrameType]:
         stacks = map(app_frames, sys._current_frames().values())
@@ -73,17 +88,12 @@ def _module(name: str) -> str:
     return f"__import__('sys').modules[{name!r}]"
 
 
-def _locals(frame: FrameType) -> Iterator[Root]:
-    for name, value in locals_of(frame, release_cells=True).items():
-        yield Root(f"the local variable {name} of {frame.f_code.co_qualname}", value, False)
-
-
 def _data(name: str, module: ModuleType) -> Iterator[Root]:
-    """A library's global variables and class attributes, without its functions."""
+    """A library's global variables and class attributes, without its code and constants."""
     for variable, value in globals_of(module).copy().items():
         if not _is_plain_name(variable):
             continue
-        if not issubclass(type(value), _CODE):
+        if not issubclass(type(value), _CONSTANT):
             yield Root(f"{_module(name)}.{variable}", value)
         elif issubclass(type(value), type) and module_of(value) == name:
             for attribute, part in _class_dict(value).copy().items():
