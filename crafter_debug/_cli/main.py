@@ -28,11 +28,8 @@ _SECTIONS = {
         "tapes_verb": "tapes",
     },
     "Input": {"input_verbs": "press type move click drag"},
-    "Seeing": {
-        "series_verbs": "observe trace",
-        "picture_verbs": "screenshot",
-        "drawing_verbs": "pick overlay",
-    },
+    "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
+    "Inside a frame": {"drawing_verbs": "pick overlay", "memory_verb": "memory"},
     "C and C++": {"native_verb": "native"},
     "Agents and editors": {"agent_verbs": "mcp guide dap"},
 }

@@ -21,6 +21,7 @@ from .._protocol.framing import Message
 from .._protocol.limits import (
     DEFAULT_DEPTH,
     DEFAULT_DRAG_TICKS,
+    DEFAULT_MEMORY_TICKS,
     DEFAULT_PAGE,
     DEFAULT_SIZE,
     DEFAULT_TRACE_TICKS,
@@ -385,6 +386,12 @@ class AsyncMethods(abc.ABC):
         """The `values` each time they change, with `frame` and `tick`. Always the latest."""
         params = {"exprs": listed(*exprs), "interval": interval}
         return self._stream("observe", params, timeout)
+
+    async def memory(
+        self, ticks: int = DEFAULT_MEMORY_TICKS, *, step: bool = True, timeout: float | None = None
+    ) -> results.MemoryResult:
+        """What grows over the next `ticks`, and what holds it. Steps a paused host, if `step`."""
+        return await self._ask("memory", timeout, ticks=ticks, step=step)
 
     async def next(self, *, timeout: float | None = None) -> results.Stop | None:
         """Run to the next line of this function."""

@@ -24,6 +24,7 @@ from .._protocol.framing import Message
 from .._protocol.limits import (
     DEFAULT_DEPTH,
     DEFAULT_DRAG_TICKS,
+    DEFAULT_MEMORY_TICKS,
     DEFAULT_PAGE,
     DEFAULT_SIZE,
     DEFAULT_TIMEOUT,
@@ -413,6 +414,12 @@ class Client:
         """The `values` each time they change, with `frame` and `tick`. Always the latest."""
         params = {"exprs": listed(*exprs), "interval": interval}
         return self._stream("observe", params, timeout)
+
+    def memory(
+        self, ticks: int = DEFAULT_MEMORY_TICKS, *, step: bool = True, timeout: float | None = None
+    ) -> results.MemoryResult:
+        """What grows over the next `ticks`, and what holds it. Steps a paused host, if `step`."""
+        return self._ask("memory", timeout, ticks=ticks, step=step)
 
     # Lines. A step returns the stop, or None if the game is still running at the timeout.
 

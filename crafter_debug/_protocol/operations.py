@@ -482,6 +482,15 @@ class Observe(Params):
     interval: Annotated[float, Meta(ge=0)] = 0.0
 
 
+@operation("memory", Lane.LATER, results.MemoryResult, items=results.ProgressItem)
+class Memory(Params):
+    """What grows over the next `ticks`, and what holds it. Steps a paused host, if `step`."""
+
+    ticks: Count = limits.DEFAULT_MEMORY_TICKS
+    step: bool = True
+    progress: bool = False
+
+
 @operation("press", Lane.LATER, results.InputResult)
 class Press(Params):
     """Hold `keys` down together for `ticks`."""

@@ -28,6 +28,7 @@ __all__ = [
     "ExecResult",
     "FilmPicture",
     "FindResult",
+    "GrowthInfo",
     "InputResult",
     "InspectResult",
     "InstanceInfo",
@@ -36,6 +37,7 @@ __all__ = [
     "LogEntry",
     "LogResult",
     "MarkInfo",
+    "MemoryResult",
     "MetricsResult",
     "ModuleInfo",
     "Observation",
@@ -651,6 +653,42 @@ class Observation(TypedDict):
     values: dict[str, Any]
     frame: int
     tick: int
+
+
+# Memory
+
+
+class GrowthInfo(TypedDict):
+    """How much more one container holds of one type."""
+
+    type: str
+    #: How many more objects. It is 0 where an object has itself become larger.
+    count: int
+    bytes: int
+    #: An expression for the container. It is a handle if no name in sight leads there.
+    holder: str
+    #: For a handle: where the container is, in words.
+    under: str | None
+    #: How many more containers like it grew. `count` and `bytes` include theirs.
+    alike: int
+
+
+class MemoryResult(TypedDict):
+    """What grew over some ticks, the most bytes first."""
+
+    growth: list[GrowthInfo]
+    #: What is larger at the end, in containers that drop things too and did not keep growing.
+    turnover: list[GrowthInfo]
+    #: How many holders are left out of `growth`, each of which gained less than those in it.
+    omitted: int
+    #: How many ticks were measured.
+    ticks: int
+    #: All that the game holds at the end.
+    objects: int
+    bytes: int
+    #: `bytes`, less what it was at the start.
+    change: int
+    reason: Literal["count", "paused", "break"]
 
 
 # Lines

@@ -79,6 +79,10 @@ def visit_a_game_with_commands(ask):
     ask("inspect", expr="world", handle=True)
     ask("find", type="Enemy")
     ask("wait", until="1")
+    ask("exec", code="kept = []")
+    ask("add_break", when="kept.append(bytes(2000))")  # It never holds, and it leaks.
+    assert ask("memory", ticks=1, progress=True)["growth"]
+    ask("remove_break", id="all")
     ask("cancel", id=0)
     ask("pause")
     ask("quit")
@@ -278,6 +282,7 @@ async def call_every_method(game):
     assert await game.locals() == {"height": 10, "speed": 2}
     assert (await game.out())["returned"] == 2
     await game.step()
+    assert (await game.memory(1))["ticks"] == 1
 
     await game.press("a", "b")
     await game.type("c")

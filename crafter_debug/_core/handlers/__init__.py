@@ -23,6 +23,7 @@ from . import (
     injected_input,
     inspection,
     lines,
+    memory,
     mutation,
     quitting,
     screenshots,
@@ -92,6 +93,7 @@ def register(core: Core) -> None:
     add(partial(stepping.step, names, ticks, controls, camera), ops.Step)
     add(partial(traces.trace, names, ticks, controls), ops.Trace)
     add(partial(traces.observe, names, ticks), ops.Observe)
+    add(partial(memory.memory, names, ticks), ops.Memory)
     add(partial(injected_input.speed, controls), ops.Speed)
     add(partial(injected_input.play, controls), ops.Press, ops.Type, ops.Move, ops.Click, ops.Drag)
     core.handlers.wrap(partial(_suggesting_paths, names), ops.Set, ops.Exec, ops.Get, ops.Inspect)

@@ -61,6 +61,7 @@ PYGLET = EngineSpec(
         "pyglet.sprite.Sprite": _place_summary,
         "pyglet.shapes.ShapeBase": _place_summary,
     },
+    item_attributes={"arcade.sprite_list.sprite_list.SpriteList": ("sprite_list", "sprite_slot")},
     replay=ReplaySpec(
         state_modules=frozenset({"arcade.scene"}),
         state_classes={

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._client.arguments import at_tick
 from ..._format.draws import draw_lines, pick_notes
+from ..._format.memory import memory_text
 from ..._protocol import operations as ops
 from ..games import GameConnection
 from ..results import Outcome
@@ -32,3 +33,9 @@ async def overlay(server: ServerState, game: GameConnection, args: Any) -> Outco
     """Outline rects, points, sprites or collections of them in the window and in all pictures from
     now on, wherever the camera put them. [] clears it."""
     return Outcome(await game.ask("overlay", exprs=args.exprs))
+
+
+@tool(*fields_of(ops.Memory, "ticks"), TIMEOUT)
+async def memory(server: ServerState, game: GameConnection, args: Any) -> Outcome:
+    """What grows over the next `ticks`, with an expression for what holds it."""
+    return Outcome(memory_text(await game.ask("memory", ticks=args.ticks)).splitlines())
