@@ -52,6 +52,8 @@ __all__ = [
     "Client",
     "DebugError",
     "Exchange",
+    "Finding",
+    "Findings",
     "Instance",
     "LogHandler",
     "Pixels",
@@ -62,6 +64,7 @@ __all__ = [
     "advance",
     "command",
     "connect",
+    "explore",
     "expose",
     "instances",
     "launch",
@@ -87,6 +90,8 @@ if TYPE_CHECKING:
     from ._core.pixels import Pixels
     from ._discovery.descriptor import Instance
     from ._discovery.search import instances
+    from ._explore.explore import explore
+    from ._explore.findings import Finding, Findings
     from ._protocol.errors import DebugError
     from ._protocol.messages import Exchange
     from ._run.parent.launch import launch
@@ -100,6 +105,8 @@ else:
         "Client": "_client.client",
         "DebugError": "_protocol.errors",
         "Exchange": "_protocol.messages",
+        "Finding": "_explore.findings",
+        "Findings": "_explore.findings",
         "Instance": "_discovery.descriptor",
         "LogHandler": "_session.log_handler",
         "Pixels": "_core.pixels",
@@ -108,6 +115,7 @@ else:
         "Step": "_client.results",
         "Trace": "_client.results",
         "connect": "_client.client",
+        "explore": "_explore.explore",
         "instances": "_discovery.search",
         "launch": "_run.parent.launch",
         "tapes": "_timetravel.tape.listing",

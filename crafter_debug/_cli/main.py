@@ -30,6 +30,7 @@ _SECTIONS = {
     "Input": {"input_verbs": "press type move click drag"},
     "Seeing": {"series_verbs": "observe trace", "picture_verbs": "screenshot"},
     "Inside a frame": {"drawing_verbs": "pick overlay", "memory_verb": "memory"},
+    "Finding bugs": {"explore_verb": "explore"},
     "C and C++": {"native_verb": "native"},
     "Agents and editors": {"agent_verbs": "mcp guide dap"},
 }

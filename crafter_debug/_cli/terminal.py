@@ -37,10 +37,13 @@ def say_json(value: Any) -> None:
 
 def place(frame: dict[str, Any]) -> str:
     """With the file as it would be typed here."""
-    file = frame["file"]
+    return rendering.place(frame | {"file": typed_path(frame["file"])})
+
+
+def typed_path(file: str) -> str:
     with contextlib.suppress(ValueError, OSError):
-        file = Path(file).relative_to(Path.cwd())
-    return rendering.place(frame | {"file": file})
+        return str(Path(file).relative_to(Path.cwd()))
+    return file
 
 
 def width() -> int:
@@ -96,6 +99,23 @@ def progress(label: str) -> Iterator[Callable[[Estimate], None]]:
             bars[0].update(0, **facts)
 
         yield show
+
+
+@contextlib.contextmanager
+def changing_line() -> Iterator[tuple[Callable[[str], None], Callable[[str, str | None], None]]]:
+    """What sets the text of a terminal's last line, and what writes a `note` above that."""
+    if not sys.stderr.isatty():
+        yield lambda text: None, note
+        return
+    from rich import console, text
+
+    screen = console.Console(file=sys.stderr)
+
+    def say_above(words: str, colour: str | None) -> None:
+        screen.print(text.Text(escape_control_chars(words), style=colour or ""))
+
+    with screen.status("") as line:
+        yield lambda words: line.update(text.Text(escape_control_chars(words))), say_above
 
 
 def _bar() -> Any:

@@ -70,8 +70,8 @@ class Options(NamedTuple):
     seek_link: int | None = None
     #: The file that holds a query about the past.
     query_file: str | None = None
-    #: The file that holds what `explore` wants played.
-    order_file: str | None = None
+    #: The file that holds a trial of `explore`'s. `seek_link` is then for its checkpoint.
+    trial_file: str | None = None
 
     def check(self, cwd: Path) -> None:
         if (self.script is None) == (self.module is None):

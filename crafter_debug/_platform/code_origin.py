@@ -68,6 +68,7 @@ OWN_WORK_MODULES = tuple(
         *("_platform.inheritance", "_platform.forking", "_platform.native_globals"),
         "_engines.pygame.speaker_pipe",
         *("_timetravel.checkpoints.", "_timetravel.queries.replays"),
+        "_run.child.exploring.player",
     )
 )
 

@@ -17,8 +17,8 @@ def describe_exit(status: int, output: str) -> tuple[str, dict[str, Any]]:
     return f"The game {ending}.", {"exit_status": status, "output": output}
 
 
-def last_lines(path: Path, start: int = 0) -> str:
+def last_lines(path: Path, start: int = 0, most: int = LAST_LINES) -> str:
     """Of what the file holds from byte `start` on."""
     with path.open("rb") as log:
         log.seek(max(start, log.seek(0, os.SEEK_END) - 8_000))
-        return "\n".join(log.read().decode(errors="replace").splitlines()[-LAST_LINES:])
+        return "\n".join(log.read().decode(errors="replace").splitlines()[-most:])

@@ -208,14 +208,16 @@ else:
                 os.closerange(start, descriptor)
             start = descriptor + 1
 
-    def adopt_orphans() -> None:
+    def adopt_orphans(adopts: bool = True) -> None:
         """Where that can be done. Each generation is started by the one before, and outlives it."""
         try:
             import ctypes
         except ImportError:
             return
         if sys.platform == "linux":
-            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+            ctypes.CDLL(None).prctl(
+                _PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (adopts, 0, 0, 0))
+            )
 
     def supervise(link: socket.socket, pid: int) -> None:
         """It ends this process as the last generation ends. `FORWARDED` must be blocked."""

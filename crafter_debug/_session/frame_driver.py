@@ -47,7 +47,7 @@ class FrameDriver:
         self.clock: GameClock | None = None
         self.play_time: PlayTime | None = None
         self.thread = get_ident()
-        self.inputs = Inputs(core.tick_events, self._device)
+        self.inputs = Inputs(core.tick_events, self.device)
         #: The one that presented last.
         self.adapter: Adapter | None = None
         self.expect_frames: Callable[[], None] = lambda: None
@@ -122,7 +122,7 @@ class FrameDriver:
     def _open_draw_log(self) -> DrawLog | None:
         return self.adapter.open_draw_log() if self.adapter else None
 
-    def _device(self) -> Device:
+    def device(self) -> Device:
         assert self.adapter is not None
         return self.adapter.device
 

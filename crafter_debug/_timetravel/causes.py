@@ -33,12 +33,12 @@ class Causes:
 
     def start_again(self) -> None:
         """In a woken checkpoint."""
-        self._refusal: str | None = None
+        self.refusal: str | None = None
         self._of_files: list[str] | None = None  # as they were when the run was found to differ
 
     def note_refusal(self, sentence: str) -> None:
         """The game was kept from doing something. Only the first time counts."""
-        self._refusal = self._refusal or sentence
+        self.refusal = self.refusal or sentence
 
     def edited(self) -> list[str]:
         """The modules that are not as they were when the tape was recorded."""
@@ -50,7 +50,7 @@ class Causes:
         assert divergence is not None and taped is not None
         if self._of_files is None:
             self._of_files = [*self._changed_files(taped, divergence.tick)]
-        causes = [self._refusal, *self._other_program(taped), *self._of_files]
+        causes = [self.refusal, *self._other_program(taped), *self._of_files]
         causes += self._read_sockets(taped, divergence.tick)
         causes += (cause(divergence) for cause in self.more_causes)
         said = " ".join(filter(None, causes)) or UNKNOWN_CAUSE

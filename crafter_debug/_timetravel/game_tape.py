@@ -110,6 +110,7 @@ class GameTape:
         #: The engine's name and version.
         self.engine = ""
         self._detector: DivergenceDetector | None = None
+        self._checks = True
         self._last_check: Check | None = None
         self._time: RecordedClock | None = None
         self._rng = RngState()
@@ -156,6 +157,10 @@ class GameTape:
         self.recorder.writer.add(Engine(self.engine))
         for listener in () if has_begun else self._listeners:
             listener.began()
+
+    def stop_checking(self) -> None:
+        """For a game that is live, and whose recording nobody will replay."""
+        self._checks = False
 
     def note_source(self, module: str, digest: int) -> None:
         """The game has loaded one of its modules."""
@@ -243,7 +248,8 @@ class GameTape:
             known = taped.duration if taped is not None and taped.ending is None else None
             duration = self._time.end_segment(known, paced=bool(tick))
         try:
-            check = detector.check(tick, self._rng.keep(), may_see_picture=has_picture)
+            rng = self._rng.keep()
+            check = detector.check(tick, rng, may_see_picture=has_picture) if self._checks else None
         except Exception as error:
             cause = self._faults.report(error, "checking the game").message
             recorder.abort_recording(cause.rstrip("."))

@@ -45,6 +45,16 @@ class ProgramFiles:
         #: The names of the loaded modules, as they come.
         self.modules = {"__main__": None}
         self._on_load = on_load
+        self._compiler: Callable[[bytes, str], CodeType] | None = None
+
+    def compile_with(self, compiler: Callable[[bytes, str], CodeType]) -> None:
+        """Before the game runs. `compiler` takes each text that is loaded, and its file."""
+        self._compiler = compiler
+
+    def compile(self, text: bytes, file: str) -> CodeType:
+        if self._compiler is not None:
+            return self._compiler(text, file)
+        return compile(text, file, "exec", dont_inherit=True)
 
     def freeze(self, texts: dict[str, bytes]) -> None:
         """Load these texts, by file, instead of what is on disk now."""
@@ -114,6 +124,8 @@ class ProgramFiles:
                 code: CodeType = original(loader, name)
                 return code
             text = self.load(name, loader.path)
+            if self._compiler is not None:
+                return self._compiler(text, loader.path)
             return (
                 loader.source_to_code(text, loader.path) if from_source else original(loader, name)
             )

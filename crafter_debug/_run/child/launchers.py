@@ -69,7 +69,7 @@ class LaunchedScript:
         self._watch.undo()
         source = self._files.load("__main__", self._file)
         # By its whole path, as `python` would, or its lines could not be found from another folder.
-        self._code = original(source, self._file, *args[2:], **kwargs)
+        self._code = self._files.compile(source, self._file)
         self._watch.wrap(builtins, "exec", self._exec)
         return self._code
 

@@ -46,6 +46,10 @@ def main(argument: str, preloaded: set[str]) -> None:
         from .query_worker import answer
 
         answer(context, Path(context.options.query_file), preloaded)
+    if context.options.trial_file is not None:
+        from .exploring.process import TrialProcess
+
+        TrialProcess(context, Path(context.options.trial_file)).run(preloaded)
     supervision, number = Supervision(context), context.options.seek_link
     link = None if number is None else GenerationLink(inherited_socket(number), None)
     try:

@@ -51,10 +51,10 @@ def _run(options: Options, preloaded: set[str], files: ProgramFiles | None) -> N
     main.__file__, main.__loader__ = str(path), SourceFileLoader("__main__", str(path))
     vars(main)["__cached__"] = None
     if files is None or main_script.is_launched:
-        source = path.read_bytes()
+        code = compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
     else:
-        source = files.load("__main__", str(path))
-    exec(compile(source, str(path), "exec", dont_inherit=True), vars(main))
+        code = files.compile(files.load("__main__", str(path)), str(path))
+    exec(code, vars(main))
 
 
 def default_name(options: Options) -> str:

@@ -291,6 +291,21 @@ class Taker:
         opening = self.descriptors.disposable()
         self._interceptors.devices.reopen(headless=headless, position=position, opening=opening)
 
+    def take_only_when_asked(self) -> None:
+        """Before the game runs, and again for `on_woken`."""
+        self._spares = Spares([], lambda info: None, 0)
+
+    def take_now(
+        self, orders: socket.socket, report: Callable[[CheckpointInfo], None]
+    ) -> str | None:
+        """At a tick's first sync point, for another process. Returns why not, if it cannot."""
+        self._spares, self._table.reason = Spares([orders], report, 0), None
+        self._try(is_visit=True)
+        for each in self._spares.sockets:
+            each.close()
+        self._spares.sockets.clear()
+        return self._table.reason
+
     def leave_for_the_game(self, spares: Spares) -> None:
         """For `on_woken`, in a query's copy, which takes no other checkpoints."""
         self._spares = spares

@@ -1,0 +1,49 @@
+"""What `explore` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from .coverage import Function
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A fault, or a goal that was reached, with the files that show it again."""
+
+    kind: Literal["crash", "hang", "assert", "goal"]
+    message: str
+    #: Where it crashes or hangs, or the line that made the expression change. None if not known.
+    file: str | None
+    line: int | None
+    #: The tick in which it happens.
+    ticks: int
+    tape: Path
+    test: Path
+    #: The input that leads to it, as a plan.
+    plan: Path
+    #: Its last seconds. None if there is no picture of them.
+    gif: Path | None
+    #: How long the search had run when it first came upon it.
+    seconds: float
+
+
+class Findings(list[Finding]):
+    """The list of findings, which also tells how far the search has got."""
+
+    seed: int
+    seconds: float
+    ticks: int
+    #: Of the lines in those files of the game's that it has loaded.
+    lines_reached: int
+    lines: int
+    #: The functions in them that never ran.
+    unreached: list[Function]
+    keys: list[str]
+    #: What else a user should know, such as that a fault did not come again in a new process.
+    notices: list[str]
+    #: For each expression that could not be evaluated on any tick, the reason.
+    unreadable: dict[str, str]
+    was_interrupted: bool

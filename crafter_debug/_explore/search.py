@@ -1,0 +1,139 @@
+"""Decides what to try next. It knows no processes and no clock, so a seed repeats it.
+
+A *milestone* is a plan that has led to something new: new lines, a new screen, or two numbers that
+the game compares and that are nearer than ever. Most trials go back to one and play on from there,
+as in Go-Explore. The rest begin at the start, since plain chance does better in some games.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from .._plans.moves import BUTTONS, Move, first_ticks, length, tidied
+from .._run.trial_messages import Report
+from .controls import Controls, Hands
+from .coverage import Coverage
+
+_TICKS = (120, 120, 240, 480)  # that a trial adds
+_TICKS_FROM_THE_START = (240, 480, 960)
+_LONGEST_PLAN = 36_000
+_MILESTONES_A_TRIAL = 3  # for new lines, and as many for new screens
+_MOST_MILESTONES = 2_000  # of each kind
+#: Of the trials: those from the start, and from each kind of milestone.
+_SHARES = {"start": 1.0, "lines": 3.0, "nearer": 3.0, "screens": 1.0}
+
+
+@dataclass(eq=False)
+class _Milestone:
+    """A plan to go on from."""
+
+    #: It may go on for longer than `ticks`, and be shared with others.
+    plan: list[Move]
+    ticks: int
+    merit: float
+    tries: float = 0
+
+    def weight(self) -> float:
+        return self.merit / math.pow(1 + self.tries, 1.5)
+
+
+class Attempt(NamedTuple):
+    """The plan of a trial, of which the first `old_ticks` have been played before."""
+
+    plan: list[Move]
+    old_ticks: int
+
+
+class Search:
+    """The milestones so far. It is for one thread at a time."""
+
+    def __init__(self, seed: int, controls: Controls, coverage: Coverage) -> None:
+        self._random = Random(f"explore {seed}")
+        self._controls = controls
+        self._coverage = coverage
+        #: By kind, and then by what each has reached.
+        self._milestones: dict[str, dict[object, _Milestone]] = {kind: {} for kind in _SHARES}
+        self._milestones["start"][None] = _Milestone([], 0, 1)
+        self._screens: set[int] = set()
+
+    def next_attempt(self) -> Attempt:
+        random, kinds = self._random, [kind for kind, found in self._milestones.items() if found]
+        [kind] = random.choices(kinds, [self._share(kind) for kind in kinds])
+        found = [*self._milestones[kind].values()]
+        [milestone] = random.choices(found, [each.weight() for each in found])
+        milestone.tries += 1
+        old_ticks = milestone.ticks
+        if milestone.tries > 1.5 and random.random() < 0.4:  # It may be in the middle of a fall.
+            old_ticks = max(old_ticks - random.choice([1, 15, 45, 120]), 0)
+        so_far = first_ticks(milestone.plan, old_ticks)
+        ticks = random.choice(_TICKS_FROM_THE_START if kind == "start" else _TICKS)
+        more = Hands(self._controls, random, so_far).play(ticks, is_getting_nearer=kind == "nearer")
+        return Attempt(tidied([*so_far, *more]), old_ticks)
+
+    def _share(self, kind: str) -> float:
+        """A kind whose milestones have all been tried often gives way to the others."""
+        if kind == "start":
+            return _SHARES[kind]
+        best = max(each.weight() for each in self._milestones[kind].values())
+        return _SHARES[kind] * math.sqrt(min(best, 1))
+
+    def learn(self, attempt: Attempt, report: Report) -> None:
+        controls, plan = self._controls, attempt.plan
+        controls.size = report.size or controls.size
+        controls.learn(report.keys)
+        controls.add_targets(report.targets)
+        if report.has_exited:
+            controls.discourage(_pressed_just_before(plan, report.ticks))
+        # Nothing can follow the tick in which the game has ended.
+        last = min(
+            report.ticks - 2 * (report.has_exited or report.fault is not None), _LONGEST_PLAN
+        )
+
+        gains = [(tick, self._coverage.add_blocks(blocks)) for tick, blocks in report.new_blocks]
+        gains = [(tick, gain) for tick, gain in gains if gain and tick]
+        for tick, _ in gains:
+            if len(pressed := _pressed_just_before(plan, tick)) == 1:
+                controls.learn(pressed - BUTTONS.keys())
+        gains = [(tick, gain) for tick, gain in gains if tick <= last]
+        best = sorted(gains, key=lambda x: x[::-1])[-_MILESTONES_A_TRIAL + 1 :]
+        for tick, gain in dict.fromkeys([*best, *gains[-1:]]):
+            self._add("lines", object(), _Milestone(plan, tick, math.sqrt(gain)))
+
+        new = [
+            tick for tick, digest in report.screens if self._is_new_screen(digest) and tick <= last
+        ]
+        for tick in new[-_MILESTONES_A_TRIAL:]:
+            self._add("screens", object(), _Milestone(plan, tick, 1))
+
+        nearer = self._milestones["nearer"]
+        for approach in report.approaches:
+            key = approach.file, approach.number
+            if (closed := self._coverage.add_approach(approach)) is None:
+                nearer.pop(key, None)
+            elif closed and approach.tick > 0:
+                # A large step makes it as good as new. A clock that runs on makes only small ones.
+                tries = nearer[key].tries * (1 - closed) ** 8 if key in nearer else 0
+                merit = 4.0 if approach.file.startswith("<") else 1.0  # The user has asked for it.
+                ticks = max(min(approach.tick, last), 0)
+                self._add("nearer", key, _Milestone(plan, ticks, merit * closed**0.25, tries))
+
+    def _is_new_screen(self, digest: int) -> bool:
+        is_new = digest not in self._screens
+        self._screens.add(digest)
+        return is_new
+
+    def _add(self, kind: str, key: object, milestone: _Milestone) -> None:
+        found = self._milestones[kind]
+        found[key] = milestone
+        if len(found) > _MOST_MILESTONES:
+            del found[min(found, key=lambda each: found[each].weight())]
+
+
+def _pressed_just_before(plan: list[Move], tick: int) -> set[str]:
+    """The keys that went down or up in that tick or the one before."""
+    states = (first_ticks(plan, at) for at in (tick - 2, tick - 1, min(tick, length(plan))))
+    first, *later = (set(moves[-1].keys if moves else ()) for moves in states)
+    return set().union(*(keys ^ first for keys in later))
