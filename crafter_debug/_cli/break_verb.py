@@ -19,6 +19,7 @@ _PHRASES = {
     "at": "at",
     "function": "in",
     "exception": "on exception",
+    "slow": "after a tick slower than",
 }
 
 
@@ -28,6 +29,7 @@ _PHRASES = {
     "break player.py:42 --if 'self.vel.y > 900'",
     "break player.py:42 --log 'hit by {enemy.kind}'",
     "break --function Player.hurt --hits 3",
+    "break --slow 20",
     "break --list",
     "break --remove 2",
 )
@@ -36,6 +38,7 @@ _PHRASES = {
 @click.option("--on-change", metavar="EXPR", help="Pause on each tick that changes its value.")
 @click.option("--function", metavar="NAME", help="Stop where it is called.")
 @click.option("--exception", metavar="CLASS|any|uncaught", help="Stop where one is raised.")
+@click.option("--slow", type=float, metavar="MS", help="Pause after a tick whose work took longer.")
 @click.option("--if", "condition", metavar="EXPR", help="Stop there only if it holds.")
 @click.option("--hits", metavar="N", help="Stop from the Nth hit on; or ==N, or %N.")
 @click.option("--log", metavar="TEXT", help="Log this, with {EXPR} filled in, and do not stop.")
@@ -57,8 +60,8 @@ def break_(
     kinds = [params.get(kind) for kind in BREAK_KINDS]
     if words or listing + sum(option is not None for option in (*kinds, remove)) > 1:
         raise click.UsageError(
-            "Give one of FILE:LINE, --when, --on-change, --function, --exception, --list and "
-            "--remove. A breakpoint's condition is --if."
+            "Give one of FILE:LINE, --when, --on-change, --function, --exception, --slow, "
+            "--list and --remove. A breakpoint's condition is --if."
         )
     if remove is not None:
         _remove(host, remove)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-_RUNNING_TICKS = ("step", "trace", "seek", "rewind", "restart", "history", "why")
+_RUNNING_TICKS = ("step", "trace", "seek", "rewind", "restart", "history", "why", "profile")
 
 
 def absolute_place(at: str) -> str:

@@ -29,6 +29,8 @@ from .loop.loop_api import LoopApi
 from .loop.pump import Pump
 from .loop.tape_hooks import Tape
 from .loop.tick_events import TickEvents
+from .profiling.slow_break import SlowBreak
+from .profiling.work_timer import WorkTimer
 from .registry import Registry
 from .requests.deadline_timer import DeadlineTimer
 from .requests.log_subscribers import LogSubscribers
@@ -57,6 +59,9 @@ class HostServices(Protocol):
 
     def serve_until(self, done: Callable[[], bool]) -> None:
         """Serve requests and the window, while the game's own code stands still."""
+
+    def keep_profiler_to_this_thread(self) -> None:
+        """cProfile has just been enabled, and is to hear no other thread."""
 
     def tell_quit(self) -> None:
         """Tell the app to end its loop."""
@@ -135,7 +140,8 @@ class Core:
         self.tick_events: TickEvents = TickEvents(
             self.faults, lambda: self.loop_api.enable_sync_points()
         )
-        gil_yielder = GilYielder(self.worker.backlog)
+        self.work_timer = WorkTimer(self.gate, lambda: bool(self._tape and self._tape.replaying))
+        gil_yielder = GilYielder(self.worker.backlog, self.work_timer.processor_time)
         self.pump = Pump(
             self.gate,
             self.requests,
@@ -144,9 +150,12 @@ class Core:
             self.names,
             self.run,
             gil_yielder,
+            self.work_timer,
         )
         self.frame_times = FrameTimes(self.gate)
-        self.loop_api: LoopApi = LoopApi(self.gate, self.pump, self.tick_events, host.serve_until)
+        self.loop_api: LoopApi = LoopApi(
+            self.gate, self.pump, self.tick_events, self.work_timer, host.serve_until
+        )
         self.breaks = BreakTable(
             self.timeline, self.faults, self.tick_events.end, self.stop, self.state_waiters.notify
         )
@@ -201,6 +210,7 @@ class Core:
         """Record the game on `tape`. Call it once, before the game runs."""
         self._tape = tape
         self.loop_api.use_tape(tape)
+        tape.on_live.append(lambda: self.work_timer.times.drop_after(self.gate.tick))
         self.tick_events.subscribe_to_sync(tape.on_sync_begin, tape.on_sync_end)
 
     @property
@@ -252,6 +262,9 @@ class Core:
         self, params: AddBreak, holder: Hashable, id: int | None = None
     ) -> dict[str, Any]:
         """With `id`, it is one from an earlier generation."""
+        if params.slow is not None:
+            slow = SlowBreak(params, holder, self.work_timer, self.work_timer.ended)
+            return self.breaks.add_slow(slow, id)
         if not params.is_condition():
             return self.line_debugger.add(params, holder, id)
         expression = self.compile(params.when or params.on_change or "")

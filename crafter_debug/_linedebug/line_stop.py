@@ -46,6 +46,7 @@ class LineStop:
         core = self._core
         clock = core.engine.clock if core.engine else None
         with contextlib.ExitStack() as undo:
+            undo.enter_context(core.work_timer.suspended())
             undo.enter_context(core.pump.inside())
             if clock is not None:
                 undo.enter_context(clock.frozen())

@@ -7,8 +7,10 @@ to trace one tick of a replay. Meanwhile the line debugger's is set aside, and i
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from threading import get_ident
 from types import FrameType
 from typing import Any
 
@@ -89,6 +91,20 @@ class TraceOwner:
             api.restart_events()
         else:
             api.free_tool_id(tool)
+
+    def keep_profiler_to_this_thread(self) -> None:
+        """Call once cProfile is enabled. From Python 3.12 on it hears every thread as if one."""
+        if sys.version_info < (3, 12):
+            return
+        api, thread = vars(sys)["monitoring"], get_ident()
+
+        def on_this_thread(callback: Callable[..., object], *args: object) -> object:
+            return callback(*args) if get_ident() == thread else None
+
+        for event in filter(None, vars(api.events).values()):
+            if callback := api.register_callback(api.PROFILER_ID, event, None):
+                filtered = functools.partial(on_this_thread, callback)
+                api.register_callback(api.PROFILER_ID, event, filtered)
 
 
 #: There is one for the process, as there is one trace function for the game's thread.

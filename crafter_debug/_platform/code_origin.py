@@ -275,6 +275,17 @@ def is_apps_module(module: str, file: str) -> bool:
     return not is_installed or module.partition(".")[0] == main_package.partition(".")[0]
 
 
+def is_our_file(file: str) -> bool:
+    """Like `is_ours`, by the name of a code object's file."""
+    return file == EXPRESSION_FILE or file.startswith(f"{OUR_FOLDER}{os.sep}")
+
+
+def is_standard_file(file: str) -> bool:
+    """Whether it is the standard library's. Installed packages may lie in that folder too."""
+    file = os.path.normcase(file)
+    return file.startswith((_STDLIB_FOLDER, "<frozen")) and "site-packages" not in file
+
+
 def own_file_test(folder: Path) -> Callable[[str], bool]:
     """Makes the test of whether a file is the own code of the game that lies in `folder`.
 

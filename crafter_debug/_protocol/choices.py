@@ -12,7 +12,7 @@ Severity = Literal["debug", "info", "warning", "error", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 #: Each is the parameter of `add_break` that makes a break of that kind.
-BreakKind = Literal["when", "on_change", "at", "function", "exception"]
+BreakKind = Literal["when", "on_change", "at", "function", "exception", "slow"]
 BREAK_KINDS: tuple[BreakKind, ...] = get_args(BreakKind)
 
 #: What two parameters do, for the table and for the command line's help.

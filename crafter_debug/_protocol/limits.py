@@ -35,6 +35,11 @@ MAX_FILM = 120
 SHEET_PICTURES = 12
 MAX_TRACE_VALUES = 1_000_000
 
+# Profiles
+MAX_TICK_TIMES = 2**20  # that are kept
+MAX_PROFILED_TICKS = 100_000
+SLOWEST_TICKS = 10  # that `profile` lists
+
 # Looking at values
 DEFAULT_DEPTH = 6
 DEFAULT_SIZE = 1_000

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from threading import get_ident
+from time import perf_counter
 from typing import Any
 
 from .._core import dispatch
@@ -40,6 +41,7 @@ class FrameDriver:
         self._gate = core.gate
         self._pump = core.pump
         self._events = core.tick_events
+        self._timer = core.work_timer
         self.patches = Patches()
         self.headless = False
         self.clock: GameClock | None = None
@@ -147,7 +149,11 @@ class FrameDriver:
                 return
         elif self._pump.is_inside():  # A command has redrawn.
             self.keep_picture(adapter)
-        flip()
+        if self._pump.idle_owner_id == get_ident():
+            with self._timer.suspended():  # It may wait for the screen.
+                flip()
+        else:
+            flip()
 
     def _follow_frames(self) -> bool:
         """Under `run`, the app is owned by the thread that presents: a loading screen's, first."""
@@ -182,6 +188,7 @@ class FrameDriver:
     def _frame(self, adapter: Adapter, flip: Callable[[], object] | None) -> None:
         clock = self.clock
         if driven := self._gate.gated_by_engine():
+            self._timer.end(perf_counter())
             self._gate.note_hook_call()
         if clock is not None:
             clock.hold()
@@ -208,6 +215,8 @@ class FrameDriver:
         # A window's flip may wait for the screen.
         if flip is not None and not self._gate.run_state.is_fast_forwarding:
             flip()
+        if driven:
+            self._timer.begin_frame()
         adapter.begin_frame()
 
     def _await_tick(

@@ -21,6 +21,7 @@ from .._discovery.vitals import SharedPage, new_page
 from .._engines import loaded as engines
 from .._engines.registry import ENGINES_IN_WORDS
 from .._linedebug.debugger import LineDebugger
+from .._linedebug.trace_owner import trace_owner
 from .._platform.forking import after_games_fork
 from .._protocol.escapes import from_wire, to_wire
 from .._protocol.limits import MAX_NAME
@@ -99,6 +100,8 @@ class SessionRuntime:
             self.core = Core(token, calls.registry.copy(), self)
             undo.callback(self._release)
             undo.callback(self.core.close)
+            self.core.work_timer.collections.start()
+            undo.callback(self.core.work_timer.collections.stop)
             if earlier is not None:
                 self.core.continue_from(
                     earlier.generation, earlier.handles_made, earlier.breaks_made
@@ -349,6 +352,9 @@ class SessionRuntime:
 
     def serve_until(self, done: Callable[[], bool]) -> None:
         self.driver.serve_until(done)
+
+    def keep_profiler_to_this_thread(self) -> None:
+        trace_owner.keep_profiler_to_this_thread()
 
     def call_on_quit(self, on_quit: Callable[[], object] | None) -> None:
         self._on_quit = on_quit

@@ -65,6 +65,18 @@ def test_the_example_is_driven_from_the_shell(bounce, run, tmp_path):
     assert (process.wait(30), debug.instances()) == (0, [])
 
 
+def test_a_c_hosts_ticks_are_timed_without_its_sleep(bounce, run):
+    run(bounce, "--paused")
+    with debug.connect() as game:
+        game.add_break(slow=0.001)
+        assert game.resume(wait=True)["tick"] == 1
+        game.remove_break("all")
+        game.resume()
+        assert game.profile(ticks=3)["ticks"] == 3
+        eventually(lambda: game.profile()["measured"] >= 9)
+        assert 0 < game.profile()["median_ms"] < 15  # It sleeps for 16.7 ms a frame.
+
+
 def test_commands_take_and_give_json(c_host, run):
     run(c_host)
     with debug.connect() as game:

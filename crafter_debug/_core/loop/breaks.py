@@ -15,6 +15,7 @@ from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Expression, Scope
 from ..faults import Faults
 from ..gate import EVERYONE
+from ..profiling.slow_break import SlowBreak
 from ..subscribers import Subscribers
 from ..timeline import Timeline
 from .tick_events import Watcher
@@ -122,6 +123,11 @@ class BreakTable:
         self._tick_end.add(self._check_all)
         return {**added.describe(), "value": snapshot(value)}
 
+    def add_slow(self, added: SlowBreak, id: int | None) -> dict[str, Any]:
+        self.enter(added, id)
+        self._tick_end.add(self._check_all)
+        return added.describe()
+
     def remove(self, break_id: int) -> None:
         self._drop(break_id)
         self._retire_if_empty()
@@ -152,8 +158,11 @@ class BreakTable:
     def _conditions(self) -> list[Condition]:
         return [each for each in list(self.table.values()) if type(each) is Condition]
 
+    def _slow_breaks(self) -> list[SlowBreak]:
+        return [each for each in list(self.table.values()) if type(each) is SlowBreak]
+
     def _retire_if_empty(self) -> None:
-        if not self._conditions():
+        if not self._conditions() and not self._slow_breaks():
             self._tick_end.discard(self._check_all)
 
     def _check_all(self, scope: Scope) -> None:
@@ -161,6 +170,9 @@ class BreakTable:
             self._retire_if_empty()
         for each in conditions:
             self._check(each, scope)
+        for slow in self._slow_breaks():
+            if stop := slow.test():
+                self._stop(stop, slow.holder, "info")
 
     def check_changes(self, scope: Scope) -> None:
         """After a request has changed the app, so that the next tick is not blamed for it."""

@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 from time import perf_counter, sleep
 
 from ..gate import Gate
+from ..profiling.work_timer import WorkTimer
 
 SECOND = 10**9  # Times are integers of nanoseconds, so that they add up exactly.
 #: What a frame lasts if the game does not say.
@@ -45,8 +46,11 @@ def _real_sleep(seconds: float) -> bool:
 class GameClock:
     """The time that a game is told, and its waits. It stands still at a sync point."""
 
-    def __init__(self, gate: Gate, *, always_virtual: bool, has_engine: bool = True) -> None:
+    def __init__(
+        self, gate: Gate, timer: WorkTimer, *, always_virtual: bool, has_engine: bool = True
+    ) -> None:
         self._gate = gate
+        self._wait = timer.leave_out
         self._run_state = gate.run_state
         #: Whether time is virtual even while the game runs freely: it is headless, or has a seed.
         self.always_virtual = always_virtual
@@ -181,7 +185,7 @@ class GameClock:
         """Returns what is left of it, if the clock turns virtual meanwhile."""
         self._steer()
         end = self.now() + duration
-        while not waiter(min(max(end - self.now(), 0) / SECOND / self._rate(), _SLICE)):
+        while not self._wait(waiter, min(max(end - self.now(), 0) / SECOND / self._rate(), _SLICE)):
             self._steer()
             if (left := end - self.now()) <= 0 or self.is_virtual():
                 return max(left, 0)
@@ -195,7 +199,7 @@ class GameClock:
             while (for_real or not self._skips_waits()) and (
                 left := self._due - perf_counter()
             ) > 0:
-                if waiter(min(left, _SLICE)):
+                if self._wait(waiter, min(left, _SLICE)):
                     early = int((self._due - perf_counter()) * self._rate() * SECOND)
                     duration -= min(max(early, 0), duration)
                     break

@@ -8,7 +8,7 @@ has woken. That thread can wait for 20 s and more.
 from __future__ import annotations
 
 from collections.abc import Callable
-from time import sleep, thread_time
+from time import sleep
 
 # Seconds: of a nap, and until the next.
 _USUAL, _FOR_THE_WORKER = (0.0001, 0.02), (0.0005, 0.005)
@@ -18,14 +18,17 @@ _SLEEPLESS = 0.75  # of the time on the processor
 class GilYielder:
     """Makes a busy loop sleep for a moment now and then. Only the owning thread uses it."""
 
-    def __init__(self, backlog: Callable[[], int]) -> None:
+    def __init__(
+        self, backlog: Callable[[], int], processor_time: Callable[[float], float]
+    ) -> None:
+        self._processor_time = processor_time
         self._backlog = backlog
         self._then = self._busy = 0.0
 
     def maybe_yield(self, now: float) -> float:
         """Returns when the next is due."""
         nap, period = _FOR_THE_WORKER if self._backlog() else _USUAL
-        busy = thread_time()
+        busy = self._processor_time(now)
         if busy - self._busy > _SLEEPLESS * (now - self._then):
             sleep(nap)
         self._then, self._busy = now, busy

@@ -8,9 +8,11 @@ calls, so that it makes no turn that the tape lacks.
 from __future__ import annotations
 
 from collections.abc import Callable
+from time import perf_counter
 from typing import TypeVar
 
 from ..gate import Gate
+from ..profiling.work_timer import WorkTimer
 from .pump import Pump
 from .tape_hooks import MISSING, Tape
 from .tick_events import TickEvents
@@ -26,12 +28,14 @@ class LoopApi:
         gate: Gate,
         pump: Pump,
         events: TickEvents,
+        timer: WorkTimer,
         serve_until: Callable[[Callable[[], bool]], None],
     ) -> None:
         self._gate = gate
         self._run_state = gate.run_state
         self._pump = pump
         self._events = events
+        self._timer = timer
         self._serve_until = serve_until
         self._tape: Tape | None = None
         # Until someone subscribes to the sync points, these go straight to the pump: one more
@@ -70,14 +74,24 @@ class LoopApi:
         if not self._is_sync_point():
             self._pump.pump(wait)
             return
-        self._events.fire_sync_begin(True)
+        self._begin_sync(True)
         try:
             is_replaying = self._is_replaying()
             self._pump.pump(0 if is_replaying else wait)
             if is_replaying and not self._gate.gated_by_engine():
                 self._serve_until(lambda: not (self._is_replaying() and self._gate.is_closed()))
         finally:  # The game may catch a KeyboardInterrupt, and go on.
-            self._events.fire_sync_end()
+            self._end_sync()
+
+    def _begin_sync(self, has_picture: bool) -> None:
+        if self._timer.is_in_loops_tick:
+            self._timer.end(perf_counter())
+        self._events.fire_sync_begin(has_picture)
+
+    def _end_sync(self) -> None:
+        self._events.fire_sync_end()
+        if self._timer.is_in_loops_tick:
+            self._timer.begin_again()
 
     def _advance(self) -> bool:
         return self._admit("advance", self._pump.advance, bool)
@@ -89,7 +103,7 @@ class LoopApi:
     def _admit(self, source: str, live: Callable[[], T], kind: type[T]) -> T:
         if not self._is_sync_point():
             return live()
-        self._events.fire_sync_begin(False)
+        self._begin_sync(False)
         tape, answer = self._tape, kind()
         try:
             taped = tape.take(source) if tape is not None and self._is_replaying() else MISSING
@@ -103,4 +117,4 @@ class LoopApi:
         finally:
             if tape is not None and not tape.has_ended:
                 tape.note(source, answer)
-            self._events.fire_sync_end()
+            self._end_sync()

@@ -15,6 +15,7 @@ from ..._protocol.limits import MAX_STEPS_PER_FRAME
 from ..evaluation.expressions import Scope
 from ..evaluation.name_resolver import NameResolver
 from ..gate import Gate
+from ..profiling.work_timer import WorkTimer
 from ..requests.pending import PendingRequests
 from ..requests.request import Request
 from ..requests.tasks import Tasks
@@ -48,7 +49,9 @@ class Pump:
         names: NameResolver,
         run: Callable[[Request], None],
         gil_yielder: GilYielder,
+        timer: WorkTimer,
     ) -> None:
+        self._timer = timer
         self._gate = gate
         self._run_state = gate.run_state
         self._lock = gate.lock
@@ -114,6 +117,8 @@ class Pump:
         page[frame % RING] = began = perf_counter()
         page[FRAME] = frame
         page[TICK] = gate.tick
+        if self._timer.is_in_loops_tick:
+            self._timer.end(began)
         is_idle = not (self._active or self._deferred_steps or wait)
         if self._mailbox or self._watchers or not (is_idle or self._tasks.only_step()):
             began += self._work(began, wait)
@@ -126,21 +131,33 @@ class Pump:
             self._yield_due = self._gil_yielder.maybe_yield(began)
 
     def advance(self) -> bool:
+        timer = self._timer
+        if timer.is_in_loops_tick:
+            timer.end(perf_counter())
         if self._watchers:
             self._between_ticks()
         gate = self._gate
         gate.is_admitting = True
         if self._run_state.paused:
             gate.is_admitting = False
-            return gate.take(1) == 1
-        gate.tick += 1
-        gate.is_admitting = False
+            if not gate.take(1):
+                return False
+        else:
+            gate.tick += 1
+            gate.is_admitting = False
+        if gate.gated_by != "hook":  # That begins the timer itself, after its flip.
+            timer.begin(1)
         return True
 
     def take_steps(self, most: int = MAX_STEPS_PER_FRAME) -> int:
+        if self._timer.is_in_loops_tick:
+            self._timer.end(perf_counter())
         if self._watchers:
             self._between_ticks()
-        return self._gate.take_batch(1 if self._watchers else most)
+        ticks = self._gate.take_batch(1 if self._watchers else most)
+        if ticks and self._gate.gated_by != "hook":
+            self._timer.begin(ticks)
+        return ticks
 
     def is_inside(self) -> bool:
         """Whether the caller is code that the pump or the gate is running."""
@@ -252,6 +269,8 @@ class Pump:
             slept = self._wait_for_requests(began + wait) if wait and self.may_wait else 0.0
             if self._before_tick:
                 self._prepare_tick()
+            if gate.gated_by == "nobody" and self._watchers and not self._run_state.paused:
+                self._timer.begin(0)  # To the watchers, this frame is a tick.
             return slept
         finally:
             self.idle_owner_id, self.has_slept = owner, False

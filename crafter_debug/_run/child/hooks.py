@@ -58,13 +58,13 @@ def install(runtime: SessionRuntime, options: Options, interceptors: Interceptor
         if driver.clock is not None:
             driver.clock.add_engine(always_virtual=always_virtual)
             return
-        clock = GameClock(gate, always_virtual=always_virtual)
+        clock = GameClock(gate, runtime.core.work_timer, always_virtual=always_virtual)
         standard_time.report_waits_to(clock)
         # It starts only then: without frames, nothing would make virtual time pass.
         driver.use_clock(clock, functools.partial(standard_time.start, clock, seeded=seeded))
 
     def start_clock_without_engine() -> None:
-        clock = GameClock(gate, always_virtual=False, has_engine=False)
+        clock = GameClock(gate, runtime.core.work_timer, always_virtual=False, has_engine=False)
         driver.use_clock(clock, lambda: None)
         standard_time.start(clock, seeded=False)
 

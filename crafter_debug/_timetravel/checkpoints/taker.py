@@ -25,6 +25,7 @@ from ..interceptors import Differences, Interceptors, ReplaySource
 from ..tape.file import TapeFile
 from . import obstacles, shared_memory, sleeper
 from .checkpoint import READY, Checkpoint, socket_pair
+from .copying import CopyingCost
 from .descriptors import Descriptors, Opened
 from .messages import CheckpointInfo
 from .obstacles import Obstacle
@@ -70,6 +71,7 @@ class Taker:
         self._on_woken = on_woken
         self.descriptors = Descriptors(interceptors)
         self._saved_files = SavedFiles(interceptors)
+        self._copying = CopyingCost()
         self._cpu_time = thread_time()
         self._due = self._last_work = 0.0  # in seconds of work
         self._not_before = self._retry_at = 0.0  # on the real clock
@@ -200,7 +202,10 @@ class Taker:
             self._due = table.work + _LEAST_WORK
         if not pid:
             self._opened, self._files, self._mapped, self._process = opened, files, mapped, process
-            return self._sleep(opened, regions, picture, ours, theirs)
+            woken = self._sleep(opened, regions, picture, ours, theirs)
+            self._note_fork()
+            return woken
+        self._note_fork()
         theirs.close()
         place = self._core.gate.tick, self._last_segments, table.work
         info = CheckpointInfo(id, pid, *place, is_visit, spares.replay if spares else 0)
@@ -212,6 +217,10 @@ class Taker:
         if not is_visit:
             self._not_before = perf_counter() + _TIME_PER_FORK * (thread_time() - began)
         return None
+
+    def _note_fork(self) -> None:
+        self._copying.calibrate()
+        self._core.work_timer.note_checkpoint(self._copying)
 
     def _fork(self) -> int | None:
         """None if this is no moment for it. In the child, all signals stay blocked."""

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..._core.core import Core
+from ..._core.handler_table import Handler
+from ..._core.handlers.profiling import overview
 from ..._core.handlers.tick_helpers import Progress
 from ..._core.requests.request import Request
 from ..._core.requests.tasks import DEFERRED
@@ -21,7 +23,7 @@ from ..._protocol.limits import MAX_HANDLES, MAX_QUERIES, SECONDS_TO_LOAD
 from ..checkpoints.checkpoint import Checkpoint, CopyFailedError
 from ..checkpoints.table import CheckpointTable
 from ..recording_policy import RecordingPolicy
-from . import reading
+from . import profiling, reading
 from .history import history
 from .inquiry import Hooks, Inquiry
 from .live_state import LiveState, LiveStateReader, names_in
@@ -69,6 +71,7 @@ class QueryService:
         core.handlers.add(self._history, ops.History)
         core.handlers.add(self._why, ops.Why)
         core.handlers.add(self._read, ops.PastReading)
+        core.handlers.wrap(lambda plain: functools.partial(self._profile, plain), ops.Profile)
 
     def end_all(self) -> None:
         for replays in self._under_way.copy():
@@ -149,6 +152,37 @@ class QueryService:
         return self._begin(
             _Asked(request, params, reading.expressions_of(params), (tick, tick), work)
         )
+
+    def _profile(self, without_tape: Handler, request: Request, params: ops.Profile) -> object:
+        policy, timer = self._policy, self._core.work_timer
+        if params.tick is None and policy.describe() is None:
+            return without_tape(request, params)
+        policy.require_tape(params.op)
+        result = overview(timer)
+        if params.tick is None and not result["slowest"]:
+            return result
+        tick = (
+            result["slowest"][0]["tick"] if params.tick is None else self._tick_meant(params.tick)
+        )
+        if tick == 0:
+            raise DebugError("bad_request", "Tick 0 is the game's start. Ask about a later one.")
+        try:
+            self._require_past(tick, "`profile --ticks N` profiles what is to come.")
+        except DebugError as error:
+            if params.tick is not None:
+                raise
+            return profiling.unexplained(result, tick, error)
+        live = timer.times.copy().at(tick)
+
+        def work(inquiry: Inquiry) -> dict[str, Any]:
+            try:
+                return profiling.explain(inquiry, result, tick, live)
+            except DebugError as error:
+                if params.tick is not None:
+                    raise
+                return profiling.unexplained(result, tick, error)
+
+        return self._begin(_Asked(request, params, [], (tick, tick), work))
 
     def _begin(self, asked: _Asked) -> object:
         policy, requests, request = self._policy, self._core.requests, asked.request

@@ -202,6 +202,7 @@ class Arrival(TapeListener):
         tape.require_agreement()
         core.names.note_pumping_module()
         self._parts.settings.apply_all()
+        self._inherit_tick_times()
         core.timeline.stand_at(tick, tape.divergence and tape.divergence.tick)
         message = f"came to tick {tick}" + f" on the way to {target}" * (tick != target)
         core.timeline.add("seek", f"Generation {core.gate.generation} {message}.")
@@ -209,6 +210,14 @@ class Arrival(TapeListener):
             core.timeline.add("seek", unequal, "warning")
         core.run_state.end_fast_forward({"reason": "seek", "message": message, "tick": tick})
         core.state_waiters.notify()
+
+    def _inherit_tick_times(self) -> None:
+        """In place of the replay's, unless they are of other code or another course of events."""
+        tape, times = self._policy.tape, self._core.work_timer.times
+        if not tape.changed_modules and tape.divergence is None:
+            times.unpack(self._plan.tick_times)
+            if not tape.replaying:
+                times.drop_after(self._tick())
 
     def aborted(self, cause: str) -> None:
         """The game would go on without the tape, to a state that is not the past."""

@@ -211,6 +211,7 @@ class Departure:
             params.progress,
             policy.interceptors.files.loaded.copy() if params.hot else None,
             self._waking(start, tick, tape) if start else None,
+            self._core.work_timer.times.packed(),
         )
         outputs, past = runtime.original_outputs(), plan.waking and plan.waking.past
         with self._lock:

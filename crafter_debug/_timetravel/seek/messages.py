@@ -17,6 +17,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..._core.profiling.tick_times import PackedTimes
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire, to_wire
 from ..._session.session_state import SessionIdentity, SessionState
@@ -67,6 +68,8 @@ class Plan(_Message):
     #: With `hot`: the game's code as the old generation loaded it, by file.
     sources: dict[str, bytes] | None
     waking: Waking | None
+    #: How long each tick took when it was played.
+    tick_times: PackedTimes
 
 
 class Position(_Message):

@@ -22,7 +22,7 @@ def starts_for(
     """The checkpoints to try, the nearest first. After them comes the first line."""
     interceptors, following = policy.interceptors, policy.tape
     # The way to tick 0 is the game's start, and a breakpoint may be meant for that.
-    if not tick and any(x.params["when"] is None is x.params["on_change"] for x in breaks):
+    if not tick and any(x.params[kind] for x in breaks for kind in ("at", "function", "exception")):
         return []
     if not checkpoints or (not params.hot and _is_edited(tape, policy)):
         return []

@@ -1,0 +1,1 @@
+"""How long each tick's work took, and which functions took that time."""
