@@ -61,7 +61,7 @@ def explore(words: tuple[str, ...], no_checkpoints: bool, as_json: bool, **asked
     if asked["module"] is None and not words:
         raise click.UsageError("Give a script to explore, or a module with -m.")
     script, args = (None, words) if asked["module"] is not None else (words[0], words[1:])
-    asked |= {"script": script, "args": args, "cwd": None, "checkpoints": not no_checkpoints}
+    asked |= {"script": script, "args": args, "checkpoints": not no_checkpoints}
     try:
         with _showing() as show:
             found = explore_showing(show, **asked)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-_RUNNING_TICKS = {"step", "play", "trace", "memory"}
+_RUNNING_TICKS = {"step", "play", "trace", "memory", "profile"}
 _RUNNING_TICKS |= {"seek", "rewind", "restart", "history", "why", "pick"}
 
 

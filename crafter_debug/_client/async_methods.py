@@ -340,17 +340,20 @@ class AsyncMethods(abc.ABC):
         hits: int | str | None = None,
         log: str | None = None,
         owned: bool = False,
+        slow: float | None = None,
     ) -> results.AddBreakResult:
         """Pause on the tick on which `when` turns true, or `on_change` changes. Or stop `at`
         "FILE:LINE", in a `function`, or on an `exception`: a class's name, "any" or "uncaught".
 
         Those three take a `condition`, the number of `hits` from which on to stop, and a text
         with {expressions} to `log` instead of stopping.
+
+        With `slow`, pause after each tick whose work took more than that many milliseconds.
         """
         if when is not None and at is None and re.fullmatch(".+\\.pyw?:\\d+", when):
             when, at = (None, when)
         kinds = {"when": when, "on_change": on_change, "function": function, "exception": exception}
-        more = {"condition": condition, "hits": hits, "log": log, "owned": owned}
+        more = {"condition": condition, "hits": hits, "log": log, "owned": owned, "slow": slow}
         return await self._ask("add_break", None, at=at and absolute_place(at), **kinds, **more)
 
     async def remove_break(self, id: int | Mapping[str, Any] | Literal["all"]) -> None:
@@ -514,3 +517,18 @@ class AsyncMethods(abc.ABC):
         """
         params = {"became": became, "before": before, "allow_side_effects": allow_side_effects}
         return build(Change, await self._ask("why", timeout, expr=expr, **params))
+
+    async def profile(
+        self,
+        tick: int | None = None,
+        ticks: int | None = None,
+        *,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> results.ProfileResult:
+        """The run's `slowest` ticks, and the `functions` that took the time in the slowest.
+
+        With `tick`, in that one. With `ticks`, in the next so many, which needs no tape.
+        """
+        flags = flags_set(allow_side_effects=allow_side_effects)
+        return await self._ask("profile", timeout, tick=tick, ticks=ticks, **flags)

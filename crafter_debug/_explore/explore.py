@@ -85,7 +85,8 @@ def unreadable_error(found: Findings) -> DebugError | None:
 
 
 def explore_showing(show: Callable[[Status], None], **asked: Any) -> Findings:
-    """Takes all the arguments of `explore`. `show` is called ten times a second."""
+    """Takes the arguments of `explore` by name. `show` is called ten times a second."""
+    asked = {"script": None, **(explore.__kwdefaults__ or {}), **asked}
     wishes = _wishes(asked)
     setup = _setup(asked, wishes.seed)
     with contextlib.ExitStack() as stack:

@@ -30,7 +30,7 @@ from .._protocol.escapes import from_wire
 from .._protocol.framing import FrameReader, unpack
 from .._protocol.limits import SECONDS_TO_LOAD
 from .._run.trial_messages import Checkpointed, Fault, Loaded, Message, Progress, Report, Trial
-from .._timetravel.checkpoints.checkpoint import Checkpoint, CopyFailedError, socket_pair
+from .._timetravel.checkpoints.checkpoint import Checkpoint, CopyFailedError, close_all, socket_pair
 from .._timetravel.files.removal import remove_folder
 from .._timetravel.tape.packing import pack
 
@@ -110,7 +110,7 @@ class Trials:
                 file.write(pack(trial))
             log = stack.enter_context((folder / "log").open("wb")).fileno()
             orders: list[socket.socket] = []  # until a checkpoint has taken its other end
-            stack.callback(lambda: orders and orders[0].close())
+            stack.callback(close_all, orders)
             with contextlib.ExitStack() as theirs:
                 given = {}
                 if trial.checkpoint_at is not None:

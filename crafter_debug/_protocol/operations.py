@@ -323,6 +323,7 @@ class AddBreak(Params):
     in a `function`, or on an `exception` (a class's name, `any` or `uncaught`).
 
     Those three take a `condition`, the number of `hits` from which on, and a text to `log` instead.
+    With `slow`, pause after each tick whose work took more than that many milliseconds.
     """
 
     when: Source | None = None
@@ -334,6 +335,7 @@ class AddBreak(Params):
     hits: int | Annotated[str, Meta(max_length=40)] | None = None
     log: Source | None = None
     owned: bool = False
+    slow: Annotated[float, Meta(gt=0, le=3_600_000)] | None = None
 
     def __post_init__(self) -> None:
         _one_of(**{kind: getattr(self, kind) is not None for kind in BREAK_KINDS})
@@ -343,7 +345,8 @@ class AddBreak(Params):
             )
 
     def is_condition(self) -> bool:
-        return self.when is not None or self.on_change is not None
+        """Whether it is tested after each tick, and not at a line."""
+        return (self.when, self.on_change, self.slow) != (None, None, None)
 
 
 @operation("remove_break", Lane.PUMP, results.RemoveBreakResult)
@@ -604,3 +607,32 @@ class Why(Rerun, kw_only=True):
     expr: Source
     became: Source | None = None
     before: PastTick | None = None
+
+
+@operation("profile", Lane.AGAIN, results.ProfileResult, items=results.ProgressItem)
+class Profile(Rerun, kw_only=True):
+    """The run's slowest ticks, and where the time went in the slowest or in `tick`.
+
+    Without a tape, it only lists them. With `ticks`, it profiles the next so many instead, needs no
+    tape, and steps a paused host.
+    """
+
+    tick: PastTick | None = None
+    ticks: Annotated[int, Meta(ge=1, le=limits.MAX_PROFILED_TICKS)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.tick is not None and self.ticks is not None:
+            raise ValueError("Give `tick` for a past tick or `ticks` for the next, not both")
+
+    def variant(self) -> Params:
+        return self if self.ticks is None else ComingProfile(self)
+
+
+class ComingProfile(Params):
+    op = "profile"
+    lane = Lane.LATER
+
+    asked: Profile
+
+    def original(self) -> Params:
+        return self.asked

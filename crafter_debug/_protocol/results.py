@@ -28,6 +28,7 @@ __all__ = [
     "ExecResult",
     "FilmPicture",
     "FindResult",
+    "FunctionTime",
     "GrowthInfo",
     "InputResult",
     "InspectResult",
@@ -48,6 +49,7 @@ __all__ = [
     "Percentiles",
     "PickResult",
     "Place",
+    "ProfileResult",
     "ProgressItem",
     "QuitResult",
     "RefusedFunction",
@@ -67,6 +69,7 @@ __all__ = [
     "ThreadFrame",
     "ThreadInfo",
     "ThreadStack",
+    "TickTime",
     "TraceResult",
     "WaitResult",
     "WatchInfo",
@@ -105,6 +108,8 @@ class Stop(TypedDict):
     expr: NotRequired[str]
     old: NotRequired[Any]
     new: NotRequired[Any]
+    #: How long the work of a slow tick took.
+    ms: NotRequired[float]
     #: What the function returned, after `out`.
     returned: NotRequired[Any]
     #: The exception in a line, or why a break's expression cannot be evaluated.
@@ -120,7 +125,7 @@ class BreakInfo(TypedDict):
 
     id: int
     kind: BreakKind
-    #: Its expression, place, function or exception.
+    #: Its expression, place, function, exception or time.
     expr: str
     hit_count: int
     error_count: int
@@ -785,3 +790,59 @@ class WhyResult(TypedDict):
     initial: bool
     #: The tick that hangs or is stopped at a line, which is left out.
     unfinished: int | None
+
+
+class TickTime(TypedDict):
+    """How long one tick's work took."""
+
+    tick: int
+    ms: float
+    #: The part of `ms` that went to garbage collection.
+    gc_ms: float
+    #: `batch` if it is the mean of the ticks from one `take_steps`. `checkpoint` if one came just
+    #: before, whose cost to this tick is taken off by an estimate.
+    caveat: Literal["batch", "checkpoint"] | None
+
+
+class FunctionTime(TypedDict):
+    """One function in a profile. Garbage collection has a row too."""
+
+    function: str
+    #: None, as is `line`, for a function in C.
+    file: str | None
+    #: The first of the function.
+    line: int | None
+    #: In its own lines, and in Python's built-in functions that it called.
+    self_ms: float
+    #: With all that it called, but without garbage collection.
+    total_ms: float
+    #: None for the game's loop and for garbage collection.
+    calls: int | None
+    #: The functions that called it, as indexes into `functions`.
+    callers: list[int]
+
+
+class ProfileResult(TypedDict):
+    """The slowest ticks, and where the time went in one tick or in those that were asked for."""
+
+    #: The slowest first. With `ticks`, of those alone, as they ran under the profiler.
+    slowest: list[TickTime]
+    #: How many ticks they were chosen from.
+    measured: int
+    median_ms: float | None
+    #: `processor` for a loop that gates itself, where time spent blocked is left out.
+    clock: Literal["real", "processor"]
+    #: The past tick that was run again.
+    tick: int | None
+    #: How many ticks `functions` covers.
+    ticks: int
+    #: How long those took in the game.
+    ms: float | None
+    #: How long `tick` took when it was run again, without a profiler or garbage collection.
+    replay_ms: float | None
+    #: False if it was not slow then, so that `functions` does not explain it.
+    reproduced: bool | None
+    #: By `self_ms`, the most first.
+    functions: list[FunctionTime]
+    #: Sentences on what is missing, and why.
+    notes: list[str]

@@ -100,6 +100,9 @@ def visit_lines(ask):
     ask("remove_break", id=1)
     assert ask("step", count=5)["stop"]["reason"] == "break"
     ask("remove_break", id="all")
+    ask("add_break", slow=1e-6)
+    assert ask("step", count=5)["stop"]["ms"]
+    ask("remove_break", id="all")
     ask("add_break", exception="KeyError")
     assert ask("resume", wait=True)["stop"]["reason"] == "exception"
     ask("remove_break", id="all")
@@ -116,6 +119,7 @@ def visit_the_past(ask, script):
     slow = "__import__('select').select([], [], [], 0.06)"  # So that there is progress to tell of.
     ask("trace", exprs=[slow], ticks=3, progress=True)
     ask("history", exprs=["x"], changes=True, progress=True)
+    ask("profile", progress=True)
     ask("mark", text="here")
     ask("get", expr="x", tick=-1, progress=True)
     ask("screenshot", tick=1, progress=True)
@@ -171,7 +175,7 @@ def test_every_operation_answers_as_declared_and_every_declared_key_occurs(tmp_p
 
 
 def test_a_host_with_no_engine_and_no_socket_answers_as_declared(host):
-    for op in ("status", "metrics", "changes", "locals", "stack", "step", "quit"):
+    for op in ("status", "metrics", "changes", "locals", "stack", "step", "profile", "quit"):
         assert mismatches(host.ask(op), OPERATIONS[op].result, op) == []
 
 
@@ -255,6 +259,7 @@ async def call_every_method(game):
     assert (await game.restart())["tick"] == 0
     assert (await game.seek(3))["generation"] == 3
     assert (await game.trace("n", ticks=2)).values == {"n": [4, 5]}
+    assert (await game.profile(tick=4))["tick"] == 4
     assert (await game.observe("n"))["values"] == {"n": 5}
     assert (await game.wait("n"))["value"] == 5
     assert (await game.screenshot(scale=2)).width == 64

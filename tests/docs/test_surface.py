@@ -29,6 +29,7 @@ VERBS_OWN |= {
     "step sheet",
     "step gif",
     "stack everything",
+    "profile speedscope",
 }
 VERBS_OWN |= {"get raw"}  # The opposite of `short`, which people get unasked.
 

@@ -25,6 +25,7 @@ from . import (
     lines,
     memory,
     mutation,
+    profiling,
     quitting,
     screenshots,
     state,
@@ -94,6 +95,12 @@ def register(core: Core) -> None:
     add(partial(traces.trace, names, ticks, controls), ops.Trace)
     add(partial(traces.observe, names, ticks), ops.Observe)
     add(partial(memory.memory, names, ticks), ops.Memory)
+    add(partial(profiling.list_slowest, core.work_timer), ops.Profile)
+    keep_to_this_thread = core.host.keep_profiler_to_this_thread
+    add(
+        partial(profiling.profile_next, core.work_timer, keep_to_this_thread, ticks),
+        ops.ComingProfile,
+    )
     add(partial(injected_input.speed, controls), ops.Speed)
     add(partial(injected_input.play, controls), ops.Press, ops.Type, ops.Move, ops.Click, ops.Drag)
     core.handlers.wrap(partial(_suggesting_paths, names), ops.Set, ops.Exec, ops.Get, ops.Inspect)

@@ -140,10 +140,10 @@ async def wait(server: ServerState, game: GameConnection, args: Any) -> Outcome:
 
 @tool(*fields_of(ops.AddBreak, *_BREAK_FIELDS), optional("remove", int | Literal["all"]))
 async def break_(server: ServerState, game: GameConnection, args: Any) -> Outcome:
-    """Pause on the very tick on which `when` turns true or the value of `on_change` changes,
-    whether running or stepping. Or stop `at` "file.py:42", in a `function`, or on an `exception`
-    (a class, "any" or "uncaught"): if a `condition` holds, from so many `hits` on, or only to `log`
-    a text with {expressions}. Or `remove` a break. Returns the breaks that are set."""
+    """Pause on the very tick on which `when` turns true or the value of `on_change` changes, or
+    after one that took over `slow` ms. Or stop `at` "file.py:42", in a `function`, or on an
+    `exception` (a class, "any" or "uncaught"): if a `condition` holds, from so many `hits` on, or
+    only to `log` a text with {expressions}. Or `remove` a break. Returns those that are set."""
     params = drop_none(picked(args, *_BREAK_FIELDS))
     unwanted = [] if args.remove is None else [args.remove]
     if params and unwanted:  # The old ones go only once the new one has been accepted.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from ..._client.arguments import at_tick
 from ..._format.draws import draw_lines, pick_notes
 from ..._format.memory import memory_text
+from ..._format.profiles import profile_text
 from ..._protocol import operations as ops
 from ..games import GameConnection
 from ..results import Outcome
@@ -39,3 +41,11 @@ async def overlay(server: ServerState, game: GameConnection, args: Any) -> Outco
 async def memory(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """What grows over the next `ticks`, with an expression for what holds it."""
     return Outcome(memory_text(await game.ask("memory", ticks=args.ticks)).splitlines())
+
+
+@tool(*fields_of(ops.Profile, "tick", "ticks", "allow_side_effects"), TIMEOUT)
+async def profile(server: ServerState, game: GameConnection, args: Any) -> Outcome:
+    """The slowest ticks so far, and the functions that took the time in the slowest, in `tick`, or
+    in the next `ticks`."""
+    found = await game.ask("profile", **picked(args, "tick", "ticks", "allow_side_effects"))
+    return Outcome(profile_text(found, Path.cwd()).splitlines())

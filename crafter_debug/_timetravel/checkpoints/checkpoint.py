@@ -38,6 +38,11 @@ def socket_pair() -> tuple[socket.socket, socket.socket]:
     return pair
 
 
+def close_all(sockets: list[socket.socket]) -> None:
+    for each in sockets:
+        each.close()
+
+
 def read_fact(pid: int, name: str) -> bytes:
     """From `/proc`. No object holds the descriptor, so one that a fork inherits can be closed."""
     descriptor = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .locating import LocateObject
 from .looking import ReadAtTick
 from .picking import FindDraws
+from .profiling import RunTickAgain
 from .replay_query import ReplayQuery
 from .sampling import SampleHistory, TakeValues
 from .searching import FindChangeTick, FindWritingLine
@@ -17,4 +18,5 @@ QUERIES: dict[str, type[ReplayQuery]] = {
     "read": ReadAtTick,
     "pick": FindDraws,
     "locate": LocateObject,
+    "profile": RunTickAgain,
 }

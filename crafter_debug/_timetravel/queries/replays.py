@@ -24,7 +24,7 @@ from ..._platform.processes import UTF8_OUTPUT, await_exit, end_group, kill_grou
 from ..._protocol.errors import DebugError
 from ..._protocol.escapes import from_wire
 from ..._protocol.framing import FrameReader, unpack
-from ..checkpoints.checkpoint import Checkpoint, CopyFailedError, socket_pair
+from ..checkpoints.checkpoint import Checkpoint, CopyFailedError, close_all, socket_pair
 from ..checkpoints.messages import CheckpointInfo
 from ..checkpoints.table import CheckpointTable
 from ..files.removal import remove_folder
@@ -136,7 +136,7 @@ class Replays:
         on_tick: OnTick,
     ) -> dict[str, Any]:
         spares: list[socket] = []
-        stack.callback(_close_all, spares)
+        stack.callback(close_all, spares)
         with contextlib.ExitStack() as theirs:
             outlet, inlet = os.pipe()
             stack.callback(os.close, outlet)
@@ -182,8 +182,3 @@ class Replays:
                     case {"tick": tick}:
                         on_tick(tick)
         return None
-
-
-def _close_all(sockets: list[socket]) -> None:
-    for each in sockets:
-        each.close()

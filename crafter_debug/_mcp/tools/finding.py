@@ -1,0 +1,40 @@
+"""The tools that find faults, and turn them into tests."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+import trio
+
+from ..._explore.explore import explore_showing, unreadable_error
+from ..._format.exploring import as_data, summary
+from ..._protocol.limits import DEFAULT_FINDINGS
+from ..results import Outcome
+from ..tool import ServerState, optional, tool
+
+
+@tool(
+    optional("script", str),
+    ("seconds", float, 20),
+    ("asserts", list[str], []),
+    optional("goal", str),
+    optional("from_tape", str),
+    optional("keys", str),
+    optional("seed", int),
+    optional("cwd", str),
+    ("out", str, DEFAULT_FINDINGS),
+    ("allow_side_effects", bool, False),
+    on_game=False,
+)
+async def explore(server: ServerState, args: Any) -> Outcome:
+    """Let a game play itself, to find crashes, hangs, `asserts` that turn false, or input after
+    which `goal` holds. Each finding is left as a pytest file, and a tape for `launch` to `replay`."""
+
+    def search() -> Any:
+        # That raises once the call is cancelled, and so ends the games.
+        return explore_showing(lambda _: trio.from_thread.check_cancelled(), **asked)
+
+    asked = msgspec.structs.asdict(args)
+    found = await trio.to_thread.run_sync(search)
+    return Outcome([*summary(as_data(found), str), *found.notices], error=unreadable_error(found))
