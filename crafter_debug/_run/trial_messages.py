@@ -51,7 +51,7 @@ class Trial(Struct, array_like=True):
     end_by: float | None = None
 
 
-class _Message(Struct, array_like=True, tag=True):
+class _Message(Struct, tag=True):
     pass
 
 

@@ -29,7 +29,7 @@ from ..tool import ServerState, optional, tool
 )
 async def explore(server: ServerState, args: Any) -> Outcome:
     """Let a game play itself, to find crashes, hangs, `asserts` that turn false, or input after
-    which `goal` holds. Each finding is left as a pytest file, and a tape for `launch` to `replay`."""
+    which `goal` holds. Each finding is left as a pytest file, and a tape to `replay`."""
 
     def search() -> Any:
         # That raises once the call is cancelled, and so ends the games.
