@@ -83,7 +83,7 @@ def _tape_rows(now: dict[str, Any]) -> list[list[str]]:
     if tape.get("old_tape"):
         rows.append(["branched from", tape["old_tape"]])
     if tape["overlaid"]:
-        rows.append(["in the overlay", ", ".join(tape["overlaid"])])
+        rows.append(["in the sandbox", ", ".join(tape["overlaid"])])
     return rows + ([["generation", now["generation"]]] if now["generation"] else [])
 
 

@@ -179,7 +179,7 @@ class TapeInfo(TypedDict):
     diverged: DivergenceInfo | None
     #: Where the tape that the run has branched from is kept.
     old_tape: str | None
-    #: The files whose writes went to the overlay.
+    #: The files whose writes went to the sandbox.
     overlaid: list[str]
     #: Why the recording has stopped at `last_tick`, if the game has gone on without it.
     stopped: str | None
@@ -214,7 +214,7 @@ class StoredTape(TypedDict):
 
 
 class _Branching(TypedDict):
-    #: Set if the request made the run branch from its tape, or wrote to the overlay.
+    #: Set if the request made the run branch from its tape, or wrote to the sandbox.
     notice: NotRequired[str]
 
 

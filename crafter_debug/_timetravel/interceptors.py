@@ -26,10 +26,10 @@ from .files.databases import DatabaseHooks, Databases
 from .files.listings import Listings
 from .files.open_writes import OpenWrites
 from .files.originals import Originals
-from .files.overlay import Overlay, SavedFile
 from .files.paths import Anchors
 from .files.reads import ReadFiles
 from .files.redirect import Redirect
+from .files.sandbox import Sandbox, SavedFile
 from .files.sockets import SocketReads
 from .game_tape import GameTape
 from .noted_reads import NotedReads
@@ -40,7 +40,7 @@ from .tape.records import Effect, Original, Start
 from .tape.snapshot import TapeSnapshot
 from .tape.store import is_scratch
 
-_MOST_OVERLAID = 20
+_MOST_SANDBOXED = 20
 
 
 class ReplaySource(NamedTuple):
@@ -62,7 +62,7 @@ class Differences(NamedTuple):
 class Interceptors:
     """A run's `GameTape`, with the patches that lead the game's files and inputs through it.
 
-    In a replay they also keep the game's changes to the disk in an overlay.
+    In a replay they also keep the game's changes to the disk in a sandbox.
     """
 
     def __init__(
@@ -78,11 +78,11 @@ class Interceptors:
         self.before_effect: Subscribers[Callable[[], None]] = Subscribers()
         self.writes = OpenWrites(lambda: driver.thread, lambda: self.databases.has_any())
         #: The first files that the game changed after leaving its tape.
-        self.overlaid: list[str] = []
+        self.sandboxed: list[str] = []
         self._refuses_effects = source is not None and not source.allows_effects
         self._harmless_thread: int | None = None
         self._anchors = Anchors(folder)
-        self.overlay: Overlay | None = None
+        self.sandbox: Sandbox | None = None
         replayer = None
         if source is not None and source.tape is not None:
             summary, records = source.tape.summary, source.tape.records()
@@ -103,7 +103,7 @@ class Interceptors:
         self.causes = Causes(tape, start, self._anchors, noted)
         self._originals = Originals(self._anchors, self._writer.add, self._warn, noted.note_file)
         if source is not None:
-            self.overlay = Overlay(source.scratch, self._on_overlaid)
+            self.sandbox = Sandbox(source.scratch, self._on_sandboxed)
         if replayer is not None:
             self.restore(replayer.summary.originals)
             for effect in replayer.summary.effects:
@@ -117,18 +117,18 @@ class Interceptors:
         self.stop_watching = audit.watch(
             on_files, self.reads.note, self._on_change, self._on_effect
         )
-        if self.overlay is not None:
-            Redirect(self.overlay, on_files, self.reads.note)
-        for_listings = patches if self.overlay is None else on_files
+        if self.sandbox is not None:
+            Redirect(self.sandbox, on_files, self.reads.note)
+        for_listings = patches if self.sandbox is None else on_files
         self._listings = Listings(
-            tape, for_listings, self._anchors, self.files.is_own, self.overlay
+            tape, for_listings, self._anchors, self.files.is_own, self.sandbox
         )
         self._socket_reads = SocketReads(patches, self._on_socket_read)
         # On a tape of version 1, databases and commands are side effects.
         self.databases: Databases = Databases(
             on_files,
             DatabaseHooks(
-                lambda: self.overlay, self._keep_database, self.reads.note, self._on_effect
+                lambda: self.sandbox, self._keep_database, self.reads.note, self._on_effect
             ),
             contains=tape.version > 1,
         )
@@ -173,24 +173,24 @@ class Interceptors:
 
     def restore(self, originals: list[Original]) -> None:
         """In a replay: let the game see these files as they were at first. Raises OSError."""
-        assert self.overlay is not None
+        assert self.sandbox is not None
         for original in originals:
             self._writer.add(original)
             with unwatched():
-                self.overlay.restore(self._anchors.join(original.anchor, original.parts), original)
+                self.sandbox.restore(self._anchors.join(original.anchor, original.parts), original)
 
     def changed_by_game(self) -> set[Path]:
         """The paths that the game has changed, or will on its tape. Any thread may ask."""
         return {self._anchors.join(x.anchor, x.parts) for x in self._writer.originals.copy()}
 
     def changed_so_far(self) -> set[Path]:
-        """Without an overlay: where the real disk is no longer as the game found it."""
+        """Without a sandbox: where the real disk is no longer as the game found it."""
         return self._originals.settled
 
     def has_changed(self, real: Path) -> bool:
-        """Whether the game has written a file so far, on the disk or in its overlay."""
-        if self.overlay is not None:
-            return self.overlay.holds(real)
+        """Whether the game has written a file so far, on the disk or in its sandbox."""
+        if self.sandbox is not None:
+            return self.sandbox.holds(real)
         return not self._originals.settled.isdisjoint((real, *real.parents))
 
     def first_edited_data(self) -> str | None:
@@ -211,7 +211,7 @@ class Interceptors:
         replayer = Replayer(segments, summary, same_arguments=summary.start.args == self.start.args)
         replayer.changed_modules += so_far.changed_modules
         tape.replay_from_here(replayer, so_far.divergence)
-        self._refuses_effects, self.overlaid = not source.allows_effects, []
+        self._refuses_effects, self.sandboxed = not source.allows_effects, []
         self.causes.start_again()
         self._runtime.call_before_exit(self._commands.end_segment)
         self.files.start_again(summary.mutations)
@@ -219,24 +219,24 @@ class Interceptors:
         self._go_on_in(source.scratch, files, summary.originals)
 
     def _go_on_in(self, folder: Path, files: list[SavedFile], originals: list[Original]) -> None:
-        seen = self.overlay.as_seen if self.overlay else lambda path: path
-        with unwatched(), self.writes.moving(seen, lambda path: overlay.to_read(path)):
-            covered = set() if self.overlay else self._originals.settled
-            overlay: Overlay = self.overlay or self._begin_overlay(folder)
-            overlay.rebuild(folder, files, covered)
+        seen = self.sandbox.as_seen if self.sandbox else lambda path: path
+        with unwatched(), self.writes.moving(seen, lambda path: sandbox.to_read(path)):
+            covered = set() if self.sandbox else self._originals.settled
+            sandbox: Sandbox = self.sandbox or self._begin_sandbox(folder)
+            sandbox.rebuild(folder, files, covered)
             paths = [(self._anchors.join(x.anchor, x.parts), x) for x in originals]
-            for path, original in [x for x in paths if not overlay.is_covered(x[0])]:
-                overlay.restore(path, original)
+            for path, original in [x for x in paths if not sandbox.is_covered(x[0])]:
+                sandbox.restore(path, original)
 
-    def _begin_overlay(self, folder: Path) -> Overlay:
+    def _begin_sandbox(self, folder: Path) -> Sandbox:
         """In the middle of a run, so the game may have bound a function that is now wrapped."""
-        self.overlay = Overlay(folder, self._on_overlaid)
-        self._listings.use(self.overlay)
+        self.sandbox = Sandbox(folder, self._on_sandboxed)
+        self._listings.use(self.sandbox)
         self.files.watch(self._driver.patches, from_source=True)
         namespaces = filter(None, map(self.files.globals_of, self.files.modules))
         with self._on_files.also_in(namespaces):
-            Redirect(self.overlay, self._on_files, self.reads.note)
-        return self.overlay
+            Redirect(self.sandbox, self._on_files, self.reads.note)
+        return self.sandbox
 
     def record_from_here(self, past: TapeSnapshot, tape: TapeSnapshot) -> None:
         """After `replay_from_here`: begin a recording that holds `past` up to the checkpoint."""
@@ -277,8 +277,8 @@ class Interceptors:
     def _on_change(self, change: audit.FileChange) -> None:
         self._require_leave_to_change()
         path = change.path
-        if self.overlay is not None and not self.overlay.holds(path):
-            message = "crafter-debug cannot lead this write into the replay's overlay; use open()"
+        if self.sandbox is not None and not self.sandbox.holds(path):
+            message = "crafter-debug cannot lead this write into the replay's sandbox; use open()"
             self.causes.note_refusal(f"A write to {path} could not be contained, and was refused.")
             raise PermissionError(errno.EACCES, message, str(path))
         if change.is_content:
@@ -294,10 +294,10 @@ class Interceptors:
 
     def _keeps_original_of(self, path: Path) -> bool:
         has_past = self.tape.abort_cause is None or self._writer.last_tick() is not None
-        return self.overlay is None and has_past and not is_scratch(path)
+        return self.sandbox is None and has_past and not is_scratch(path)
 
     def _on_first_read(self, path: Path, by_cwd: bool) -> None:
-        is_changed = self.overlay.is_covered(path) if self.overlay else self.has_changed(path)
+        is_changed = self.sandbox.is_covered(path) if self.sandbox else self.has_changed(path)
         is_data = path.suffix != ".py" and self.files.is_own(str(path))
         if is_data and not is_changed and self._notes_reads():
             self._noted.note_file(path, by_cwd=by_cwd)
@@ -310,14 +310,14 @@ class Interceptors:
         tape = self.tape
         return tape.version > 1 and not tape.has_ended and not tape.is_in_recorded_call()
 
-    def _on_overlaid(self, path: Path) -> None:
+    def _on_sandboxed(self, path: Path) -> None:
         if self.tape.replayer is None:  # It began in a sandbox. The user may change the file later.
             self._originals.keep(path, by_cwd=False, folders=False)
             return
-        is_news = str(path) not in self.overlaid and len(self.overlaid) < _MOST_OVERLAID
+        is_news = str(path) not in self.sandboxed and len(self.sandboxed) < _MOST_SANDBOXED
         if is_news and not self.tape.replaying:
-            self.overlaid.append(str(path))
-            message = f"{path} was changed only in the overlay, since the game has been run again."
+            self.sandboxed.append(str(path))
+            message = f"{path} was changed only in the sandbox, since the game has been run again."
             message += " It is kept beside the tape when the game ends or goes back."
             self._warn(message)
             self.tape.mutations.add_notice(message)
@@ -350,7 +350,7 @@ class Interceptors:
 
         def enter() -> None:
             is_new = self.effects.note(Effect(tick, effect.what), segment)
-            if is_new and not self.tape.has_ended and self.overlay is None:
+            if is_new and not self.tape.has_ended and self.sandbox is None:
                 advice = "Running that tick again needs --allow-side-effects."
                 self._warn(f"The game {effect.what}. {advice}")
 

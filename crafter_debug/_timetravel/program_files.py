@@ -84,7 +84,7 @@ class ProgramFiles:
             self.awaiting_reloads.pop(file, None)
 
     def on_disk(self, file: str) -> bytes:
-        """Never a frozen text, nor the overlay's. Raises OSError."""
+        """Never a frozen text, nor the sandbox's. Raises OSError."""
         return Path(file).read_bytes()
 
     def is_edited(self, mutations: reloads.TapedMutations) -> bool:

@@ -80,7 +80,7 @@ class RecordingPolicy(TapeListener):
             "last_tick": self.last_tick(),
             "diverged": self.difference(),
             "old_tape": self._old_tape and str(self._old_tape),
-            "overlaid": self.interceptors.overlaid.copy(),
+            "overlaid": self.interceptors.sandboxed.copy(),
             "stopped": recorder.abort_cause,
             "marks": self.marks.describe(),
         }

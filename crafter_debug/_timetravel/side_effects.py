@@ -1,4 +1,4 @@
-"""What a run has done that no overlay can contain, when it did it, and what that has left open."""
+"""What a run has done that no sandbox can contain, when it did it, and what that has left open."""
 
 from __future__ import annotations
 

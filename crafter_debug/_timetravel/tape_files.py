@@ -90,8 +90,8 @@ class TapeFiles:
                 ) from None
         return self._scratch
 
-    def overlay(self) -> Path:
-        shutil.rmtree(folder := self.scratch() / store.OVERLAY, ignore_errors=True)
+    def sandbox(self) -> Path:
+        shutil.rmtree(folder := self.scratch() / store.SANDBOX, ignore_errors=True)
         return folder
 
     def begin(self, writer: TapeWriter) -> None:
@@ -173,21 +173,21 @@ class TapeFiles:
         return tape.with_name(f"{tape.name}.saves")
 
     def expect_saves(self) -> None:
-        """From now on the overlay is kept even if this process is killed. Raises OSError."""
+        """From now on the sandbox is kept even if this process is killed. Raises OSError."""
         saves = self._saves_beside(self.home)
         store.write_claim(self.scratch(), tape=self._replayed_path(), saves=saves)
 
     def keep_saves(self) -> Path:
-        """Move the overlay beside the tape, or failing that among the unnamed tapes.
+        """Move the sandbox beside the tape, or failing that among the unnamed tapes.
 
         Raises OSError, and then the scratch folder is left as it is.
         """
-        overlay, scratch = self.scratch() / store.OVERLAY, self.scratch()
+        sandbox, scratch = self.scratch() / store.SANDBOX, self.scratch()
         try:
-            return store.keep_saves(overlay, self._saves_beside(self.home))
+            return store.keep_saves(sandbox, self._saves_beside(self.home))
         except OSError:
             elsewhere, self._scratch = self._saves_beside(None), None
-            kept = store.keep_saves(overlay, elsewhere)
+            kept = store.keep_saves(sandbox, elsewhere)
             self._scratch = scratch
             return kept
 

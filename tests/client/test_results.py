@@ -11,7 +11,7 @@ import typing
 import generate
 import pytest
 from shapes import mismatches
-from support import ROOT, RULES, UNTAPED, edit, line, need_module, write_game
+from support import GAMES, ROOT, RULES, UNTAPED, edit, line, need_module, write_game
 
 import crafter_debug as debug
 from crafter_debug import results
@@ -112,6 +112,14 @@ def visit_lines(ask):
     ask("quit", force=True)
 
 
+def visit_a_drawing(ask):
+    ask("play", plan="wait 2\ntap a", get=["turn"], film=1, progress=True)
+    ask("overlay", exprs=["coins"])
+    assert ask("screenshot")["outlines"]
+    assert ask("pick", x=41, y=23)["draws"][0]["through"]
+    ask("quit")
+
+
 def visit_the_past(ask, script):
     ask("speed", factor="max")
     ask("speed", factor=2)
@@ -121,6 +129,7 @@ def visit_the_past(ask, script):
     ask("history", exprs=["x"], changes=True, progress=True)
     ask("profile", progress=True)
     ask("mark", text="here")
+    ask("pick", x=1, y=1, tick=1, progress=True)
     ask("get", expr="x", tick=-1, progress=True)
     ask("screenshot", tick=1, progress=True)
     ask("add_break", at=f"{script}:{line('add', script)}")
@@ -166,6 +175,8 @@ def test_every_operation_answers_as_declared_and_every_declared_key_occurs(tmp_p
         visit_a_game_with_commands(tour)
     with tour.of(RULES):
         visit_lines(tour)
+    with tour.of(GAMES / "painter.py"):
+        visit_a_drawing(tour)
     with tour.of(script):
         visit_the_past(tour, script)
     assert tour.operations == set(OPERATIONS)
@@ -263,6 +274,8 @@ async def call_every_method(game):
     assert (await game.observe("n"))["values"] == {"n": 5}
     assert (await game.wait("n"))["value"] == 5
     assert (await game.screenshot(scale=2)).width == 64
+    assert (await game.pick(1, 1))["tick"] == 5
+    assert (await game.overlay())["exprs"] == []
     assert await game.speed("max") == "max"
 
     assert (await game.set("fault", None))["new"] is None
@@ -289,6 +302,7 @@ async def call_every_method(game):
     await game.step()
     assert (await game.memory(1))["ticks"] == 1
 
+    assert (await game.play("tap x")).ticks == 2
     await game.press("a", "b")
     await game.type("c")
     await game.move(1, 2)

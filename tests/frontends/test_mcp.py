@@ -43,7 +43,7 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
         assert await agent("instances") == []
         assert "launch" in (await agent("status", "not_found"))["message"]
         assert "takes count" in (await agent("step", "bad_request", ticks=3))["message"]
-    assert len(tools) == 26
+    assert len(tools) == len(TOOLS)
     assert {x.name for x in tools if x.annotations.read_only_hint} == {
         "instances",
         "status",
@@ -52,9 +52,7 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
         "tapes",
         "rest",
     }
-    assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 850 * len(
-        tools
-    )
+    assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 20_000
 
 
 @pytest.mark.parametrize(
@@ -293,7 +291,7 @@ def test_the_old_handshake_in_raw_lines_with_a_noisy_game_and_a_stripped_environ
         )
         assert hello["protocolVersion"] == "2025-06-18"
         send("notifications/initialized")
-        assert len(send("tools/list", 2)["tools"]) == 26
+        assert len(send("tools/list", 2)["tools"]) == len(TOOLS)
         assert not send("tools/call", 3, name="launch", arguments={"script": "noisy.py"})["isError"]
         expr = "[float('nan'), float('inf'), 2**60 + 1]"
         reply = send("tools/call", 4, name="get", arguments={"exprs": [expr]})

@@ -74,7 +74,7 @@ def test_a_copy_sees_the_files_as_they_were_and_changes_none(launch_game, tmp_pa
         assert game.get("os.path.exists('old')", tick=tick) == (tick < 17)
     assert game.seek(12)["checkpoint"] == 10
     game.step(6, tap="a")
-    assert game.seek(16)["checkpoint"] == 15  # One that was taken in an overlay.
+    assert game.seek(16)["checkpoint"] == 15  # One that was taken in a sandbox.
     assert game.get(f"{seen}, open('old').read()") == [["16", "15", "p", 16], "old"]
     assert real == {x: (tmp_path / x).read_text() for x in real}
     assert not [x for x in warnings_of(game) if "checkpoint" in x or "first line" in x]

@@ -139,7 +139,7 @@ def test_an_effect_that_is_not_on_the_tape_is_stopped(launch_game, home):
     assert "--allow-side-effects" in refusal("failed", game.step, 9).message
     game.restart()
     game.set("n", 5)
-    assert "overlay" in refusal("failed", game.step, 9).message
+    assert "sandbox" in refusal("failed", game.step, 9).message
     assert not (home / "db").exists()
 
 
@@ -157,7 +157,7 @@ PLAYER = """
     import ast, os, shutil, sys
     from pathlib import Path
     from crafter_debug._platform.patches import Patches
-    from crafter_debug._timetravel.files import listings, overlay, paths, redirect
+    from crafter_debug._timetravel.files import listings, sandbox, paths, redirect
 
     class NoTape:
         following = False
@@ -190,7 +190,7 @@ PLAYER = """
             Path("f").write_text("f"), Path("d/f").write_text("df")
             before, patches = see(), Patches()
             if side == "overlaid":
-                scratch = overlay.Overlay(Path(sys.argv[1], f"{number}-scratch"))
+                scratch = sandbox.Sandbox(Path(sys.argv[1], f"{number}-scratch"))
                 redirect.Redirect(scratch, patches)
                 listings.Listings(NoTape(), patches, paths.Anchors(folder), bool, scratch)
             outcomes.append(list(play(steps)))
@@ -201,7 +201,7 @@ PLAYER = """
 """
 
 
-def test_the_overlay_behaves_as_a_disk_does(tmp_path):
+def test_the_sandbox_behaves_as_a_disk_does(tmp_path):
     paths = st.sampled_from(["f", "g", "d", "e", "d/f", "d/g", "d/e", "e/f", "d/e/f", "./g"])
     verbs = st.sampled_from(["w", "a", "x", "r+", "rename", "remove", "mkdir", "rmdir", "rmtree"])
     cases = []
@@ -246,7 +246,7 @@ def test_what_the_game_makes_for_itself_can_be_loaded_again(launch_game, home):
     seen = game.get("seen")
     game.restart()
     assert game.get("seen") == seen
-    assert "only in the overlay" in game.exec("open('dump', 'w').close()")["notice"]
+    assert "only in the sandbox" in game.exec("open('dump', 'w').close()")["notice"]
     assert game.status()["tape"]["overlaid"] == [str(home / "dump")]
 
 
@@ -262,7 +262,7 @@ def test_running_again_leaves_no_subprocess_behind(launch_game, home):
     )
 
 
-def test_no_way_of_writing_gets_past_the_overlay(launch_game, home):
+def test_no_way_of_writing_gets_past_the_sandbox(launch_game, home):
     setup = """
         import crafter_debug, gc, io, pathlib, py_compile, weakref
         from pygame.imageext import save_extended

@@ -1,4 +1,4 @@
-"""sqlite and dbm files go through the overlay, and running a game again changes none of them."""
+"""sqlite and dbm files go through the sandbox, and running a game again changes none of them."""
 
 import contextlib
 import importlib.util

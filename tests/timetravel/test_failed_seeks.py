@@ -82,7 +82,7 @@ def test_a_full_disk_fails_the_seek(launch_game, tmp_path):
     game.step(301)
     game.history("n", to_tick=1)  # The tape has reached the disk.
     pid = game.status()["pid"]
-    for room, tick, said in ((2**10, 299, "draft.tape cannot be"), (2**15, 301, "overlay could")):
+    for room, tick, said in ((2**10, 299, "draft.tape cannot be"), (2**15, 301, "sandbox could")):
         resource.prlimit(pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
         message = refusal("failed", game.seek, tick).message
         assert said in message and "still at tick 301" in message

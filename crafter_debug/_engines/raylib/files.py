@@ -1,7 +1,7 @@
-"""raylib's file functions that need more than a path in the overlay. `declaration.py` has the rest.
+"""raylib's file functions that need more than a path in the sandbox. `declaration.py` has the rest.
 
 These make or list folders, or work out a path in C. Here they do that through Python, whose file
-operations a replay already leads into its overlay.
+operations a replay already leads into its sandbox.
 """
 
 from __future__ import annotations

@@ -291,7 +291,7 @@ class _Runner:
         if policy is not None:
             policy.tape.release()
         # What the finalizers of a game that is run again write must be kept too, so they run now.
-        is_run_again = policy is not None and policy.interceptors.overlay is not None
+        is_run_again = policy is not None and policy.interceptors.sandbox is not None
         if is_run_again:
             self._core.release()
             with self._core.faults.contained("finalizing the game's objects"):

@@ -71,7 +71,7 @@ def answer(context: LaunchContext, path: Path, preloaded: set[str]) -> NoReturn:
     spec = unpack(path.read_bytes(), QuerySpec)
     runtime = SessionRuntime("query", port=None, capture="nothing", start_paused=False)
     runtime.offer_to_game()
-    source = ReplaySource(spec.tape, path.with_name("overlay"), spec.allows_effects)
+    source = ReplaySource(spec.tape, path.with_name("sandbox"), spec.allows_effects)
     interceptors = hooks.make_interceptors(context, runtime, source)
     worker = QueryWorker(runtime, interceptors, spec, pipe)
     runtime.driver.attached.add(lambda adapter: _run_at_full_speed(runtime))
@@ -93,7 +93,7 @@ def begin_in_copy(
 
     with unwatched():
         spec: QuerySpec = unpack(path.read_bytes(), QuerySpec, woken.tapes())
-    source = ReplaySource(spec.tape, path.with_name("overlay"), spec.allows_effects)
+    source = ReplaySource(spec.tape, path.with_name("sandbox"), spec.allows_effects)
     taker.replay(source, Differences(spec.changed_modules, None))
     taker.open_devices(headless=True)
     _run_at_full_speed(runtime)

@@ -90,7 +90,7 @@ class RecordedRun:
         allows_effects = options.allow_side_effects or bool(plan and plan.allows_effects)
         if replayed is None and not options.sandbox:
             return None
-        return ReplaySource(replayed, self._tape_files.overlay(), allows_effects)
+        return ReplaySource(replayed, self._tape_files.sandbox(), allows_effects)
 
     def begin_generation(self, plan: Plan | None) -> SeekParts:
         context, runtime, core = self._context, self._runtime, self._runtime.core

@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from ..._protocol.limits import MAX_KEPT_FILE
 from ..files.connections import CannotReopenError, Reopening
-from ..files.overlay import Overlay
+from ..files.sandbox import Sandbox
 from ..files.sqlite_files import HEADER_SIZE, is_in_wal_mode, is_sqlite
 from ..interceptors import Interceptors
 from ..tape.file import TapeFile
@@ -119,8 +119,8 @@ class Descriptors:
     # In the game, before the fork
 
     def survey(self) -> Opened:
-        overlay, cwd, targets = self._interceptors.overlay, Path.cwd(), _targets()
-        opened = Opened(overlay.as_seen(cwd) if overlay else cwd)
+        sandbox, cwd, targets = self._interceptors.sandbox, Path.cwd(), _targets()
+        opened = Opened(sandbox.as_seen(cwd) if sandbox else cwd)
         sockets = {f"socket:[{inode}]" for inode in self._interceptors.effects.sockets}
         outputs = {targets.get(2): 2, targets.get(1): 1}
         try:
@@ -146,9 +146,9 @@ class Descriptors:
 
     def _numbers_of(self, connections: list[Reopening], targets: dict[int, str]) -> set[int]:
         """Their descriptors. Raises CannotReopenError unless a copy can safely close them."""
-        overlay, found = self._interceptors.overlay, set[int]()
+        sandbox, found = self._interceptors.sandbox, set[int]()
         for file, count in Counter(each.file for each in connections).items():
-            real = str(overlay.to_read(file) if overlay else file)
+            real = str(sandbox.to_read(file) if sandbox else file)
             if len(numbers := [x for x, target in targets.items() if target == real]) != count:
                 raise CannotReopenError(file, "has moved it, or opened it in another way too")
             if is_in_wal_mode(os.pread(numbers[0], HEADER_SIZE, 0)):
@@ -163,8 +163,8 @@ class Descriptors:
         interceptors, status, path = self._interceptors, os.fstat(number), Path(target)
         if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
             return None
-        overlay, flags = interceptors.overlay, fcntl.fcntl(number, fcntl.F_GETFL)
-        seen = overlay.as_seen(path) if overlay else path
+        sandbox, flags = interceptors.sandbox, fcntl.fcntl(number, fcntl.F_GETFL)
+        seen = sandbox.as_seen(path) if sandbox else path
         file = _OpenFile(number, seen, flags, os.lseek(number, 0, os.SEEK_CUR))
         if is_scratch(seen) or target.startswith("/proc/"):
             return None
@@ -250,19 +250,19 @@ class Descriptors:
                 file.open_again(f"/proc/self/fd/{file.number}")
         _connect_again(opened)
 
-    def lead_into(self, overlay: Overlay, opened: Opened) -> None:
-        """Once the overlay holds the files as they were."""
+    def lead_into(self, sandbox: Sandbox, opened: Opened) -> None:
+        """Once the sandbox holds the files as they were."""
         for file in opened.files:
             if file.content is None and file.is_written():
-                file.open_again(overlay.to_write(file.path))
-            elif file.content is None and (real := overlay.to_read(file.path)) != file.path:
+                file.open_again(sandbox.to_write(file.path))
+            elif file.content is None and (real := sandbox.to_read(file.path)) != file.path:
                 with contextlib.suppress(FileNotFoundError):  # It was open when it was removed.
                     file.open_again(real)
         for number, first in opened.duplicates.items():
             _move(os.dup(first), number)
         while opened.connections:  # None is kept, or the game could not drop it.
-            self._interceptors.databases.reopen(opened.connections.pop(), overlay)
-        os.chdir(overlay.to_read(opened.cwd))
+            self._interceptors.databases.reopen(opened.connections.pop(), sandbox)
+        os.chdir(sandbox.to_read(opened.cwd))
 
     def close_abandoned(self, opened: Opened) -> None:
         for number in opened.abandoned:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..._protocol.limits import MAX_KEPT_BYTES
-from ..files.overlay import SavedFile
+from ..files.sandbox import SavedFile
 from ..interceptors import Interceptors
 from .obstacles import Obstacle
 
@@ -33,16 +33,16 @@ class SavedFiles:
         self._known: dict[Path, SavedFile] = {}
 
     def read_all(self) -> list[SavedFile]:
-        overlay, files, room = self._interceptors.overlay, list[SavedFile](), MAX_KEPT_BYTES
+        sandbox, files, room = self._interceptors.sandbox, list[SavedFile](), MAX_KEPT_BYTES
         changed = self._interceptors.changed_so_far()
         tops = (
-            overlay.folder.iterdir()
-            if overlay
+            sandbox.folder.iterdir()
+            if sandbox
             else (x for x in changed.copy() if changed.isdisjoint(x.parents))
         )
         known, self._known, now = self._known, {}, time.time_ns()
         for real, status in (each for top in tops for each in _all_under(top)):
-            path = overlay.as_seen(real) if overlay else real
+            path = sandbox.as_seen(real) if sandbox else real
             room -= status.st_size * stat.S_ISREG(status.st_mode)
             if room < 0 or len(files) >= _MOST_FILES:
                 limit = f"{MAX_KEPT_BYTES >> 20} MiB or {_MOST_FILES:,} files"

@@ -20,7 +20,7 @@ from ..._platform.code_origin import is_ours
 from ..._protocol import operations as ops
 from ..._session.runtime import SessionRuntime
 from ..files.callers import unwatched
-from ..files.overlay import SavedFile
+from ..files.sandbox import SavedFile
 from ..interceptors import Differences, Interceptors, ReplaySource
 from ..tape.file import TapeFile
 from . import obstacles, shared_memory, sleeper
@@ -284,14 +284,14 @@ class Taker:
             os._exit(1)
 
     def replay(self, source: ReplaySource, so_far: Differences) -> None:
-        """For `on_woken`: the game is to get its input from a tape, and files from an overlay."""
+        """For `on_woken`: the game is to get its input from a tape, and files from a sandbox."""
         interceptors = self._interceptors
         interceptors.replay_from_here(source, self._files, so_far)
-        assert interceptors.overlay is not None and self._opened is not None
-        if changed := next(filter(interceptors.overlay.is_covered, self._mapped), None):
+        assert interceptors.sandbox is not None and self._opened is not None
+        if changed := next(filter(interceptors.sandbox.is_covered, self._mapped), None):
             raise Obstacle(f"the game has mapped {changed}, and changed it since")
         with unwatched():
-            self.descriptors.lead_into(interceptors.overlay, self._opened)
+            self.descriptors.lead_into(interceptors.sandbox, self._opened)
             self.descriptors.close_abandoned(self._opened)
 
     def open_devices(self, *, headless: bool, position: tuple[int, int] | None = None) -> None:

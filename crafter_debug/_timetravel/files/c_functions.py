@@ -18,8 +18,8 @@ from ..._platform.patches import Patches, patches_for_caller
 from ..._values.c_data import text_at
 from .callers import is_games_call, unwatched
 from .open_writes import native_write
-from .overlay import Overlay
 from .paths import locate
+from .sandbox import Sandbox
 
 _Uses = tuple[FileUse | None, ...]
 _NOWHERE = b""  # No file can be made there.
@@ -63,16 +63,16 @@ def watch(patches: Patches, hook: Callable[[str, tuple[Any, ...]], None]) -> Non
     _wrap_all(patches, call)
 
 
-def redirect(patches: Patches, overlay: Overlay, to_load: Callable[[str], str]) -> None:
-    """Leads those functions into `overlay`. `to_load` gives the path for one that only reads."""
+def redirect(patches: Patches, sandbox: Sandbox, to_load: Callable[[str], str]) -> None:
+    """Leads those functions into `sandbox`. `to_load` gives the path for one that only reads."""
 
     def to_change(path: str, use: FileUse) -> str | bytes | Path:
         with unwatched():
             if (place := locate(path, follow=use == "write")) is None:
                 return path
             try:
-                mapper = overlay.to_write if use == "write" else overlay.to_move
-                return mapper(overlay.as_seen(place))
+                mapper = sandbox.to_write if use == "write" else sandbox.to_move
+                return mapper(sandbox.as_seen(place))
             except OSError:  # Its folder is missing, say. The function must fail in its own way.
                 return _NOWHERE
 

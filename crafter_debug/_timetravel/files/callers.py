@@ -31,7 +31,7 @@ _here = _ThreadState()
 
 @contextlib.contextmanager
 def unwatched(state: bool = True) -> Iterator[None]:
-    """Within it, this thread's file operations are not led into the overlay or onto the tape."""
+    """Within it, this thread's file operations are not led into the sandbox or onto the tape."""
     earlier, _here.is_unwatched = _here.is_unwatched, state
     try:
         yield

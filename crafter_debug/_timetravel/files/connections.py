@@ -2,7 +2,7 @@
 
 A connection has the real name of its file, and makes and removes a journal beside that. So no copy
 of the game may keep one. It gives the same Python object a new connection instead, to the file in
-its overlay, and puts back all that the old one had in memory. Where that cannot be done exactly,
+its sandbox, and puts back all that the old one had in memory. Where that cannot be done exactly,
 `Reopening` says why.
 """
 

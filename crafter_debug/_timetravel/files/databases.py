@@ -1,7 +1,7 @@
 """Contains the databases that sqlite and dbm open in native code, where no other patch sees them.
 
 Such a library derives the names of its other files, such as a journal, from the name that it was
-given. So it is given the name of a copy in the overlay, and never learns of the real file.
+given. So it is given the name of a copy in the sandbox, and never learns of the real file.
 """
 
 from __future__ import annotations
@@ -28,8 +28,8 @@ from .connections import (
     open_connections,
     state_of,
 )
-from .overlay import Overlay
 from .paths import locate
+from .sandbox import Sandbox
 from .sqlite_files import files_of, header_of, is_in_wal_mode, super_journal_of
 from .sqlite_names import DatabaseName, Operand, operands_in, quoted
 
@@ -46,7 +46,7 @@ _NOT_ON_TAPE = re.compile(r"\b(random|randomblob)\(|\bcurrent_(time|date|timesta
 class DatabaseHooks(NamedTuple):
     """What `Databases` needs of the run. Each is called while `unwatched`, but for `on_read`."""
 
-    overlay: Callable[[], Overlay | None]
+    sandbox: Callable[[], Sandbox | None]
     #: Gets the files of a database that may be changed, and whether its name was relative.
     on_change: Callable[[list[Path], bool], None]
     on_read: Callable[[object], None]
@@ -82,22 +82,22 @@ class Databases:
         self._hooks.on_effect(SideEffect(event, (name,), what))
 
     def _contain(self, files: list[Path], name: str, *, is_written: bool) -> Path | None:
-        """Returns where the first of `files` is in the overlay, if there is one."""
+        """Returns where the first of `files` is in the sandbox, if there is one."""
         with self._copying:
-            if (overlay := self._hooks.overlay()) is None:
+            if (sandbox := self._hooks.sandbox()) is None:
                 if is_written:
                     self._hooks.on_change(files, not os.path.isabs(name))  # noqa: PTH117
                 return None
             try:
                 for file in files:
-                    overlay.to_copy(file)
-                return (overlay.to_write if is_written else overlay.to_copy)(files[0])
+                    sandbox.to_copy(file)
+                return (sandbox.to_write if is_written else sandbox.to_copy)(files[0])
             except OSError:  # The library is to fail in its own way, as on the real file.
-                return overlay.nowhere()
+                return sandbox.nowhere()
 
     def _locate(self, name: str) -> Path | None:
-        place, overlay = locate(name), self._hooks.overlay()
-        return overlay.as_seen(place) if place and overlay else place
+        place, sandbox = locate(name), self._hooks.sandbox()
+        return sandbox.as_seen(place) if place and sandbox else place
 
     # dbm
 
@@ -121,7 +121,7 @@ class Databases:
                 try:
                     return real(str(copy).removesuffix(suffixes[0]), *args[1:])
                 except OSError as error:
-                    error.filename = error.filename and name  # not the overlay's
+                    error.filename = error.filename and name  # not the sandbox's
                     raise
         return real(*args)
 
@@ -172,7 +172,7 @@ class Databases:
         is_new, is_written = main not in self.files, not parsed.is_read_only()
         self.files.add(main)
         state.files += [main] * (is_written and main not in state.files)
-        is_real = (overlay := self._hooks.overlay()) is None
+        is_real = (sandbox := self._hooks.sandbox()) is None
         if is_new and not (is_written and is_real):  # Its content will not go on the tape.
             self._hooks.on_read(parsed.file)
         with unwatched():
@@ -180,7 +180,7 @@ class Databases:
             is_written |= is_new and is_real and is_in_wal_mode(header_of(main))
             copy = self._contain(files_of(main), parsed.file, is_written=is_written)
             other = copy and super_journal_of(copy)
-            if overlay and other and not overlay.holds(locate(other) or Path()):
+            if sandbox and other and not sandbox.holds(locate(other) or Path()):
                 self._report(SQLITE_EVENT, f"{name}, whose journal would remove {other}")
         return parsed.at(copy) if copy else name, (main, parsed)
 
@@ -224,9 +224,9 @@ class Databases:
         found = [each for each in open_connections() if each[1].main is not None]
         return [Reopening(*each, self._real_methods["__init__"]) for each in found]
 
-    def reopen(self, connection: Reopening, overlay: Overlay) -> None:
+    def reopen(self, connection: Reopening, sandbox: Sandbox) -> None:
         """In a copy of a checkpoint. Call it while `unwatched`."""
-        copies = [overlay.to_copy(file) for file in files_of(connection.file)]
+        copies = [sandbox.to_copy(file) for file in files_of(connection.file)]
         with handling(SQLITE_EVENT):
             connection.reopen(copies[0], self._real_methods["set_authorizer"])
 

@@ -11,9 +11,9 @@ from ..._core.loop.tape_hooks import MISSING, Tape
 from ..._platform.patches import Patches
 from ..tape.reader import is_file_name
 from .callers import caller, is_games_call, unwatched
-from .overlay import Overlay
 from .paths import Anchors, locate
 from .redirect import rebind
+from .sandbox import Sandbox
 
 
 class Listings:
@@ -25,17 +25,17 @@ class Listings:
         patches: Patches,
         anchors: Anchors,
         is_own: Callable[[str], bool],
-        overlay: Overlay | None,
+        sandbox: Sandbox | None,
     ) -> None:
         self._tape = tape
         self._anchors = anchors
         self._is_own = is_own
-        self._overlay = overlay
+        self._sandbox = sandbox
         rebind(patches, "listdir", self._listdir)
         rebind(patches, "scandir", self._scandir)
 
-    def use(self, overlay: Overlay) -> None:
-        self._overlay = overlay
+    def use(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
 
     def _listdir(self, real: Any, path: Any = None) -> Any:
         if not is_games_call():
@@ -56,11 +56,11 @@ class Listings:
         return _Scan([found.get(name) or _Entry(path, name) for name in self._names(path, scan)])
 
     def _names(self, path: Any, live: Callable[[], list[str]]) -> list[str]:
-        tape, overlay, frame = self._tape, self._overlay, caller()
+        tape, sandbox, frame = self._tape, self._sandbox, caller()
         with unwatched():
             if (place := locate("." if path is None else path)) is None:
                 return live()
-            place = overlay.as_seen(place) if overlay else place
+            place = sandbox.as_seen(place) if sandbox else place
             # What a library lists, such as its plugins, is a matter of this machine.
             is_taped = tape.is_games() and frame and self._is_own(frame.f_code.co_filename)
             by_cwd = not isinstance(path, int) and not os.path.isabs(path or "")  # noqa: PTH117
@@ -69,7 +69,7 @@ class Listings:
             names = tape.take(source) if is_taped and tape.replaying else MISSING
             if type(names) is not list or not all(map(is_file_name, names)):
                 try:
-                    names = overlay.names_in(place) if overlay else live()
+                    names = sandbox.names_in(place) if sandbox else live()
                 except OSError as error:
                     code = getattr(error, "winerror", None)
                     raise OSError(error.errno, error.strerror, path, code) from None
@@ -101,7 +101,7 @@ class _Scan:
 
 
 class _Entry:
-    """An `os.DirEntry` that sees the overlay."""
+    """An `os.DirEntry` that sees the sandbox."""
 
     def __init__(self, folder: Any, name: str) -> None:
         self._dir_fd = folder if isinstance(folder, int) else None

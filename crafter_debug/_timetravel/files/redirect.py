@@ -1,4 +1,4 @@
-"""Leads Python's file operations into an overlay."""
+"""Leads Python's file operations into a sandbox."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from ..._platform.constructors import wrap_constructor
 from ..._platform.patches import Patches, note_lasting, patches_for_caller
 from . import c_functions
 from .callers import is_games_call, unwatched
-from .overlay import Overlay
 from .paths import WRITING, locate, plain
+from .sandbox import Sandbox
 
 Mapper = Callable[[Path], Path]
 
@@ -43,7 +43,7 @@ def rebind(patches: Patches, name: str, wrapper: Callable[..., Any]) -> None:
 
 @contextlib.contextmanager
 def _naming(*paths: Any) -> Iterator[None]:
-    """The game's errors name its own paths, not the overlay's."""
+    """The game's errors name its own paths, not the sandbox's."""
     try:
         with unwatched():
             yield
@@ -56,16 +56,16 @@ def _naming(*paths: Any) -> Iterator[None]:
 
 
 class Redirect:
-    """Patches the file functions of Python and of the engines, so that the game uses an overlay."""
+    """Patches the file functions of Python and of the engines, so that the game uses a sandbox."""
 
     def __init__(
         self,
-        overlay: Overlay,
+        sandbox: Sandbox,
         patches: Patches,
         on_read: Callable[[object], None] = lambda file: None,
     ) -> None:
         """`on_read` hears of the files that are opened for reading, which raise no audit event."""
-        self._overlay = overlay
+        self._sandbox = sandbox
         self._on_read = on_read
         self._patches = patches
         #: Windows keeps the working folder as the game has spelled it.
@@ -75,7 +75,7 @@ class Redirect:
             rebind(
                 patches, name, functools.partial(self._on_descriptor, getattr(os, name[1:], None))
             )
-        read, write = overlay.to_read, overlay.to_write
+        read, write = sandbox.to_read, sandbox.to_write
         metadata = ["chmod", "chown", "utime", "chflags", "setxattr", "removexattr"]
         table: dict[str, tuple[Mapper, bool]] = {
             **dict.fromkeys(["stat", "access", "chdir", "listxattr", "getxattr"], (read, True)),
@@ -83,7 +83,7 @@ class Redirect:
             **dict.fromkeys(["truncate", *metadata], (write, True)),
             **dict.fromkeys(["mkdir", "mkfifo", "mknod", "lchmod", "lchown"], (write, False)),
             **dict.fromkeys(["remove", "unlink"], (functools.partial(write, keep=False), False)),
-            "rmdir": (overlay.to_remove_folder, False),
+            "rmdir": (sandbox.to_remove_folder, False),
         }
         for name, (mapper, follow) in table.items():
             rebind(patches, name, functools.partial(self._on_path, mapper, follow))
@@ -105,14 +105,14 @@ class Redirect:
         patches.wrap(os, "getcwd", self._getcwd)
 
     def _getcwd(self, real: Callable[[], str]) -> str:
-        return self._spelled_cwd or str(self._overlay.as_seen(Path(real())))
+        return self._spelled_cwd or str(self._sandbox.as_seen(Path(real())))
 
     def _locate(self, path: Any, dir_fd: int | None, follow: bool) -> Path | None:
         if not isinstance(path, str | bytes | os.PathLike) or not is_games_call():
             return None
         with unwatched():
             found = locate(path, dir_fd, follow=follow)
-        return found and self._overlay.as_seen(found)
+        return found and self._sandbox.as_seen(found)
 
     def _on_path(self, mapper: Mapper, follow: bool, real: Any, *args: Any, **named: Any) -> Any:
         path, *more = args or [named.pop("path", None)]
@@ -128,12 +128,12 @@ class Redirect:
             return None
         with unwatched():
             place = locate(descriptor)
-        return None if place is None or self._overlay.holds(place) else place
+        return None if place is None or self._sandbox.holds(place) else place
 
     def _on_descriptor(self, by_path: Any, real: Any, fd: int, *more: Any, **named: Any) -> Any:
         if by_path is None or (place := self._real_file_of(fd)) is None:
             return real(fd, *more, **named)
-        return self._on_path(self._overlay.to_write, True, by_path, place, *more, **named)
+        return self._on_path(self._sandbox.to_write, True, by_path, place, *more, **named)
 
     def _on_path_or_descriptor(self, on_path: Any, *args: Any, **named: Any) -> Any:
         path, *more = args or [named.pop("path", None)]
@@ -146,15 +146,15 @@ class Redirect:
             real(src, dst, **named)
             return
         with _naming(src, dst):
-            real(self._overlay.to_move(source), self._overlay.to_move(target))
+            real(self._sandbox.to_move(source), self._sandbox.to_move(target))
 
     def _os_open(self, real: Any, path: Any, flags: int, *more: Any, **named: Any) -> Any:
         if not flags & WRITING:
             self._on_read(path)
-            mapper: Mapper = self._overlay.to_read
+            mapper: Mapper = self._sandbox.to_read
         else:
             empties = flags & (os.O_TRUNC | os.O_EXCL) == os.O_TRUNC
-            mapper = functools.partial(self._overlay.to_write, keep=not empties)
+            mapper = functools.partial(self._sandbox.to_write, keep=not empties)
         return self._on_path(mapper, True, real, path, flags, *more, **named)
 
     def _open_file(
@@ -184,7 +184,7 @@ class Redirect:
     # Windows, where Python has calls of its own for what goes through the above elsewhere
 
     def _patch_windows(self) -> None:
-        patches, read = self._patches, self._overlay.to_read
+        patches, read = self._patches, self._sandbox.to_read
         for name in ("exists", "isfile", "isdir"):
             patches.wrap(os.path, name, functools.partial(self._on_path, read, True))
         for name in ("lexists", "islink", "isjunction"):
@@ -209,9 +209,9 @@ class Redirect:
     def _final_name(self, real: Any, path: Any) -> Any:
         if not is_games_call():
             return real(path)
-        found = self._on_path(self._overlay.to_read, True, real, path)
-        if self._overlay.holds(place := plain(Path(os.fsdecode(found)))):
-            found = str(self._overlay.as_seen(place))
+        found = self._on_path(self._sandbox.to_read, True, real, path)
+        if self._sandbox.holds(place := plain(Path(os.fsdecode(found)))):
+            found = str(self._sandbox.as_seen(place))
         return os.fsencode(found) if isinstance(path, bytes) else found
 
     def _copy_file(self, real: Any, src: str, dst: str, *more: Any) -> None:
@@ -220,8 +220,8 @@ class Redirect:
             return
         source, target = self._locate(src, None, True), self._locate(dst, None, True)
         with _naming(src):
-            written = dst if target is None else str(self._overlay.to_write(target))
-            real(src if source is None else str(self._overlay.to_read(source)), written, *more)
+            written = dst if target is None else str(self._sandbox.to_write(target))
+            real(src if source is None else str(self._sandbox.to_read(source)), written, *more)
 
     # Engines, which read and write files in native code
 
@@ -241,14 +241,14 @@ class Redirect:
                 patches.after_import(module, functools.partial(wrap, wrapper, names))
         for module, names in FILE_READING_CLASSES.items():
             patches.after_import(module, functools.partial(wrap_classes, names))
-        c_functions.redirect(patches, self._overlay, self._to_load)
+        c_functions.redirect(patches, self._sandbox, self._to_load)
 
     def _to_load(self, file: Any) -> Any:
-        """For native code to read. It is left as it was given, if it is not in the overlay."""
+        """For native code to read. It is left as it was given, if it is not in the sandbox."""
         if (place := self._locate(file, None, True)) is None:
             return file
         with unwatched():
-            mapped = self._overlay.to_read(place)
+            mapped = self._sandbox.to_read(place)
             is_same = mapped == place and os.path.exists(file) == place.exists()  # noqa: PTH110
         return file if is_same else str(mapped)
 
@@ -267,11 +267,11 @@ class Redirect:
 
         if (file := args[1] if args[1:] else named.get("file")) is None:
             return real(*args, **named)
-        return self._on_path(self._overlay.to_write, True, save_to, file)
+        return self._on_path(self._sandbox.to_write, True, save_to, file)
 
 
 def _is_import() -> bool:
-    """Imports never see the overlay, or a tape from someone else could choose the game's code."""
+    """Imports never see the sandbox, or a tape from someone else could choose the game's code."""
     return is_called_by_import(sys._getframe(1))
 
 

@@ -19,7 +19,7 @@ def let_go_of(place: Path) -> None:
     Its descriptors there lead to the null device from now on, so their owners can still close them.
     """
     if sys.platform == "win32":
-        import nt  # Unlike those in `os`, its functions are not led into the overlay.
+        import nt  # Unlike those in `os`, its functions are not led into the sandbox.
 
         with unwatched(), contextlib.suppress(OSError), Path(os.devnull).open("r+b") as nothing:
             place = place.resolve()

@@ -231,9 +231,9 @@ class Arrival(TapeListener):
             each.orders.close()
 
     def note_crash(self, error: BaseException) -> None:
-        """A crash on the way is the game's to show, unless its overlay had no room."""
+        """A crash on the way is the game's to show, unless its sandbox had no room."""
         if isinstance(error, OSError) and error.errno in _OUT_OF_ROOM:
-            message = f"At tick {self._tick()}, the game's overlay could not be written: {error}."
+            message = f"At tick {self._tick()}, the game's sandbox could not be written: {error}."
             self._fail(DebugError("failed", message))
 
     def _tick(self) -> int:

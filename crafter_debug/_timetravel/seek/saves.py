@@ -73,7 +73,7 @@ class Saves:
 
     def warn_of_transactions(self) -> None:
         """The next program to open such a database finds it whole, as after a power cut."""
-        is_kept = self._policy.interceptors.overlay is None or self._policy.has_left_tape
+        is_kept = self._policy.interceptors.sandbox is None or self._policy.has_left_tape
         for database in in_transaction() if is_kept else ():
             message = f"Going back rolls back what the game has not committed to {database}."
             self._core.timeline.add("tape", message, "warning")
@@ -86,13 +86,13 @@ class Saves:
             cleanup.finish_open_files()
 
     def keep(self) -> None:
-        """Take what the game has saved out of the overlay, which is of no more use then."""
-        overlay, tape_files = self._policy.interceptors.overlay, self._policy.tape_files
-        if overlay is None or not self._policy.has_left_tape:
+        """Take what the game has saved out of the sandbox, which is of no more use then."""
+        sandbox, tape_files = self._policy.interceptors.sandbox, self._policy.tape_files
+        if sandbox is None or not self._policy.has_left_tape:
             return
         try:
             with unwatched():
-                saves = overlay.drop_all_but_saves()
+                saves = sandbox.drop_all_but_saves()
             if saves:
                 self.kept.append(folder := tape_files.keep_saves())
                 names = ", ".join(path.name for path in saves[:_MOST_NAMED])

@@ -62,7 +62,7 @@ class Original(_Record, tag="original"):
 
 
 class Effect(_Record, tag="effect"):
-    """The run did something that no overlay can contain."""
+    """The run did something that no sandbox can contain."""
 
     tick: int
     what: str

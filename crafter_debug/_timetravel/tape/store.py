@@ -20,7 +20,7 @@ from ..._protocol.limits import MAX_STORE_BYTES, MAX_STORED_TAPES, MAX_TAPE_BYTE
 _TAPE = re.compile(r".*-\d{8}-\d{6}-([0-9a-f]{8})(-\d+)?\.tape")
 _SCRATCH = re.compile(r"([0-9a-f]{8})-(\d{1,9})\.scratch")
 _CLAIM = "claim.json"
-OVERLAY = "overlay"
+SANDBOX = "overlay"  # Its name in the scratch folders of every version, whose saves we keep.
 
 
 class Claim(NamedTuple):
@@ -31,7 +31,7 @@ class Claim(NamedTuple):
     pid_space: str | None = None
     #: The tape that it replays.
     tape: str | None = None
-    #: Where its overlay is to be kept if it dies, once that may hold saves.
+    #: Where its sandbox is to be kept if it dies, once that may hold saves.
     saves: str | None = None
 
 
@@ -83,12 +83,12 @@ def _read_claim(scratch: Path) -> Claim:
         return Claim()
 
 
-def keep_saves(overlay: Path, saves: Path) -> Path:
-    """Move an overlay to a new numbered folder in `saves`, and return that. Raises OSError."""
+def keep_saves(sandbox: Path, saves: Path) -> Path:
+    """Move a sandbox to a new numbered folder in `saves`, and return that. Raises OSError."""
     saves.mkdir(mode=0o700, exist_ok=True)
     folders = (saves / str(number) for number in itertools.count(1))
     kept = next(folder for folder in folders if not os.path.lexists(folder))
-    shutil.move(root if (root := overlay / "_").exists() else overlay, kept)
+    shutil.move(root if (root := sandbox / "_").exists() else sandbox, kept)
     return kept
 
 
@@ -120,9 +120,9 @@ def make_room(folder: Path) -> None:
 def _clear_away(scratch: Path, claim: Claim) -> None:
     """What a killed run had saved is kept. If that fails, it stays where it is."""
     with contextlib.suppress(OSError):
-        overlay = scratch / OVERLAY
-        if claim.saves is not None and any(path.is_file() for path in overlay.rglob("*")):
-            keep_saves(overlay, Path(claim.saves))
+        sandbox = scratch / SANDBOX
+        if claim.saves is not None and any(path.is_file() for path in sandbox.rglob("*")):
+            keep_saves(sandbox, Path(claim.saves))
         shutil.rmtree(scratch)
 
 

@@ -33,7 +33,7 @@ class SavedFile(NamedTuple):
     status: os.stat_result
 
 
-class Overlay:
+class Sandbox:
     """A scratch folder that takes a replay's changes to the disk, and shows them to it alone."""
 
     def __init__(self, folder: Path, on_write: Callable[[Path], None] = lambda path: None) -> None:
@@ -64,7 +64,7 @@ class Overlay:
         return self.folder.joinpath(*names_from_drive(path))
 
     def holds(self, path: Path) -> bool:
-        """Whether a real path lies in the overlay's folder."""
+        """Whether a real path lies in the sandbox's folder."""
         return path.is_relative_to(self.folder)
 
     def as_seen(self, path: Path) -> Path:
@@ -91,7 +91,7 @@ class Overlay:
     def drop_all_but_saves(self) -> list[Path]:
         """Leaves only the files that the game wrote and that differ from the real ones.
 
-        Returns their paths as the game knew them. The overlay is of no more use afterwards.
+        Returns their paths as the game knew them. The sandbox is of no more use afterwards.
         """
         let_go_of(self.folder)
         files = [Path(folder, x) for folder, _, names in os.walk(self.folder) for x in names]
