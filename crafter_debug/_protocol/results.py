@@ -511,14 +511,17 @@ class OutlineInfo(TypedDict):
     guess: bool
 
 
-class ScreenshotResult(TypedDict):
-    """A picture, and the moment that it shows."""
-
+class _Picture(TypedDict):
     png: bytes
     width: int
     height: int
     frame: int
     tick: int
+
+
+class ScreenshotResult(_Picture):
+    """A picture, and the moment that it shows."""
+
     #: With an overlay: what it has outlined, and why it has left something out.
     outlines: NotRequired[list[OutlineInfo]]
     warnings: NotRequired[list[str]]
@@ -600,7 +603,7 @@ class SpeedResult(TypedDict):
     speed: float | Literal["max"]
 
 
-class FilmPicture(ScreenshotResult):
+class FilmPicture(_Picture):
     """A picture taken during a step."""
 
     #: Game time, in seconds.

@@ -110,6 +110,7 @@ class Mutations:
 
     def _entry(self, params: Any) -> Mutation:
         given = params_as_sent(params)
+        given.pop("short", None)  # It shapes only the reply.
         if given.get("stack_frame") is None:
             given.pop("stack_frame", None)
         return Mutation(params.op, next(self._numbers), given)

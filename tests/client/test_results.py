@@ -113,8 +113,8 @@ def visit_lines(ask):
 
 
 def visit_a_drawing(ask):
-    ask("play", plan="wait 2\ntap a", get=["turn"], film=1, progress=True)
     ask("overlay", exprs=["coins"])
+    ask("play", plan="wait 2\ntap a", get=["turn"], film=1, progress=True)
     assert ask("screenshot")["outlines"]
     assert ask("pick", x=41, y=23)["draws"][0]["through"]
     ask("quit")

@@ -9,7 +9,7 @@ import weakref
 from types import SimpleNamespace
 
 import pytest
-from support import GAMES, cli_here, cli_json_here, result
+from support import GAMES, cli_here, cli_json_here, eventually, result
 
 import crafter_debug as debug
 from crafter_debug._core.evaluation.name_resolver import NameResolver
@@ -41,7 +41,7 @@ def test_a_game_with_every_kind_of_leak(launch_game):
     game.step(20)
     clean = game.memory(TICKS)
     assert (clean["growth"], clean["ticks"], clean["reason"]) == ([], TICKS, "count")
-    assert (game.status()["state"], game.status()["tick"]) == ("paused", 20 + TICKS)
+    assert (game.status()["paused"], game.status()["tick"]) == (True, 20 + TICKS)
 
     # From a line stop, whose frame goes on with its locals.
     game.add_break(function="Bullet.update")
@@ -69,7 +69,7 @@ def test_a_game_with_every_kind_of_leak(launch_game):
     assert text[0] == "Growth over 8 ticks:"
     assert (text[1].split()[-1], text[2].split()[-3:]) == ("shots", ["8", "more", "Surface"])
     assert cli_json_here("memory", "--ticks", 1)["result"]["growth"][0]["holder"] == "shots"
-    assert game.status()["state"] == "running"
+    eventually(lambda: game.status()["state"] == "running")  # A slow count shows as a stall.
 
     game.pause()
     end = game.status()["tick"]

@@ -15,8 +15,8 @@ DEPTHS = {
 }
 #: A request's handler says through these how the request is to end.
 FOR_HANDLERS = {"so_far", "when_overdue"}
-#: Where these are assigned to, they belong to trio, asyncio or pyglet.
-FOREIGN = {"deadline", "time"}
+#: Where these are assigned to, they belong to trio, asyncio, pyglet or a syntax tree.
+FOREIGN = {"deadline", "time", "values", "left"}
 
 
 def assignments_into_lower_layers(sources):

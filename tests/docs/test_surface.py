@@ -21,7 +21,8 @@ BEHIND = {
 METHODS_OWN = {"timeout", "get more"}
 VERBS_OWN = {"instance", "timeout", "as_json", "words", "csv", "plot"}
 VERBS_OWN |= {"break listing", "break remove", "observe most", "screenshot file", "trace no_step"}
-VERBS_OWN |= {"memory no_step"}
+VERBS_OWN |= {"memory no_step", "overlay clear", "screenshot no_overlay"}
+VERBS_OWN |= {"play file", "play sheet", "play gif"}
 VERBS_OWN |= {
     "move point",
     "click point",
@@ -104,16 +105,23 @@ def test_an_option_is_spelled_as_its_parameter():
         if each.opts[0][0] == "-" and f"--{each.name.replace('_', '-')}" not in each.opts
     }
     verbs_own = {"--json", "--list", "--all", "--count"}
-    assert odd - verbs_own == {"--if", "--from", "--to", "--no-checkpoints", "--no-hotkeys"}
+    keywords = {"--if", "--from", "--to", "--assert"}
+    assert odd - verbs_own == keywords | {"--no-checkpoints", "--no-hotkeys"}
 
 
 def test_a_tools_argument_is_named_after_an_operation_or_a_parameter():
     known = {*OPERATIONS, *(key for op in OPERATIONS for key in parameters_behind(op))}
-    given = {
-        key for name, keys in tools() if not name.startswith(("native", "launch")) for key in keys
-    }
+    local = ("native", "launch", "explore", "export")  # These have no operation behind them.
+    given = {key for name, keys in tools() if not name.startswith(local) for key in keys}
     own = {"instance", "timeout", "action", "show", "remove", "cursor", "plot", "sheet", "raw"}
     assert given - known == own
+
+
+def test_the_ways_to_explore_agree():
+    function = inspect.signature(debug.explore).parameters.keys()
+    assert defaults_of(TOOLS["explore"].arguments).keys() <= function
+    verbs_own = {"words", "no_checkpoints", "as_json"}
+    assert {each.name for each in VERBS["explore"].params} - function == verbs_own
 
 
 def test_the_ways_to_launch_agree():

@@ -43,13 +43,15 @@ def arena(start):
 
 
 @pytest.mark.parametrize("name", main.list_commands(None))
-def test_each_verb_has_help_with_examples_that_parse(name):
+def test_each_verb_has_help_with_examples_that_parse(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "level-1.plan").touch()
     verb = main.get_command(None, name)
     assert f"  crafter-debug {name}" in verb.get_help(
         verb.make_context(name, [], resilient_parsing=True)
     )
     for example in verb.examples:
-        verb.make_context(name, shlex.split(example.partition(" < ")[0])[1:])
+        verb.make_context(name, shlex.split(example.partition(" < ")[0])[1:]).close()
 
 
 def test_ls_and_the_choice_of_a_host(start):

@@ -65,7 +65,8 @@ def test_a_truth_sent_as_text_is_not_taken_for_a_path(sent, meant):
 def test_the_tools_reach_every_operation():
     sources = (ROOT / "crafter_debug/_mcp/tools").glob("*.py")
     words = set(re.findall(r'"(\w+)"', "".join(map(Path.read_text, sources))))
-    assert set(OPERATIONS) - words == {"cancel"}  # That one is the protocol's own.
+    # `cancel` is the protocol's own, and `play` is a `step` with a `plan`.
+    assert set(OPERATIONS) - words == {"cancel", "play"}
 
 
 async def test_a_game_is_launched_played_and_ended_with_the_server(start):

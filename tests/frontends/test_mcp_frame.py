@@ -30,5 +30,5 @@ async def test_an_agent_finds_a_leak_and_a_slow_function(tmp_path):
     async with serving_here() as agent:
         await agent("launch", script=str(write_game(tmp_path / "game.py", tick, setup)))
         growth = await agent("memory", ticks=20)
-        assert any("Surface" in row and "kept" in row for row in growth)
+        assert growth[1].endswith("KiB  kept") and growth[2].endswith("20 more Surface")
         assert any("find_path" in row for row in await agent("profile", tick=3))
