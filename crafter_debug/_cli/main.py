@@ -34,7 +34,7 @@ _SECTIONS = {
         "drawing_verbs": "pick overlay",
         "memory_verb": "memory",
     },
-    "Finding bugs": {"explore_verb": "explore"},
+    "Finding bugs": {"explore_verb": "explore", "export_verb": "export"},
     "C and C++": {"native_verb": "native"},
     "Agents and editors": {"agent_verbs": "mcp guide dap"},
 }

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .._core.loop.clock import GameClock, PlayTime
     from .._core.loop.inputs import Device
     from .._core.loop.tape_hooks import Tape
+    from .._plans.builder import PlanBuilder
     from .._platform.patches import Patches
     from .devices import Devices
 
@@ -130,6 +131,15 @@ class ReplaySpec(NamedTuple):
     #: By full name, the classes whose objects hold a game's state among much that differs between
     #: runs, as a window does. Each gives the attributes that are not checked, for any subclass.
     state_classes: Mapping[str, Callable[[type], frozenset[str]]] = {}
+    #: For `export`. Without it, no plan can be made of the engine's tapes.
+    input_reader: Callable[[PlanBuilder], InputReader] | None = None
+
+
+class InputReader(Protocol):
+    """Finds the player's input on a tape. It runs outside the game, and imports no engine."""
+
+    def read(self, readings: Mapping[str, list[Any]]) -> None:
+        """Tell the `PlanBuilder` of the input in the next segment."""
 
 
 def is_version_1(tape: Tape | None) -> bool:

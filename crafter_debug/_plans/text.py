@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -11,20 +12,24 @@ from .keys import keys_of, keys_to_type
 from .moves import BUTTONS, Move, Plan, length, tidied
 
 _FORMS = {
-    "wait": "wait TICKS",
-    "hold": "hold KEYS TICKS",
-    "press": "press KEYS TICKS",
-    "tap": "tap KEYS",
-    "type": "type TEXT",
-    "move": "move X Y",
-    "click": "click X Y, and perhaps right or middle",
-    "drag": "drag X1 Y1 X2 Y2, and perhaps right or middle",
+    "wait": "`wait TICKS`",
+    "hold": "`hold KEYS TICKS`",
+    "press": "`press KEYS TICKS`",
+    "tap": "`tap KEYS`",
+    "type": "`type TEXT`",
+    "move": "`move X Y`",
+    "click": "`click X Y` or `click X Y right`",
+    "drag": "`drag X1 Y1 X2 Y2` or `drag X1 Y1 X2 Y2 right`",
 }
-_POINT = r"\(?\s*([0-9]{1,5})\s*[,\s]\s*([0-9]{1,5})\s*\)?"
-_TICKS = r"(?:for\s+|x\s*(?<=\sx))?([0-9][0-9,_]{0,12})(?:\s*(?:ticks?|frames?))?"
-_AT = rf"(?:\s+at\s+{_POINT})?"
-_BUTTON = r"(?:\s+(left|middle|right))?"
-_QUOTED = re.compile(r"""(?:"(.*?)"|'(.*?)'|“(.*?)”)(?:\s+#.*)?""")
+MAX_LINES = 100_000
+_LONGEST_MOVE = 1_000  # characters, but for those of a comment and of text to type
+
+# They are for a line whose blanks are single spaces, so none repeats anything without a bound.
+_POINT = r"\(? ?(-?[0-9]{1,5})(?: ?, ?| )(-?[0-9]{1,5}) ?\)?"
+_TICKS = r"(?:for )?([0-9][0-9,_]{0,12})(?: ?(?:ticks?|frames?))?"
+_AT = rf"(?: at {_POINT})?"
+_BUTTON = r"(?: (left|middle|right))?"
+_QUOTES = {'"': '"', "'": "'", "“": "”", "\u2018": "\u2019"}
 
 
 class _WrongLine(Exception):
@@ -35,7 +40,10 @@ def parse(text: str) -> list[Move]:
     """Raises `bad_request` with the number of the first wrong line."""
     moves: list[Move] = []
     ticks = 0
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
+    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff").rstrip(), maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES:
+        raise DebugError("bad_request", f"A plan may have {MAX_LINES:,} lines. Split it.")
+    for number, line in enumerate(lines, 1):
         try:
             more = [*_moves_in(line.strip(), moves[-1].keys if moves else ())]
             if (ticks := ticks + length(more)) > MAX_PLAN_TICKS:
@@ -56,48 +64,74 @@ def _moves_in(line: str, down: tuple[str, ...]) -> Iterator[Move]:
     """`down` are the keys that the line before has left down."""
     if not line or line.startswith("#"):
         return
-    word, rest = re.fullmatch(r"(?s)([^\s:]*):?\s*(.*)", line).groups()  # type: ignore[union-attr]
+    word = re.split(r"[\s:#]", line, maxsplit=1)[0]
+    rest = line[len(word) :].removeprefix(":").lstrip()
     if (verb := word.lower()) not in _FORMS:
         near = near_names(verb, _FORMS)
         advice = f"A line begins with one of {', '.join(_FORMS)}, as in `hold right 30`."
         message = f"There is no move {shorten(word)!r}.{did_you_mean(near)} {advice}"
         raise DebugError("bad_request", message, {"near": near})
-    if verb == "type" and (quoted := _QUOTED.fullmatch(rest)):
-        rest = quoted[quoted.lastindex or 1]
-    else:
-        rest = re.sub(r"(?s)(?<!\S)#.*", "", rest).strip()
+    if verb == "type":
+        yield from _typing(_text_in(rest), down)
+        return
+    rest = " ".join(rest.partition("#")[0].split())
+    if len(rest) > _LONGEST_MOVE:
+        raise _WrongLine(f"A move may have {_LONGEST_MOVE:,} characters. Write one on each line.")
+    rest = re.sub(r"(?<=[^+ ]) ?\+ ?(?=\S)", "+", rest)
 
     def match(pattern: str) -> tuple[str, ...]:
         if (found := re.fullmatch(pattern, rest, re.IGNORECASE)) is None:
-            raise _WrongLine(f"Write `{_FORMS[verb]}`, with whole numbers.")
+            unit = " A tick is one frame of the game." * ("TICKS" in _FORMS[verb])
+            raise _WrongLine(
+                f"Write {_FORMS[verb]}{', with whole numbers' * (verb != 'tap')}.{unit}"
+            )
         return found.groups("")
 
     match verb:
         case "wait":
-            ticks, *at = match(rf"(?:{_TICKS})?{_AT}")
+            ticks, *at = match(rf"(?:{_TICKS}{_AT})?")
             yield Move((), _count(ticks), _point(at))
         case "move":
-            yield Move((), 1, _point(match(rf"(?:to\s+)?{_POINT}")))
-        case "hold" | "press" if verb == "hold" or re.search(rf"(?i)\s{_TICKS}$", rest):
-            keys, ticks, *at = match(rf"(.+?)\s+{_TICKS}{_AT}")
-            yield Move(_keys(keys), _count(ticks), _point(at))
-        case "tap" | "press":
-            keys, *at = match(rf"(.+?){_AT}")
-            yield from _tap(_keys(keys), down, _point(at))
+            yield Move((), 1, _point(match(rf"(?:to )?{_POINT}")))
+        case "hold" | "press" | "tap":
+            keys, ticks, *at = match(rf"(.+?)(?: {_TICKS})?{_AT}")
+            if verb == "hold" and not ticks:
+                raise _WrongLine("Write `hold KEYS TICKS`, with a whole number of ticks.")
+            if verb == "tap" and ticks:
+                raise _WrongLine(
+                    "To hold keys, write `hold KEYS TICKS`. To tap them again, repeat the line."
+                )
+            if ticks:
+                yield Move(_keys(keys), _count(ticks), _point(at))
+            else:
+                yield from _tap(_keys(keys), down, _point(at))
         case "click":
-            *at, button = match(rf"(?:at\s+)?{_POINT}{_BUTTON}")
+            *at, button = match(rf"(?:at )?{_POINT}{_BUTTON}")
             yield from _tap((f"mouse-{button.lower() or 'left'}",), down, _point(at))
         case "drag":
-            *ends, button = match(rf"(?:from\s+)?{_POINT}[\s,]+(?:to\s+)?{_POINT}{_BUTTON}")
+            *ends, button = match(rf"(?:from )?{_POINT}(?: ?, ?| )(?:to )?{_POINT}{_BUTTON}")
             yield from _drag([*map(int, ends)], f"mouse-{button.lower() or 'left'}", down)
-        case "type":
-            yield from _typing(rest, down)
+
+
+def _text_in(rest: str) -> str:
+    """What follows `type`, without its quotes and its comment."""
+    if closing := _QUOTES.get(rest[:1]):
+        if (quoted := re.match(rf"(?s).(.*?){closing}\s*+(?:#|\Z)", rest)) is None:
+            raise _WrongLine("Its quotes do not close at the end of the text.")
+        return quoted[1]
+    if (comment := re.search(r"(?<!\S)#", rest)) is None:
+        return rest
+    if rest[comment.end() : comment.end() + 1].strip():
+        raise _WrongLine("To type the #, quote the text. For a comment, put a space after it.")
+    return rest[: comment.start()].rstrip()
 
 
 def _count(text: str) -> int:
-    if not re.fullmatch(r"[0-9]*|[0-9]{1,3}([,_][0-9]{3})+", text):
+    if not re.fullmatch(r"[0-9]*|[1-9][0-9]{0,2}([,_][0-9]{3})+", text):
         raise _WrongLine(f"{text} is no whole number of ticks.")
-    return int(re.sub("[,_]", "", text) or 1)
+    if not (ticks := int(re.sub("[,_]", "", text) or 1)):
+        raise _WrongLine("A move lasts 1 tick or more.")
+    return ticks
 
 
 def _point(words: list[str] | tuple[str, ...]) -> tuple[int, int] | None:
@@ -106,18 +140,30 @@ def _point(words: list[str] | tuple[str, ...]) -> tuple[int, int] | None:
 
 def _keys(text: str) -> tuple[str, ...]:
     """Unlike `keys_of`, it keeps their order: a game may mind which of two comes first."""
-    found = []
-    for name in re.split(r"(?<=[^+,\s])\s*[+,]\s*(?=\S)", text):
-        button = re.sub(r"^mouse[-_ ]?", "mouse-", name.lower())
-        if button in BUTTONS:
-            found.append(button)
-        elif len(name.split()) > 1 and re.search(r"\s[0-9]+$", name):
-            raise _WrongLine(
-                "Join keys with +. To hold them for some ticks, write `hold KEYS TICKS`."
-            )
-        else:
-            found += keys_of(name)
-    return tuple(dict.fromkeys(found))
+    names = re.split(r"(?<=[^+, ]) ?[+,] ?(?=\S)", text)
+    return tuple(dict.fromkeys(key for name in names for key in _keys_named(name)))
+
+
+@functools.lru_cache(maxsize=4_096)
+def _keys_named(name: str) -> list[str]:
+    if (button := re.sub(r"^mouse[-_ ]?", "mouse-", name.lower())) in BUTTONS:
+        return [button]
+    if len(words := name.split()) > 1:
+        if all(map(_is_key, words)):  # `left shift` may be one key or two, and `u p` is not `up`.
+            one = f", or {keys_of(name)[0]} for the one key" if _is_key(name) else ""
+            raise _WrongLine(f"Write {shorten('+'.join(words))} for keys together{one}.")
+        if not _is_key(name) and re.search(r" [-.]?[0-9]", name):
+            raise _WrongLine("After the keys comes one whole number of ticks, as in `hold a+b 30`.")
+    if len(name) == 1 and not name.isascii() and name.isprintable() and name not in "↑↓←→":
+        return keys_to_type(name)
+    return keys_of(name)
+
+
+def _is_key(name: str) -> bool:
+    try:
+        return bool(keys_of(name))
+    except DebugError:
+        return False
 
 
 def _tap(keys: tuple[str, ...], down: tuple[str, ...], at: tuple[int, int] | None) -> list[Move]:
@@ -142,7 +188,7 @@ def _typing(text: str, down: tuple[str, ...]) -> Iterator[Move]:
 
 
 def write(plan: Plan) -> str:
-    """Text that `parse` reads as the same input. Its keys must have names."""
+    """Text that `parse` reads as the same input."""
     lines: list[str] = []
     moves, spent = tidied(plan), 0  # `spent` is the tick of a wait that a tap before it includes.
     for move, before, after in zip(moves, [Move(), *moves], [*moves[1:], None], strict=False):

@@ -11,6 +11,7 @@ from .._client.results import Screenshot
 from .._format.rendering import escape_control_chars, timeline_line
 from .._protocol.errors import DebugError
 from .._run.parent.launch import launch
+from .._run.parent.outcome import play_through
 from ._pictures import expect_picture
 from ._tracebacks import traceback_of
 
@@ -52,6 +53,17 @@ class Game(Client):
         expect_picture(
             shot, name, launcher.stored, launcher.scratch, launcher.update, tolerance, threshold
         )
+
+    def expect_no_crash(self, plan: str | None = None, *, tick: int | None = None) -> None:
+        """Play an input plan, or without one the game's tape, and fail if it crashes or hangs.
+
+        The tape is played to `tick`, or to its end, and the game may differ from it. The game may
+        also exit with status 0.
+        """
+        __tracebackhide__ = True
+        outcome = play_through(self, plan, tick)
+        if outcome.is_fault:
+            raise AssertionError(escape_control_chars(f"The game {outcome}."))
 
     def close(self) -> None:
         """End the game before the test does."""

@@ -114,13 +114,13 @@ class PlannedInput(NamedTuple):
 
 
 def read_plan(controls: InputParts, request: Request, text: str) -> PlannedInput:
-    """Raises if it cannot be played, and changes nothing."""
+    """Raises if it cannot be played. A point outside the window can: a drag may lead there."""
     from ..._plans.text import parse
 
     plan, size = parse(text), engine.size() if (engine := controls.engine()) else None
     _inputs(controls).require_room(1)
     for x, y in (move.at for move in plan if move.at):
-        if size is not None and not (x < size[0] and y < size[1]):  # It may yet be resized.
+        if size is not None and not (0 <= x < size[0] and 0 <= y < size[1]):
             request.add_notice(f"The plan's {x},{y} is outside the {size[0]}x{size[1]} window.")
             break
     return PlannedInput(InputSequence.of(inputs.planned(plan)), length(plan))

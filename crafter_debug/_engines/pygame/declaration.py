@@ -8,9 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._format.rendering import count
-from ..base import EngineCode, EngineSpec, Framework, ReplaySpec, SpriteHolder
+from ..base import EngineCode, EngineSpec, Framework, InputReader, ReplaySpec, SpriteHolder
 
 _AttributeReader = Callable[[Any], dict[Any, Any]]
+
+
+def _input_reader(plan: Any) -> InputReader:
+    from .taped_input import PygameInputReader
+
+    return PygameInputReader(plan)
 
 
 def _load() -> EngineCode:
@@ -104,6 +110,7 @@ PYGAME = EngineSpec(
         "pygame.sprite.AbstractGroup": ("spritedict", "_spritelist", "_spritelayers"),
     },
     replay=ReplaySpec(
+        input_reader=_input_reader,
         file_readers={
             "pygame.image": _IMAGE_READERS,
             "pygame.imageext": ("load_extended",),

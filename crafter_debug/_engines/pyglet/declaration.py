@@ -6,9 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._format.rendering import count
-from ..base import EngineCode, EngineSpec, ReplaySpec, SpriteHolder
+from ..base import EngineCode, EngineSpec, InputReader, ReplaySpec, SpriteHolder
 
 _AttributeReader = Callable[[Any], dict[Any, Any]]
+
+
+def _input_reader(plan: Any) -> InputReader:
+    from .taped_input import PygletInputReader
+
+    return PygletInputReader(plan)
 
 
 def _load() -> EngineCode:
@@ -63,6 +69,7 @@ PYGLET = EngineSpec(
     },
     item_attributes={"arcade.sprite_list.sprite_list.SpriteList": ("sprite_list", "sprite_slot")},
     replay=ReplaySpec(
+        input_reader=_input_reader,
         state_modules=frozenset({"arcade.scene"}),
         state_classes={
             "pyglet.window.BaseWindow": _checking("_current_view"),

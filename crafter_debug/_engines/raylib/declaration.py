@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from ..base import EngineCode, EngineSpec, FileUse, ReplaySpec
+from typing import Any
+
+from ..base import EngineCode, EngineSpec, FileUse, InputReader, ReplaySpec
+
+
+def _input_reader(plan: Any) -> InputReader:
+    from .taped_input import RaylibInputReader
+
+    return RaylibInputReader(plan)
 
 
 def _load() -> EngineCode:
@@ -42,8 +50,9 @@ RAYLIB = EngineSpec(
     built_on_it=("pyray",),
     c_handles=frozenset({"Texture", "RenderTexture"}),
     replay=ReplaySpec(
+        input_reader=_input_reader,
         c_file_functions={
             "raylib": {x: uses for uses, names in _FILE_FUNCTIONS.items() for x in names.split()}
-        }
+        },
     ),
 )

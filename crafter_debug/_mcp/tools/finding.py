@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import trio
 
+from ..._explore import export as exporting
 from ..._explore.explore import explore_showing, unreadable_error
 from ..._format.exploring import as_data, summary
 from ..._protocol.limits import DEFAULT_FINDINGS
@@ -28,8 +29,8 @@ from ..tool import ServerState, optional, tool
     on_game=False,
 )
 async def explore(server: ServerState, args: Any) -> Outcome:
-    """Let a game play itself, to find crashes, hangs, `asserts` that turn false, or input after
-    which `goal` holds. Each finding is left as a pytest file, and a tape to `replay`."""
+    """Let a game play itself, to find crashes, hangs, false `asserts`, or input that reaches
+    `goal`. Each finding leaves a pytest file and a tape."""
 
     def search() -> Any:
         # That raises once the call is cancelled, and so ends the games.
@@ -38,3 +39,20 @@ async def explore(server: ServerState, args: Any) -> Outcome:
     asked = msgspec.structs.asdict(args)
     found = await trio.to_thread.run_sync(search)
     return Outcome([*summary(as_data(found), str), *found.notices], error=unreadable_error(found))
+
+
+@tool(
+    ("tape", str),
+    optional("test", str),
+    optional("plan", str),
+    optional("script", str),
+    optional("module", str),
+    optional("cwd", str),
+    ("allow_edits", bool, False),
+    ("allow_side_effects", bool, False),
+    on_game=False,
+)
+async def export(server: ServerState, args: Any) -> Outcome:
+    """Write a tape's input as a pytest or plan file."""
+    asked = msgspec.structs.asdict(args)
+    return Outcome(await trio.to_thread.run_sync(lambda: exporting.export(**asked)))

@@ -1,0 +1,54 @@
+"""The verb that turns a tape into a test or a plan."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from .._format.exports import export_text
+from .._protocol.errors import DebugError
+from .._protocol.escapes import from_wire
+from .._protocol.messages import failure
+from . import terminal
+from .verb import json_option, local_verb, side_effects_option
+
+
+@local_verb(
+    "export bug.tape --test test_bug.py", "export bug.tape --plan bug.plan --script game.py"
+)
+@click.argument("tape")
+@click.option("--test", metavar="FILE.py", help="Write a pytest test.")
+@click.option("--plan", metavar="FILE", help="Write an input plan.")
+@click.option("--script", metavar="FILE", help="The game, if it is not found by its name.")
+@click.option(
+    "-m", "--module", metavar="MODULE", help="The game's module, or the script's launcher."
+)
+@click.option("--cwd", metavar="FOLDER", help="The folder to run it in.")
+@click.option("--allow-edits", is_flag=True, help="Run the code that the tape holds.")
+@side_effects_option
+@json_option
+def export(tape: str, as_json: bool, **how: Any) -> None:
+    """Write a tape's input as a test or a plan.
+
+    It runs the game, and says whether what it wrote does what the tape did. If a test does not, the
+    exit status is 1.
+    """
+    from .._explore.export import export
+
+    if how["test"] is None and how["plan"] is None:
+        raise click.UsageError("Say what to write: --test FILE.py, --plan FILE, or both.")
+    try:
+        result = export(tape, **how)
+    except DebugError as error:
+        if as_json:
+            terminal.say_json(from_wire(failure(None, error)))
+        else:
+            terminal.note(error.message, "red")
+        sys.exit(1)
+    if as_json:
+        terminal.say_json({"id": None, "ok": True, "result": result})
+    else:
+        terminal.say(export_text(result))
+    sys.exit(int(result["test"] is not None and not result["reproduces"]))
