@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from .._protocol.errors import DebugError, did_you_mean, near_names, shorten
@@ -40,7 +41,8 @@ def parse(text: str) -> list[Move]:
     """Raises `bad_request` with the number of the first wrong line."""
     moves: list[Move] = []
     ticks = 0
-    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff").rstrip(), maxsplit=MAX_LINES)
+    text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))  # é is one key, however saved.
+    lines = re.split(r"\r\n?|\n", text.rstrip(), maxsplit=MAX_LINES)
     if len(lines) > MAX_LINES:
         raise DebugError("bad_request", f"A plan may have {MAX_LINES:,} lines. Split it.")
     for number, line in enumerate(lines, 1):

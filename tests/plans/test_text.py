@@ -52,6 +52,7 @@ def test_a_plan_as_people_type_it(text):
         ("hold ctrl++ 2", Move(("lctrl", "lshift", "equals"), 2)),
         ("tap ,", Move(("comma",))),
         ("tap é", Move(("é",))),
+        ("type e\u0301", Move(("é",))),
         ("type A # a capital", Move(("lshift", "a"))),
         ('type "#1" # a comment', Move(("lshift", "3"))),
         ("drag from 1,2 to 30,40 middle", Move(("mouse-middle",), 1, (1, 2))),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from contextlib import nullcontext
 from typing import Any
 
@@ -82,6 +83,8 @@ def step(
     request.when_overdue = lambda: _overdue(ticks, request, step_budget.given, total)
     progress = Progress(ticks.requests, request, total, params.progress)
     picture, trouble = None, None
+    # A loop that gates itself may run many ticks on one look at its input.
+    pumps_at = plan.ends if plan and not ticks.gate.gated_by_engine() else []
 
     plays = inputs or params.hold or params.tap or params.dt is not None
     with (
@@ -93,7 +96,7 @@ def step(
     ):
         try:
             with nullcontext() if until is None else watching(ticks, request, until):
-                yield from _run(step_budget, film, progress)
+                yield from _run(step_budget, film, progress, pumps_at)
         except DebugError as error:
             trouble = error
         with names.in_stack_frame(None) if names.line_stack else nullcontext():
@@ -119,16 +122,22 @@ def step(
     return FinishOnWorker(finish) if picture or film else finish()
 
 
-def _run(step_budget: StepBudget, film: Film | None, progress: Progress) -> Waiting[None]:
+def _run(
+    step_budget: StepBudget, film: Film | None, progress: Progress, pumps_at: list[int]
+) -> Waiting[None]:
+    """After each number of ticks in `pumps_at`, the next tick waits for another pump."""
     while step_budget.live():
-        if film is not None:
-            step_budget.withhold_after(film.ticks_to_next(step_budget.given))
+        done = step_budget.given
+        shot_at = done + (step_budget.left if film is None else film.ticks_to_next(done))
+        place = bisect.bisect(pumps_at, done)
+        step_budget.withhold_after(min([shot_at, *pumps_at[place : place + 1]]) - done)
         while step_budget.live():
             progress.report(step_budget.given)
             yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END
-        if film is not None:
+        is_over = not step_budget.withheld or step_budget.epoch.ended_by is not None
+        if film is not None and (is_over or step_budget.given == shot_at):
             yield from film.shoot(step_budget.given)
-            step_budget.restore()
+        step_budget.restore()
 
 
 def _reason(step_budget: StepBudget, until: _UntilCondition | None) -> str:
