@@ -22,10 +22,10 @@ from .._run.parent.launch import launch
 from .._run.parent.outcome import Outcome, outcome_of, play_through
 from .._timetravel.tape import consent
 from .._timetravel.tape.reader import TapeReader
-from .._timetravel.tape.records import VERSION
+from .._timetravel.tape.records import VERSION, Original
 from . import pytest_file
 from .tape_comparison import Difference, first_difference
-from .taped_plan import plan_of
+from .taped_plan import last_tick_of_input, plan_of
 from .taped_program import launch_arguments
 
 _Name = str | os.PathLike[str]
@@ -70,9 +70,9 @@ def export(
         _write_all(files)
     trial, left_out = job.trial, job.left_out.items()
     return {
-        "test": test_file and str(test_file),
-        "plan": plan_file and str(plan_file),
-        "tape": job.followed and str(job.followed),
+        "test": str(test_file) if test_file else None,
+        "plan": str(plan_file) if plan_file else None,
+        "tape": str(job.followed) if job.followed else None,
         "ticks": job.ticks,
         "left_out": [{"what": what, "tick": tick} for what, tick in left_out],
         "reproduces": trial.reproduces if trial else None,
@@ -108,13 +108,17 @@ class _Export:
         shutil.copyfile(source, self._tape)
         self._summary = summary = TapeReader(self._tape).summarize()
         self._allows_edits, self._allows_effects = edits, side_effects
-        self._ending, self._detail = summary.ending or (None, "")
+        self._ending: str | None = summary.ending[0] if summary.ending else None
+        self._detail = summary.ending[1] if summary.ending else ""
         #: A tick in which the game chose to exit is left out, so that a test can go on from there.
         self.ticks = max(summary.last_tick - (self._ending == "exit"), 0)
         if not self.ticks:
             message = f"The run on {source} ended before its first tick, so it holds no input."
             raise DebugError("unsupported", f"{message} Record a longer one.")
-        taped = plan_of(self._tape, summary, self.ticks)
+        #: A fault between two ticks is met only on the way to the later one.
+        may_be_fault = self._ending in ("crash", "cut")
+        self._target = last_tick_of_input(self._tape) if may_be_fault else self.ticks
+        taped = plan_of(self._tape, summary, self._target)
         self._plan = plan_text.write(taped.moves) if taped else None
         self.left_out = taped.left_out if taped else {}
         self._program: dict[str, Any] = {}
@@ -193,7 +197,10 @@ class _Export:
             return launch(**arguments, record=record)
         except DebugError as error:
             outcome_of(error, None)
-            advice = "If that is the wrong program or folder, give --script, -m or --cwd."
+            advice = (
+                "If that is the wrong program or folder, give --script, -m or --cwd. "
+                "A Pygame Zero game needs --script FILE -m pgzero."
+            )
             program = arguments.get("script") or arguments["module"]
             message = f"{program} does not start in {arguments['cwd']}. {advice} {error.message}"
             raise _NoStart("failed", message, error.data) from None
@@ -201,7 +208,7 @@ class _Export:
     def _try_tape(self) -> _Trial:
         if self._tape_trial is None:
             with self._launch(self._for_tape(self._tape), self._scratch / "replay.tape") as game:
-                outcome = play_through(game, None, self.ticks)
+                outcome = play_through(game, None, self._target)
                 tape = None if outcome.tick is None else game.status()["tape"]
             found = tape and tape["diverged"]
             difference = Difference(found["tick"], found["what"]) if found else None
@@ -214,7 +221,7 @@ class _Export:
             return outcome[:3] == ("crashed", self.ticks, self._detail)
         # A run that was cut short may have hung, and a fatal signal leaves no ending.
         kinds = {"cut": ("played", "hung"), None: ("played", "died")}.get(self._ending, ("played",))
-        return outcome.kind in kinds and outcome.tick in (None, self.ticks)
+        return outcome.kind in kinds and outcome.tick in (None, self.ticks, self._target)
 
     def _is_taped_crash(self, outcome: Outcome) -> bool:
         """The tape has only the exception's class. Its line takes a replay."""
@@ -237,10 +244,10 @@ class _Export:
             files[followed] = self._tape
             self.notes.append(f"The test follows the tape {followed}, so keep the two together.")
             arguments, plan = self._for_tape(followed), ""
-            step = f"game.expect_no_crash(tick={self.ticks})"
+            step = f"game.expect_no_crash(tick={self._target})"
         else:
             arguments, plan, step = self._for_plan(), self._plan or "", "game.expect_no_crash(PLAN)"
-            if saves := [x.parts[-1] for x in self._summary.originals if x.kind != "folder"][:3]:
+            if saves := [x.parts[-1] for x in self._summary.originals if _may_be_save(x)][:3]:
                 self.notes.append(
                     f"The game writes {', '.join(saves)}. The test changes no file, but reads each "
                     "as it is by then, so later play may change what the test does."
@@ -284,6 +291,11 @@ class _Export:
         return "".join(f"# {line}\n" for line in comments) + (self._plan or "")
 
 
+def _may_be_save(changed: Original) -> bool:
+    """A new file away from the game's folders and the user's is taken for a temporary one."""
+    return changed.kind == "file" or (changed.kind == "absent" and changed.anchor != "root")
+
+
 def _path(name: _Name | None) -> Path | None:
     return None if name is None else Path(name).expanduser()
 
@@ -298,6 +310,8 @@ def _require_new(test: Path | None, plan: Path | None) -> None:
             "bad_request", f"A plan is no {plan.suffix} file. End its name with .plan."
         )
     for path in filter(None, (test, plan)):
+        if path.name in ("", "-"):
+            raise DebugError("bad_request", "Give the name of a new file to write.")
         if os.path.lexists(path):
             raise DebugError("bad_request", f"{path} exists. Choose another name, or remove it.")
         if not os.path.isdir(path.parent):  # noqa: PTH112

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +33,9 @@ def plan_of(tape: Path, summary: TapeSummary, ticks: int) -> TapedPlan | None:
     if engine is None or engine.replay is None or engine.replay.input_reader is None:
         return None
     reader = engine.replay.input_reader(plan := PlanBuilder())
-    lengths = set()
-    for segment in (x for x in TapeReader(tape) if type(x) is Segment and x.tick <= ticks):
-        plan.go_to(segment.tick)
+    lengths: set[object] = set()
+    for tick, segment in itertools.takewhile(lambda x: x[0] <= ticks, _with_ticks(tape)):
+        plan.go_to(tick)
         try:
             reader.read(segment.readings)
         except _MALFORMED:
@@ -49,3 +51,16 @@ def plan_of(tape: Path, summary: TapeSummary, ticks: int) -> TapedPlan | None:
     if len(lengths) > _MOST_LENGTHS:
         left_out["the real length of each tick"] = 1
     return TapedPlan(plan.finish(), left_out)
+
+
+def last_tick_of_input(tape: Path) -> int:
+    """It is one past the tape's last tick if the run ended between two ticks."""
+    return max((tick for tick, _ in _with_ticks(tape)), default=0)
+
+
+def _with_ticks(tape: Path) -> Iterator[tuple[int, Segment]]:
+    """What a loop that gates itself reads between two ticks is input for the later one."""
+    last = None
+    for segment in (x for x in TapeReader(tape) if type(x) is Segment):
+        yield segment.tick + (segment.tick == last), segment
+        last = segment.tick

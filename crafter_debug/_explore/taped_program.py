@@ -28,7 +28,7 @@ def launch_arguments(
     if script is None and module is None:
         script, module, folder = _find(summary, tape)
         cwd = cwd or folder
-    Options(script and str(script), None if script else module, []).check(Path())
+    Options(str(script) if script else None, None if script else module, []).check(Path())
     if cwd is None:
         cwd = _working_folder(summary, script) if script else Path.cwd()
     elif not cwd.is_dir():

@@ -32,6 +32,20 @@ TICK = f"""
     luck = random.random()
     {BUG}
 """
+SELF_GATED = """
+import pygame, crafter_debug as debug
+pygame.init()
+pygame.display.set_mode((32, 32))
+n = 0
+with debug.Session():
+    while not debug.quit_requested():
+        debug.pump(wait=0.01)
+        if pygame.event.get(pygame.KEYDOWN):
+            [][0] if n > 50 or not EDITED else None
+        if debug.advance():
+            n += 1
+        pygame.display.flip()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -109,10 +123,32 @@ def test_what_a_plan_cannot_hold_is_named_and_the_test_follows_the_tape(home):
     assert files_in(home) == before
 
 
+@pytest.mark.parametrize("follows_tape", [False, True])
+def test_a_crash_between_the_ticks_of_a_loop_that_gates_itself(follows_tape, home):
+    (script := home / "game.py").write_text(f"EDITED = {follows_tape}{SELF_GATED}")
+    edits = [lambda game: game.set("n", 50)] * follows_tape
+    tape = record(script, "wait 3", *edits, "wait 1\ntap a")
+    result = export(tape, test="test_bug.py", allow_edits=True)
+    assert (result["reproduces"], result["fails"]) == (True, True)
+    assert (result["tape"] is not None) == follows_tape
+    if follows_tape:
+        edit(script, "n += 1", "n += 2")
+        assert "IndexError" in run_pytest(home / "test_bug.py", 1)
+        edit(script, "[][0]", "n = 0")
+        run_pytest(home / "test_bug.py", 0)
+
+
 def test_a_game_that_starts_only_with_its_tape(home):
     setup = "import subprocess; held = int(subprocess.check_output(['echo', '0']))"
     result = export(record(write_game(home / "game.py", TICK, setup), PLAN), test="test_bug.py")
     assert (result["tape"], result["reproduces"], result["fails"]) == ("test_bug.tape", True, True)
+
+
+def test_it_changes_no_save_and_warns_that_the_test_reads_it(home):
+    setup = "held = 0; open('save.txt', 'a').write('played\\n')"
+    tape = record(write_game(home / "game.py", TICK, setup), PLAN)
+    assert "The game writes save.txt." in " ".join(export(tape, test="test_bug.py")["notes"])
+    assert (home / "save.txt").read_text() == "played\n"
 
 
 def test_it_says_when_the_test_does_not_do_what_the_tape_did(home):
@@ -150,6 +186,7 @@ def test_a_plan_is_written_untried_if_the_game_is_not_found(home):
         ("old.tape --plan link", "link exists"),
         ("old.tape --plan old.tape", ".plan"),
         ("old.tape --test new", ".py"),
+        ("old.tape --plan -", "name of a new file"),
         ("old.tape --plan no/new.plan", "no folder"),
         (f"old.tape --plan {'long' * 99}", "Cannot write"),
         ("old.tape --test new.py --script gone.py", "gone.py"),

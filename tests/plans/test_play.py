@@ -65,3 +65,19 @@ def test_play_reads_a_file_or_standard_input(launch_game, tmp_path):
     said = cli("play", "-", input="hold right 5\n\nhlod left 2\n", status=1).stderr
     assert "Line 3 " in said and "Did you mean hold?" in said
     assert (game.status()["tick"], game.get("held, typed")) == (20, [12, "HiHi"])
+
+
+def test_a_loop_that_runs_many_ticks_a_frame_gets_each_move_on_time(launch_game, tmp_path):
+    cave, tape = ROOT / "examples/cave.py", tmp_path / "run.tape"
+    stepped, played = launch_game(cave, seed=1), launch_game(cave, seed=1, record=tape)
+    stepped.step(60)
+    stepped.step(10, hold="right")
+    in_the_air = stepped.step(10, tap="space", get="player.pos").values
+    step = played.play("wait 60\nhold right 10\ntap space\nwait 8", get="player.pos", film=4)
+    assert step.values == in_the_air
+    assert [shot.tick for shot in step.film] == [20, 40, 60, 80]
+    assert played.play("wait 5\nhold left 5\nwait 5", until="world.age == 87").ticks == 7
+
+    played.close()
+    moves = plan_of(tape, TapeReader(tape).summarize(), 87).moves
+    assert moves == parse("wait 60\nhold right 10\ntap space\nwait 13\nhold left 2")

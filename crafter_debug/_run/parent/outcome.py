@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..._client.client import Client
 from ..._protocol.errors import DebugError, shorten
+
+_MOST_STEPS = 4  # One may end at a difference, and one at the tape's end.
 
 
 class Outcome(NamedTuple):
@@ -46,12 +50,26 @@ def play_through(game: Client, plan: str | None, tick: int | None = None) -> Out
             return _after(game.play(plan).reason, game)
         if (tape := game.status()["tape"]) is None or not tape["following"]:
             raise DebugError("bad_request", "Give a plan, or launch the game with replay=TAPE.")
-        # A seek, unlike a step, goes on past a difference.
-        return Outcome("played", game.seek(tape["last_tick"] if tick is None else tick)["tick"])
+        target = tape["last_tick"] if tick is None else tick
+        with _passing_differences():  # A seek, unlike a step, goes on to its end after one.
+            game.seek(min(target, tape["last_tick"]))
+        for _ in range(_MOST_STEPS):
+            if (now := game.status()["tick"]) >= target:
+                return Outcome("played", now)
+            with _passing_differences():
+                game.step(target - now)
+        raise DebugError("cancelled", f"The game was stopped on its way to tick {target}.")
     except DebugError as error:
-        if error.code == "diverged" and plan is None:
-            return Outcome("played", game.status()["tick"])
         return outcome_of(error, game)
+
+
+@contextlib.contextmanager
+def _passing_differences() -> Iterator[None]:
+    try:
+        yield
+    except DebugError as error:
+        if error.code != "diverged":
+            raise
 
 
 def _after(reason: str, game: Client) -> Outcome:
