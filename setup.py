@@ -9,6 +9,7 @@ setup(
     package_dir={"crafter_debug": "crafter_debug", "crafter_debug._native": "native"},
     package_data={
         "crafter_debug": ["py.typed", "_cli/guide.md"],
+        "crafter_debug._inspector": ["page/*", "page/*/*"],
         "crafter_debug._native": ["*.c", "*.h"],
     },
     cffi_modules=[] if sys.platform == "win32" else ["native/build_tee.py:builder"],

@@ -5,6 +5,7 @@ is private. The package has layers, each of which imports only from those under 
 
     _cli, testing     front ends: thin, over the client; `_pytest_plugin` is over testing
     _mcp              the MCP server, a front end too
+      _inspector      the web page, and its server
     _dap              the Debug Adapter Protocol: an adapter for editors, and a client
       _explore        plays a game by itself, and turns findings and tapes into tests
     _run              runs an unmodified game: `parent` from outside, `child` in its process

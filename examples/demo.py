@@ -58,6 +58,9 @@ def main() -> None:
     finally:
         game.kill()
     print("\nThe screenshot is demo-output/cave.png, and the plot demo-output/jump.png.")
+    verb = os.path.relpath(Path(sys.executable).with_name("crafter-debug"))
+    print("To play the game yourself, and see its past in the inspector in your browser:")
+    print(f"  {shlex.quote(verb)} run --ui examples/cave.py")
 
 
 if __name__ == "__main__":

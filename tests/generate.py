@@ -2,8 +2,9 @@
 
 - The tables of docs/protocol.md come from the table of operations and their results.
 - crafter_debug/_client/async_methods.py comes from the methods of `Client`.
+- crafter_debug/_inspector/page/results.d.ts comes from the result types.
 
-Tests fail while either is out of date.
+Tests fail while one of them is out of date.
 """
 
 import ast
@@ -22,6 +23,7 @@ from crafter_debug._protocol.operations import OPERATIONS
 ADVICE = "run: python tests/generate.py"
 PROTOCOL = ROOT / "docs/protocol.md"
 CLIENT = ROOT / "crafter_debug/_client/client.py"
+PAGE_TYPES = ROOT / "crafter_debug/_inspector/page/results.d.ts"
 ASYNC_METHODS = CLIENT.with_name("async_methods.py")
 
 
@@ -105,6 +107,34 @@ def protocol_page():
     return page
 
 
+# The result types, for the inspector's page
+
+_IN_TYPESCRIPT = {int: "number", float: "number", str: "string", bool: "boolean"}
+_IN_TYPESCRIPT |= {typing.Any: "unknown", types.NoneType: "null", bytes: "{ base64: string }"}
+
+
+def in_typescript(hint):
+    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    if origin is typing.Literal:
+        return " | ".join(f'"{word}"' for word in parts)
+    if origin in (typing.Union, types.UnionType):
+        return " | ".join(map(in_typescript, parts))
+    if origin in (list, dict):
+        return f"{'Array<' if origin is list else 'Record<string, '}{in_typescript(parts[-1])}>"
+    return _IN_TYPESCRIPT.get(hint) or hint.__name__
+
+
+def page_types():
+    lines = ["// Generated from results.py by `python tests/generate.py`. Do not edit."]
+    for name in declared.__all__:
+        kind = getattr(declared, name)
+        lines += ["", f"interface {name} {{"]
+        for key, hint in typing.get_type_hints(kind).items():
+            lines.append(f"  {key}{'?' * (key in kind.__optional_keys__)}: {in_typescript(hint)};")
+        lines.append("}")
+    return "\n".join(lines) + "\n"
+
+
 # AsyncClient's methods
 
 _HEAD = '''"""The methods of `Client`, for `AsyncClient`.
@@ -169,3 +199,4 @@ def write_async_methods():
 if __name__ == "__main__":
     write_async_methods()
     PROTOCOL.write_text(protocol_page())
+    PAGE_TYPES.write_text(page_types())

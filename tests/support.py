@@ -197,7 +197,8 @@ class Threaded:
 
 class Process:
     def __init__(self, script="arena.py", *args, **options):
-        command = [sys.executable, str(HOSTS / script), *args]
+        python = [sys.executable] * str(script).endswith(".py")
+        command = [*python, str(HOSTS / script), *args]
         self.popen = subprocess.Popen(command, **options)
         self.pid = self.popen.pid
 

@@ -18,6 +18,7 @@ with no_collections():
 _SECTIONS = {
     "The session": {
         "run_verb": "run",
+        "ui_verb": "ui",
         "session_verbs": "ls status commands metrics stack log quit",
     },
     "State": {"value_verbs": "call get set exec inspect find"},
@@ -57,6 +58,7 @@ _INSTEAD = {
     "backtrace": "stack",
     "bookmark": "mark",
     "launch": "run",
+    "inspector": "ui",
     "record": "run --record FILE SCRIPT",
     "replay": "run --replay FILE SCRIPT",
 }

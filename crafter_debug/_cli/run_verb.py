@@ -15,7 +15,7 @@ from .._options.options import CHOICES, Options
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_wire
 from .._protocol.messages import failure
-from . import terminal
+from . import terminal, ui_verb
 from .verb import Verb, json_option, local_verb
 
 
@@ -51,6 +51,7 @@ def _choice_options(fn: Callable[..., None]) -> Callable[..., None]:
 
 @local_verb(
     "run game.py --level 2",
+    "run --ui game.py",
     "run --headless --paused --seed 1 --detach -m pygame.examples.aliens",
     "run --headless --replay bug.tape game.py",
     cls=_Run,
@@ -60,16 +61,18 @@ def _choice_options(fn: Callable[..., None]) -> Callable[..., None]:
 @_choice_options
 @click.option("--no-record", is_flag=True, help="Keep no tape.")
 @click.option("--detach", is_flag=True, help="Return at the first frame, and leave it running.")
+@click.option("--ui", is_flag=True, help="Open the inspector on it, in a browser.")
 @click.option(
     "--hold-on-crash/--no-hold-on-crash",
     default=None,
-    help="Stay up after an uncaught exception. The default with --detach.",
+    help="Stay up after an uncaught exception. The default with --detach or --ui.",
 )
 @json_option
 def run(
     words: tuple[str, ...],
     module: str | None,
     detach: bool,
+    ui: bool,
     hold_on_crash: bool | None,
     as_json: bool,
     record: str | None,
@@ -86,7 +89,7 @@ def run(
         terminal.note(
             "--detach goes to the game. Options of `run` come before the script.", "yellow"
         )
-    holds = detach if hold_on_crash is None else hold_on_crash
+    holds = detach or ui if hold_on_crash is None else hold_on_crash
     if no_record and record is not None:
         raise click.UsageError("Give --record or --no-record, not both.")
     tape = not no_record if record is None else record
@@ -95,9 +98,11 @@ def run(
         options.check(Path())
     except DebugError as error:
         raise click.UsageError(error.message) from None
+    if ui:
+        ui_verb.require_the_extra()
     try:
         if detach:
-            _detach(options, as_json)
+            _detach(options, as_json, ui)
             return
         options = with_tapes(options, Path())
     except DebugError as error:
@@ -106,6 +111,8 @@ def run(
         else:
             terminal.note(error.message)
         sys.exit(1)
+    if ui:
+        terminal.say(ui_verb.start_beside(os.getpid()))
     if sys.platform == "win32":  # Its exec would return to the shell at once.
         from .._platform import supervisor
 
@@ -114,19 +121,20 @@ def run(
         os.execve(sys.executable, options.command(), options.environment())
 
 
-def _detach(options: Options, as_json: bool) -> None:
+def _detach(options: Options, as_json: bool, with_ui: bool) -> None:
     from .._run.parent.process import GameProcess
 
     warnings.simplefilter("ignore", ResourceWarning)  # It is meant to outlive us.
     process = GameProcess(options)
     instance, status = process.await_first_frame()
+    address = ui_verb.start_beside(instance._first_pid) if with_ui else None
     if as_json:
         facts = dict(status)
         stamp = {key: facts[key] for key in ("frame", "tick", "paused", "generation")}
-        result = facts | {"log": str(process.log)}
+        result = facts | {"log": str(process.log)} | ({"ui": address} if address else {})
         terminal.say_json({"id": None, "ok": True, "result": result, **stamp})
         return
-    terminal.say(str(instance))
+    terminal.say(str(instance) + (f"\n{address}" if address else ""))
     terminal.note(status["notice"] or f"It is {status['state']}. Its output goes to {process.log}")
     if status["tape"] and not status["tape"]["following"]:
         terminal.note(f"Its tape is {status['tape']['path']}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 _RUNNING_TICKS = {"step", "play", "trace", "memory", "profile"}
-_RUNNING_TICKS |= {"seek", "rewind", "restart", "history", "why", "pick"}
+_RUNNING_TICKS |= {"seek", "rewind", "restart", "history", "why", "pick", "film"}
 
 
 def absolute_place(at: str) -> str:

@@ -186,6 +186,38 @@ class AsyncMethods(abc.ABC):
         past = at_tick(tick, allow_side_effects)
         return await self._ask("find", timeout, type=type, offset=offset, limit=limit, **past)
 
+    async def search(
+        self,
+        text: str,
+        *,
+        limit: int = DEFAULT_PAGE,
+        tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> results.SearchResult:
+        """The variables, attributes and items whose name or class holds `text`.
+
+        `tick` is as for `get`.
+        """
+        past = at_tick(tick, allow_side_effects)
+        return await self._ask("search", timeout, text=text, limit=limit, **past)
+
+    async def read(
+        self,
+        requests: Sequence[Mapping[str, Any]],
+        *,
+        tick: int | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> results.ReadResult:
+        """Answer several requests at one moment, each as `{"op": "get", "params": {...}}`.
+
+        `tick` is as for `get`.
+        """
+        return await self._ask(
+            "read", timeout, requests=[*requests], **at_tick(tick, allow_side_effects)
+        )
+
     async def screenshot(
         self,
         *,
@@ -231,6 +263,12 @@ class AsyncMethods(abc.ABC):
     async def press(self, *keys: str | Sequence[str], ticks: int = 1) -> None:
         """Hold keys down together for `ticks`."""
         await self._ask("press", keys=listed(*keys), ticks=ticks)
+
+    async def hold(
+        self, *keys: str | Sequence[str], move: tuple[float, float] | None = None
+    ) -> None:
+        """Keep these keys down, and no others, until the next `hold` or until `close`."""
+        await self._ask("hold", keys=listed(*keys), move=move)
 
     async def type(self, text: str) -> None:
         """Type a character a tick."""
@@ -517,6 +555,28 @@ class AsyncMethods(abc.ABC):
         """
         params = {"became": became, "before": before, "allow_side_effects": allow_side_effects}
         return build(Change, await self._ask("why", timeout, expr=expr, **params))
+
+    async def film(
+        self,
+        ticks: Sequence[int],
+        *,
+        within: int = 0,
+        scale: float = 1.0,
+        overlay: str | Sequence[str] | None = None,
+        allow_side_effects: bool = False,
+        timeout: float | None = None,
+    ) -> list[Screenshot]:
+        """The pictures of past ticks, or of ticks `within` so many if those are quicker."""
+        asked = {"ticks": [*ticks], "within": within, "scale": scale}
+        asked |= {"overlay": None if overlay is None else listed(overlay)}
+        asked |= flags_set(allow_side_effects=allow_side_effects)
+        return [
+            build(Screenshot, each) for each in (await self._ask("film", timeout, **asked))["film"]
+        ]
+
+    async def tick_times(self, from_tick: int = 1) -> results.TickTimesResult:
+        """How many `ms` the work of each tick took, for up to 10,000 ticks."""
+        return await self._ask("tick_times", from_tick=from_tick)
 
     async def profile(
         self,

@@ -343,6 +343,8 @@ class Core:
             self.requests.abort(request, "cancelled", "The client disconnected.")
         self.breaks.remove_held_by(client)
         self.line_debugger.forget(client)
+        if self.engine is not None:
+            self.engine.inputs.forget(client)
         self.release_pause(client, "the client that owned the pause has left")
 
     def release_pause(self, holder: Hashable, cause: str) -> None:

@@ -83,8 +83,9 @@ def _as_plain(value: Any) -> Any:
     """An argument that a Python client passed, in the form in which a host would show it."""
     if isinstance(value, enum.Enum):
         return value.name
-    if hasattr(type(value), "__dataclass_fields__"):
-        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    for fields in ("__dataclass_fields__", "__struct_fields__"):
+        if hasattr(type(value), fields):
+            return {name: getattr(value, name) for name in getattr(value, fields)}
     if hasattr(value, "__fspath__"):
         return value.__fspath__()
     if hasattr(value, "tolist"):

@@ -42,6 +42,7 @@ MAX_TRACE_VALUES = 1_000_000
 MAX_TICK_TIMES = 2**20  # that are kept
 MAX_PROFILED_TICKS = 100_000
 SLOWEST_TICKS = 10  # that `profile` lists
+MAX_TIMES_PAGE = 10_000  # ticks in one answer of `tick_times`
 
 # Looking at values
 DEFAULT_DEPTH = 6
@@ -52,6 +53,7 @@ MAX_SCALE = 64
 MAX_RESULT_VALUES = 5_000_000
 MAX_PICTURE_PIXELS = 64 * 2**20
 MAX_HANDLES = 10_000
+MAX_SEARCHED = 200_000  # variables, attributes and items that one `search` looks at
 
 # Draws
 MAX_DRAWS = 50  # that `pick` lists

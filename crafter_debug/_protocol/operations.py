@@ -9,7 +9,7 @@ import enum
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from msgspec import UNSET, Meta, Struct, UnsetType, structs
+from msgspec import UNSET, Meta, Struct, UnsetType, convert, structs
 
 from . import limits, results
 from .choices import BREAK_KINDS, FORCE_SEEK, HOT_SEEK, Button, Severity
@@ -114,6 +114,13 @@ class Describe(Params):
 @operation("metrics", Lane.NOW, results.MetricsResult)
 class Metrics(Params):
     """Frame rate, frame times, the pump's own cost, and memory."""
+
+
+@operation("tick_times", Lane.NOW, results.TickTimesResult)
+class TickTimes(Params):
+    """How long the work of each tick took, for up to 10,000 ticks from `from_tick` on."""
+
+    from_tick: Index = 1
 
 
 @operation("stack", Lane.NOW, results.StackResult)
@@ -267,9 +274,14 @@ class Inspect(Reading):
 
 @operation("locals", Lane.PUMP, results.LocalsResult, items=results.ProgressItem)
 class Locals(Reading):
-    """The app's stack, and one page of the local variables, or `globals`, of a frame in it."""
+    """The app's stack, and one page of the local variables, or `globals`, of a frame in it.
+
+    `data_only` leaves out modules, classes and functions, and the globals that the frame's file
+    never mentions, such as most of a star import.
+    """
 
     stack_frame: Index = 0
+    data_only: bool = False
     globals: bool = False
     offset: Index = 0
     limit: Page = limits.DEFAULT_PAGE
@@ -286,16 +298,54 @@ class Find(Reading):
     short: bool = False
 
 
+@operation("search", Lane.PUMP, results.SearchResult, items=results.ProgressItem)
+class Search(Reading):
+    """The variables, attributes and items whose name or class holds `text`, the nearest first."""
+
+    text: Annotated[str, Meta(min_length=1, max_length=200)]
+    limit: Page = limits.DEFAULT_PAGE
+    short: bool = False
+
+
+class OneRead(Struct, forbid_unknown_fields=True):
+    """A request within a `read`."""
+
+    op: Literal["get", "inspect", "locals", "search"]
+    params: dict[str, Any] = {}
+
+    def parsed(self) -> Params:
+        if self.params.get("tick") is not None:
+            raise ValueError("Give `tick` to the `read`, and not to a request within it")
+        return convert(self.params, OPERATIONS[self.op])
+
+
+@operation("read", Lane.PUMP, results.ReadResult, items=results.ProgressItem)
+class Read(Reading):
+    """Answer several `requests` at one moment. One that fails does not fail the others.
+
+    Each has an `op`, which is `get`, `inspect`, `locals` or `search`, and its `params`. With
+    `tick`, a name means what it meant at that tick, as it does in `locals`.
+    """
+
+    requests: Annotated[list[OneRead], Meta(max_length=limits.MAX_EXPRESSIONS)]
+
+    def __post_init__(self) -> None:
+        for each in self.requests:
+            each.parsed()
+
+
 @operation("screenshot", Lane.PUMP, results.ScreenshotResult, items=results.ProgressItem)
 class Screenshot(Reading):
     """The picture as PNG. `region` is x, y, width and height, taken before `scale`.
 
     `overlay` has expressions to outline. The default is what the operation `overlay` has set.
+    Unless they are `painted`, the outlines are only listed.
     """
 
     scale: Scale = 1.0
     region: tuple[Index, Index, Count, Count] | None = None
     overlay: Sources | None = None
+    painted: bool = True
 
 
 @operation("pick", Lane.PUMP, results.PickResult, items=results.ProgressItem)
@@ -506,6 +556,18 @@ class Press(Params):
             raise ValueError("Give at least one key")
 
 
+@operation("hold", Lane.PUMP, results.HoldResult)
+class Hold(Params):
+    """Keep `keys` down until this client's next `hold` leaves them out, or it disconnects.
+
+    Each is down for at least one tick. `mouse-left`, `mouse-middle` and `mouse-right` count as
+    keys, and `move` moves the mouse first.
+    """
+
+    keys: Keys = []
+    move: tuple[Pixel, Pixel] | None = None
+
+
 @operation("type", Lane.LATER, results.InputResult)
 class Type(Params):
     """Type `text`, a character a tick."""
@@ -595,6 +657,21 @@ class History(Rerun, kw_only=True):
     from_tick: Index | None = None
     to_tick: Index | None = None
     changes: bool = False
+
+
+@operation("film", Lane.AGAIN, results.FilmResult, items=results.ProgressItem)
+class Film(Rerun, kw_only=True):
+    """The pictures of past `ticks`, in one replay where they are near each other.
+
+    A tick that is `within` so many of a checkpoint gets the picture there, which is much quicker.
+    One that drew nothing gets the next picture. The rest is as in `screenshot`.
+    """
+
+    ticks: Annotated[list[Index], Meta(min_length=1, max_length=limits.MAX_FILM)]
+    within: Index = 0
+    scale: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    overlay: Sources | None = None
+    painted: bool = True
 
 
 @operation("why", Lane.AGAIN, results.WhyResult, items=results.ProgressItem)

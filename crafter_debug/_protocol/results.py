@@ -25,11 +25,14 @@ __all__ = [
     "DivergenceInfo",
     "DrawInfo",
     "DrawingCall",
+    "ErrorInfo",
     "ExecResult",
     "FilmPicture",
+    "FilmResult",
     "FindResult",
     "FunctionTime",
     "GrowthInfo",
+    "HoldResult",
     "InputResult",
     "InspectResult",
     "InstanceInfo",
@@ -52,11 +55,14 @@ __all__ = [
     "ProfileResult",
     "ProgressItem",
     "QuitResult",
+    "ReadReply",
+    "ReadResult",
     "RefusedFunction",
     "ReloadResult",
     "RemoveBreakResult",
     "ResumeResult",
     "ScreenshotResult",
+    "SearchResult",
     "SeekResult",
     "SetResult",
     "SpeedResult",
@@ -70,6 +76,7 @@ __all__ = [
     "ThreadInfo",
     "ThreadStack",
     "TickTime",
+    "TickTimesResult",
     "TraceResult",
     "WaitResult",
     "WatchInfo",
@@ -500,6 +507,36 @@ class FindResult(_Page):
     instances: list[InstanceInfo]
 
 
+class SearchResult(TypedDict):
+    """What a search has found."""
+
+    matches: list[ChildInfo]
+    #: False if there may be more, beyond the `limit` or among objects that were not looked at.
+    complete: bool
+
+
+class ErrorInfo(TypedDict):
+    """Why a request has failed."""
+
+    code: str
+    message: str
+
+
+class ReadReply(TypedDict):
+    """The answer to one request within a `read`."""
+
+    #: That of its operation. None if it has failed.
+    result: Any
+    error: ErrorInfo | None
+
+
+class ReadResult(TypedDict):
+    """The answers to several requests, in their order, and the tick at which all were read."""
+
+    tick: int
+    replies: list[ReadReply]
+
+
 class OutlineInfo(TypedDict):
     """One outline of an overlay."""
 
@@ -578,6 +615,12 @@ class InputResult(_Branching):
 
     ticks: int
     played: bool
+
+
+class HoldResult(_Branching):
+    """The keys that this client now holds down."""
+
+    keys: list[str]
 
 
 # Time
@@ -758,6 +801,12 @@ class SeekResult(TypedDict):
     notice: NotRequired[str]
 
 
+class FilmResult(TypedDict):
+    """Pictures of the past, the earliest first. Each has the `tick` that it really shows."""
+
+    film: list[ScreenshotResult]
+
+
 class WriteInfo(Place):
     """A line that changed a value."""
 
@@ -805,6 +854,15 @@ class TickTime(TypedDict):
     #: `batch` if it is the mean of the ticks from one `take_steps`. `checkpoint` if one came just
     #: before, whose cost to this tick is taken off by an estimate.
     caveat: Literal["batch", "checkpoint"] | None
+
+
+class TickTimesResult(TypedDict):
+    """The work of some ticks in a row: `ms[i]` is that of tick `from_tick + i`."""
+
+    #: It is later than was asked for if earlier times are no longer kept.
+    from_tick: int
+    #: None for a tick that was not measured.
+    ms: list[float | None]
 
 
 class FunctionTime(TypedDict):

@@ -82,8 +82,9 @@ def fields_of(value: object, shape: Shape) -> list[Field]:
 def assigned_by(member: object) -> Iterator[str]:
     """The attributes that a method, or a property's setter, assigns to."""
     function = member.fset if type(member) is property else member
-    if type(function) is FunctionType:
-        steps = dis.get_instructions(inspect.unwrap(function))
+    # What a method wraps may be written in C, as under our own patches.
+    if type(function) is FunctionType and type(inner := inspect.unwrap(function)) is FunctionType:
+        steps = dis.get_instructions(inner)
         yield from (step.argval for step in steps if step.opname == "STORE_ATTR")
 
 

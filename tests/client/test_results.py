@@ -78,6 +78,9 @@ def visit_a_game_with_commands(ask):
     ask("call", name="jump")
     ask("inspect", expr="world", handle=True)
     ask("find", type="Enemy")
+    ask("search", text="enemy")
+    ask("read", requests=[{"op": "locals"}, {"op": "get", "params": {"expr": "nothing"}}])
+    ask("tick_times")
     ask("wait", until="1")
     ask("exec", code="kept = []")
     ask("add_break", when="kept.append(bytes(2000))")  # It never holds, and it leaks.
@@ -130,6 +133,7 @@ def visit_the_past(ask, script):
     ask("profile", progress=True)
     ask("mark", text="here")
     ask("pick", x=1, y=1, tick=1, progress=True)
+    ask("film", ticks=[1, 2], progress=True)
     ask("get", expr="x", tick=-1, progress=True)
     ask("screenshot", tick=1, progress=True)
     ask("add_break", at=f"{script}:{line('add', script)}")
@@ -144,6 +148,7 @@ def visit_the_past(ask, script):
         "set": {"target": "x", "value": 0},
         "exec": {"code": "x = 0"},
         "press": {"keys": ["a"]},
+        "hold": {"move": [1, 1]},
         "step": {"tap": ["a"]},
         "trace": {"exprs": ["x"], "ticks": 1, "tap": ["a"]},
     }
@@ -275,6 +280,11 @@ async def call_every_method(game):
     assert (await game.wait("n"))["value"] == 5
     assert (await game.screenshot(scale=2)).width == 64
     assert (await game.pick(1, 1))["tick"] == 5
+    assert [each.tick for each in await game.film([1, 2])] == [1, 2]
+    assert (await game.tick_times(2))["from_tick"] == 2
+    assert (await game.search("first"))["matches"][0]["type"] == "Ball"
+    assert (await game.read([{"op": "get", "params": {"expr": "n"}}]))["replies"][0]["result"] == 5
+    await game.hold()
     assert (await game.overlay())["exprs"] == []
     assert await game.speed("max") == "max"
 

@@ -66,7 +66,8 @@ def test_the_tools_reach_every_operation():
     sources = (ROOT / "crafter_debug/_mcp/tools").glob("*.py")
     words = set(re.findall(r'"(\w+)"', "".join(map(Path.read_text, sources))))
     # `cancel` is the protocol's own, and `play` is a `step` with a `plan`.
-    assert set(OPERATIONS) - words == {"cancel", "play"}
+    for_a_live_view = {"film", "hold", "read", "search", "tick_times"}  # such as the inspector
+    assert set(OPERATIONS) - words - for_a_live_view == {"cancel", "play"}
 
 
 async def test_a_game_is_launched_played_and_ended_with_the_server(start):

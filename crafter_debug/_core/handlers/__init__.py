@@ -28,6 +28,7 @@ from . import (
     profiling,
     quitting,
     screenshots,
+    searching,
     state,
     stepping,
     traces,
@@ -84,6 +85,7 @@ def register(core: Core) -> None:
     add(lines.source, ops.ReadSource)
     add(partial(lines.step_line, switches), ops.Next, ops.Into, ops.Out)
     add(partial(heap.find, names), ops.Find)
+    add(partial(searching.search, names), ops.Search)
     add(partial(screenshots.screenshot, camera), ops.Screenshot)
     add(partial(drawing.pick, draws), ops.Pick)
     add(partial(drawing.overlay, draws), ops.Overlay)
@@ -95,6 +97,7 @@ def register(core: Core) -> None:
     add(partial(traces.trace, names, ticks, controls), ops.Trace)
     add(partial(traces.observe, names, ticks), ops.Observe)
     add(partial(memory.memory, names, ticks), ops.Memory)
+    add(partial(profiling.tick_times, core.work_timer), ops.TickTimes)
     add(partial(profiling.list_slowest, core.work_timer), ops.Profile)
     keep_to_this_thread = core.host.keep_profiler_to_this_thread
     add(
@@ -103,6 +106,13 @@ def register(core: Core) -> None:
     )
     add(partial(injected_input.speed, controls), ops.Speed)
     add(partial(injected_input.play, controls), ops.Press, ops.Type, ops.Move, ops.Click, ops.Drag)
+    add(partial(injected_input.hold, controls), ops.Hold)
+    # Without suggestions, which take a search: a `read` may lack a name many times a second.
+    within_read: dict[type[ops.Params], Handler] = {
+        **{kind: _in_stack_frame(names, core.handlers[kind]) for kind in (ops.Get, ops.Inspect)},
+        **{kind: core.handlers[kind] for kind in (ops.Locals, ops.Search)},
+    }
+    add(partial(inspection.read, within_read, gate), ops.Read)
     core.handlers.wrap(partial(_suggesting_paths, names), ops.Set, ops.Exec, ops.Get, ops.Inspect)
     core.handlers.wrap(partial(_in_stack_frame, names), ops.Set, ops.Exec, ops.Get, ops.Inspect)
 

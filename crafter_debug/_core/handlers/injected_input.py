@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..._engines.registry import ENGINES_IN_WORDS
 from ..._format.rendering import count
 from ..._plans.keys import keys_of
-from ..._plans.moves import length
+from ..._plans.moves import BUTTONS, length
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError, shorten
 from ..core import EnginePort
@@ -163,6 +163,24 @@ def play(controls: InputParts, request: Request, params: Any) -> Played:
         schedule.stop(sequence)
         raise
     return {"ticks": ticks, "played": sequence.is_over()}
+
+
+def hold(controls: InputParts, request: Request, params: ops.Hold) -> dict[str, Any]:
+    schedule = _inputs(controls)
+    names = [*_keys([x for x in params.keys if x not in BUTTONS])]
+    names += [button for button in BUTTONS if button in params.keys]
+    wanted = {name: inputs.control_named(name) for name in names}
+    pressed = [name for name in names if not schedule.is_held_by(request.client, wanted[name])]
+    point = params.move and _inside(controls, *params.move)
+    if pressed or point:
+        schedule.require_room(len(pressed) + 1)
+        controls.branch(request, text := f"hold {'+'.join(pressed)}" if pressed else "a mouse move")
+        if point:
+            schedule.play_next(InputSequence.of([Action(0, move=point)]))
+        if pressed:  # The moves of a mouse would crowd all else out of the timeline.
+            controls.timeline.add("input", text)
+    schedule.hold(request.client, [*wanted.values()])
+    return {"keys": names}
 
 
 def speed(controls: InputParts, request: Request, params: ops.Speed) -> dict[str, Any]:

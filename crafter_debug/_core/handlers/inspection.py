@@ -7,18 +7,21 @@ import contextlib
 import functools
 import keyword
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from ..._format.rendering import short_repr
 from ..._protocol import operations as ops
+from ..._protocol.errors import DebugError
 from ..._values.fields import Field, Role, fields_of
 from ..._values.shapes import Kind, class_attributes, name_of_type, shape_of
 from ..._values.short_form import differing_fields, expanded, preview, short
 from ..._values.snapshots import PREVIEW, Limits, snapshot
 from ..evaluation.expressions import Expression, Scope, compile_expression
 from ..evaluation.name_resolver import REGISTERED, NameResolver
+from ..gate import Gate
+from ..handler_table import Handler
 from ..registry import Watch
 from ..requests.request import Request
 
@@ -80,13 +83,29 @@ def inspect(names: NameResolver, request: Request, params: ops.Inspect) -> dict[
     }
 
 
+def read(
+    handlers: Mapping[type[ops.Params], Handler], gate: Gate, request: Request, params: ops.Read
+) -> dict[str, Any]:
+    def reply(one: ops.Params) -> dict[str, Any]:
+        try:
+            return {"result": handlers[type(one)](request, one), "error": None}
+        except DebugError as error:
+            return failed_reply(error)
+
+    return {"tick": gate.tick, "replies": [reply(each.parsed()) for each in params.requests]}
+
+
+def failed_reply(error: DebugError) -> dict[str, Any]:
+    return {"result": None, "error": {"code": error.code, "message": error.message}}
+
+
 def paging(params: ops.Inspect | ops.Find | ops.Locals, total: int) -> dict[str, Any]:
     stop = params.offset + params.limit
     return {"total": total, "offset": params.offset, "next": stop if stop < total else None}
 
 
 def row_maker(
-    params: ops.Inspect | ops.Find | ops.Locals, alike: Sequence[object] = ()
+    params: ops.Inspect | ops.Find | ops.Locals | ops.Search, alike: Sequence[object] = ()
 ) -> Callable[[str, object], dict[str, Any]]:
     """Makes what a listing shows of an expression and its value. `total` counts its children.
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import linecache
+import re
+from types import BuiltinFunctionType, MethodType
 from typing import Any
 
 from ..._platform import code_origin, stack_frames
@@ -50,10 +53,14 @@ def local_variables(
             hidden = set(frame.f_locals)
         variables = [(name, value) for name, value in variables if _is_shown(name)]
         if params.globals or frame.f_locals is frame.f_globals:
+            if params.data_only and (words := _words_in(frame.f_code.co_filename)):
+                variables = [(name, value) for name, value in variables if name in words]
             variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
     elif launched := code_origin.main_script.launched_globals:  # Its launcher has the loop.
         variables = [(name, value) for name, value in launched.items() if _is_shown(name)]
         variables.sort(key=lambda entry: shape_of(entry[1]).kind is Kind.NAMESPACE)
+    if params.data_only:
+        variables = [(name, value) for name, value in variables if not _is_code(value)]
     row = row_maker(params)
     return {
         "stack": stack,
@@ -69,6 +76,16 @@ def local_variables(
 
 def _is_shown(name: object) -> bool:
     return type(name) is str and name.isidentifier() and not name.startswith("__")
+
+
+def _is_code(value: object) -> bool:
+    is_bound = type(value) is BuiltinFunctionType or type(value) is MethodType
+    return is_bound or shape_of(value).kind is Kind.NAMESPACE
+
+
+@functools.lru_cache(maxsize=64)
+def _words_in(file: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", "".join(linecache.getlines(file))))
 
 
 def modules(request: Request, params: ops.Modules) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from typing import Any
 from ..._format.rendering import count
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
-from ..._protocol.limits import SLOWEST_TICKS
+from ..._protocol.limits import MAX_TIMES_PAGE, SLOWEST_TICKS
 from ..evaluation.expressions import Scope
 from ..gate import StepBudget
 from ..profiling.tick_times import TickTime, milliseconds
@@ -54,6 +54,10 @@ def _result(
         "functions": [],
         "notes": [],
     }
+
+
+def tick_times(timer: WorkTimer, request: Request, params: ops.TickTimes) -> dict[str, Any]:
+    return timer.times.page(params.from_tick, MAX_TIMES_PAGE)
 
 
 def list_slowest(timer: WorkTimer, request: Request, params: ops.Profile) -> dict[str, Any]:

@@ -68,9 +68,8 @@ def capture(
         if exprs:
             outlined = yield from outline(drawing, request, exprs)
             facts |= describe_outlines(outlined) if request else {}
-    return lambda: (
-        pictures.encode(held, params.scale, params.region, longest_side, outlined) | facts
-    )
+    painted = outlined if params.painted else None
+    return lambda: pictures.encode(held, params.scale, params.region, longest_side, painted) | facts
 
 
 def _hold_picture(camera: CaptureParts) -> Waiting[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -73,6 +73,11 @@ class InputSequence:
         ends = {control: x.at + x.ticks for x in begun for control in x.controls}
         self.holding = [(ends[control], control) for _, control in self.holding]
 
+    def shorten_to_one_tick(self) -> None:
+        """Before its first tick is over."""
+        self.actions = deque(action._replace(ticks=1) for action in self.actions)
+        self.holding = [(1, control) for _, control in self.holding]
+
     def is_over(self) -> bool:
         return not self.actions and not self.holding and self.age > 0
 
@@ -83,6 +88,11 @@ class InputSequence:
     def controls(self) -> set[KeyOrButton]:
         coming = {control for action in self.actions for control in action.controls}
         return coming | {control for _, control in self.holding}
+
+
+def control_named(key: str) -> KeyOrButton:
+    """`key` is a name as in a plan, where a mouse button counts as a key."""
+    return KeyOrButton(BUTTONS.get(key, key), key in BUTTONS)
 
 
 def chord(keys: Iterable[str], ticks: float) -> Action:
@@ -114,7 +124,7 @@ def planned(plan: Plan) -> list[Action]:
         for key in move.keys:
             if key not in down:
                 down[key] = len(actions)
-                actions.append(Action(at, (KeyOrButton(BUTTONS.get(key, key), key in BUTTONS),), 0))
+                actions.append(Action(at, (control_named(key),), 0))
             action = actions[down[key]]
             actions[down[key]] = action._replace(ticks=action.ticks + move.ticks)
         at += move.ticks
@@ -130,6 +140,9 @@ class Inputs:
         self._sequences: list[InputSequence] = []
         self._down: Counter[KeyOrButton] = Counter()
         self._playing: list[InputSequence] | None = None  # those that the coming tick is part of
+        #: By client, what it holds down until it says otherwise.
+        self._held: dict[Hashable, dict[KeyOrButton, InputSequence]] = {}
+        self._gone: deque[Hashable] = deque()  # clients whose keys are yet to come up
 
     def require_room(self, sequences: int) -> None:
         """Call before playing that many more. It also raises if the engine has no device."""
@@ -160,6 +173,26 @@ class Inputs:
             sequence.age = min(sequence.age, -int(wait))
         self.play_next(sequence)
 
+    def is_held_by(self, client: Hashable, control: KeyOrButton) -> bool:
+        return control in self._held.get(client, ())
+
+    def hold(self, client: Hashable, controls: list[KeyOrButton]) -> None:
+        """They take the place of those that the client has held so far."""
+        held = self._held.pop(client, {})
+        for sequence in [held.pop(x) for x in reversed(held.copy()) if x not in controls]:
+            self.stop(sequence) if sequence.age > 0 else sequence.shorten_to_one_tick()
+        for control in controls:
+            if control not in held:
+                held[control] = InputSequence.of([Action(0, (control,), math.inf)])
+                self.play_in_turn(held[control])
+        if held:
+            self._held[client] = held
+
+    def forget(self, client: Hashable) -> None:
+        """What it holds comes up before the next tick. Any thread may call it."""
+        if client in self._held:
+            self._gone.append(client)
+
     def stop(self, sequence: InputSequence) -> None:
         sequence.actions.clear()
         self._release(sequence, math.inf)
@@ -170,13 +203,15 @@ class Inputs:
         """And leave nothing for the coming tick."""
         for sequence in self._sequences.copy():
             self.stop(sequence)
-        self._playing = None
+        self._playing, self._held = None, {}
         self._device().begin_tick()
         self._device().end_tick()
         self._events.end.discard(self._after_tick)
         self._events.begin.discard(self._before_tick)
 
     def _before_tick(self) -> None:
+        while self._gone:
+            self.hold(self._gone.popleft(), [])
         self._playing = self._sequences.copy()
         for sequence in self._playing:
             while sequence.actions and sequence.actions[0].at <= sequence.age:

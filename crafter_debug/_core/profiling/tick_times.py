@@ -104,6 +104,14 @@ class TickTimes:
         caveat = self._caveats[row] if row < len(self._caveats) else 0
         return TickTime(tick, self.work[row], collecting, Caveat(caveat))
 
+    def page(self, first: int, most: int) -> dict[str, Any]:
+        """The result of `tick_times`. Any thread may call it."""
+        with self._lock:
+            first = max(first, self.first)
+            rows = self.work[first - self.first : first - self.first + most]
+        ms = [None if each == _UNMEASURED else milliseconds(each) for each in rows]
+        return {"from_tick": first, "ms": ms}
+
     def slowest(self, most: int) -> list[TickTime]:
         rows = heapq.nlargest(most, range(len(self.work)), key=self.work.__getitem__)
         return [*filter(None, (self.at(self.first + row) for row in rows))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .filming import TakePictures
 from .locating import LocateObject
 from .looking import ReadAtTick
 from .picking import FindDraws
@@ -16,6 +17,7 @@ QUERIES: dict[str, type[ReplayQuery]] = {
     "search": FindChangeTick,
     "blame": FindWritingLine,
     "read": ReadAtTick,
+    "film": TakePictures,
     "pick": FindDraws,
     "locate": LocateObject,
     "profile": RunTickAgain,

@@ -24,11 +24,12 @@ from ..._values.shapes import full_name
 from ..interceptors import Interceptors
 from ..object_paths import Route
 from .objects import Anchor, Routes
+from .reading import results_with_a_handle
 from .replay_query import QuerySpec, ReplayQuery
 
 
 class ReadAtTick(ReplayQuery):
-    """Runs the handler of `get`, `inspect`, `locals`, `find` or `screenshot` at a tick.
+    """Runs the handler of `get`, `screenshot` or another operation that reads, at a tick.
 
     In place of each handle, its result has an anchor, for which the live game makes one.
     """
@@ -53,7 +54,7 @@ class ReadAtTick(ReplayQuery):
             raise DebugError("unmet", f"{message} The next is of tick {core.gate.tick}.")
         if self._asked["keeps_overlay"]:
             params = replace(params, overlay=None)
-        core.names.bind_as_usual(self._bindings)
+        core.names.bind_as_usual(None if kind is ops.Read else self._bindings)
         self._result = {"value": self._read(params)}
         if isinstance(params, ops.Get) and (
             texts := [params.expr] if params.expr else params.exprs
@@ -66,15 +67,11 @@ class ReadAtTick(ReplayQuery):
     def _read(self, params: ops.Params) -> Any:
         if isinstance(params, ops.Find):
             return self._find(params)
-        core = self._core
-        request = Request(None, None, params, Inbox(), core.gate.epoch, 0.0, math.inf, None)
-        result = core.handlers[type(params)](request, params)
-        if type(result) is GeneratorType:
-            result = _outcome(result)
-        if isinstance(params, ops.Inspect) and params.handle:
-            value = core.names.handles.read(result["handle"])
-            result["handle"] = self._anchor(value, Routes(core, self._interceptors).to(value))
-        return result.finish() if type(result) is FinishOnWorker else result
+        core, result = self._core, run_handler(self._core, params)
+        for each in results_with_a_handle(params, result):
+            value = core.names.handles.read(each["handle"])
+            each["handle"] = self._anchor(value, Routes(core, self._interceptors).to(value))
+        return result
 
     def _find(self, params: ops.Find) -> dict[str, Any]:
         """In the order of their routes, since that of their addresses differs from page to page."""
@@ -97,6 +94,15 @@ class ReadAtTick(ReplayQuery):
         if self._result is None:
             raise DebugError("unmet", f"The game ended before tick {self._asked['tick']}.")
         return self._result
+
+
+def run_handler(core: Core, params: ops.Params) -> Any:
+    """The result of a request that is answered at this very sync point."""
+    request = Request(None, None, params, Inbox(), core.gate.epoch, 0.0, math.inf, None)
+    result = core.handlers[type(params)](request, params)
+    if type(result) is GeneratorType:
+        result = _outcome(result)
+    return result.finish() if type(result) is FinishOnWorker else result
 
 
 def _outcome(steps: Any) -> Any:

@@ -118,8 +118,8 @@ class ReplayQuery(TapeListener):
             self._core.names.note_pumping_module()
             try:
                 self.observe(self._core.scope(self._bindings), edit)
-            except DebugError as error:
-                self._fail(error)
+            except Exception as error:  # One of ours must not pass for a crash of the game.
+                self._fail(self._core.faults.as_error(error, "asking about the past"))
         self._core.pump.note_client_code()
         if not self._is_on_tape:
             self._interceptors.tape.require_agreement()

@@ -26,6 +26,7 @@ from ..checkpoints.checkpoint import Checkpoint, CopyFailedError
 from ..checkpoints.table import CheckpointTable
 from ..recording_policy import RecordingPolicy
 from . import profiling, reading
+from .filming import film
 from .history import history
 from .inquiry import Hooks, Inquiry
 from .live_state import LiveState, LiveStateReader, names_in
@@ -73,6 +74,7 @@ class QueryService:
         self._found_in_the_past: dict[str, Anchor] = {}  # by handle
         core.handlers.add(self._history, ops.History)
         core.handlers.add(self._why, ops.Why)
+        core.handlers.add(self._film, ops.Film)
         core.handlers.add(self._read, ops.PastReading)
         core.handlers.wrap(lambda _: PresentPicker(core, policy.interceptors), ops.Pick)
         core.handlers.wrap(lambda plain: functools.partial(self._profile, plain), ops.Profile)
@@ -165,6 +167,14 @@ class QueryService:
             _Asked(request, params, reading.expressions_of(params), (tick, tick), work)
         )
 
+    def _film(self, request: Request, params: ops.Film) -> object:
+        self._policy.require_tape(params.op)
+        self._require_past(max(params.ticks), "Ask for no later tick.")
+        overlay = self._core.overlay.exprs if params.overlay is None else params.overlay
+        work = functools.partial(film, params=params, overlay=overlay)
+        ticks = min(params.ticks), max(params.ticks)
+        return self._begin(_Asked(request, params, overlay, ticks, work))
+
     def _profile(self, without_tape: Handler, request: Request, params: ops.Profile) -> object:
         policy, timer = self._policy, self._core.work_timer
         if params.tick is None and policy.describe() is None:
@@ -207,7 +217,7 @@ class QueryService:
         replays = Replays(self._context, policy.tape_files.scratch(), self._checkpoints)
         if not self._room.acquire(blocking=False):
             message = f"{MAX_QUERIES} replays are under way, which is the limit. Wait for one."
-            raise DebugError("busy", message)
+            raise DebugError("busy", message, {"replays": MAX_QUERIES})
 
         def run() -> None:
             failure = None

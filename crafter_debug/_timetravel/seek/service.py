@@ -12,7 +12,8 @@ from .departure import Departure, SeekParts, target_of
 
 # These are answered at once at other times. During a seek they are meant for the new generation.
 _ENDING_A_SEEK = ops.Pause, ops.Resume, ops.Cancel, ops.Seek, ops.Rewind, ops.Restart
-_WAITING_FOR_A_SEEK = ops.Speed, ops.Mark, ops.History, ops.Why, ops.PastReading, ops.Profile
+_ABOUT_THE_PAST = ops.History, ops.Why, ops.PastReading, ops.Profile, ops.Film
+_WAITING_FOR_A_SEEK = ops.Speed, ops.Mark, *_ABOUT_THE_PAST
 
 
 class SeekService:

@@ -1,0 +1,242 @@
+// The game's state at the cursor, as a tree that can be searched and edited.
+
+import { el, fill, hint, onEnter, setText, textField } from "../dom.js";
+import { followCursor, sleep, Wait } from "../waits.js";
+import { figure } from "../words.js";
+import { keyOf, PAGE, TreeModel } from "./tree_model.js";
+import { TreeView } from "./tree_view.js";
+
+/** @import { Game } from "../game.js" */
+/** @import { Group, Node, Reading } from "./tree_model.js" */
+
+const MOST_PICKED = 3;
+const MS_FOR_TYPING_TO_REST = 300;
+
+/** Returns its shortcuts. @param {Game} game @param {HTMLElement} root */
+export function statePanel(game, root) {
+  const [wait, searching, model] = [new Wait(game), new Wait(game), new TreeModel(game)];
+  const search = textField("Search the state", "Search, or enter an expression");
+  const caption = el("span", { "data-testid": "state-caption" });
+  const legend = el("span", { class: "legend" });
+  const empty = el("div");
+  /** The objects and expressions that the user has added. @type {Group[]} */
+  let added = [];
+  /** @type {Group | null} */
+  let matches = null;
+  /** @type {Reading | null} */
+  let reading = null;
+  /** What the marks compare with. @type {Reading | null} */
+  let earlier = null;
+  let isCurrent = false;
+
+  const view = new TreeView({
+    setOpen(node, isOpen) {
+      model.setOpen(node, isOpen);
+      draw();
+      if (isOpen) again();
+    },
+    turnPage({ parent }, pages) {
+      const open = model.open.get(parent?.key ?? "");
+      const offset = (open?.offset ?? 0) + pages * PAGE;
+      if (!open || offset < 0 || offset >= (reading?.listings.get(open.node.key)?.total ?? 0))
+        return;
+      open.offset = offset;
+      again();
+    },
+    why: (node) => isCurrent && game.tell("why", subjectOf(node)),
+    pin: (node) => isCurrent && game.tell("pin", subjectOf(node)),
+    outline(node) {
+      searching.run("Outlining", async (following) => {
+        const expr = await subjectOf(node).resolve(following);
+        const others = game.overlay.filter((each) => each !== expr);
+        await game.outline(game.overlay.includes(expr) ? others : [...others, expr]);
+      });
+    },
+    remove({ group }) {
+      added = added.filter((each) => each.id !== group.id);
+      draw();
+    },
+    mayEdit({ group }) {
+      const isPast = game.cursor !== null || typeof group.foundAt === "number";
+      if (isPast)
+        game.tell("notice", "The past can only be read. Choose “Go on from here” to edit it.");
+      return !isPast;
+    },
+    async edit({ row, group }, text) {
+      const stack_frame = group.roots ? undefined : reading?.stackFrame;
+      const isDone = await game.act("set", { target: row?.expr, text, stack_frame });
+      return isDone !== null;
+    },
+  });
+
+  fill(
+    root,
+    el("div", { class: "bar" }, search),
+    el(
+      "div",
+      { class: "body" },
+      view.element,
+      empty,
+      el("div", { class: "waits" }, wait.element, searching.element),
+    ),
+    el("div", { class: "bar under dim" }, caption, el("span", { class: "spacer" }), legend),
+  );
+
+  /** @returns {Group[]} */
+  function groups() {
+    const names = [
+      ...(game.offers?.watches.map((each) => each.name) ?? []),
+      ...(game.offers?.roots ?? []),
+    ];
+    const roots = names.map((name) => ({ expr: name, label: name }));
+    const usual = [
+      ...(roots.length ? [{ id: "watches", title: "Watches", roots }] : []),
+      { id: "locals", title: "Variables" },
+      { id: "globals", title: "Globals" },
+    ];
+    return matches ? [matches] : [...added, ...usual];
+  }
+
+  /** @param {Node} node @returns {Subject} */
+  function subjectOf({ row, group }) {
+    const [expr, moment] = [row?.expr ?? "", game.at()];
+    const name = /^(?:\[\*|vars\(|list\()*(\w+)/.exec(expr)?.[1] ?? "";
+    const isRegistered = game.offers?.roots.includes(name) || group.id === "watches";
+    const isSettled = isRegistered || /^_\d+$|^__/.test(name) || group.foundAt !== undefined;
+    const stack_frame = group.roots ? 0 : (reading?.stackFrame ?? 0);
+    const asked = { expr, name, stack_frame, is_global: group.id === "globals", ...moment };
+    const picked = group.roots?.find((each) => each.expr === name);
+    return {
+      label: picked ? expr.replace(name, picked.label) : expr,
+      resolve: async (following) =>
+        isSettled || !game.isServing ? expr : game.ask("lasting_expression", asked, following),
+    };
+  }
+
+  function draw() {
+    const nodes = reading ? model.nodes(groups(), reading, earlier) : [];
+    view.show(nodes);
+    const isBare = reading && !nodes.length;
+    const advice =
+      "Register watches with the session, or in C with crafter_debug_watch_int and the like.";
+    fill(empty, isBare && hint("This host shows no state", advice));
+    const marks =
+      earlier &&
+      (earlier.tick === reading?.tick ? "the last look" : `tick ${figure(earlier.tick)}`);
+    setText(legend, marks ? `changed since ${marks}` : "");
+    describe();
+  }
+
+  function describe() {
+    const isAnswered = game.cursor === null ? game.isServing : game.isReachable;
+    const where = game.cursor === null && game.isInTick ? "In" : "After";
+    const tick = `tick ${figure(reading?.tick ?? 0)}`;
+    const isGood = isCurrent && isAnswered;
+    setText(caption, !reading ? "" : isGood ? `${where} ${tick}` : `Still from ${tick}`);
+    root.classList.toggle("stale", !isGood);
+  }
+
+  /** @param {Following} following */
+  async function read(following) {
+    const [{ cursor }, before] = [game, reading];
+    if (!game.offers) return;
+    try {
+      reading = await model.read(groups(), cursor, following);
+    } catch (error) {
+      isCurrent &&= Boolean(following.signal?.aborted);
+      describe();
+      throw error;
+    }
+    const { tick, stack } = reading;
+    isCurrent = true;
+    const isInTick = cursor === null && game.isInTick;
+    const usesTape = game.hasPast && !isInTick && (cursor !== null || !game.isRunning);
+    if (usesTape) earlier = earlier?.tick === tick - 1 ? earlier : null;
+    else if (before && (before.tick < tick || (before.tick === tick && isInTick))) earlier = before;
+    else if (before?.tick !== tick) earlier = null;
+    draw();
+    if (!matches) game.tell("stack", stack);
+    const lacks = [...reading.listings.keys()].some((key) => !earlier?.listings.has(key));
+    // The marks are worth no error of their own: the legend shows whether there are any.
+    if (usesTape && tick > 0 && lacks) {
+      model.read(groups(), tick - 1, { signal: following.signal }).then(takeEarlier, () => {});
+    }
+  }
+
+  /** @param {Reading} found */
+  function takeEarlier(found) {
+    earlier = found;
+    draw();
+  }
+
+  const again = followCursor(game, wait, "Reading the state", read, (ms) => Math.max(300, 20 * ms));
+
+  /** @param {Group} group */
+  function add(group) {
+    added = [group, ...added.filter((each) => each.id !== group.id)];
+    const picked = added.filter((each) => each.id.startsWith("_"));
+    added = added.filter((each) => !picked.slice(MOST_PICKED).includes(each));
+    const heading = model.heading(group);
+    const expr = group.roots?.[0].expr ?? "";
+    model.setOpen(heading, true);
+    const row = /** @type {Row} */ ({ expr });
+    model.setOpen({ ...heading, key: keyOf(group, expr), parent: heading, row }, true);
+    [search.value, matches, view.element.scrollTop] = ["", null, 0];
+    searching.cancel();
+    draw();
+    again();
+  }
+
+  /** A search walks the game's objects, so it is made once and not with every reading. */
+  function find() {
+    const text = search.value.trim();
+    searching.run("Searching", async (following) => {
+      await sleep(text ? MS_FOR_TYPING_TO_REST : 0, following.signal);
+      const requests = [{ op: "search", params: { text } }];
+      const found = text
+        ? (await game.ask("read", { requests, ...game.at() }, following)).replies[0]
+        : null;
+      const roots = found?.rows.map(({ expr }) => ({ expr, label: expr }));
+      const title = found?.error ?? (found?.is_complete ? "Matches" : "The nearest matches");
+      matches = roots ? { id: "matches", title, roots } : null;
+      if (matches) model.setOpen(model.heading(matches), true);
+      draw();
+      again();
+    });
+  }
+
+  search.oninput = find;
+  onEnter(search, (expr) => {
+    const isName = /^\w+$/.test(expr) && matches?.roots?.length;
+    if (!isName)
+      add({
+        id: `typed ${expr}`,
+        title: "Expression",
+        roots: [{ expr, label: expr }],
+        foundAt: null,
+      });
+    view.element.focus();
+  });
+  game.on("open", (expr, label, foundAt) =>
+    add({ id: expr, title: "Picked", roots: [{ expr, label }], foundAt }),
+  );
+  game.on("moment", () => {
+    isCurrent = false;
+    describe();
+  });
+  game.on("status", describe);
+  game.on("described", again);
+  game.on("past", () => {
+    earlier = null;
+  });
+  game.on("generation", () => {
+    added = added.filter((each) => !each.id.startsWith("_"));
+  });
+  game.on("host", () => {
+    [added, matches, reading, search.value] = [[], null, null, ""];
+    model.open.clear();
+    for (const id of ["watches", "locals"]) model.setOpen(model.heading({ id, title: "" }), true);
+    draw();
+  });
+  return { "/": () => search.focus() };
+}
