@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import socket
 import subprocess
 import sys
@@ -43,21 +44,23 @@ def serve(
     config.bind = [f"fd://{listener.detach()}"]
     config.loglevel, config.graceful_timeout = "WARNING", 0
     config.websocket_max_message_size = _LONGEST_MESSAGE
-    announce(site.address)
-    if opens_browser:
-        _open_browser(site.address_for_one_visit())
-
-    async def until_unwanted() -> None:
-        while is_wanted():
-            await trio.sleep(_SECONDS_BETWEEN_LOOKS)
 
     async def run() -> None:
-        await serve_app(site, config, shutdown_trigger=until_unwanted)  # type: ignore[arg-type]
+        # As an exception, Ctrl-C would end only the answer that it happened to interrupt.
+        with trio.open_signal_receiver(signal.SIGINT) as interrupts:
 
-    try:
-        trio.run(run)
-    except* KeyboardInterrupt:
-        pass
+            async def until_done() -> None:
+                while is_wanted():
+                    with trio.move_on_after(_SECONDS_BETWEEN_LOOKS):
+                        await anext(interrupts)
+                        return
+
+            announce(site.address)
+            if opens_browser:
+                _open_browser(site.address_for_one_visit())
+            await serve_app(site, config, shutdown_trigger=until_done)  # type: ignore[arg-type]
+
+    trio.run(run)
 
 
 def _open_browser(address: str) -> None:

@@ -326,11 +326,12 @@ def test_why_means_the_row_that_is_shown_where_its_name_means_another_now(
 
 
 NO_PICTURE = """
-import crafter_debug as debug
+import time, crafter_debug as debug
 ticks = 0
 with debug.Session("arena"):
     while True:
-        debug.pump(wait=0.01)
+        time.sleep(0.01)
+        debug.pump()
         ticks += debug.advance()
 """
 

@@ -5,6 +5,7 @@
 
 import { Connection, isCancelled } from "./connection.js";
 import { clamp } from "./sorted.js";
+import { TickTimes } from "./tick_times.js";
 
 export class Game {
   connection = new Connection(() => {
@@ -34,8 +35,7 @@ export class Game {
   overlay = [];
   /** @type {LogEntry[]} */
   log = [];
-  /** By tick, how many milliseconds its work took. @type {(number | null)[]} */
-  times = [];
+  times = new TickTimes();
   /** Has the host looked at again at once. watching.js sets it. */
   refresh = () => {};
   /** @type {Map<string, Function[]>} */
@@ -60,7 +60,7 @@ export class Game {
     this.status = this.changes = this.offers = this.cursor = null;
     this.isGone = this.allowsSideEffects = false;
     this.stackFrame = 0;
-    [this.overlay, this.log, this.times] = [[], [], []];
+    [this.overlay, this.log] = [[], []];
     this.tell("past", 0);
     for (const name of /** @type {const} */ (["host", "generation", "status", "moment"])) {
       this.tell(name);

@@ -7,6 +7,8 @@ import { repeat } from "./waits.js";
 /** @import { Game } from "./game.js" */
 
 const MOST_ENTRIES = 10_000;
+const MOST_TIMES_AT_FIRST = 2 ** 20;
+const MOST_TIMES_A_TURN = 2_000; // of a running game, which pays for each
 const EDITS = ["set", "exec", "call", "reload"];
 
 /** @param {Game} game */
@@ -18,15 +20,12 @@ export function watch(game) {
     repeat(statusWatcher(game), pace),
     repeat(() => isThere() && watchChanges(game), 400),
     repeat(logWatcher(game), 400),
-    repeat(() => isThere() && watchTimes(game), 400),
+    repeat(timesWatcher(game), 400),
     repeat(() => isThere() && watchOffers(game), 2000),
   ];
   game.refresh = () => {
     for (const wake of wakers) wake();
   };
-  game.on("past", (tick) => {
-    game.times.length = Math.min(game.times.length, tick);
-  });
 }
 
 /** A host that has ended gives way to a new one of its name. @param {Game} game */
@@ -138,16 +137,25 @@ function logWatcher(game) {
 }
 
 /** @param {Game} game */
-async function watchTimes(game) {
-  while (game.offers?.operations.includes("tick_times") && game.times.length <= game.now) {
-    const [times, known] = [game.times, game.times.length];
-    const { from_tick, ms } = await game.ask("tick_times", { from_tick: known });
-    if (!ms.length || times.length !== known) return;
-    while (times.length < from_tick) times.push(null);
-    times.push(...ms);
-    game.tell("timeline");
-    if (ms.length < 1000) return;
-  }
+function timesWatcher(game) {
+  let version = 0;
+  game.on("past", (tick) => {
+    game.times.forgetFrom(tick);
+    version++;
+  });
+  return async () => {
+    if (!game.isReachable || !game.offers?.operations.includes("tick_times")) return;
+    const [{ times, now }, asked] = [game, version];
+    const isFast = times.next > 1 && game.isRunning && game.ticksPerSecond > MOST_TIMES_A_TURN;
+    let from_tick = Math.max(times.next, now - (isFast ? MOST_TIMES_A_TURN : MOST_TIMES_AT_FIRST));
+    while (from_tick <= now) {
+      const page = await game.ask("tick_times", { from_tick });
+      if (!page.ms.length || asked !== version) return;
+      times.add(page);
+      game.tell("timeline");
+      from_tick = times.next;
+    }
+  };
 }
 
 /** @param {Game} game */

@@ -26,4 +26,4 @@ export function fileAndLine(place) {
 }
 
 /** What would give a host a past. */
-export const HOW_TO_RECORD = "Start it with `crafter-debug run`, and without --no-record.";
+export const HOW_TO_RECORD = "A Python game has one under `crafter-debug run`.";

@@ -22,10 +22,10 @@ export function banner(game, root) {
 }
 
 /** Its severity, title and text. @param {Game} game @returns {string[] | undefined} */
-function condition({ connection, status, isGone, host, offers }) {
+function condition({ connection, status, isGone, offers }) {
   if (isGone) {
     const last = status ? `It was last seen at tick ${figure(status.tick)}. ` : "";
-    return ["note", "The game has ended.", `${last}This page will show the next ${host?.name}.`];
+    return ["note", "The game has ended.", `${last}Start it again, and it will show here.`];
   }
   if (connection.state === "lost") {
     const advice =

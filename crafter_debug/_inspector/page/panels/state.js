@@ -118,7 +118,7 @@ export function statePanel(game, root) {
     view.show(nodes);
     const isBare = reading && !nodes.length;
     const advice =
-      "Register watches with the session, or in C with crafter_debug_watch_int and the like.";
+      "Register watches with the session, or in C with crafter_debug_watch_number and the like.";
     fill(empty, isBare && hint("This host shows no state", advice));
     const marks =
       earlier &&

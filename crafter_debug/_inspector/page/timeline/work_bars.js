@@ -14,13 +14,8 @@ const PIXELS_TO_HIT = 4;
 export function workBars(game, scale) {
   /** A bar that covers several ticks is that of their slowest. @param {number} left @param {number} right */
   function slowest(left, right) {
-    const last = Math.min(Math.ceil(scale.tick(right)), game.times.length - 1);
-    let found = { tick: 0, ms: -1 };
-    for (let tick = Math.max(Math.floor(scale.tick(left)) + 1, 1); tick <= last; tick++) {
-      const ms = game.times[tick] ?? -1;
-      if (ms > found.ms) found = { tick, ms };
-    }
-    return found.ms < 0 ? null : found;
+    const first = Math.max(Math.floor(scale.tick(left)) + 1, 1);
+    return game.times.slowest(first, Math.ceil(scale.tick(right)));
   }
 
   /** @param {number} x */
@@ -32,7 +27,7 @@ export function workBars(game, scale) {
   /** @param {Brush} brush */
   function draw(brush) {
     const { context, colour, height } = brush;
-    if (game.status && game.times.length < 2) return write(brush, "No tick has been timed yet.");
+    if (game.status && game.times.next === 1) return write(brush, "No tick has been timed yet.");
     const frame = 1000 / game.ticksPerSecond;
     const pitch = scale.width / scale.span;
     const step = Math.max(pitch, 2);
