@@ -67,6 +67,16 @@ def test_play_reads_a_file_or_standard_input(launch_game, tmp_path):
     assert (game.status()["tick"], game.get("held, typed")) == (20, [12, "HiHi"])
 
 
+def test_a_tap_lasts_one_tick_in_a_loop_that_runs_many_a_frame(launch_game):
+    game = launch_game(ROOT / "examples/cave.py", seed=1)
+    start = game.step(5, get="player.pos.x").values["player.pos.x"]
+    stride = game.step(1, hold="right", get="player.pos.x").values["player.pos.x"] - start
+    game.step(10, tap="right")
+    game.press("right", ticks=3)
+    game.step(10)
+    assert stride > 0 and game.get("player.pos.x") == pytest.approx(start + 5 * stride)
+
+
 def test_a_loop_that_runs_many_ticks_a_frame_gets_each_move_on_time(launch_game, tmp_path):
     cave, tape = ROOT / "examples/cave.py", tmp_path / "run.tape"
     stepped, played = launch_game(cave, seed=1), launch_game(cave, seed=1, record=tape)

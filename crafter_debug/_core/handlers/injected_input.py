@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -112,8 +111,6 @@ class PlannedInput(NamedTuple):
 
     sequence: InputSequence
     ticks: int
-    #: For each move, the ticks of the plan that have run by its end.
-    ends: list[int]
 
 
 def read_plan(controls: InputParts, request: Request, text: str) -> PlannedInput:
@@ -126,8 +123,7 @@ def read_plan(controls: InputParts, request: Request, text: str) -> PlannedInput
         if size is not None and not (0 <= x < size[0] and 0 <= y < size[1]):
             request.add_notice(f"The plan's {x},{y} is outside the {size[0]}x{size[1]} window.")
             break
-    ends = [*itertools.accumulate(move.ticks for move in plan)]
-    return PlannedInput(InputSequence.of(inputs.planned(plan)), length(plan), ends)
+    return PlannedInput(InputSequence.of(inputs.planned(plan)), length(plan))
 
 
 @contextlib.contextmanager

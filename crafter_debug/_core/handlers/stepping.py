@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bisect
+import math
 from contextlib import nullcontext
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..evaluation.expressions import Expression, Scope, about, compile_expressio
 from ..evaluation.name_resolver import NameResolver
 from ..evaluation.unknown_names import with_paths
 from ..gate import StepBudget
+from ..loop.inputs import Inputs
 from ..requests.request import Request
 from ..requests.tasks import FinishOnWorker, WaitFor, Waiting
 from .film import Film
@@ -84,7 +85,7 @@ def step(
     progress = Progress(ticks.requests, request, total, params.progress)
     picture, trouble = None, None
     # A loop that gates itself may run many ticks on one look at its input.
-    pumps_at = plan.ends if plan and not ticks.gate.gated_by_engine() else []
+    engine = None if ticks.gate.gated_by_engine() else controls.engine()
 
     plays = inputs or params.hold or params.tap or params.dt is not None
     with (
@@ -96,7 +97,7 @@ def step(
     ):
         try:
             with nullcontext() if until is None else watching(ticks, request, until):
-                yield from _run(step_budget, film, progress, pumps_at)
+                yield from _run(step_budget, film, progress, engine and engine.inputs)
         except DebugError as error:
             trouble = error
         with names.in_stack_frame(None) if names.line_stack else nullcontext():
@@ -123,14 +124,14 @@ def step(
 
 
 def _run(
-    step_budget: StepBudget, film: Film | None, progress: Progress, pumps_at: list[int]
+    step_budget: StepBudget, film: Film | None, progress: Progress, inputs: Inputs | None
 ) -> Waiting[None]:
-    """After each number of ticks in `pumps_at`, the next tick waits for another pump."""
+    """Wherever `inputs` change, the next tick waits for another pump."""
     while step_budget.live():
         done = step_budget.given
         shot_at = done + (step_budget.left if film is None else film.ticks_to_next(done))
-        place = bisect.bisect(pumps_at, done)
-        step_budget.withhold_after(min([shot_at, *pumps_at[place : place + 1]]) - done)
+        unchanged = math.inf if inputs is None else max(inputs.ticks_to_change(), 1)
+        step_budget.withhold_after(int(min(shot_at - done, unchanged)))
         while step_budget.live():
             progress.report(step_budget.given)
             yield WaitFor.ANY_CHANGE if progress.is_wanted() else WaitFor.TICKS_END

@@ -85,6 +85,15 @@ class InputSequence:
         ends = [action.at + action.ticks for action in self.actions]
         return max(ends + [end for end, _ in self.holding], default=self.age) - self.age
 
+    def ticks_to_change(self) -> float:
+        """How many ticks may run, with the coming one, before something goes down or comes up."""
+        changes = [end for end, _ in self.holding]
+        for action in self.actions:
+            changes.append(action.at if action.at > self.age else action.at + action.ticks)
+            if action.at > self.age:
+                break
+        return min(changes, default=math.inf) - self.age
+
     def controls(self) -> set[KeyOrButton]:
         coming = {control for action in self.actions for control in action.controls}
         return coming | {control for _, control in self.holding}
@@ -172,6 +181,9 @@ class Inputs:
                 wait = other.actions[0].at - other.age if other.actions else 0
             sequence.age = min(sequence.age, -int(wait))
         self.play_next(sequence)
+
+    def ticks_to_change(self) -> float:
+        return min((each.ticks_to_change() for each in self._sequences), default=math.inf)
 
     def is_held_by(self, client: Hashable, control: KeyOrButton) -> bool:
         return control in self._held.get(client, ())
