@@ -217,6 +217,7 @@ class Core:
         for request in self.requests.everything():
             self.requests.withdraw(request)
         self.tasks.drop_all()
+        self.worker.forget_jobs()
         self.overlay.set([])
         self.drawn_frames.start_again()
         for break_id in [*self.breaks.table]:

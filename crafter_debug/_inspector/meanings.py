@@ -8,7 +8,7 @@ name is replaced: a global by its module's attribute, and a local variable by a 
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 from .._protocol.errors import DebugError
 from .._protocol.limits import MAX_PAGE
@@ -18,40 +18,48 @@ _MOST_FRAMES = 50
 
 
 async def lasting_expression(
-    host: Asking, expr: str, name: str, stack_frame: int, is_global: bool, **moment: Any
+    host: Asking,
+    expr: str,
+    name: str,
+    stack: list[dict[str, Any]],
+    home: Literal["locals", "globals", "unknown"],
+    kind: str | None = None,
+    **moment: Any,
 ) -> str:
-    """`expr` begins at the variable `name` of that frame. `moment` may have a past `tick`."""
-    shown = await host.ask("locals", stack_frame=stack_frame, limit=1, **moment)
-    in_sight = shown["traceback"] or shown["stack"]
-    numbers = [each["stack_frame"] for each in in_sight]
-    if stack_frame not in numbers:  # A launcher has the loop.
-        return expr
-    in_sight = in_sight[numbers.index(stack_frame) :]
-    frame, _ = (None, None) if is_global else await _owner(host, name, in_sight, moment)
-    stack = (await host.ask("locals", limit=1))["stack"]
-    owner, kind = await _owner(host, name, stack, {})
+    """`expr` begins at the variable `name`, whose class is `kind` if that is known.
+
+    `stack` is the frame that was shown, and its callers. `moment` may have a past `tick`.
+    """
+    frame = stack[0] if home == "locals" else None
+    if home == "unknown":
+        frame, kind = await _owner(host, name, stack, moment)
+    live = await host.ask("locals", limit=1)
+    owner, live_kind = await _owner(host, name, live["stack"], {})
     if frame is None or frame["function"] == "<module>":
-        frame = frame or in_sight[0]
+        frame = frame or stack[0]
         is_hidden = owner is not None and owner["function"] != "<module>"
-        if not is_hidden and (owner or [*stack, frame][0])["file"] == frame["file"]:
+        if not is_hidden and (owner or [*live["stack"], frame][0])["file"] == frame["file"]:
             return expr
-        home = await host.ask("locals", stack_frame=frame["stack_frame"], limit=1, **moment)
-        return _with_start(expr, name, f"{home['module']}.{name}")
-    is_past = moment.get("tick") is not None
+        page = await host.ask("locals", stack_frame=frame["stack_frame"], limit=1, **moment)
+        return _with_start(expr, name, f"{page['module']}.{name}")
+
     is_same = owner is not None and all(owner[x] == frame[x] for x in ("file", "function"))
-    if owner is not None and not is_past and owner["stack_frame"] == frame["stack_frame"]:
+    is_same = is_same and (name != "self" or kind == live_kind)
+    # In the middle of a tick, a name means a variable of whichever call is under way.
+    is_in_tick = bool(live["traceback"]) or any(not each["lasting"] for each in live["stack"])
+    if is_same and not is_in_tick:
         return expr
-    asked = {"expr": name, "stack_frame": stack_frame, "limit": 1, "handle": True}
+    asked = {"expr": name, "stack_frame": frame["stack_frame"], "limit": 1, "handle": True}
     value = await host.read_one("inspect", asked, moment)
-    if is_same and is_past and (name != "self" or value["type"] == kind):
+    if value["total"]:
+        return _with_start(expr, name, value["handle"])
+    if is_same and frame["lasting"]:
         return expr
-    if not value["total"]:
-        raise DebugError(
-            "unsupported",
-            f"`{name}` is a local variable of {frame['function']}, which is not what that name "
-            "means in the live game. Go on from a tick at which that function is the innermost.",
-        )
-    return _with_start(expr, name, value["handle"])
+    raise DebugError(
+        "unsupported",
+        f"`{name}` is a local variable of a call of {frame['function']} that does not last, so it "
+        "cannot be followed from tick to tick. Choose an object's attribute, or a global.",
+    )
 
 
 async def _owner(

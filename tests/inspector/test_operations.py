@@ -85,6 +85,13 @@ def test_a_film_has_the_pictures_of_its_ticks(launch_game):
     assert refusal("bad_request", game.film, [31]).data == {"last_tick": 30}
 
 
+def test_a_checkpoint_from_amid_a_steps_film_gives_pictures_too(launch_game, tmp_path):
+    setup = "screen = pygame.display.set_mode((1600, 1600))"  # Its encoder falls behind.
+    game = launch_game(write_game(tmp_path / "game.py", setup=setup), env=OFTEN)
+    game.step(11, film=11)
+    assert [x.tick for x in game.film([6, 11], scale=0.1)] == [6, 11]
+
+
 KEYS = "seen.append(''.join(x for x in 'ab' if pygame.key.get_pressed()[ord(x)]))"
 
 

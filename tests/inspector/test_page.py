@@ -222,9 +222,12 @@ def test_commands_watches_the_console_and_the_log(launch_game, open_page):
     page.shows(page.value("enemies"), str(enemies + 1))
     assert game.get("world.enemies[-1].pos.x") == 300
 
+    page.act_on("score", "Pin")
+    page.shows(pinned := page.tab.get_by_test_id("pinned"), "0")
     page.act_on("score", "Edit")
     page.enter("New value of score", "1200")
     page.shows(page.value("score"), "1200")
+    page.shows(pinned, "1200")
     console = page.open_tab("Console")
     page.enter("Python", "n = 6; print('hello', n * 7)")
     page.shows(console, "hello 42")
@@ -261,6 +264,10 @@ def test_breakpoints_a_stall_and_a_crash(launch_game, open_page):
         page.button(way).click()
         page.shows(page.line, mark)
     page.shows(page.value("speed"), "2")
+    page.shows(page.state_caption, "In tick 3")
+    page.act_on("speed", "Why?")
+    page.shows(page.tab.locator("#details"), "is a local variable of a call of drop")
+    page.button("Close the answer").click()
     page.tab.get_by_role("group", name="Stack").get_by_text("main").click()
     page.shows(page.line, "# update")
     page.shows(page.value("n"), "3")

@@ -97,7 +97,7 @@ def step(
     ):
         try:
             with nullcontext() if until is None else watching(ticks, request, until):
-                yield from _run(step_budget, film, progress, engine and engine.inputs)
+                yield from _run(step_budget, film, progress, engine.inputs if engine else None)
         except DebugError as error:
             trouble = error
         with names.in_stack_frame(None) if names.line_stack else nullcontext():

@@ -15,11 +15,15 @@ class Worker:
     def __init__(self, after_job: Callable[[], None], faults: Faults) -> None:
         self._faults = faults
         self._after_job = after_job
+        self.forget_jobs()
         self.start_again()
+
+    def forget_jobs(self) -> None:
+        """In a woken checkpoint. They were the live game's, and nothing here would finish them."""
+        self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue()
 
     def start_again(self) -> None:
         """In a woken checkpoint, which has none of our threads."""
-        self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._thread = threading.Thread(target=self._run, name="crafter-debug worker", daemon=True)
         self._thread.start()
 

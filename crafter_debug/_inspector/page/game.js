@@ -11,6 +11,7 @@ export class Game {
   connection = new Connection(() => {
     this.tell("status");
     this.tell("moment");
+    this.refresh();
   });
   /** @type {Host[] | null} */
   hosts = null;
@@ -167,7 +168,7 @@ export class Game {
       if (!isCancelled(error)) this.tell("notice", /** @type {Error} */ (error).message, true);
       return null;
     } finally {
-      this.refresh();
+      if (question !== "hold") this.refresh();
     }
   }
 

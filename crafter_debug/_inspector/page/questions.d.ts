@@ -120,7 +120,7 @@ interface Following {
   onProgress?: (progress: ProgressItem) => void;
 }
 
-/** A value that can be pinned or asked about. `resolve` gives its expression for that. */
+/** A value that can be pinned or asked about. `resolve` gives the expression that means it now. */
 interface Subject {
   label: string;
   resolve: (following: Following) => Promise<string>;

@@ -16,15 +16,18 @@ export function watch(game) {
   const pace = () => (game.isRunning ? 100 : 250);
   const isThere = () => game.isReachable;
   const wakers = [
-    repeat(() => watchHosts(game), 700),
     repeat(statusWatcher(game), pace),
     repeat(() => isThere() && watchChanges(game), 400),
     repeat(logWatcher(game), 400),
-    repeat(timesWatcher(game), 400),
-    repeat(() => isThere() && watchOffers(game), 2000),
   ];
+  const wakeOffers = repeat(() => isThere() && watchOffers(game), 3000);
+  const wakeTimes = repeat(timesWatcher(game), 400);
+  const wakeHosts = repeat(() => watchHosts(game), 700);
+  game.on("described", wakeTimes);
   game.refresh = () => {
     for (const wake of wakers) wake();
+    if (!game.offers) wakeOffers();
+    if (!game.host) wakeHosts();
   };
 }
 

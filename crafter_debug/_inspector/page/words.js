@@ -1,4 +1,4 @@
-// Numbers and places as the page writes them.
+// Numbers, places and expressions as the page writes them.
 
 /** @param {number} number */
 export function figure(number) {
@@ -23,6 +23,11 @@ export function fileName(file) {
 /** @param {{file: string | null, line: number | null}} place */
 export function fileAndLine(place) {
   return `${fileName(place.file ?? "")}:${place.line}`;
+}
+
+/** Whether it names an object by a handle, which a seek forgets. @param {string} expr */
+export function hasHandle(expr) {
+  return /\b_\d+\b/.test(expr);
 }
 
 /** What would give a host a past. */

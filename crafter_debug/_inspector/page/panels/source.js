@@ -3,7 +3,7 @@
 
 import { button, el, fill, hint, onEnter, onKeys, textField } from "../dom.js";
 import { Wait } from "../waits.js";
-import { figure, fileAndLine, fileName, HOW_TO_RECORD } from "../words.js";
+import { figure, fileAndLine, fileName, HOW_TO_RECORD, hasHandle } from "../words.js";
 import { CodeView } from "./code_view.js";
 
 /** @import { Child } from "../dom.js" */
@@ -162,7 +162,7 @@ export function sourcePanel(game, tab) {
       const expr = await subject.resolve(following);
       const found = await game.ask("why", { expr, before, ...game.consent }, following);
       game.moveCursor(found.tick);
-      showChange({ label: subject.label, resolve: async () => expr }, found);
+      showChange(hasHandle(expr) ? { ...subject, resolve: async () => expr } : subject, found);
     });
   }
 

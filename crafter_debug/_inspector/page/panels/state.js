@@ -98,19 +98,33 @@ export function statePanel(game, root) {
   }
 
   /** @param {Node} node @returns {Subject} */
-  function subjectOf({ row, group }) {
-    const [expr, moment] = [row?.expr ?? "", game.at()];
-    const name = /^(?:\[\*|vars\(|list\()*(\w+)/.exec(expr)?.[1] ?? "";
-    const isRegistered = game.offers?.roots.includes(name) || group.id === "watches";
-    const isSettled = isRegistered || /^_\d+$|^__/.test(name) || group.foundAt !== undefined;
-    const stack_frame = group.roots ? 0 : (reading?.stackFrame ?? 0);
-    const asked = { expr, name, stack_frame, is_global: group.id === "globals", ...moment };
+  function subjectOf(node) {
+    const { group } = node;
+    const expr = node.row?.expr ?? "";
+    const name = /^(?:\[\*|vars\(|list\()*(\w*)/.exec(expr)?.[1] ?? "";
+    const frames = reading?.stack ?? [];
+    const shown = group.roots ? 0 : reading?.stackFrame;
+    const stack = frames.slice(frames.findIndex((frame) => frame.stack_frame === shown));
+    const registered = [
+      ...(game.offers?.roots ?? []),
+      ...(game.offers?.watches.map((each) => each.name) ?? []),
+    ];
+    const isRegistered = group.id === "watches" || (group.roots && registered.includes(name));
+    const isSettled = isRegistered || !stack.length || /^(_\d+|__.*|)$/.test(name);
+    const kind = reading?.listings.get(group.id)?.rows.find((row) => row.name === name)?.type;
+    const asked = { expr, name, stack, kind, home: group.roots ? "unknown" : group.id };
+    const [{ cursor, isInTick }, tick] = [game, reading?.tick ?? 0];
     const picked = group.roots?.find((each) => each.expr === name);
-    return {
-      label: picked ? expr.replace(name, picked.label) : expr,
-      resolve: async (following) =>
-        isSettled || !game.isServing ? expr : game.ask("lasting_expression", asked, following),
-    };
+
+    /** What was the present may be the past by now. @param {Following} following */
+    async function resolve(following) {
+      if (isSettled || !game.isServing) return expr;
+      const isStillNow = cursor === null && game.now === tick && game.isInTick === isInTick;
+      const moment = isStillNow || !game.hasPast ? {} : game.at(Math.min(tick, game.lastPast));
+      return game.ask("lasting_expression", { ...asked, ...moment }, following);
+    }
+
+    return { label: picked ? expr.replace(name, picked.label) : expr, resolve };
   }
 
   function draw() {

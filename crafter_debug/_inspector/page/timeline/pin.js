@@ -7,7 +7,7 @@ import { Failure } from "../connection.js";
 import { button, el, setText } from "../dom.js";
 import { after } from "../sorted.js";
 import { sleep, Wait } from "../waits.js";
-import { figure } from "../words.js";
+import { figure, hasHandle } from "../words.js";
 import { plot } from "./plot.js";
 
 /** @import { Game } from "../game.js" */
@@ -25,6 +25,8 @@ export class Pin {
   #covered = null;
   /** @type {Sample[]} */
   #dots = [];
+  /** The value in the live game, which an edit may have changed since its tick. @type {Sample | undefined} */
+  #present;
   #value = el("code", { class: "value", "data-testid": "pinned" });
   #expr = "";
   #isRemoved = false;
@@ -39,7 +41,8 @@ export class Pin {
     this.#subject = subject;
     this.name = subject.label;
     this.wait = new Wait(game);
-    const why = () => game.tell("why", { label: this.name, resolve: async () => this.#expr });
+    const why = () =>
+      game.tell("why", { label: this.name, resolve: (following) => this.#resolve(following) });
     this.label = el(
       "div",
       { class: "pin", title: this.name },
@@ -51,9 +54,8 @@ export class Pin {
     this.#keepUp();
   }
 
-  /** Whether it names an object by a handle, which a seek forgets. */
   get hasHandle() {
-    return /\b_\d+\b/.test(this.#expr);
+    return hasHandle(this.#expr);
   }
 
   remove() {
@@ -64,6 +66,7 @@ export class Pin {
   /** @param {number} tick */
   forgetFrom(tick) {
     this.wait.cancel();
+    this.#present = undefined;
     this.#samples.length = after(this.#samples, tick - 1);
     this.#dots.length = after(this.#dots, tick - 1);
     const [first, last] = this.#covered ?? [tick, tick];
@@ -79,15 +82,20 @@ export class Pin {
         game.hasPast && this.#nextSpan(isLive ? Math.min(pinnedAt, game.lastPast) : game.lastPast);
       const isHeld = ["failed", "cancelled"].includes(this.wait.element.dataset.state ?? "");
       const again = () => this.wait.cancel();
-      if (game.isReachable && !isHeld && (!this.#expr || (span && !game.isPlayingBack))) {
+      const isAtLine = game.isInTick && game.status?.state !== "crashed";
+      const mayReplay = !game.isPlayingBack && !(isAtLine && this.#covered);
+      if (game.isReachable && !isHeld && (!this.#expr || (span && mayReplay))) {
         await this.wait.run("Replaying", (following) => this.#replay(span || null, following), {
           again,
         });
         game.tell("timeline");
         continue;
       }
-      if (this.#expr && game.isServing && !document.hidden && (isLive || !game.hasPast))
+      // In the middle of a tick, its name may mean another variable.
+      const isItself = this.#expr && (this.hasHandle || !game.isInTick);
+      if (isItself && game.isServing && game.cursor === null && !document.hidden)
         await this.#sample();
+      else this.#present = undefined;
       await sleep(MS_BETWEEN_SAMPLES);
     }
   }
@@ -109,14 +117,19 @@ export class Pin {
     return first > 0 ? [Math.max(first - reach, 0), first - 1] : null;
   }
 
+  /** @param {Following} following */
+  async #resolve(following) {
+    if (!this.hasHandle) this.#expr = await this.#subject.resolve(following);
+    return this.#expr;
+  }
+
   /** @param {[number, number] | null} span @param {Following} following */
   async #replay(span, following) {
-    if (!this.#expr || !span) {
-      this.#expr = await this.#subject.resolve(following);
-      return;
-    }
+    const hadHandle = this.hasHandle;
+    const expr = await this.#resolve(following);
+    if (!span || this.hasHandle !== hadHandle) return; // It needs another span.
     const [from_tick, to_tick] = span;
-    const params = { expr: this.#expr, from_tick, to_tick, ...this.#game.consent };
+    const params = { expr, from_tick, to_tick, ...this.#game.consent };
     const found = await this.#game.ask("history", params, following).catch((error) => {
       if (!(error instanceof Failure && error.code === "not_found")) throw error;
       return [
@@ -138,9 +151,11 @@ export class Pin {
     const requests = [{ op: "inspect", params: { expr: this.#expr, limit: 1 } }];
     const found = await this.#game.ask("read", { requests }).catch(() => null);
     const row = found?.replies[0].own;
-    if (!found || !row) return;
-    this.#dots.length = after(this.#dots, found.tick - 1);
-    this.#dots.push({ ...row, tick: found.tick });
+    this.#present = found && row ? { ...row, tick: found.tick } : undefined;
+    if (this.#present && this.#present.tick > (this.#covered?.[1] ?? -1)) {
+      this.#dots.length = after(this.#dots, this.#present.tick - 1);
+      this.#dots.push(this.#present);
+    }
     this.#game.tell("timeline");
   }
 
@@ -154,8 +169,8 @@ export class Pin {
   /** @param {Brush} brush */
   draw(brush) {
     const game = this.#game;
-    const isLive = game.isRunning && game.cursor === null;
-    const sample = isLive ? this.#dots.at(-1) : this.#at(game.tick);
+    const isPresent = game.cursor === null && (game.isRunning || this.#present?.tick === game.now);
+    const sample = (isPresent && this.#present) || this.#at(game.tick);
     setText(this.#value, !sample ? "…" : sample.look === "error" ? "no value" : sample.text);
     this.#value.title = sample?.text ?? "";
     plot(brush, this.#samples, this.#covered?.[1] ?? 0, this.#dots);
