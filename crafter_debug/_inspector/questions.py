@@ -75,10 +75,11 @@ async def _read(host: Asking, requests: list[dict[str, Any]], **moment: Any) -> 
     found = await host.ask("read", requests=requests, **moment)
 
     def shown(result: dict[str, Any]) -> dict[str, Any]:
-        rows = result["matches"] if "matches" in result else result["children"]
+        is_search = "matches" in result
+        rows = [*map(showing.row, result["matches"])] if is_search else showing.children(result)
         return {
             "own": showing.row(result) if "value" in result else None,
-            "rows": [*map(showing.row, rows)],
+            "rows": rows,
             "total": result.get("total", len(rows)),
             "is_complete": result.get("complete", True),
             "stack": result.get("traceback") or result.get("stack", []),

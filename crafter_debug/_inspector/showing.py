@@ -11,6 +11,9 @@ from .._protocol.escapes import Escape
 _WIDTH = 60
 _LONGEST_LINE = 300
 _MOST_PARTS = 4  # of a value that is plotted, as a rect has
+_RECT = {"0": "x", "1": "y", "2": "width", "3": "height"}
+_VECTOR = {"0": "x", "1": "y", "2": "z"}
+_PART_NAMES = {"Rect": _RECT, "FRect": _RECT, "Vector2": _VECTOR, "Vector3": _VECTOR}
 
 
 def line(value: Any) -> str:
@@ -33,6 +36,12 @@ def row(info: dict[str, Any]) -> dict[str, Any]:
         "typed": render(value) if is_simple else typed,
     }
     return {key: info[key] for key in ("name", "expr", "type", "total") if key in info} | shown
+
+
+def children(result: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of a listing. The parts of a rect or a vector go by their names."""
+    names = _PART_NAMES.get(result.get("type", ""), {}) if result.get("indexed") else {}
+    return [row(x | {"name": names.get(x["name"], x["name"])}) for x in result["children"]]
 
 
 def _look(value: Any) -> Literal["number", "string", "keyword", "error", "object"]:

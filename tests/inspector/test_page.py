@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from support import GAMES, OFTEN, ROOT, RULES, eventually, line, picture, write_game
+from support import GAMES, OFTEN, ROOT, RULES, edit, eventually, line, picture, write_game
 
 import crafter_debug as debug
 
@@ -37,6 +37,9 @@ def test_a_glitch_is_traced_to_its_line_with_the_mouse(launch_game, open_page):
     page.shows(page.draws.first, "name='low'")
     page.shows(page.line, "# coin")
     page.shows(page.value(".rect"), "[1020, 2, 10, 10]")
+    page.row(".rect").click()
+    page.shows(page.row(".rect[1]"), "y2")
+    page.is_at(20)
     page.act_on(".rect", "Pin")
     page.shows(pinned := page.tab.get_by_test_id("pinned"), "[1020, 2, 10, 10]")
     page.keep_picture("pick")
@@ -59,8 +62,12 @@ def test_a_glitch_is_traced_to_its_line_with_the_mouse(launch_game, open_page):
     page.keep_picture("rewound")
     page.enter("Tick", "40")  # What it will do again can be looked at too.
     page.is_at(40)
+    page.mouse.click(*page.point_in_picture(22, 6))
+    page.shows(page.value(".rect"), "[1020, 2, 10, 10]")
     page.button("Back to now").click()
     page.is_at(7)
+    page.shows(page.tab.locator(".line.group"), ["Picked, as recorded for tick 7"])
+    page.shows(page.value(".rect"), "[1020, 10, 10, 10]")
     page.act_on("turn", "Edit")
     page.enter("New value of turn", "100")
     page.shows(page.tab.locator("#timeline"), re.compile("of 7(?!\\d)"))
@@ -101,6 +108,8 @@ def test_it_works_by_keyboard_alone_and_in_a_light_theme(launch_game, open_page)
     page.shows(page.tab.locator(".line.group"), ["Matches"])
     page.shows(page.value("ghost.hitbox"), "[1052, 12, 6, 6]")
     page.keep_picture("search")
+    page.enter("Search the state", "len(coins) + coins.pop().rect.x")
+    page.shows(page.notices, "Use the Console for coins.pop(…).")
     page.enter("Search the state", "coins[0].rect.y")
     page.shows(page.value("coins[0].rect.y"), "2")
     page.is_at(12)
@@ -160,7 +169,7 @@ def test_the_game_is_played_from_the_page(launch_game, open_page, tmp_path):
     game = launch_game(write_game(tmp_path / "game.py", LISTENER, "heard = []"))
     page = open_page()
     page.is_at(0)
-    page.button("Play").click()
+    page.button("Take control").click()
     page.shows(page.state, "running")
     page.keyboard.press("Space")
     game.wait("len(heard) == 2")
@@ -176,7 +185,7 @@ def test_the_game_is_played_from_the_page(launch_game, open_page, tmp_path):
     page.tab.get_by_label("Speed").select_option("0.25")
     eventually(lambda: game.speed() == 0.25)
 
-    page.button("Play").click()
+    page.button("Take control").click()
     page.keyboard.down("a")
     game.wait("pygame.key.get_pressed()[pygame.K_a]")
     page.server.kill()
@@ -330,6 +339,47 @@ def test_why_means_the_row_that_is_shown_where_its_name_means_another_now(
     page.act_on("self.hp", "Why?")
     page.shows(page.card, "self.hp went from 2 to 3 in tick 3")
     page.shows(page.line, "# healed")
+
+
+def test_a_pin_keeps_its_meaning_at_a_breakpoint(launch_game, open_page, tmp_path):
+    (script := tmp_path / "game.py").write_text(TWO_SELVES.replace("1 / (n - 6)", "pass"))
+    game = launch_game(script)
+    game.step(4)
+    page = open_page()
+    page.is_at(4)
+    page.enter("Search the state", "self.hp")
+    page.shows(page.value("self.hp"), "3")
+    page.is_at(4)
+    page.act_on("self.hp", "Pin")
+    page.shows(pinned := page.tab.get_by_test_id("pinned"), "3")
+    game.add_break(at=f"{script}:{line('hurt', script)}", condition="n == 9")
+    game.resume(wait=True)
+    page.shows(page.value("self.hp"), "-1")  # The row is about the call that is under way.
+    page.button("Why?", page.tab.locator(".pin")).click()
+    page.shows(page.card, "self.hp went from 2 to 3 in tick 3")
+    page.shows(page.line, "# healed")
+    page.button("Step").click()
+    page.enter("Tick", "7")
+    page.is_at(7)
+    page.shows(pinned, re.compile("^3$"))
+
+
+def test_a_line_that_has_moved_is_not_marked_in_its_old_place(launch_game, open_page, tmp_path):
+    script = write_game(tmp_path / "game.py", "hit()", "hp = [9]\ndef hit():\n    hp[0] -= 1")
+    game = launch_game(script)
+    game.step(3)
+    page = open_page()
+    page.shows(code := page.tab.locator(".code"), "hp[0] -= 1")
+    edit(script, "    hp[0] -= 1", "    'new'\n    hp[0] += 0")
+    game.reload()
+    game.step(2)
+    page.shows(code, "hp[0] += 0")
+    page.is_at(5)
+    page.act_on("hp", "Why?")
+    page.shows(
+        page.tab.locator("#details"), "The file has been edited since. Line 6 was: hp[0] -= 1"
+    )
+    assert page.line.count() == 0
 
 
 NO_PICTURE = """

@@ -136,6 +136,12 @@ export class Game {
     this.tell("moment");
   }
 
+  /** For an answer that takes a while. The cursor stays if the user has moved it meanwhile. */
+  moverUnlessMoved() {
+    const { cursor } = this;
+    return (/** @type {number} */ tick) => this.cursor === cursor && this.moveCursor(tick);
+  }
+
   /** @param {number} number */
   chooseStackFrame(number) {
     this.stackFrame = number;

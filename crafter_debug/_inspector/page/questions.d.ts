@@ -138,6 +138,8 @@ interface News {
   past: [tick: number];
   /** The game has been started again by a seek, so handles are forgotten. */
   generation: [];
+  /** The game has taken in edited code. */
+  reloaded: [];
   described: [];
   log: [];
   breaks: [];

@@ -132,6 +132,7 @@ function logWatcher(game) {
     const { entries, last_seq } = await game.ask("log", { since });
     if (asked !== version || (since && !entries.length)) return;
     const isEdited = since && entries.some((entry) => EDITS.includes(entry.kind));
+    if (since && entries.some((entry) => entry.kind === "reload")) game.tell("reloaded");
     game.log = [...(since ? game.log : []), ...entries].slice(-MOST_ENTRIES);
     since = last_seq;
     game.tell("log");

@@ -1,6 +1,6 @@
 // One of the game's files, with its breakpoints and the line that matters now.
 
-import { el, fill, hint, onKeys } from "../dom.js";
+import { el, fill, hint, onKeys, setText } from "../dom.js";
 import { clamp } from "../sorted.js";
 import { Wait } from "../waits.js";
 
@@ -13,9 +13,12 @@ export class CodeView {
     tabindex: 0,
     "aria-label": "Source",
   });
+  /** It has the line's own text, where the file has another there by now. */
+  mismatch = el("div", { class: "warnings" });
   file = "";
   #game;
   #line = 0;
+  #text = "";
   #chosen = 0;
   /** @type {HTMLElement[]} */
   #rows = [];
@@ -25,9 +28,12 @@ export class CodeView {
     this.#game = game;
     this.wait = new Wait(game);
     game.on("breaks", () => this.#mark());
-    game.on("generation", () => {
-      this.file = ""; // It may have been edited.
-    });
+    const readAgain = () => {
+      this.#rows = [];
+      if (this.file && game.status) this.show(this.file, this.#line, this.#text);
+    };
+    game.on("generation", readAgain);
+    game.on("reloaded", readAgain);
     /** @param {number} lines */
     const mover = (lines) => () => this.#choose(this.#chosen + lines, "nearest");
     onKeys(this.element, {
@@ -45,11 +51,12 @@ export class CodeView {
     };
   }
 
-  /** With line 0, none is marked. `text` is shown for a file that is not the game's. @param {string} file @param {number} line */
+  /** With line 0, none is marked. `text` is what the line said when it ran. @param {string} file @param {number} line */
   show(file, line, text = "") {
-    this.#line = line;
+    [this.#line, this.#text] = [line, text.trim()];
     if (file === this.file && this.#rows.length) return this.#choose(line || 1, "center");
     [this.file, this.#rows] = [file, []];
+    this.#mark();
     fill(this.element);
     this.wait.run("Reading the source", async (following) => {
       if (!(await this.#game.ask("files", {}, following)).includes(file)) {
@@ -72,6 +79,7 @@ export class CodeView {
   clear() {
     this.wait.cancel();
     [this.file, this.#rows] = ["", []];
+    this.#mark();
     fill(this.element);
   }
 
@@ -103,8 +111,13 @@ export class CodeView {
   }
 
   #mark() {
+    // A long line comes cut short.
+    const now = this.#rows[this.#line - 1]?.lastChild?.textContent?.trim() ?? "";
+    const isSame = !this.#rows.length || now.startsWith(this.#text.replace(/\.\.\.$/, ""));
+    const was = `The file has been edited since. Line ${this.#line} was: ${this.#text}`;
+    setText(this.mismatch, isSame ? "" : was);
     for (const [index, row] of this.#rows.entries()) {
-      row.classList.toggle("current", index + 1 === this.#line);
+      row.classList.toggle("current", isSame && index + 1 === this.#line);
       row.classList.toggle("chosen", index + 1 === this.#chosen);
       row.classList.toggle("breakpoint", this.#breaksAt(index + 1).length > 0);
     }

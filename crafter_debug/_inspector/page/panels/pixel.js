@@ -89,7 +89,12 @@ export function pixelPanel(game, root) {
   list.onpointerleave = () => highlight(topmost);
   game.on("generation", close);
   game.on("why", close); // Its answer needs the room.
-  game.on("moment", () => topmost && highlight(topmost));
+  let wasInTick = false;
+  game.on("moment", () => {
+    if (game.isInTick && !wasInTick) close(); // And so does a stop or a crash.
+    wasInTick = game.isInTick;
+    if (topmost) highlight(topmost);
+  });
   game.on("pick", (x, y) => {
     root.hidden = false;
     [cursor, topmost] = [game.cursor, null];

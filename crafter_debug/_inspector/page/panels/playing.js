@@ -40,14 +40,14 @@ export function playFromPage(game, view, pixelAt) {
   const playing = { button: toggle, isOn: false };
   /** By the browser's code for each, or the button's name. @type {Map<string, string>} */
   const down = new Map();
-  let isMoving = false;
+  let [isMoving, hasPlayed] = [false, false];
 
   /** @param {boolean} isOn */
   function turn(isOn) {
     release();
-    playing.isOn = isOn;
+    [playing.isOn, hasPlayed] = [isOn, false];
     toggle.ariaPressed = `${isOn}`;
-    fill(toggle, icon("keys"), isOn ? "Shift+Esc stops" : "Play");
+    fill(toggle, icon("keys"), isOn ? "Shift+Esc stops" : "Take control");
     view.classList.toggle("playing", isOn);
     if (!isOn) return;
     game.moveCursor(null);
@@ -57,6 +57,10 @@ export function playFromPage(game, view, pixelAt) {
 
   /** @param {[number, number] | null} move */
   async function send(move = null) {
+    // After a rewind, input ends what the game would do again. These may not be meant as input.
+    const isSlight = [...down.values()].every((name) => /^[lr](shift|ctrl|alt)$/.test(name));
+    if (isSlight && game.status?.tape?.following && !hasPlayed) return;
+    hasPlayed = true;
     const result = await game.act("hold", { keys: [...down.values()], move });
     if (!result && playing.isOn) turn(false);
   }

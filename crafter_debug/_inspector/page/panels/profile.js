@@ -33,8 +33,9 @@ export function profilePanel(game, tab) {
     tab.select();
     fill(report);
     wait.run("Profiling", async (following) => {
+      const goTo = game.moverUnlessMoved();
       const found = await game.ask("profile", { ...which, ...game.consent }, following);
-      if (found.tick !== null) game.moveCursor(found.tick);
+      if (found.tick !== null) goTo(found.tick);
       show(found);
     });
   }

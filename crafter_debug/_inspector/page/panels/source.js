@@ -40,6 +40,7 @@ export function sourcePanel(game, tab) {
     el(
       "div",
       { class: "body" },
+      code.mismatch,
       code.element,
       el("div", { class: "waits" }, code.wait.element, wait.element),
     ),
@@ -159,9 +160,10 @@ export function sourcePanel(game, tab) {
     }
     showCard("answer", el("strong", {}, "Why ", el("code", {}, subject.label), "?"));
     wait.run("Looking for the change", async (following) => {
+      const goTo = game.moverUnlessMoved();
       const expr = await subject.resolve(following);
       const found = await game.ask("why", { expr, before, ...game.consent }, following);
-      game.moveCursor(found.tick);
+      goTo(found.tick);
       showChange(hasHandle(expr) ? { ...subject, resolve: async () => expr } : subject, found);
     });
   }

@@ -9,6 +9,9 @@ import { TreeView } from "./tree_view.js";
 /** @import { Game } from "../game.js" */
 /** @import { Group, Node, Reading } from "./tree_model.js" */
 
+const CALL = /([\w.]*[\w\])])\s*\(/g;
+const ONLY_READING =
+  /^(abs|all|any|bool|float|int|len|list|max|min|round|sorted|str|sum|tuple|type|vars|and|else|if|in|is|not|or)$/;
 const MOST_PICKED = 3;
 const MS_FOR_TYPING_TO_REST = 300;
 
@@ -57,10 +60,12 @@ export function statePanel(game, root) {
       draw();
     },
     mayEdit({ group }) {
-      const isPast = game.cursor !== null || typeof group.foundAt === "number";
-      if (isPast)
-        game.tell("notice", "The past can only be read. Choose “Go on from here” to edit it.");
-      return !isPast;
+      const refusal =
+        (typeof group.foundAt === "number" &&
+          "It was picked in the past. Pick it at the present to edit it.") ||
+        (game.cursor !== null && "The past can only be read. Choose “Go on from here” to edit it.");
+      if (refusal) game.tell("notice", refusal);
+      return !refusal;
     },
     async edit({ row, group }, text) {
       const stack_frame = group.roots ? undefined : reading?.stackFrame;
@@ -221,6 +226,12 @@ export function statePanel(game, root) {
 
   search.oninput = find;
   onEnter(search, (expr) => {
+    const call = [...expr.matchAll(CALL)].find(([, called]) => !ONLY_READING.test(called));
+    if (call) {
+      const why =
+        "The tree evaluates its expressions again and again, and that call might change the game.";
+      return game.tell("notice", `${why} Use the Console for ${call[1]}(…).`);
+    }
     const isName = /^\w+$/.test(expr) && matches?.roots?.length;
     if (!isName)
       add({

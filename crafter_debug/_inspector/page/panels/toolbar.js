@@ -17,6 +17,7 @@ export function toolbar(game, root) {
   const step = button("Step", stepOnce, { icon: "step", title: "Run one tick (.)" });
   const speed = el("select", { "aria-label": "Speed" });
   const shortcuts = help();
+  document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
   fill(
     root,
     el("img", { src: "icon.svg", alt: "crafter-debug", width: 20, height: 20 }),
@@ -122,5 +123,6 @@ function switchTheme() {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : prefersDark;
   style.colorScheme = isDark ? "light" : "dark";
+  localStorage.setItem("theme", style.colorScheme);
   dispatchEvent(new Event("themechange"));
 }

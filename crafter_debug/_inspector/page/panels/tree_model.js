@@ -1,5 +1,7 @@
 // Which parts of the game's state are open in the tree, and how they are read at one moment.
 
+import { figure } from "../words.js";
+
 /** @import { Game } from "../game.js" */
 
 export const PAGE = 100;
@@ -32,6 +34,7 @@ const MOST_ROOTS = 100; // of one group
  * @property {number} tick
  * @property {number} stackFrame
  * @property {AppFrame[]} stack
+ * @property {Map<string, number>} recordedAt By group: the tick whose recording stands in for now.
  * @property {Map<string, Listing>} listings By the key of the node whose children they are.
  */
 
@@ -121,19 +124,27 @@ export class TreeModel {
       groups.filter((group) => !isApart(group)),
       tick,
     );
+    const [lastFinished, recordedAt] = [Math.max(readTick - Number(game.isInTick), 0), new Map()];
     for (const group of groups.filter((each) => isApart(each) && this.open.has(each.id))) {
       const fail = (/** @type {string} */ error) => listings.set(group.id, { ...NOTHING, error });
       if (tick === null && group.foundAt !== null && game.isRunning) {
         fail("It was picked in the past. Pause, or move the cursor, to see it.");
         continue;
       }
-      const at = tick ?? (group.foundAt === null ? null : game.lastPast);
+      const at = tick ?? (group.foundAt === null ? null : lastFinished);
+      if (at !== tick) recordedAt.set(group.id, lastFinished);
       await ask([group], at).catch((error) => {
         following.signal?.throwIfAborted();
         fail(error.message);
       });
     }
-    return { tick: readTick, stackFrame, stack: listings.get("locals")?.stack ?? [], listings };
+    return {
+      tick: readTick,
+      stackFrame,
+      stack: listings.get("locals")?.stack ?? [],
+      listings,
+      recordedAt,
+    };
   }
 
   /**
@@ -172,7 +183,7 @@ export class TreeModel {
       const texts = new Map(before?.map((row) => [row.expr, row.text]));
       const offset = this.open.get(key)?.offset ?? 0;
       if (listing && (listing.total > PAGE || offset)) {
-        const label = `${offset + 1} to ${offset + rows.length} of ${listing.total.toLocaleString("en-US")}`;
+        const label = `${offset + 1} to ${offset + rows.length} of ${figure(listing.total)}`;
         nodes.push({ ...below, key: `${key}#`, kind: "pages", label });
       }
       // A row that the earlier listing lacks is new, unless that was another page of it.
@@ -207,6 +218,8 @@ export class TreeModel {
         if (!frames[0] && !reading.listings.get("locals")?.total) continue;
         if (!isAtTopLevel) heading.label += ` of ${frames[0]?.function}`;
       }
+      const recorded = reading.recordedAt.get(group.id);
+      if (recorded !== undefined) heading.label += `, as recorded for tick ${figure(recorded)}`;
       nodes.push(heading);
       if (heading.isOpen) addChildren(heading);
     }

@@ -19,7 +19,7 @@ export function filmStrip(game, pictures, scale) {
   const thumbnails = new Map();
   /** The ticks that have been asked for. A game need not have drawn near each. @type {Set<number>} */
   const asked = new Set();
-  let failure = "";
+  let [failure, needsConsent] = ["", false];
 
   /** Each place for a picture has the tick at its middle, and how far off a picture may be. */
   function slots() {
@@ -54,7 +54,8 @@ export function filmStrip(game, pictures, scale) {
 
   async function takeMissing() {
     const { size } = pictures;
-    if (!size || !game.hasPast || !game.isReachable || game.isPlayingBack || failure) return;
+    if (!size || !game.hasPast || !game.isReachable || game.isPlayingBack) return;
+    if (needsConsent && !game.allowsSideEffects) return;
     // The live pictures fill the end of a running game's strip.
     const isSettled = (/** @type {number} */ tick) => !game.isRunning || tick < game.now - 60;
     const missing = slots().filter(
@@ -80,7 +81,9 @@ export function filmStrip(game, pictures, scale) {
       wake();
     } catch (error) {
       if (!(error instanceof Failure) || error.code === "closed") throw error;
-      failure = error.needsConsent
+      needsConsent = error.needsConsent;
+      for (const tick of needsConsent ? [] : ticks) asked.add(tick);
+      failure = needsConsent
         ? "Earlier pictures need a replay, which has side effects. Move the cursor to allow them."
         : error.message;
       game.tell("timeline");
@@ -91,11 +94,11 @@ export function filmStrip(game, pictures, scale) {
   const wake = repeat(takeMissing, 500);
   game.on("past", () => {
     past.abort();
-    [past, failure] = [new AbortController(), ""];
+    [past, failure, needsConsent] = [new AbortController(), "", false];
     asked.clear();
   });
   game.on("moment", () => {
-    if (game.allowsSideEffects && failure.startsWith("Earlier")) failure = "";
+    if (game.allowsSideEffects && needsConsent) [failure, needsConsent] = ["", false];
   });
 
   /** @param {Brush} brush */

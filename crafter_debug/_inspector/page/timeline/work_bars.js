@@ -9,6 +9,7 @@ import { write } from "./lane.js";
 /** @import { Scale } from "./scale.js" */
 
 const PIXELS_TO_HIT = 4;
+const FRAME = 1000 / 60; // ms
 
 /** @param {Game} game @param {Scale} scale @returns {Lane} */
 export function workBars(game, scale) {
@@ -28,22 +29,21 @@ export function workBars(game, scale) {
   function draw(brush) {
     const { context, colour, height } = brush;
     if (game.status && game.times.next === 1) return write(brush, "No tick has been timed yet.");
-    const frame = 1000 / game.ticksPerSecond;
     const pitch = scale.width / scale.span;
     const step = Math.max(pitch, 2);
     const bars = [];
     for (let x = pitch > 2 ? scale.x(Math.floor(scale.from)) : 0; x < scale.width; x += step) {
       bars.push({ x, ms: slowest(x + 0.01, x + step - 0.01)?.ms ?? -1 });
     }
-    const top = clamp(Math.max(...bars.map((bar) => bar.ms)), 1, 2.5 * frame);
+    const top = clamp(Math.max(...bars.map((bar) => bar.ms)), 1, 2.5 * FRAME);
     for (const { x, ms } of bars.filter((bar) => bar.ms >= 0)) {
       const tall = Math.max(Math.min(ms / top, 1) * (height - 3), 1);
-      context.fillStyle = colour(ms > frame ? "error" : "bar");
+      context.fillStyle = colour(ms > FRAME ? "error" : "bar");
       context.fillRect(x, height - tall, step > 4 ? step - 1 : step, tall);
     }
     context.fillStyle = colour("line");
-    if (frame < top)
-      context.fillRect(0, Math.round(height - (frame / top) * (height - 3)), scale.x(game.end), 1);
+    if (FRAME < top)
+      context.fillRect(0, Math.round(height - (FRAME / top) * (height - 3)), scale.x(game.end), 1);
   }
 
   return {
