@@ -10,6 +10,7 @@ import sys
 import tempfile
 
 import checkpoints
+import exploring
 import in_process
 import lines
 import memory
@@ -22,6 +23,7 @@ import native
 
 __all__ = [
     "checkpoints",
+    "exploring",
     "in_process",
     "lines",
     "memory",

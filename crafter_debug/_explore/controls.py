@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
+from typing import Literal
 
 from .._plans.keys import KEYS
 from .._plans.moves import BUTTONS, Move, Plan, first_ticks
 
 _USUAL_KEYS = ("left", "right", "up", "down", "space", "return")
 _MOST_TARGETS = 300
-_LEAST_WEIGHT = 0.03
+_STEPS, _CONFIRMING = ("down", "right", "up", "left", "s", "w", "tab"), ("return", "space")
+_LEAST_CHANCE = 0.05
 
 Rect = tuple[int, int, int, int]
 Point = tuple[int, int]
+#: Many presses in few ticks, as in a menu; keys that are held, as in a level; or more of the same.
+Manner = Literal["quick", "steady", "as before"]
 
 
 class Controls:
@@ -23,8 +28,10 @@ class Controls:
     def __init__(self, keys: Sequence[str] | None) -> None:
         """With `keys`, those are all. Otherwise it learns them."""
         self._learns = keys is None
-        #: How likely each is to be pressed.
-        self.weights = dict.fromkeys((x for x in keys or () if x not in BUTTONS), 1.0)
+        self.keys = {key for key in keys or () if key not in BUTTONS}
+        #: For each key: the trials that have pressed it, and those that have ended right after.
+        self._trials: Counter[str] = Counter()
+        self._endings: Counter[str] = Counter()
         self.uses_mouse = not BUTTONS.keys().isdisjoint(keys or ())
         self.size = (1, 1)
         #: The rects that the game has tested a point against, the latest last.
@@ -32,7 +39,7 @@ class Controls:
 
     def learn(self, keys: Iterable[str], *, uses_mouse: bool = False) -> None:
         if self._learns:
-            self.weights = dict.fromkeys(keys, 1.0) | self.weights
+            self.keys.update(keys)
             self.uses_mouse |= uses_mouse
 
     def add_targets(self, targets: list[Rect]) -> None:
@@ -42,19 +49,21 @@ class Controls:
                 self.targets[x, y, width, height] = None
         self.targets = dict.fromkeys([*self.targets][-_MOST_TARGETS:])
 
-    def discourage(self, keys: Iterable[str]) -> None:
-        """They seem to have made the game quit."""
-        for key in self.weights.keys() & set(keys):
-            self.weights[key] = max(self.weights[key] / 2, _LEAST_WEIGHT)
+    def note_trial(self, pressed: set[str], before_its_end: set[str]) -> None:
+        """A key that mostly makes the game quit or crash is pressed less often from now on."""
+        self._trials.update(pressed | before_its_end)
+        self._endings.update(before_its_end)
 
     def choose_keys(self, random: Random) -> list[str]:
-        """For one trial. With a few keys it gets further than with all, which undo each other."""
-        weights = self.weights or dict.fromkeys(_USUAL_KEYS * self._learns, 1.0)
-        keys = [key for key in sorted(weights) if random.random() < weights[key]] or sorted(weights)
-        keys = random.sample(keys, min(random.choice([2, 3, 4, 6, 99, 99]), len(keys)))
-        if self._learns and random.random() < (0.1 if self.weights else 0.5):
+        """For one trial."""
+        known = sorted(self.keys or _USUAL_KEYS * self._learns)
+        keys = [key for key in known if random.random() < self._chance(key)] or known
+        if self._learns and random.random() < (0.1 if self.keys else 0.5):
             keys += random.sample(KEYS, 6)  # The game may use some that it does not show.
-        return keys
+        return [*dict.fromkeys(keys)]
+
+    def _chance(self, key: str) -> float:
+        return max(1 - (self._endings[key] / (self._trials[key] + 1)) ** 2, _LEAST_CHANCE)
 
 
 class Hands:
@@ -63,18 +72,27 @@ class Hands:
     def __init__(self, controls: Controls, random: Random, so_far: Plan) -> None:
         self._random = random
         self._size, self._targets = controls.size, [*controls.targets]
-        self._keys = controls.choose_keys(random)
+        self._known_keys, self._all_keys = controls.keys, controls.choose_keys(random)
+        # With a few keys it gets further than with all, which undo each other.
+        count = min(random.choice([2, 3, 4, 6, 99, 99]), len(self._all_keys))
+        self._keys = random.sample(self._all_keys, count)
         self._so_far = so_far
         self._down = so_far[-1].keys if so_far else ()
         self._pointer = next((move.at for move in reversed(so_far) if move.at), None)
         share = random.choice([0, 0.3, 0.9]) if self._keys else 1
         self._mouse_share = share * controls.uses_mouse
 
-    def play(self, ticks: int, *, is_getting_nearer: bool) -> list[Move]:
-        """`is_getting_nearer` if the last moves were leading somewhere, so that more may too."""
-        styles = [self._tapping, self._tapping, self._steering, self._steering, self._mashing]
-        styles += [self._holding, self._mixing]
-        styles += [self._going_on, self._going_on, self._repeating] * 2 * is_getting_nearer
+    def take_item(self, row: int) -> list[Move]:
+        """What takes that item of a menu, counted from 0, if it is a menu of the usual kind."""
+        steps, confirming = self._menu_keys()
+        return [*self._taps([*steps[:1] * row, *confirming[:1]])]
+
+    def play(self, ticks: int, manner: Manner) -> list[Move]:
+        styles = {
+            "quick": [self._mashing, self._mashing, self._mashing, self._choosing, self._tapping],
+            "steady": [self._tapping, self._steering, self._steering, self._holding, self._mixing],
+            "as before": [self._going_on, self._going_on, self._repeating, self._steering],
+        }[manner]
         moves: list[Move] = []
         left = ticks
         while left > 0:
@@ -88,6 +106,9 @@ class Hands:
     def _ticks(self, least: int, most: int) -> int:
         """Short times are as likely as long ones, by their order of magnitude."""
         return int(math.exp(self._random.uniform(math.log(least), math.log(most + 1))))
+
+    def _is_hit(self, chance: float) -> bool:
+        return self._random.random() < chance
 
     def _some_keys(self, count: int) -> tuple[str, ...]:
         return tuple(self._random.sample(self._keys, min(count, len(self._keys))))
@@ -118,14 +139,31 @@ class Hands:
                 yield from self._mouse(self._down)
 
     def _mashing(self) -> Iterator[Move]:
-        chance = self._random.choice([0.05, 0.15, 0.4])
+        """Each key goes down and up by chance, so that many come in one tick."""
+        chance, keys = self._random.choice([0.1, 0.3, 0.5, 0.5]), self._all_keys
         while True:
-            changed = [
-                x for x in self._some_keys(len(self._keys)) if self._random.random() < chance
-            ]
+            changed = [x for x in self._random.sample(keys, len(keys)) if self._is_hit(chance)]
             yield Move(self._toggled(changed))
-            if self._random.random() < self._mouse_share * chance:
+            if self._is_hit(self._mouse_share * chance / 2):
                 yield from self._mouse(self._down)
+
+    def _choosing(self) -> Iterator[Move]:
+        """Some steps along a menu, and a key that takes the item."""
+        while True:
+            step, last = map(self._random.choice, self._menu_keys())
+            yield from self._taps([step] * self._ticks(1, 12) + [last])
+
+    def _menu_keys(self) -> tuple[list[str], list[str]]:
+        """Those that may step along a menu, and that may take an item. The likeliest are first."""
+        steps = [key for key in _STEPS if key in self._known_keys]
+        confirming = [key for key in _CONFIRMING if key in self._known_keys]
+        return steps or self._all_keys, confirming or self._all_keys
+
+    def _taps(self, keys: list[str]) -> Iterator[Move]:
+        yield from [Move()] * bool(self._down)
+        self._down = ()
+        for key in keys:
+            yield from (Move((key,)), Move())
 
     def _holding(self) -> Iterator[Move]:
         return self._with_held(self._some_keys(self._random.choice([1, 2])))
@@ -149,7 +187,8 @@ class Hands:
 
     def _mixing(self) -> Iterator[Move]:
         while True:
-            style = self._random.choice([self._tapping, self._steering, self._holding])()
+            styles = self._tapping, self._steering, self._holding, self._mashing, self._choosing
+            style = self._random.choice(styles)()
             yield from (next(style) for _ in range(self._ticks(2, 16)))
 
     # The mouse

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +17,10 @@ class Function(NamedTuple):
     name: str
     file: str
     line: int
+
+
+#: A function, a class's body or a file's top level: its file, and its number there.
+Scope = tuple[str, int]
 
 
 @dataclass
@@ -32,11 +38,13 @@ class Coverage:
 
     def __init__(self) -> None:
         self._files: dict[str, _File] = {}
+        self._blocks_left: Counter[Scope] = Counter()
 
     def add_file(self, loaded: Loaded) -> None:
         count = loaded.comparisons
         new = _File(loaded, bytearray(len(loaded.blocks)), bytearray(count), [math.inf] * count)
-        self._files.setdefault(loaded.file, new)
+        if self._files.setdefault(loaded.file, new) is new:
+            self._blocks_left.update((loaded.file, scope) for scope in loaded.scopes)
 
     def known(self) -> dict[str, Known]:
         return {
@@ -44,13 +52,18 @@ class Coverage:
             for name, file in self._files.copy().items()
         }
 
-    def add_blocks(self, blocks: list[tuple[str, int]]) -> int:
-        """Returns how many of them are new."""
-        new = 0
+    def add_blocks(self, blocks: list[tuple[str, int]]) -> list[Scope]:
+        """Returns the scope of each that is new."""
+        new = []
         for name, number in blocks:
             if number < len(reached := self._files[name].reached) and not reached[number]:
-                reached[number], new = 1, new + 1
+                reached[number] = 1
+                new.append((name, self._files[name].loaded.scopes[number]))
+        self._blocks_left.subtract(new)
         return new
+
+    def has_blocks_left(self, scopes: Iterable[Scope]) -> bool:
+        return any(self._blocks_left[scope] for scope in scopes)
 
     def add_approach(self, approach: Approach) -> float | None:
         """The share of the distance that it has closed. None once it has had both outcomes."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import itertools
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,6 +58,8 @@ class Evidence:
     def __init__(self, setup: Setup, folder: Path, fault: Fault) -> None:
         self._setup = setup
         self.fault = fault
+        self._game: Client | None = None
+        self._is_stopped = False
         place = f"{Path(fault.file).stem} {fault.line}" if fault.file else " ".join(fault.cause[1:])
         stem = pytest_file.identifier(f"{fault.kind} {place}")
         folder.mkdir(parents=True, exist_ok=True)
@@ -76,9 +80,28 @@ class Evidence:
             if setup.tape
             else f"with seed {setup.options.seed}"
         )
-        self.plan.write_text(
-            f"# A {self.fault.kind}, {start}.\n{text.write(plan)}", encoding="utf-8"
-        )
+        about = f"# The input that leads to the {self.fault.kind}, {start}."
+        self.plan.write_text(f"{about}\n{self._text(plan)}", encoding="utf-8")
+
+    def _text(self, plan: list[Move]) -> str:
+        """A game gets no further than its crash, so a last key may as well be a tap."""
+        is_tap = self.fault.kind in ("crash", "hang") and plan[-1].keys and plan[-1].ticks == 1
+        return text.write([*plan, Move()] if is_tap else plan)
+
+    def stop(self) -> None:
+        """End the game that it runs, and start no other. Any thread may call it."""
+        self._is_stopped = True
+        if (game := self._game) is not None:
+            game.close()
+
+    @contextlib.contextmanager
+    def _launch(self, tape: Path | None, **more: Any) -> Iterator[Client]:
+        if not self._is_stopped:
+            with launch(**self._setup.launch_arguments(tape), **more) as self._game:
+                if not self._is_stopped:
+                    yield self._game
+                    return
+        raise DebugError("cancelled", "The search was ended.")
 
     def confirm(self, plan: list[Move], seconds: float) -> Finding | None:
         """None if the fault does not come. `seconds` is when it was found."""
@@ -87,14 +110,17 @@ class Evidence:
             shutil.copyfile(setup.tape[0], tape := self._first_tape)
         arguments = setup.launch_arguments(tape)
         patience = setup.hang_seconds if fault.kind == "hang" else SECONDS_TO_LOAD
-        with launch(**arguments, record=self._tape, timeout=patience) as game:
-            if setup.tape is not None:
-                game.step(setup.tape[1], timeout=None)
-            is_confirmed = self._comes(game, text.write(plan))
-            place = self._place(game) if is_confirmed else None
-        if place is None:
-            for file in (self._tape, self._first_tape):
+        place = None
+        try:
+            with self._launch(tape, record=self._tape, timeout=patience) as game:
+                if setup.tape is not None:
+                    game.seek(setup.tape[1])
+                if self._comes(game, plan):
+                    place = self._place(game)
+        finally:
+            for file in (self._tape, self._first_tape) if place is None else ():
                 file.unlink(missing_ok=True)
+        if place is None:
             return None
         ticks = length(plan) + (setup.tape[1] if setup.tape else 0)
         self.save_plan(plan)
@@ -102,24 +128,31 @@ class Evidence:
         facts = fault.kind, fault.message, *place, ticks
         return Finding(*facts, self._tape, self._test, self.plan, self._write_gif(ticks), seconds)
 
-    def _comes(self, game: Client, plan: str) -> bool:
+    def _comes(self, game: Client, plan: list[Move]) -> bool:
+        """This very fault, and in the plan's last tick."""
         fault = self.fault
         try:
-            game.play(plan)
+            game.play(self._text(plan))
             if fault.kind in ("assert", "goal"):
-                return game.get(f"bool({fault.cause[1]})") is (fault.kind == "goal")
+                return game.get(_as_truth(fault.cause[1])) is (fault.kind == "goal")
         except DebugError as error:
+            if error.data.get("ticks", length(plan)) != length(plan):
+                return False
             if fault.kind == "hang":
                 return error.code in ("overrun", "no_reply")
-            if error.data.get("crashed"):  # Its text may hold an address, say.
-                return fault.kind == "crash" and fault.message.partition(":")[0] in error.message
-            return fault.kind == "crash" and error.data.get("exit_status", 0) != 0
+            if fault.is_native:  # A game that exits by itself says in which tick.
+                return error.data.get("exit_status", 0) != 0 and "ticks" not in error.data
+            if fault.kind == "crash" and error.data.get("crashed"):
+                # Its text may differ: it may hold an address, say.
+                _, name, *place = fault.cause
+                frame = 'File "{}", line {},'.format(*place) if place else ""
+                return error.data["type"] == name and frame in error.data["traceback"]
         return False
 
     def _place(self, game: Client) -> tuple[str | None, int | None]:
         if self.fault.kind in ("assert", "goal"):
             with contextlib.suppress(DebugError):
-                change = game.why(f"bool({self.fault.cause[1]})", timeout=_SECONDS_FOR_WHY)
+                change = game.why(_as_truth(self.fault.cause[1]), timeout=_SECONDS_FOR_WHY)
                 return change.file, change.line
         return self.fault.file, self.fault.line
 
@@ -138,22 +171,22 @@ class Evidence:
             f"    {fault.message}",
             outcome,
         ]
-        steps = ["game.play(PLAN)"]
-        if setup.tape is not None:
-            steps.insert(0, f"game.seek({setup.tape[1]})")
+        steps = [f"game.seek({setup.tape[1]})"] if setup.tape else []
         if fault.kind in ("assert", "goal"):
-            steps.append(f"assert game.get({pytest_file.literal(f'bool({fault.cause[1]})')})")
-        elif fault.kind == "hang":
+            truth = pytest_file.literal(_as_truth(fault.cause[1]))
+            steps += ["game.play(PLAN)", f"assert game.get({truth})"]
+        else:
+            steps.append("game.expect_no_crash(PLAN)")
+        if fault.kind == "hang":
             arguments = arguments | {"timeout": setup.hang_seconds}
-        source = pytest_file.source(self._test, about, arguments, text.write(plan), steps)
+        source = pytest_file.source(self._test, about, arguments, self._text(plan), steps)
         self._test.write_text(source, encoding="utf-8")
 
     def _write_gif(self, ticks: int) -> Path | None:
         """From its tape. A tick that crashes or hangs draws nothing."""
         last = ticks - (self.fault.kind in ("crash", "hang"))
-        arguments = self._setup.launch_arguments(self._tape)
         try:
-            with launch(**arguments, checkpoints=False, timeout=SECONDS_TO_LOAD) as game:
+            with self._launch(self._tape, checkpoints=False, timeout=SECONDS_TO_LOAD) as game:
                 film: list[dict[str, Any]] = []
                 if last > _GIF_TICKS:
                     game.step(last - _GIF_TICKS)
@@ -165,3 +198,19 @@ class Evidence:
             return None
         self._gif.write_bytes(motion.animation(film))
         return self._gif
+
+
+def _as_truth(expr: str) -> str:
+    """`get` gives an object as a description, which is true even if the object is empty."""
+    return expr if _is_true_or_false(ast.parse(expr, mode="eval").body) else f"bool({expr})"
+
+
+def _is_true_or_false(node: ast.expr) -> bool:
+    match node:
+        case ast.BoolOp(values=values):
+            return all(map(_is_true_or_false, values))
+        case ast.Compare() | ast.UnaryOp(op=ast.Not()):
+            return True
+        case ast.Call(func=ast.Name(id="all" | "any" | "bool" | "isinstance")):
+            return True
+    return False

@@ -99,6 +99,8 @@ class Exploration:
                 )
             finally:
                 self._trials.stop()
+                for found in self._found.copy().values():
+                    found.evidence.stop()
                 pool.shutdown(cancel_futures=True)
         return self._result()
 
@@ -129,12 +131,12 @@ class Exploration:
             lines = self._coverage.lines()
             return Status(stage, self._seconds, self._ticks, *lines, faults, [*self._notices])
 
-    def _trial(self, plan: list[Move], checkpoint_at: int, conditions: list[Condition]) -> Trial:
+    def _trial(self, plan: list[Move], old_ticks: int, conditions: list[Condition]) -> Trial:
         with self._lock:
             faults = (each.evidence.fault for each in self._found.values())
             hangs = [(x.file, x.line) for x in faults if x.kind == "hang" and x.file and x.line]
             setup, known = self._setup, self._coverage.known()
-        return Trial(plan, conditions, setup.hang_seconds, hangs, known, setup.tape, checkpoint_at)
+        return Trial(plan, conditions, setup.hang_seconds, hangs, known, setup.tape, old_ticks)
 
     def _on_load(self, loaded: Loaded) -> None:
         with self._lock:
@@ -203,9 +205,8 @@ class Exploration:
         def test(plan: list[Move], old_ticks: int) -> int | None:
             if time.time() >= (limit := min(end_by, self._shrink_by)):
                 raise Ended
-            report = self._trials.play(
-                replace(self._trial(plan, old_ticks, conditions), end_by=limit)
-            )
+            trial = replace(self._trial(plan, old_ticks, conditions), end_by=limit)
+            report = self._trials.play(trial)
             if report.fault is None or report.fault.cause != fault.cause:
                 return None
             faults[tuple(first_ticks(plan, report.ticks))] = report.fault
@@ -233,7 +234,9 @@ class Exploration:
         result.seed, result.seconds, result.ticks = self._wishes.seed, self._seconds, self._ticks
         result.lines_reached, result.lines = self._coverage.lines()
         result.unreached, result.notices = self._coverage.unreached(), [*self._notices]
-        result.keys = sorted(self._controls.weights) + ["mouse"] * self._controls.uses_mouse
+        result.keys = sorted(self._controls.keys) + ["mouse"] * self._controls.uses_mouse
         result.unreadable = {expr: reason for expr, reason in self._unreadable.items() if reason}
+        unconfirmed = (x for x in self._found.values() if x.finding is None)
+        result.unconfirmed = [each.evidence.plan for each in unconfirmed]
         result.was_interrupted = self._was_interrupted
         return result

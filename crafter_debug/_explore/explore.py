@@ -183,12 +183,6 @@ def _setup(asked: dict[str, Any], seed: int) -> Setup:
     options, start = with_tapes(options, cwd), None
     if options.replay is not None:
         summary = TapeReader(Path(options.replay)).summarize()
-        start = (
-            options.replay,
-            max(
-                summary.last_tick
-                - _BEFORE_THE_END.get(summary.ending[0] if summary.ending else "", 1),
-                0,
-            ),
-        )
+        before = _BEFORE_THE_END.get(summary.ending[0] if summary.ending else "", 1)
+        start = options.replay, max(summary.last_tick - before, 0)
     return Setup(options, cwd, start, asked["hang_after"])

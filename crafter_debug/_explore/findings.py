@@ -44,6 +44,8 @@ class Findings(list[Finding]):
     keys: list[str]
     #: What else a user should know, such as that a fault did not come again in a new process.
     notices: list[str]
+    #: The plans of the faults that did not come again in a new process.
+    unconfirmed: list[Path]
     #: For each expression that could not be evaluated on any tick, the reason.
     unreadable: dict[str, str]
     was_interrupted: bool

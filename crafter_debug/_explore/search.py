@@ -14,16 +14,30 @@ from typing import NamedTuple
 
 from .._plans.moves import BUTTONS, Move, first_ticks, length, tidied
 from .._run.trial_messages import Report
-from .controls import Controls, Hands
-from .coverage import Coverage
+from .controls import Controls, Hands, Manner
+from .coverage import Coverage, Scope
+from .presses import presses_of
 
-_TICKS = (120, 120, 240, 480)  # that a trial adds
-_TICKS_FROM_THE_START = (240, 480, 960)
+#: How many ticks a trial adds.
+_TICKS: dict[Manner, tuple[int, ...]] = {
+    "quick": (30, 30, 60, 120),
+    "steady": (120, 240, 480),
+    "as before": (120, 240, 480),
+}
+#: By the kind of milestone.
+_MANNERS: dict[str, tuple[Manner, ...]] = {
+    "start": ("quick", "steady"),
+    "lines": ("quick", "quick", "quick", "steady"),
+    "nearer": ("as before", "as before", "steady"),
+    "screens": ("quick", "steady"),
+}
+_QUICK_TRIALS = 12  # that come first, and show what is easy to reach
+_MOST_ROWS = 8
 _LONGEST_PLAN = 36_000
-_MILESTONES_A_TRIAL = 3  # for new lines, and as many for new screens
+_LINES_A_TRIAL, _SCREENS_A_TRIAL = 8, 3  # that become milestones
 _MOST_MILESTONES = 2_000  # of each kind
 #: Of the trials: those from the start, and from each kind of milestone.
-_SHARES = {"start": 1.0, "lines": 3.0, "nearer": 3.0, "screens": 1.0}
+_SHARES = {"start": 0.5, "lines": 6.0, "nearer": 3.0, "screens": 1.0}
 
 
 @dataclass(eq=False)
@@ -35,9 +49,15 @@ class _Milestone:
     ticks: int
     merit: float
     tries: float = 0
+    #: It may be in a menu. So many of that menu's items have been tried, from the top.
+    rows: int = 0
+    #: Where its new lines are, for as long as there are lines in them that have never run.
+    scopes: frozenset[Scope] = frozenset()
 
     def weight(self) -> float:
-        return self.merit / math.pow(1 + self.tries, 1.5)
+        if not self.scopes:
+            return self.merit / math.pow(1 + self.tries, 1.5)
+        return self.merit * (4 if self.rows < _MOST_ROWS else 2 / math.sqrt(self.tries))
 
 
 class Attempt(NamedTuple):
@@ -58,19 +78,29 @@ class Search:
         self._milestones: dict[str, dict[object, _Milestone]] = {kind: {} for kind in _SHARES}
         self._milestones["start"][None] = _Milestone([], 0, 1)
         self._screens: set[int] = set()
+        self._attempts = 0
 
     def next_attempt(self) -> Attempt:
         random, kinds = self._random, [kind for kind, found in self._milestones.items() if found]
+        self._attempts += 1
+        if is_early := self._attempts <= _QUICK_TRIALS:
+            kinds = [kind for kind in kinds if kind in ("start", "lines")]
         [kind] = random.choices(kinds, [self._share(kind) for kind in kinds])
+        manner = "quick" if is_early else random.choice(_MANNERS[kind])
         found = [*self._milestones[kind].values()]
         [milestone] = random.choices(found, [each.weight() for each in found])
         milestone.tries += 1
         old_ticks = milestone.ticks
-        if milestone.tries > 1.5 and random.random() < 0.4:  # It may be in the middle of a fall.
+        # It may be in the middle of a fall.
+        if milestone.tries > 1.5 and manner != "quick" and random.random() < 0.4:
             old_ticks = max(old_ticks - random.choice([1, 15, 45, 120]), 0)
         so_far = first_ticks(milestone.plan, old_ticks)
-        ticks = random.choice(_TICKS_FROM_THE_START if kind == "start" else _TICKS)
-        more = Hands(self._controls, random, so_far).play(ticks, is_getting_nearer=kind == "nearer")
+        ticks = random.choice(_TICKS[manner]) * (2 if kind == "start" else 1)
+        hands, more = Hands(self._controls, random, so_far), []
+        if manner == "quick" and milestone.rows < _MOST_ROWS and kind == "lines":
+            more = hands.take_item(milestone.rows)
+            milestone.rows += 1
+        more += hands.play(ticks, manner)
         return Attempt(tidied([*so_far, *more]), old_ticks)
 
     def _share(self, kind: str) -> float:
@@ -78,34 +108,40 @@ class Search:
         if kind == "start":
             return _SHARES[kind]
         best = max(each.weight() for each in self._milestones[kind].values())
-        return _SHARES[kind] * math.sqrt(min(best, 1))
+        return _SHARES[kind] * math.sqrt(min(best, 4))
 
     def learn(self, attempt: Attempt, report: Report) -> None:
         controls, plan = self._controls, attempt.plan
         controls.size = report.size or controls.size
         controls.learn(report.keys)
         controls.add_targets(report.targets)
-        if report.has_exited:
-            controls.discourage(_pressed_just_before(plan, report.ticks))
-        # Nothing can follow the tick in which the game has ended.
-        last = min(
-            report.ticks - 2 * (report.has_exited or report.fault is not None), _LONGEST_PLAN
+        has_ended = report.has_exited or report.fault is not None
+        played = presses_of(first_ticks(plan, report.ticks))
+        controls.note_trial(
+            {press.key for press in played if press.key and press.start >= attempt.old_ticks},
+            _pressed_just_before(plan, report.ticks) if has_ended else set(),
         )
+        # Nothing can follow the tick in which the game has ended.
+        last = min(report.ticks - has_ended, _LONGEST_PLAN)
 
         gains = [(tick, self._coverage.add_blocks(blocks)) for tick, blocks in report.new_blocks]
-        gains = [(tick, gain) for tick, gain in gains if gain and tick]
+        gains = [(tick, gain) for tick, gain in gains if gain]
         for tick, _ in gains:
             if len(pressed := _pressed_just_before(plan, tick)) == 1:
                 controls.learn(pressed - BUTTONS.keys())
         gains = [(tick, gain) for tick, gain in gains if tick <= last]
-        best = sorted(gains, key=lambda x: x[::-1])[-_MILESTONES_A_TRIAL + 1 :]
-        for tick, gain in dict.fromkeys([*best, *gains[-1:]]):
-            self._add("lines", object(), _Milestone(plan, tick, math.sqrt(gain)))
+        best = sorted(gains, key=lambda x: (len(x[1]), x[0]))[-_LINES_A_TRIAL + 1 :]
+        for tick, gain in dict([*best, *gains[-1:]]).items():
+            milestone = _Milestone(plan, tick, min(math.sqrt(len(gain)), 4), scopes=frozenset(gain))
+            self._add("lines", object(), milestone)
+        for milestone in self._milestones["lines"].values() if report.new_blocks else ():
+            if not self._coverage.has_blocks_left(milestone.scopes):
+                milestone.scopes = frozenset()
 
         new = [
             tick for tick, digest in report.screens if self._is_new_screen(digest) and tick <= last
         ]
-        for tick in new[-_MILESTONES_A_TRIAL:]:
+        for tick in new[-_SCREENS_A_TRIAL:]:
             self._add("screens", object(), _Milestone(plan, tick, 1))
 
         nearer = self._milestones["nearer"]

@@ -39,7 +39,11 @@ _CHECKPOINT_MEMORY = 2**30
 _WORTH_A_CHECKPOINT = 30  # ticks that it saves
 _MOST_FAILED_COPIES = 5
 _SECONDS_OF_GRACE = 5.0  # for a game to tell of its own hang
-_FATAL = re.compile(r'Fatal Python error: (.*)(?s:.*?)Current thread.*\n\s*File "(.*)", line (\d+)')
+_FRAME = re.compile(r'  File "(.*)", line (\d+)')
+_FATAL = re.compile(
+    r"(?:Fatal Python error|Windows fatal exception): (.*)(?s:.*?)Current thread.*\n"
+    r'((?:  File ".*", line \d+.*\n?)+)'
+)
 
 
 class Ended(Exception):
@@ -53,6 +57,8 @@ class _Running:
     kill: Callable[[], None]
     #: When it counts as hanging, unless it is heard from.
     silent_by: float
+    #: The last tick of its plan that it is known to have finished.
+    tick: int
     was_killed_as: str | None = None
 
 
@@ -71,38 +77,44 @@ class Trials:
         #: Those that have left a checkpoint, which is in their process group.
         self._first_processes: list[subprocess.Popen[bytes]] = []
         self._failed_copies = 0
-        self._is_stopped = False
+        self._is_stopped = self._has_died = False
         #: Why trials must start at the game's first line, if they must.
         self.obstacle: str | None = None
         if sys.platform != "linux" or not options.checkpoints:
             self.obstacle = "they need Linux" if options.checkpoints else "they are switched off"
         self._can_fork = self.obstacle is None
-        self.ticks = self.count = 0
+        self.ticks = 0
 
     def has_checkpoints(self) -> bool:
         return bool(self._checkpoints)
 
     def play(self, trial: Trial) -> Report:
-        """`checkpoint_at` is only a wish. Raises Ended."""
+        """It may leave a checkpoint after its old ticks. Raises Ended."""
         while True:
-            start, plan = self._start_for(trial.plan)
-            wish = trial.checkpoint_at if self._can_fork else None
+            start, plan = self._start_for(trial.plan, trial.old_ticks)
+            wish = trial.old_ticks if self._can_fork else None
             if wish is not None and start is not None and wish < length(plan) + _WORTH_A_CHECKPOINT:
                 wish = None
             try:
-                return self._play(replace(trial, checkpoint_at=wish), start)
+                how = replace(trial, checkpoint_at=wish, tells_each_tick=self._has_died)
+                if (report := self._play(how, start)) is not None:
+                    return report
+                self._has_died = True
             except CopyFailedError as failure:
                 self._drop(failure.checkpoint)
                 self._failed_copies += 1
                 if self._failed_copies >= _MOST_FAILED_COPIES and len(self._checkpoints) < 2:
                     self._can_fork, self.obstacle = False, str(failure)
 
-    def _start_for(self, plan: list[Move]) -> tuple[Checkpoint | None, list[Move]]:
+    def _start_for(self, plan: list[Move], old_ticks: int) -> tuple[Checkpoint | None, list[Move]]:
+        """Never one beyond `old_ticks`, or the report would depend on which ones are kept."""
+        old = first_ticks(plan, old_ticks)
         with self._lock:
-            fit = [x for x in self._checkpoints.items() if shared_ticks(x[1], plan) == length(x[1])]
-        return max(fit, key=lambda x: x[0].info.tick, default=(None, []))
+            latest_first = sorted(self._checkpoints.items(), key=lambda x: -x[0].info.tick)
+        return next((x for x in latest_first if shared_ticks(x[1], old) == length(x[1])), (None, []))
 
-    def _play(self, trial: Trial, start: Checkpoint | None) -> Report:
+    def _play(self, trial: Trial, start: Checkpoint | None) -> Report | None:
+        """None if its process has died, and it is not known in which tick."""
         with contextlib.ExitStack() as stack:
             folder = Path(tempfile.mkdtemp(dir=self._scratch))
             stack.callback(remove_folder, folder)
@@ -122,15 +134,20 @@ class Trials:
                 else:
                     pipe, kill = self._wake(stack, start, folder / "trial", log, given)
             patience = SECONDS_TO_LOAD if start is None else trial.hang_seconds
-            running = _Running(kill, monotonic() + patience + _SECONDS_OF_GRACE)
+            tick = start.info.tick - (trial.tape[1] if trial.tape else 0) if start else 0
+            running = _Running(kill, monotonic() + patience + _SECONDS_OF_GRACE, tick)
             with self._lock:
                 if self._is_stopped:
                     raise Ended
                 self._running.append(running)
-                self.count += 1
             stack.callback(self._running.remove, running)
             report = self._listen(pipe, trial, orders, running)
-            report = report or _without_a_report(trial, running, folder / "log")
+            if report is None:
+                if running.was_killed_as == "stopped":
+                    raise Ended
+                if trial.plan and not trial.tells_each_tick:
+                    return None
+                report = _without_a_report(trial, running, folder / "log")
             if report.error is not None:
                 output = last_lines(folder / "log")
                 message = f"The game cannot be explored. {report.error}"
@@ -199,7 +216,8 @@ class Trials:
                         return message
                     case Loaded():
                         self._on_load(message)
-                    case Progress(ticks):
+                    case Progress(ticks, tick):
+                        running.tick = max(running.tick, tick)
                         with self._lock:
                             self.ticks += ticks
                         patience = trial.hang_seconds if ticks else SECONDS_TO_LOAD
@@ -261,16 +279,15 @@ class Trials:
 
 
 def _without_a_report(trial: Trial, running: _Running, log: Path) -> Report:
-    """Nothing says on which tick it has happened, so that is left to the shrinking."""
-    if running.was_killed_as == "stopped":
-        raise Ended
+    """For a process that has died, or that had to be killed."""
     if not trial.plan:
         return Report(0, error="Its process ended before any input was given.")
     if running.was_killed_as == "hang":
         fault = Fault("hang", "The game is stuck in native code", ("hang",))
     elif fatal := _FATAL.search(last_lines(log, most=10_000)):
-        message, file, line = fatal.groups()
-        fault = Fault("crash", message, ("crash", message, file, line), file, int(line))
+        message, stack = fatal[1], _FRAME.findall(fatal[2])
+        file, line = next((x for x in stack if x[0] in trial.known), stack[0])
+        fault = Fault("crash", message, ("crash", message, file, line), file, int(line), True)
     else:
-        fault = Fault("crash", "The game's process has died", ("crash",))
-    return Report(length(trial.plan), fault)
+        fault = Fault("crash", "The game's process has died", ("crash",), is_native=True)
+    return Report(min(running.tick + 1, length(trial.plan)), fault)

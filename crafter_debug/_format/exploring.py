@@ -21,7 +21,9 @@ def as_data(found: Any) -> dict[str, Any]:
         for each in found
     ]
     unreached = [function._asdict() for function in found.unreached]
-    return {"findings": findings, **{x: getattr(found, x) for x in _FACTS}, "unreached": unreached}
+    facts = {name: getattr(found, name) for name in _FACTS}
+    unconfirmed = [*map(str, found.unconfirmed)]
+    return {"findings": findings, **facts, "unreached": unreached, "unconfirmed": unconfirmed}
 
 
 def summary(result: dict[str, Any], shown: Callable[[str], str]) -> Iterator[str]:
@@ -43,5 +45,7 @@ def summary(result: dict[str, Any], shown: Callable[[str], str]) -> Iterator[str
         yield ""
         yield f"{each['kind']} in tick {each['ticks']}{place}: {one_line(each['message'])}"
         yield from (f"  {x}: {shown(each[x])}" for x in ("test", "tape", "gif") if each[x])
-    if not result["findings"]:
+    for plan in result["unconfirmed"]:
+        yield f"not confirmed in a new process: {shown(plan)}"
+    if not result["findings"] and not result["unconfirmed"]:
         yield "found nothing"

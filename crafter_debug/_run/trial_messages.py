@@ -46,7 +46,11 @@ class Trial(Struct, array_like=True):
     known: dict[str, Known] = {}
     #: The tape that is replayed first, and for how many ticks.
     tape: tuple[str, int] | None = None
+    #: So many of its ticks have been played before, and tell nothing new.
+    old_ticks: int = 0
     checkpoint_at: int | None = None
+    #: Whether each tick sends a `Progress`, so that it is known in which one its process dies.
+    tells_each_tick: bool = False
     #: When to end it early, in seconds since the epoch.
     end_by: float | None = None
 
@@ -61,6 +65,8 @@ class Loaded(_Message):
     file: str
     #: The lines of each block.
     blocks: list[list[int]]
+    #: For each block, a number that those of one function share.
+    scopes: list[int]
     comparisons: int
     #: Each with its name, its line and its first block.
     functions: list[tuple[str, int, int]]
@@ -72,6 +78,8 @@ class Progress(_Message):
     """The game has run so many more ticks."""
 
     ticks: int
+    #: The last tick of the plan that it has finished.
+    tick: int = 0
 
 
 class Checkpointed(_Message):
@@ -89,7 +97,8 @@ class Fault(Struct, array_like=True, frozen=True):
     cause: tuple[str, ...]
     file: str | None = None
     line: int | None = None
-    function: str | None = None
+    #: Whether it has ended the process without an exception.
+    is_native: bool = False
 
 
 class Approach(Struct, array_like=True):

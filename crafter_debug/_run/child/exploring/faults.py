@@ -5,7 +5,6 @@ from __future__ import annotations
 import dis
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from time import sleep
 from types import FrameType
 
@@ -23,15 +22,15 @@ def crash(error: BaseException, is_own: Callable[[str], bool]) -> Fault:
     stack, message = stack_frames.of_traceback(error), failure_of(error).message
     frame = next((x for x in stack if is_own(x.f_code.co_filename)), None)
     if frame is None:
-        return Fault("crash", message, ("crash", message))
+        return Fault("crash", message, ("crash", class_name(type(error))))
     code, line = frame.f_code, stack[frame]
     # Endless recursion runs out on whichever of its lines.
     place = () if isinstance(error, RecursionError) else (code.co_filename, str(line))
     cause = ("crash", class_name(type(error)), *place)
-    return Fault("crash", message, cause, code.co_filename, line, code.co_qualname)
+    return Fault("crash", message, cause, code.co_filename, line)
 
 
-def hang(thread: int, is_own: Callable[[str], bool]) -> Fault:
+def hang(thread: int, is_own: Callable[[str], bool], seconds: float) -> Fault:
     """For another thread. It is in the innermost call that does not return, and in its loop."""
     stacks = []
     for _ in range(_SAMPLES):
@@ -40,11 +39,11 @@ def hang(thread: int, is_own: Callable[[str], bool]) -> Fault:
         sleep(_SECONDS_BETWEEN_SAMPLES)
     frame = next((x for x in stacks[0] if all(x in stack for stack in stacks)), None)
     if frame is None:
-        return Fault("hang", "The game draws no more frames", ("hang",))
+        return Fault("hang", f"The game draws no frame for {seconds:g} s", ("hang",))
     code, line = frame.f_code, _line_of_loop(frame, [stack[frame] for stack in stacks])
-    message = f"{code.co_qualname} in {Path(code.co_filename).name} does not end"
+    message = f"{code.co_qualname} draws no frame for {seconds:g} s"
     cause = ("hang", code.co_filename, code.co_qualname)
-    return Fault("hang", message, cause, code.co_filename, line, code.co_qualname)
+    return Fault("hang", message, cause, code.co_filename, line)
 
 
 def _line_of_loop(frame: FrameType, seen_at: list[int]) -> int:

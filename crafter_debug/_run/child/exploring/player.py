@@ -31,6 +31,7 @@ _NEVER = Action(2**62)  # It keeps a sequence from ending, so that a copy can go
 _TICKS_BETWEEN_SCREENS = 30
 _SECONDS_FOR_A_KNOWN_HANG = 0.2
 _WATCH_PERIOD = 0.05
+_LONGEST_WATCH_PERIOD = 0.25  # Any more is time in which the whole process stood still.
 
 
 class Player(TapeListener):
@@ -40,7 +41,7 @@ class Player(TapeListener):
         self._driver, self._core = runtime.driver, runtime.core
         self._interceptors, self._tape = interceptors, interceptors.tape
         self._pipe = pipe
-        self._probes = Probes(runtime.driver.patches, self.send)
+        self._probes = Probes(self.send)
         self._conditions = Conditions(self._core, self._probes)
         self._inputs = Inputs(self._core.tick_events, runtime.driver.device)
         self._sequence: InputSequence | None = None
@@ -62,6 +63,7 @@ class Player(TapeListener):
         self._conditions.begin(trial.conditions)
         if self._sequence is not None:
             self._sequence.go_on_as([*planned(trial.plan), _NEVER], self.tick())
+        self._probes.tick = max(self.tick(), 0) + 1
         self._core.run_state.begin_fast_forward()
         threading.Thread(target=self._watch, name="crafter-debug hangs", daemon=True).start()
 
@@ -90,9 +92,10 @@ class Player(TapeListener):
             self._sequence = InputSequence.of([*planned(self.trial.plan), _NEVER])
             self._inputs.play_next(self._sequence)
             self._note_blocks()
+            self._probes.measure_from_here()
 
     def _after_tick(self, scope: Scope) -> None:
-        if (now := monotonic()) >= self._due:
+        if (now := monotonic()) >= self._due or self.trial.tells_each_tick:
             self._due = now + PROGRESS_PERIOD
             self._tell_progress()
             if self.trial.end_by is not None and time() >= self.trial.end_by:
@@ -101,14 +104,16 @@ class Player(TapeListener):
             return
         fault = self._conditions.fault(scope)
         self._note_blocks()
-        if tick % _TICKS_BETWEEN_SCREENS == 0:
+        if tick == self.trial.old_ticks:
+            self._probes.measure_from_here()
+        elif tick % _TICKS_BETWEEN_SCREENS == 0 and tick > self.trial.old_ticks:
             self._note_screen()
         if fault is not None or tick >= self._last_tick:
             self.end(fault=fault)
 
     def _tell_progress(self) -> None:
         told, self._told = self._told, self._core.gate.tick
-        self.send(Progress(self._told - told))
+        self.send(Progress(self._told - told, max(self.tick(), 0)))
 
     def _note_blocks(self) -> None:
         if found := self._probes.new_blocks():
@@ -140,12 +145,13 @@ class Player(TapeListener):
     def _watch(self) -> None:
         """For a thread of its own."""
         gate, trial, is_own = self._core.gate, self.trial, self._interceptors.files.is_own
-        frame, since, has_looked = gate.frame, monotonic(), False
+        frame, waited, has_looked = gate.frame, 0.0, False
         while True:
+            began = monotonic()
             sleep(_WATCH_PERIOD)
+            waited += min(monotonic() - began, _LONGEST_WATCH_PERIOD)
             if gate.frame != frame:
-                frame, since, has_looked = gate.frame, monotonic(), False
-            waited = monotonic() - since
+                frame, waited, has_looked = gate.frame, 0.0, False
             if self._sequence is None:
                 self.send(Progress(0))
                 if waited > SECONDS_TO_LOAD:
@@ -153,7 +159,8 @@ class Player(TapeListener):
             elif (is_late := waited > trial.hang_seconds) or (
                 trial.known_hangs and waited > _SECONDS_FOR_A_KNOWN_HANG and not has_looked
             ):
-                fault, has_looked = faults.hang(self._driver.thread, is_own), True
+                fault = faults.hang(self._driver.thread, is_own, trial.hang_seconds)
+                has_looked = True
                 if gate.frame == frame and (
                     is_late or (fault.file, fault.line) in trial.known_hangs
                 ):

@@ -35,7 +35,7 @@ class _File(NamedTuple):
 class Probes:
     """What the game's code has reached, and how near it has come to more."""
 
-    def __init__(self, patches: Patches, tell: Callable[[Loaded], None]) -> None:
+    def __init__(self, tell: Callable[[Loaded], None]) -> None:
         self._tell = tell
         self._files: list[_File] = []
         self._compiled: dict[tuple[str, bytes], CodeType] = {}
@@ -58,6 +58,7 @@ class Probes:
             rewriting.KEYS: self._note_keys,
             rewriting.TARGET: self._note_target,
         }
+        patches = Patches(lasting=True)  # A child that the game forks runs the same code.
         for name, value in self.names.items():
             patches.set(builtins, name, value)
 
@@ -84,32 +85,47 @@ class Probes:
     def _add(
         self, name: str, rewriter: rewriting.Rewriter, keys: list[str], uses_mouse: bool
     ) -> None:
-        count = len(rewriter.operators)
-        loaded = Loaded(name, rewriter.blocks, count, rewriter.functions, keys, uses_mouse)
+        parts = rewriter.blocks, rewriter.scopes, len(rewriter.operators), rewriter.functions
+        loaded = Loaded(name, *parts, keys, uses_mouse)
         self._files.append(file := _File(loaded, len(self._reached), len(self._open)))
         self._operators += rewriter.operators
         if name not in self._known:
             self._tell(loaded)
-        self._take_over(file)
+        self._take_blocks(file)
+        self._take_comparisons(file)
         self._seen += self._reached[len(self._seen) :]
 
     # A trial
 
     def begin(self, known: dict[str, Known]) -> None:
         """From now on, only what goes beyond `known` is news."""
-        self._known, self._approaches = known, {}
+        self._known = known
+        for file in self._files:
+            self._take_blocks(file)
+        self._seen = bytes(self._reached)
+        self.measure_from_here()
+
+    def measure_from_here(self) -> None:
+        """So a trial tells the same, whether its old ticks were played or a checkpoint's."""
+        self._approaches = {}
         self.key_codes.clear()
         self.targets.clear()
         for file in self._files:
-            self._take_over(file)
-        self._seen = bytes(self._reached)
+            self._take_comparisons(file)
 
-    def _take_over(self, file: _File) -> None:
+    def _known_of(self, file: _File) -> Known:
         blocks, count = len(file.loaded.blocks), file.loaded.comparisons
         known = self._known.get(file.loaded.file)
         if known is None or (len(known.reached), len(known.outcomes)) != (blocks, count):
-            known = Known(bytes(blocks), bytes(count), [math.inf] * count)
-        self._reached[file.first_block : file.first_block + blocks] = known.reached
+            return Known(bytes(blocks), bytes(count), [math.inf] * count)
+        return known
+
+    def _take_blocks(self, file: _File) -> None:
+        reached = self._known_of(file).reached
+        self._reached[file.first_block : file.first_block + len(reached)] = reached
+
+    def _take_comparisons(self, file: _File) -> None:
+        known, count = self._known_of(file), file.loaded.comparisons
         span = slice(file.first_comparison, file.first_comparison + count)
         self._outcomes[span], self._distances[span] = known.outcomes, known.distances
         self._open[span] = bytes(x != BOTH_OUTCOMES for x in known.outcomes)

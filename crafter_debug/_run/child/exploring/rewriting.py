@@ -67,13 +67,17 @@ class Rewriter(ast.NodeTransformer):
 
     def __init__(self, first_block: int, first_comparison: int) -> None:
         self._first_block, self._first_comparison = first_block, first_comparison
-        self._scopes: list[str] = []
+        self._names: list[str] = []
+        self._scope_lines = [0]
         self.blocks: list[list[int]] = []
+        self.scopes: list[int] = []
         self.operators: list[Callable[[Any, Any], Any]] = []
         self.functions: list[tuple[str, int, int]] = []
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
-        self._scopes += [node.name] if isinstance(node, _SCOPES) else []
+        if isinstance(node, _SCOPES):
+            self._names.append(node.name)
+            self._scope_lines.append(node.lineno)
         super().generic_visit(node)
         if isinstance(node, ast.If | ast.While | ast.IfExp | ast.Assert):
             node.test = self.measuring(node.test)
@@ -82,9 +86,10 @@ class Rewriter(ast.NodeTransformer):
             if type(statements) is list and statements and isinstance(statements[0], ast.stmt):
                 setattr(node, field, self._marking(statements))
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and len(self.blocks) > first:
-            self.functions.append((".".join(self._scopes), node.lineno, first))
+            self.functions.append((".".join(self._names), node.lineno, first))
         if isinstance(node, _SCOPES):
-            self._scopes.pop()
+            self._names.pop()
+            self._scope_lines.pop()
         return node
 
     def _marking(self, statements: list[ast.stmt]) -> list[ast.stmt]:
@@ -95,6 +100,7 @@ class Rewriter(ast.NodeTransformer):
                 place = _item(REACHED, self._first_block + len(self.blocks), ast.Store())
                 marked.append(ast.copy_location(ast.Assign([place], ast.Constant(1)), statement))
                 self.blocks.append([])
+                self.scopes.append(self._scope_lines[-1])
                 is_in_block = True
             if is_in_block:
                 self.blocks[-1].append(statement.lineno)
