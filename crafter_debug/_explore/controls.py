@@ -18,8 +18,9 @@ _LEAST_CHANCE = 0.05
 
 Rect = tuple[int, int, int, int]
 Point = tuple[int, int]
-#: Many presses in few ticks, as in a menu; keys that are held, as in a level; or more of the same.
-Manner = Literal["quick", "steady", "as before"]
+#: Many presses in few ticks, as in a menu; keys that are held, as in a level; a part of a trial
+#: that plays on for long; or more of what came last.
+Manner = Literal["quick", "steady", "long", "as before"]
 
 
 class Controls:
@@ -82,15 +83,17 @@ class Hands:
         share = random.choice([0, 0.3, 0.9]) if self._keys else 1
         self._mouse_share = share * controls.uses_mouse
 
-    def take_item(self, row: int) -> list[Move]:
-        """What takes that item of a menu, counted from 0, if it is a menu of the usual kind."""
+    def take_item(self, row: int, pause: int) -> list[Move]:
+        """What takes that item of a usual menu, counted from 0, whether it runs down or across."""
         steps, confirming = self._menu_keys()
-        return [*self._taps([*steps[:1] * row, *confirming[:1]])]
+        step = tuple(key for key in ("down", "right") if key in steps) or tuple(steps[:1])
+        return [*self._taps([*[step] * row, tuple(confirming[:1])], pause)]
 
     def play(self, ticks: int, manner: Manner) -> list[Move]:
         styles = {
             "quick": [self._mashing, self._mashing, self._mashing, self._choosing, self._tapping],
             "steady": [self._tapping, self._steering, self._steering, self._holding, self._mixing],
+            "long": [self._mixing, self._steering, self._holding],
             "as before": [self._going_on, self._going_on, self._repeating, self._steering],
         }[manner]
         moves: list[Move] = []
@@ -151,7 +154,7 @@ class Hands:
         """Some steps along a menu, and a key that takes the item."""
         while True:
             step, last = map(self._random.choice, self._menu_keys())
-            yield from self._taps([step] * self._ticks(1, 12) + [last])
+            yield from self._taps([(step,)] * self._ticks(1, 12) + [(last,)], self._ticks(1, 8))
 
     def _menu_keys(self) -> tuple[list[str], list[str]]:
         """Those that may step along a menu, and that may take an item. The likeliest are first."""
@@ -159,11 +162,11 @@ class Hands:
         confirming = [key for key in _CONFIRMING if key in self._known_keys]
         return steps or self._all_keys, confirming or self._all_keys
 
-    def _taps(self, keys: list[str]) -> Iterator[Move]:
-        yield from [Move()] * bool(self._down)
+    def _taps(self, chords: list[tuple[str, ...]], pause: int) -> Iterator[Move]:
         self._down = ()
-        for key in keys:
-            yield from (Move((key,)), Move())
+        for keys in chords:
+            yield from (Move((), pause), Move(keys))
+        yield Move((), pause)
 
     def _holding(self) -> Iterator[Move]:
         return self._with_held(self._some_keys(self._random.choice([1, 2])))

@@ -25,6 +25,7 @@ from .findings import Finding
 
 _GIF_TICKS, _GIF_PICTURES = 240, 80
 _SECONDS_FOR_WHY = 20.0
+_IS_LOADED = "__import__('threading').active_count() == 1"
 
 
 class Setup(NamedTuple):
@@ -35,6 +36,8 @@ class Setup(NamedTuple):
     #: The tape that comes before the plan, and how many of its ticks.
     tape: tuple[str, int] | None
     hang_seconds: float
+    #: Whether the plan begins once the threads that the game has started by tick 0 have ended.
+    has_loaders: bool = False
 
     def launch_arguments(self, tape: Path | None) -> dict[str, Any]:
         """With the copy of the first tape that is to be used."""
@@ -115,6 +118,8 @@ class Evidence:
             with self._launch(tape, record=self._tape, timeout=patience) as game:
                 if setup.tape is not None:
                     game.seek(setup.tape[1])
+                if setup.has_loaders:
+                    game.wait(_IS_LOADED, timeout=SECONDS_TO_LOAD)
                 if self._comes(game, plan):
                     place = self._place(game)
         finally:
@@ -172,6 +177,9 @@ class Evidence:
             outcome,
         ]
         steps = [f"game.seek({setup.tape[1]})"] if setup.tape else []
+        if setup.has_loaders:
+            steps.append("# The game loads in a thread, which takes a varying number of ticks.")
+            steps.append(f'game.wait("{_IS_LOADED}", timeout={SECONDS_TO_LOAD:.0f})')
         if fault.kind in ("assert", "goal"):
             truth = pytest_file.literal(_as_truth(fault.cause[1]))
             steps += ["game.play(PLAN)", f"assert game.get({truth})"]

@@ -94,9 +94,8 @@ class Exploration:
             try:
                 self._await("starting", [pool.submit(self._start)])
                 self._search_with(pool)
-                self._await(
-                    "shrinking", [pool.submit(self._finish, x) for x in self._found.values()]
-                )
+                if jobs := [pool.submit(self._finish, x) for x in self._found.values()]:
+                    self._await("shrinking", jobs)
             finally:
                 self._trials.stop()
                 for found in self._found.copy().values():
@@ -136,7 +135,8 @@ class Exploration:
             faults = (each.evidence.fault for each in self._found.values())
             hangs = [(x.file, x.line) for x in faults if x.kind == "hang" and x.file and x.line]
             setup, known = self._setup, self._coverage.known()
-        return Trial(plan, conditions, setup.hang_seconds, hangs, known, setup.tape, old_ticks)
+        trial = Trial(plan, conditions, setup.hang_seconds, hangs, known, setup.tape, old_ticks)
+        return replace(trial, has_loaders=setup.has_loaders)
 
     def _on_load(self, loaded: Loaded) -> None:
         with self._lock:
@@ -147,7 +147,10 @@ class Exploration:
 
     def _start(self) -> None:
         """The game's start is not part of the search's time."""
-        self._learn(Attempt([], 0), self._trials.play(self._trial([], 0, self._wishes.conditions)))
+        trial = self._trial([], 0, self._wishes.conditions)
+        report = self._trials.play(replace(trial, has_loaders=False if trial.tape else None))
+        self._setup = self._setup._replace(has_loaders=report.has_loaders)
+        self._learn(Attempt([], 0), report)
         self._trials.ticks = 0
 
     def _search_with(self, pool: futures.Executor) -> None:
@@ -160,7 +163,7 @@ class Exploration:
         with contextlib.suppress(Ended):
             while time.time() < self._end_by:
                 with self._lock:
-                    attempt = self._search.next_attempt()
+                    attempt = self._search.next_attempt(restarts=not self._trials.has_checkpoints())
                     unmet = [
                         x for x in self._wishes.conditions if (x.kind, x.expr) not in self._found
                     ]
@@ -174,9 +177,14 @@ class Exploration:
                 self._unreadable[expr] = reason and self._unreadable.get(expr, reason)
             if report.refusal is not None:
                 self._notices[f"{report.refusal} What lies beyond that is not explored."] = None
-            if not self._trials.has_checkpoints() and self._trials.obstacle:
+            if not attempt.plan and not self._trials.has_checkpoints():
                 self._notices[
-                    f"There are no checkpoints, since {self._trials.obstacle}. Each trial starts "
+                    f"There is no checkpoint at the start, since {self._trials.obstacle}. Without "
+                    "one, each trial starts the game again, which is slower."
+                ] = None
+            if self._trials.failure is not None:
+                self._notices[
+                    f"Checkpoints were given up, since {self._trials.failure}. Each trial starts "
                     "the game again, which is slower."
                 ] = None
             if report.fault is not None:

@@ -22,6 +22,7 @@ from .presses import presses_of
 _TICKS: dict[Manner, tuple[int, ...]] = {
     "quick": (30, 30, 60, 120),
     "steady": (120, 240, 480),
+    "long": (960, 1920),
     "as before": (120, 240, 480),
 }
 #: By the kind of milestone.
@@ -32,7 +33,13 @@ _MANNERS: dict[str, tuple[Manner, ...]] = {
     "screens": ("quick", "steady"),
 }
 _QUICK_TRIALS = 12  # that come first, and show what is easy to reach
+_TICKS_FOR_A_RESTART = 240
+_TICKS_WITH_THE_SAME_KEYS = 240  # in a long trial
+#: The chance of a long trial while new lines keep coming, and after so many trials with none.
+_LONG_CHANCE, _LONG_CHANCE_WHEN_STUCK, _STUCK = 0.02, 0.12, 30
 _MOST_ROWS = 8
+_SLOW_TAPS = 12  # ticks between them, for a menu that takes no key while it fades or slides
+_MOST_KEYS = 40  # A game that asks about more goes through the whole keyboard.
 _LONGEST_PLAN = 36_000
 _LINES_A_TRIAL, _SCREENS_A_TRIAL = 8, 3  # that become milestones
 _MOST_MILESTONES = 2_000  # of each kind
@@ -49,7 +56,8 @@ class _Milestone:
     ticks: int
     merit: float
     tries: float = 0
-    #: It may be in a menu. So many of that menu's items have been tried, from the top.
+    #: It may be in a menu. So many of that menu's items have been tried from the top: with
+    #: quick taps, and then with slow ones.
     rows: int = 0
     #: Where its new lines are, for as long as there are lines in them that have never run.
     scopes: frozenset[Scope] = frozenset()
@@ -78,15 +86,21 @@ class Search:
         self._milestones: dict[str, dict[object, _Milestone]] = {kind: {} for kind in _SHARES}
         self._milestones["start"][None] = _Milestone([], 0, 1)
         self._screens: set[int] = set()
-        self._attempts = 0
+        self._attempts = self._last_gain = 0
 
-    def next_attempt(self) -> Attempt:
+    def next_attempt(self, *, restarts: bool) -> Attempt:
+        """`restarts` if each trial starts the game again. Then a short one is not worth it."""
         random, kinds = self._random, [kind for kind, found in self._milestones.items() if found]
         self._attempts += 1
         if is_early := self._attempts <= _QUICK_TRIALS:
             kinds = [kind for kind in kinds if kind in ("start", "lines")]
         [kind] = random.choices(kinds, [self._share(kind) for kind in kinds])
         manner = "quick" if is_early else random.choice(_MANNERS[kind])
+        is_stuck = self._attempts > self._last_gain + _STUCK
+        if not is_early and random.random() < (
+            _LONG_CHANCE_WHEN_STUCK if is_stuck else _LONG_CHANCE
+        ):
+            manner = "long"
         found = [*self._milestones[kind].values()]
         [milestone] = random.choices(found, [each.weight() for each in found])
         milestone.tries += 1
@@ -96,10 +110,15 @@ class Search:
             old_ticks = max(old_ticks - random.choice([1, 15, 45, 120]), 0)
         so_far = first_ticks(milestone.plan, old_ticks)
         ticks = random.choice(_TICKS[manner]) * (2 if kind == "start" else 1)
+        ticks += _TICKS_FOR_A_RESTART * restarts
         hands, more = Hands(self._controls, random, so_far), []
-        if manner == "quick" and milestone.rows < _MOST_ROWS and kind == "lines":
-            more = hands.take_item(milestone.rows)
+        if manner == "quick" and kind == "lines" and milestone.rows < 2 * _MOST_ROWS:
+            is_slow, row = divmod(milestone.rows, _MOST_ROWS)
+            more = hands.take_item(row, _SLOW_TAPS if is_slow else 1)
             milestone.rows += 1
+        while manner == "long" and ticks > _TICKS_WITH_THE_SAME_KEYS:
+            more += hands.play(_TICKS_WITH_THE_SAME_KEYS, manner)
+            hands, ticks = Hands(self._controls, random, more), ticks - _TICKS_WITH_THE_SAME_KEYS
         more += hands.play(ticks, manner)
         return Attempt(tidied([*so_far, *more]), old_ticks)
 
@@ -113,7 +132,7 @@ class Search:
     def learn(self, attempt: Attempt, report: Report) -> None:
         controls, plan = self._controls, attempt.plan
         controls.size = report.size or controls.size
-        controls.learn(report.keys)
+        controls.learn(report.keys if len(report.keys) <= _MOST_KEYS else ())
         controls.add_targets(report.targets)
         has_ended = report.has_exited or report.fault is not None
         played = presses_of(first_ticks(plan, report.ticks))
@@ -126,7 +145,9 @@ class Search:
 
         gains = [(tick, self._coverage.add_blocks(blocks)) for tick, blocks in report.new_blocks]
         gains = [(tick, gain) for tick, gain in gains if gain]
-        for tick, _ in gains:
+        self._last_gain = self._attempts if gains else self._last_gain
+        # A key that was a guess seems to do something, unless new lines keep coming anyway.
+        for tick, _ in gains if len(gains) <= 2 else ():
             if len(pressed := _pressed_just_before(plan, tick)) == 1:
                 controls.learn(pressed - BUTTONS.keys())
         gains = [(tick, gain) for tick, gain in gains if tick <= last]

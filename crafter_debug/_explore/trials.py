@@ -34,7 +34,7 @@ from .._timetravel.checkpoints.checkpoint import Checkpoint, CopyFailedError, cl
 from .._timetravel.files.removal import remove_folder
 from .._timetravel.tape.packing import pack
 
-_MOST_CHECKPOINTS = 64
+_MOST_CHECKPOINTS = 128
 _CHECKPOINT_MEMORY = 2**30
 _WORTH_A_CHECKPOINT = 30  # ticks that it saves
 _MOST_FAILED_COPIES = 5
@@ -78,11 +78,13 @@ class Trials:
         self._first_processes: list[subprocess.Popen[bytes]] = []
         self._failed_copies = 0
         self._is_stopped = self._has_died = False
-        #: Why trials must start at the game's first line, if they must.
+        #: Why trials have left no checkpoint, if one has not.
         self.obstacle: str | None = None
         if sys.platform != "linux" or not options.checkpoints:
             self.obstacle = "they need Linux" if options.checkpoints else "they are switched off"
         self._can_fork = self.obstacle is None
+        #: What went wrong with the checkpoints that there were, if no more are taken.
+        self.failure: str | None = None
         self.ticks = 0
 
     def has_checkpoints(self) -> bool:
@@ -104,14 +106,16 @@ class Trials:
                 self._drop(failure.checkpoint)
                 self._failed_copies += 1
                 if self._failed_copies >= _MOST_FAILED_COPIES and len(self._checkpoints) < 2:
-                    self._can_fork, self.obstacle = False, str(failure)
+                    self._can_fork, self.failure = False, str(failure)
 
     def _start_for(self, plan: list[Move], old_ticks: int) -> tuple[Checkpoint | None, list[Move]]:
         """Never one beyond `old_ticks`, or the report would depend on which ones are kept."""
         old = first_ticks(plan, old_ticks)
         with self._lock:
             latest_first = sorted(self._checkpoints.items(), key=lambda x: -x[0].info.tick)
-        return next((x for x in latest_first if shared_ticks(x[1], old) == length(x[1])), (None, []))
+        return next(
+            (x for x in latest_first if shared_ticks(x[1], old) == length(x[1])), (None, [])
+        )
 
     def _play(self, trial: Trial, start: Checkpoint | None) -> Report | None:
         """None if its process has died, and it is not known in which tick."""

@@ -51,6 +51,8 @@ class Trial(Struct, array_like=True):
     checkpoint_at: int | None = None
     #: Whether each tick sends a `Progress`, so that it is known in which one its process dies.
     tells_each_tick: bool = False
+    #: Whether to wait at tick 0 until the game's other threads have ended. None to find that out.
+    has_loaders: bool | None = False
     #: When to end it early, in seconds since the epoch.
     end_by: float | None = None
 
@@ -133,6 +135,8 @@ class Report(_Message):
     size: tuple[int, int] | None = None
     #: For each condition that was looked at: None if it could be evaluated, or else the reason.
     unreadable: dict[str, str | None] = {}
+    #: Whether the game has started threads before tick 0, and all have ended there.
+    has_loaders: bool = False
     #: Why no checkpoint could be taken, and what the game was kept from doing.
     obstacle: str | None = None
     refusal: str | None = None

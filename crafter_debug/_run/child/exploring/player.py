@@ -23,7 +23,7 @@ from ...._timetravel.game_tape import TapeListener
 from ...._timetravel.interceptors import Interceptors
 from ...._timetravel.replayer import Divergence
 from ...trial_messages import Fault, Message, Progress, Report, Trial
-from . import faults, screens
+from . import faults, loaders, screens
 from .conditions import Conditions
 from .probes import Probes
 
@@ -45,6 +45,7 @@ class Player(TapeListener):
         self._conditions = Conditions(self._core, self._probes)
         self._inputs = Inputs(self._core.tick_events, runtime.driver.device)
         self._sequence: InputSequence | None = None
+        self._has_loaders = False
         self._origin = 0  # the game's tick at the plan's start
         interceptors.files.compile_with(self._probes.compile)
         self._tape.add_listener(self)
@@ -81,6 +82,9 @@ class Player(TapeListener):
         """At the first sync point of the plan's tick 0."""
         if self._driver.adapter is None or self._driver.clock is None:
             self.end(error="It has a loop, but none of the engines that take input.")
+        wish = self.trial.has_loaders
+        if wish is not False and self._tape.has_had_thread is not None:
+            self._has_loaders = loaders.await_end(are_known_to_end=bool(wish))
         self._driver.clock.set_speed(math.inf)
         self._tape.branch("explore")
         self._tape.stop_checking()
@@ -189,6 +193,7 @@ class Player(TapeListener):
             targets=sorted(probes.targets.copy()),
             size=self._driver.size() if is_games_thread else None,
             unreadable=self._conditions.unreadable,
+            has_loaders=self._has_loaders,
             obstacle=self.obstacle,
             refusal=self._interceptors.causes.refusal,
             **how,
