@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -63,7 +64,7 @@ def explore(words: tuple[str, ...], no_checkpoints: bool, as_json: bool, **asked
     script, args = (None, words) if asked["module"] is not None else (words[0], words[1:])
     asked |= {"script": script, "args": args, "checkpoints": not no_checkpoints}
     try:
-        with _showing() as show:
+        with _showing() as show, _ending_as_by_ctrl_c():
             found = explore_showing(show, **asked)
     except DebugError as error:
         if as_json:
@@ -85,6 +86,16 @@ def explore(words: tuple[str, ...], no_checkpoints: bool, as_json: bool, **asked
                 "The goal was not reached. Search for longer, or begin nearer with --from."
             )
     sys.exit(1 if kinds - {"goal"} or is_missed or unreadable else 130 * found.was_interrupted)
+
+
+@contextlib.contextmanager
+def _ending_as_by_ctrl_c() -> Iterator[None]:
+    """So that a CI job which runs out of time keeps its findings too."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @contextlib.contextmanager

@@ -30,7 +30,7 @@ _MANNERS: dict[str, tuple[Manner, ...]] = {
     "start": ("quick", "steady"),
     "lines": ("quick", "quick", "quick", "steady"),
     "nearer": ("as before", "as before", "steady"),
-    "screens": ("quick", "steady"),
+    "screens": ("as before", "as before", "steady", "steady", "quick"),
 }
 _QUICK_TRIALS = 12  # that come first, and show what is easy to reach
 _TICKS_FOR_A_RESTART = 240
@@ -44,7 +44,7 @@ _LONGEST_PLAN = 36_000
 _LINES_A_TRIAL, _SCREENS_A_TRIAL = 8, 3  # that become milestones
 _MOST_MILESTONES = 2_000  # of each kind
 #: Of the trials: those from the start, and from each kind of milestone.
-_SHARES = {"start": 0.5, "lines": 6.0, "nearer": 3.0, "screens": 1.0}
+_SHARES = {"start": 0.5, "lines": 6.0, "nearer": 3.0, "screens": 4.0}
 
 
 @dataclass(eq=False)

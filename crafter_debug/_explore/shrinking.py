@@ -124,10 +124,16 @@ class Shrinker:
         any(self._try(_in_turn(way)) for way in ways)
 
     def _shorten_presses(self) -> None:
-        def shorten(at: int, ticks: int) -> bool:
+        def end_sooner(at: int, ticks: int) -> bool:
             return self._try_in_place(at, at + 1, self._presses[at]._replace(ticks=ticks))
 
-        _shorten_each(lambda: [press.ticks for press in self._presses], shorten)
+        def begin_later(at: int, ticks: int) -> bool:
+            press = self._presses[at]
+            later = press._replace(start=press.end - ticks, ticks=ticks)
+            return self._try_in_place(at, at + 1, later)
+
+        for shorten in (end_sooner, begin_later):
+            _shorten_each(lambda: [press.ticks for press in self._presses], shorten)
 
     def _part_presses(self) -> None:
         """Puts a tick with no key between two moves, or the keys of one move after each other."""

@@ -1,4 +1,7 @@
-"""A game with a menu, a saved file, and a fault of each kind. Its arguments say which are in."""
+"""A game with a menu, a saved file, and faults. Its arguments say which are in.
+
+It needs a `dig.txt` beside it, which holds the code of a key.
+"""
 
 import sys
 from pathlib import Path

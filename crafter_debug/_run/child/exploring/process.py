@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import faulthandler
 import os
+import signal
 import socket
 import sys
 import threading
@@ -104,6 +105,9 @@ class TrialProcess:
         self._taker.replay(self._source(None, path), Differences([], None))
         self._taker.open_devices(headless=True)
         self._taker.take_only_when_asked()
+        # A checkpoint blocks all signals, and `faulthandler` must see these to name a crash's line.
+        fatal = signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, fatal)
         if (orders := woken.descriptors.get("orders")) is not None:
             self._orders = socket.socket(fileno=orders)
         self._player.begin(trial, woken.descriptors["channel"])
