@@ -17,7 +17,6 @@ from measuring import HERE, Row, duration, row
 import crafter_debug as debug
 
 CORES = len(os.sched_getaffinity(0))
-SEEDS = range(1, 8)
 MOST_SECONDS = 60
 #: Each with how many times as long as random input `explore` may take.
 BUGS = {
@@ -62,13 +61,16 @@ def seconds_of_random_input(bug: str, seed: int, most: float) -> float:
 @row
 def exploring_for_planted_bugs() -> Iterator[Row]:
     for bug, (where, limit) in BUGS.items():
-        ours, theirs, most = [], [], MOST_SECONDS / 2
-        for seed in SEEDS:
-            found = explore(bug, seed, MOST_SECONDS)
-            ours.append(found[0].seconds if found else math.inf)
-            theirs.append(seconds_of_random_input(bug, seed, most))
-        print(f"{bug}: explore {ours}, random input {theirs}", file=sys.stderr)
-        mine, other = statistics.median(ours), statistics.median(theirs)
+        seeds = range(1, 10 if limit > 1 else 6)
+        searches = (explore(bug, seed, MOST_SECONDS) for seed in seeds)
+        ours = [found[0].seconds if found else math.inf for found in searches]
+        mine, theirs = statistics.median(ours), []
+        # Random input plays only for as long as it takes to tell whether the target is met.
+        most = max(1.1 * min(mine, MOST_SECONDS) / limit, 20)
+        for seed in seeds:
+            is_decided = theirs.count(math.inf) > len(seeds) / 2
+            theirs.append(math.inf if is_decided else seconds_of_random_input(bug, seed, most))
+        other = statistics.median(theirs)
         over, under = ("over ", "under ") if other == math.inf else ("", "")
         ratio = mine / min(other, most)
         yield Row(
@@ -85,7 +87,7 @@ def exploring_for_planted_bugs() -> Iterator[Row]:
 @row
 def exploring_ticks_a_second() -> Iterator[Row]:
     ours, theirs, seconds = [], [], 10
-    for seed in SEEDS[:3]:
+    for seed in (1, 2, 3):
         found = explore("none", seed, seconds)
         ours.append(found.ticks / found.seconds)
         with random_players("none", seed, seconds) as players:

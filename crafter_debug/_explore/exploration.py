@@ -26,7 +26,7 @@ from .shrinking import Shrinker, size
 from .trials import Ended, Trials
 
 _MOST_FINDINGS = 30
-_SECONDS_TO_SHRINK = 30.0  # for each finding
+_SECONDS_TO_SHRINK = 30.0  # for each finding, or as long as the search took
 _SECONDS_TO_SHRINK_AFTER_CTRL_C = 3.0  # for all of them
 _PERIOD = 0.1
 
@@ -206,7 +206,7 @@ class Exploration:
     # Shrinking and confirming
 
     def _finish(self, found: _Found) -> None:
-        fault, end_by = found.evidence.fault, time.time() + _SECONDS_TO_SHRINK
+        fault, end_by = found.evidence.fault, time.time() + max(_SECONDS_TO_SHRINK, self._seconds)
         conditions = [x for x in self._wishes.conditions if (x.kind, x.expr) == fault.cause]
         faults = {}  # by plan, since a message may differ between two
 
@@ -221,8 +221,14 @@ class Exploration:
             return report.ticks
 
         shrinker = Shrinker(found.plan, test)
-        with contextlib.suppress(Ended):
+        try:
             shrinker.run()
+        except Ended:
+            with self._lock:
+                self._notices[
+                    f"The time to shrink {found.evidence.plan.name} ran out, so a shorter plan may "
+                    "do the same."
+                ] = None
         cause = "It did not come again in a new process"
         for plan in dict.fromkeys(map(tuple, (shrinker.plan, found.plan))):
             found.evidence.fault = faults.get(plan, fault)

@@ -1,4 +1,4 @@
-"""A plan as a list of presses, in which one key can be changed while the others keep their times."""
+"""A plan as a list of presses, in which one can change while the others keep their times."""
 
 from __future__ import annotations
 

@@ -112,7 +112,9 @@ class Search:
         ticks = random.choice(_TICKS[manner]) * (2 if kind == "start" else 1)
         ticks += _TICKS_FOR_A_RESTART * restarts
         hands, more = Hands(self._controls, random, so_far), []
-        if manner == "quick" and kind == "lines" and milestone.rows < 2 * _MOST_ROWS:
+        # A menu has faults of its own, so some trials stay in it.
+        is_for_a_row = manner == "quick" and kind == "lines" and milestone.tries % 4 != 2
+        if is_for_a_row and milestone.rows < 2 * _MOST_ROWS:
             is_slow, row = divmod(milestone.rows, _MOST_ROWS)
             more = hands.take_item(row, _SLOW_TAPS if is_slow else 1)
             milestone.rows += 1

@@ -43,6 +43,7 @@ class Shrinker:
 
     def run(self) -> None:
         """What gains most for one trial comes first."""
+        self._keep_ends()
         before = None
         while before != self.plan:
             before = self.plan
@@ -80,6 +81,14 @@ class Shrinker:
         return self._try_presses([*self._presses[:start], *presses, *self._presses[end:]])
 
     # Fewer presses
+
+    def _keep_ends(self) -> None:
+        """Only its last moves, or its first too. Such a trial is short even for a long plan."""
+        plan, count = self.plan, 2
+        while length(ends := [*plan[:count], *plan[-count:]]) < length(plan) / 2:
+            if self._try(plan[-count:]) or self._try(ends):
+                return
+            count *= 2
 
     def _drop_keys(self) -> None:
         """Of each key all presses, or all but its first or its last few, or the gaps between."""

@@ -111,8 +111,8 @@ class Rewriter(ast.NodeTransformer):
     def measuring(self, test: ast.expr) -> ast.expr:
         """The test, whose comparisons tell how near they are to their other outcome."""
         match test:
-            case ast.BoolOp():
-                test.values = [*map(self.measuring, test.values)]
+            case ast.BoolOp(op, values):
+                return ast.copy_location(ast.BoolOp(op, [*map(self.measuring, values)]), test)
             case ast.UnaryOp(op=ast.Not()):
                 test.operand = self.measuring(test.operand)
             case ast.Compare(ops=[first, second], comparators=[ast.Name() as middle, last]):
@@ -121,11 +121,11 @@ class Rewriter(ast.NodeTransformer):
                     ast.copy_location(ast.Compare(middle, [second], [last]), test),
                 ]
                 return self.measuring(ast.copy_location(ast.BoolOp(ast.And(), halves), test))
-            case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
+            case ast.Compare(left, [sign], [right]) if type(sign) in _OPERATORS:
                 is_text = any(type(getattr(x, "value", 0)) is str for x in (left, right))
                 if not (is_text or _is_key(left) or _is_key(right) or last_name(left) == "type"):
                     number = self._first_comparison + len(self.operators)
-                    self.operators.append(_OPERATORS[type(op)])
+                    self.operators.append(_OPERATORS[type(sign)])
                     measured = _call(COMPARE, ast.Constant(number), *copy.deepcopy((left, right)))
                     is_open = _item(OPEN, number, ast.Load())
                     return ast.copy_location(ast.IfExp(is_open, measured, test), test)
@@ -138,7 +138,8 @@ class Rewriter(ast.NodeTransformer):
         if _is_key(node.left):
             node.comparators[0] = _noting_keys(node.comparators[0])
         elif _is_key(node.comparators[0]):
-            node.left = _noting_keys(node.left)
+            noting = ast.Compare(_noting_keys(node.left), node.ops, node.comparators)
+            return ast.copy_location(noting, node)
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
