@@ -84,7 +84,9 @@ class Evidence:
             else f"with seed {setup.options.seed}"
         )
         about = f"# The input that leads to the {self.fault.kind}, {start}."
-        self.plan.write_text(f"{about}\n{self._text(plan)}", encoding="utf-8")
+        draft = self.plan.with_name(f".{self.plan.name}.{os.getpid()}")
+        draft.write_text(f"{about}\n{self._text(plan)}", encoding="utf-8")
+        draft.replace(self.plan)
 
     def _text(self, plan: list[Move]) -> str:
         """A game gets no further than its crash, so a last key may as well be a tap."""

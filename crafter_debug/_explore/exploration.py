@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +28,7 @@ from .trials import Ended, Trials
 
 _MOST_FINDINGS = 30
 _SECONDS_TO_SHRINK = 30.0  # for each finding, or as long as the search took
-_SECONDS_TO_SHRINK_AFTER_CTRL_C = 3.0  # for all of them
+_SECONDS_AFTER_CTRL_C = 3.0  # to shrink all of them
 _PERIOD = 0.1
 
 
@@ -84,7 +85,7 @@ class Exploration:
         self._notices: dict[str, None] = {}
         self._began, self._seconds, self._ticks = 0.0, 0.0, 0
         self._end_by = self._shrink_by = float("inf")  # in seconds since the epoch
-        self._was_interrupted = False
+        self._interrupts = 0
 
     def run(self) -> Findings:
         with (
@@ -92,10 +93,11 @@ class Exploration:
             futures.ThreadPoolExecutor(self._wishes.jobs) as pool,
         ):
             try:
-                self._await("starting", [pool.submit(self._start)])
-                self._search_with(pool)
-                if jobs := [pool.submit(self._finish, x) for x in self._found.values()]:
-                    self._await("shrinking", jobs)
+                with self._counting_interrupts():
+                    self._await("starting", [pool.submit(self._start)])
+                    self._search_with(pool)
+                    if jobs := [pool.submit(self._finish, x) for x in self._found.values()]:
+                        self._await("shrinking", jobs)
             finally:
                 self._trials.stop()
                 for found in self._found.copy().values():
@@ -103,24 +105,36 @@ class Exploration:
                 pool.shutdown(cancel_futures=True)
         return self._result()
 
+    @contextlib.contextmanager
+    def _counting_interrupts(self) -> Iterator[None]:
+        """A KeyboardInterrupt at just any line could leave a lock held that a job waits for."""
+
+        def note(number: int, frame: object) -> None:
+            self._interrupts += 1
+
+        is_main = threading.current_thread() is threading.main_thread()
+        with contextlib.ExitStack() as stack:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if is_main and signal.getsignal(number) is signal.default_int_handler:
+                    stack.callback(signal.signal, number, signal.signal(number, note))
+            yield
+
     def _await(self, stage: str, jobs: list[futures.Future[None]]) -> None:
         """The first Ctrl-C hurries the work, and the second ends it."""
         while True:
-            try:
-                done, waiting = futures.wait(jobs, _PERIOD, futures.FIRST_EXCEPTION)
-                for job in done:
-                    job.result()
-                self._trials.end_silent()
-                self._show(self._status(stage))
-                if not waiting:
-                    return
-            except KeyboardInterrupt:
-                if self._was_interrupted or stage == "starting":
-                    raise
-                self._was_interrupted = True
-                self._shrink_by = time.time() + _SECONDS_TO_SHRINK_AFTER_CTRL_C
+            done, waiting = futures.wait(jobs, _PERIOD, futures.FIRST_EXCEPTION)
+            for job in done:
+                job.result()
+            if self._interrupts > (stage != "starting"):
+                raise KeyboardInterrupt
+            if self._interrupts:
+                self._shrink_by = min(self._shrink_by, time.time() + _SECONDS_AFTER_CTRL_C)
                 if stage == "searching":
                     self._trials.stop()
+            self._trials.end_silent()
+            self._show(self._status(stage))
+            if not waiting:
+                return
 
     def _status(self, stage: str) -> Status:
         with self._lock:
@@ -195,7 +209,8 @@ class Exploration:
         if (found := self._found.get(fault.cause)) is None and len(self._found) < most:
             evidence = Evidence(self._setup, wishes.out, fault)
             found = self._found[fault.cause] = _Found(evidence, plan, time.time() - self._began)
-        if found is not None and size(plan) <= size(found.plan):
+            evidence.save_plan(plan)
+        elif found is not None and size(plan) < size(found.plan):
             found.plan, found.evidence.fault = plan, fault
             found.evidence.save_plan(plan)
         if len(self._found) == _MOST_FINDINGS:
@@ -252,5 +267,5 @@ class Exploration:
         result.unreadable = {expr: reason for expr, reason in self._unreadable.items() if reason}
         unconfirmed = (x for x in self._found.values() if x.finding is None)
         result.unconfirmed = [each.evidence.plan for each in unconfirmed]
-        result.was_interrupted = self._was_interrupted
+        result.was_interrupted = bool(self._interrupts)
         return result
