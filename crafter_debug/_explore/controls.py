@@ -86,8 +86,8 @@ class Hands:
     def take_item(self, row: int, pause: int) -> list[Move]:
         """What takes that item of a usual menu, counted from 0, whether it runs down or across."""
         steps, confirming = self._menu_keys()
-        step = tuple(key for key in ("down", "right") if key in steps) or tuple(steps[:1])
-        return [*self._taps([*[step] * row, tuple(confirming[:1])], pause)]
+        step = [key for key in steps if key in ("down", "right")] or steps[:1]
+        return [*self._taps([*[tuple(step)] * row, tuple(confirming[:1])], pause)]
 
     def play(self, ticks: int, manner: Manner) -> list[Move]:
         styles = {
@@ -162,7 +162,7 @@ class Hands:
         confirming = [key for key in _CONFIRMING if key in self._known_keys]
         return steps or self._all_keys, confirming or self._all_keys
 
-    def _taps(self, chords: list[tuple[str, ...]], pause: int) -> Iterator[Move]:
+    def _taps(self, chords: Sequence[tuple[str, ...]], pause: int) -> Iterator[Move]:
         self._down = ()
         for keys in chords:
             yield from (Move((), pause), Move(keys))
