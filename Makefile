@@ -32,7 +32,7 @@ test-page: $(VENV)/.dev tests/inspector/node_modules
 # In an environment of its own: an editable install slows every start-up, which flatters ratios.
 bench:
 	$(PYTHON) -m venv $(BENCH)
-	$(BENCH)/bin/python -m pip install --quiet ".[pygame]" rpyc debugpy
+	$(BENCH)/bin/python -m pip install --quiet ".[pygame,ui]" rpyc debugpy playwright
 	$(BENCH)/bin/python benchmarks/run.py $(ROWS)
 
 # The extension for VS Code. It needs no environment.

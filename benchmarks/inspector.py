@@ -58,7 +58,7 @@ def shown_live(sprites: int, browser: object) -> Row:
             page.goto("about:blank")
             return rate
 
-        ours, alone = interleaved(with_the_page, frame_rate, rounds=3)
+        ours, alone = interleaved(with_the_page, frame_rate, rounds=5)
         page.close()
     work = f"a 1280x720 game with {sprites:,} sprites, live in the inspector"
     measured = f"{ours:.1f} fps; the page shows {sorted(pictures)[len(pictures) // 2]:.0f}"

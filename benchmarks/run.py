@@ -12,6 +12,7 @@ import tempfile
 import checkpoints
 import exploring
 import in_process
+import inspector
 import lines
 import memory
 import over_sockets
@@ -25,6 +26,7 @@ __all__ = [
     "checkpoints",
     "exploring",
     "in_process",
+    "inspector",
     "lines",
     "memory",
     "native",

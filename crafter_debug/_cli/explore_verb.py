@@ -85,7 +85,8 @@ def explore(words: tuple[str, ...], no_checkpoints: bool, as_json: bool, **asked
             terminal.note(
                 "The goal was not reached. Search for longer, or begin nearer with --from."
             )
-    sys.exit(1 if kinds - {"goal"} or is_missed or unreadable else 130 * found.was_interrupted)
+    has_fault = bool(kinds - {"goal"} or found.unconfirmed)
+    sys.exit(1 if has_fault or is_missed or unreadable else 130 * found.was_interrupted)
 
 
 @contextlib.contextmanager

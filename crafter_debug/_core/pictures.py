@@ -67,6 +67,7 @@ def encode(
     region: tuple[int, int, int, int] | None,
     longest_side: int | None = None,
     outlined: Outlined | None = None,
+    is_quick: bool = False,
 ) -> dict[str, Any]:
     from PIL.Image import Resampling
 
@@ -86,15 +87,19 @@ def encode(
         size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
         if size[0] * size[1] > MAX_PICTURE_PIXELS:
             raise DebugError("too_large", f"{size[0]}x{size[1]} is too large. Lower the scale.")
-        # Whoever enlarges a picture wants to see its pixels.
-        image = image.resize(size, Resampling.NEAREST if scale > 1 else Resampling.LANCZOS)
+        if scale > 1:  # Whoever enlarges a picture wants to see its pixels.
+            image = image.resize(size, Resampling.NEAREST)
+        elif is_quick:
+            image = image.resize(size, Resampling.BOX, reducing_gap=1)
+        else:
+            image = image.resize(size, Resampling.LANCZOS)
     if outlined is not None:  # Last, so that its lines and labels are sharp at any scale.
         from .drawing.painting import paint
 
         left, top = region[:2] if region else (0, 0)
         paint(image, *outlined, moving(-left, -top).then(scaling(scale, scale)))
     png = io.BytesIO()
-    image.save(png, "PNG", compress_level=3)
+    image.save(png, "PNG", compress_level=1 if is_quick else 3)
     return {"png": png.getvalue(), "width": image.width, "height": image.height}
 
 

@@ -339,13 +339,15 @@ class Screenshot(Reading):
     """The picture as PNG. `region` is x, y, width and height, taken before `scale`.
 
     `overlay` has expressions to outline. The default is what the operation `overlay` has set.
-    Unless they are `painted`, the outlines are only listed.
+    Unless they are `painted`, the outlines are only listed. A `quick` picture takes less time to
+    make: its file is larger, and it is made smaller by plain averaging.
     """
 
     scale: Scale = 1.0
     region: tuple[Index, Index, Count, Count] | None = None
     overlay: Sources | None = None
     painted: bool = True
+    quick: bool = False
 
 
 @operation("pick", Lane.PUMP, results.PickResult, items=results.ProgressItem)

@@ -1,7 +1,7 @@
 """The operations that the inspector needs of a host, and that any client may use."""
 
 import pytest
-from support import GAMES, OFTEN, UNTAPED, eventually, refusal, write_game
+from support import GAMES, OFTEN, UNTAPED, eventually, picture, refusal, write_game
 
 import crafter_debug as debug
 
@@ -77,6 +77,9 @@ def test_a_film_has_the_pictures_of_its_ticks(launch_game):
     [small] = game.film([20], within=10, scale=0.5)
     assert small.png == game.screenshot(tick=small.tick, scale=0.5).png
     assert 10 <= small.tick <= 30
+
+    quick = picture(game.request("screenshot", {"quick": True, "scale": 0.5})["png"])
+    assert quick.tobytes() == picture(game.screenshot().png).reduce(2).tobytes()
 
     game.overlay("ghost")
     assert game.film([9])[0].png == game.screenshot(tick=9).png != film[1].png

@@ -69,7 +69,8 @@ def capture(
             outlined = yield from outline(drawing, request, exprs)
             facts |= describe_outlines(outlined) if request else {}
     painted = outlined if params.painted else None
-    return lambda: pictures.encode(held, params.scale, params.region, longest_side, painted) | facts
+    how = params.scale, params.region, longest_side, painted, params.quick
+    return lambda: pictures.encode(held, *how) | facts
 
 
 def _hold_picture(camera: CaptureParts) -> Waiting[Any]:

@@ -7,6 +7,8 @@ import { Connection, isCancelled } from "./connection.js";
 import { clamp } from "./sorted.js";
 import { TickTimes } from "./tick_times.js";
 
+const BUSY_SHARE = 0.65; // of a frame
+
 export class Game {
   connection = new Connection(() => {
     this.tell("status");
@@ -104,6 +106,17 @@ export class Game {
   /** Whether the game stands at a line, or has crashed at one, in the middle of a tick. */
   get isInTick() {
     return Boolean(this.status?.stop?.at) || this.status?.state === "crashed";
+  }
+
+  /** Whether the game needs most of its time, so that it loses whatever the page takes. */
+  get isBusy() {
+    const share = (this.times.latest * (this.status?.fps ?? 0)) / 1000;
+    return this.isRunning && share > BUSY_SHARE;
+  }
+
+  /** How many times as long the page rests between its looks at a running game. */
+  get restFactor() {
+    return this.isBusy ? (navigator.hardwareConcurrency > 4 ? 2 : 8) : 1;
   }
 
   get isReachable() {

@@ -46,7 +46,6 @@ export class Pictures {
     const png = new Blob([bytes], { type: "image/png" });
     /** @type {Picture} */
     const picture = { tick, since, png, source, overlay, outlines, warnings };
-    if (source !== "small") this.size = [shot.width, shot.height];
     const distance = Math.abs((this.nearest(tick)?.tick ?? Infinity) - tick);
     const least = source === "live" && this.#game.isRunning ? TICKS_BETWEEN_LIVE_ONES : 1;
     if (source === "past" || distance >= least) this.#keep(picture);
@@ -57,6 +56,7 @@ export class Pictures {
   addFilm(film, ticks, overlay) {
     for (const [index, shot] of film.entries()) {
       const since = ticks.find((tick) => tick > (film[index - 1]?.tick ?? -1));
+      this.size = [shot.width, shot.height];
       this.add(shot, "past", overlay, since);
     }
   }

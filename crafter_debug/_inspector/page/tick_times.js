@@ -7,6 +7,8 @@ const MOST_BLOCKS = 512;
 export class TickTimes {
   /** The first tick that has not been added. */
   next = 1;
+  /** The median of the last few, in milliseconds. */
+  latest = 0;
   /** By their number, the earliest first. A tick with no time has -1. @type {Map<number, Float32Array>} */
   #blocks = new Map();
 
@@ -19,6 +21,11 @@ export class TickTimes {
       this.#blocks.set(number, block);
     }
     this.next = from_tick + ms.length;
+    const last = ms
+      .slice(-30)
+      .map((each) => each ?? 0)
+      .sort((a, b) => a - b);
+    this.latest = last[last.length >> 1] ?? 0;
     for (const number of [...this.#blocks.keys()].slice(0, -MOST_BLOCKS))
       this.#blocks.delete(number);
   }

@@ -13,16 +13,20 @@ const EDITS = ["set", "exec", "call", "reload"];
 
 /** @param {Game} game */
 export function watch(game) {
-  const pace = () => (game.isRunning ? 100 : 250);
+  const pace = () => (game.isRunning ? 125 * game.restFactor : 250);
+  const slowly = () => Math.max(400, pace());
   const isThere = () => game.isReachable;
   const wakers = [
     repeat(statusWatcher(game), pace),
-    repeat(() => isThere() && watchChanges(game), 400),
-    repeat(logWatcher(game), 400),
+    repeat(() => isThere() && watchChanges(game), slowly),
+    repeat(logWatcher(game), slowly),
   ];
   const wakeOffers = repeat(() => isThere() && watchOffers(game), 3000);
-  const wakeTimes = repeat(timesWatcher(game), 400);
-  const wakeHosts = repeat(() => watchHosts(game), 700);
+  const wakeTimes = repeat(timesWatcher(game), slowly);
+  const wakeHosts = repeat(
+    () => watchHosts(game),
+    () => (game.isReachable ? 2000 : 700),
+  );
   game.on("described", wakeTimes);
   game.refresh = () => {
     for (const wake of wakers) wake();

@@ -90,10 +90,7 @@ export function picturePanel(game, pictures, root) {
   async function take(following) {
     const { cursor, overlay } = game;
     try {
-      if (cursor === null) {
-        const shot = await game.ask("screenshot", { painted: false }, following);
-        return await show(pictures.add(shot, "live", overlay));
-      }
+      if (cursor === null) return await takeLive(following);
       if (!pictures.exact(cursor)) {
         const params = { ticks: [cursor], painted: false, ...game.consent };
         pictures.addFilm((await game.ask("film", params, following)).film, [cursor], overlay);
@@ -108,9 +105,27 @@ export function picturePanel(game, pictures, root) {
     }
   }
 
-  // A picture costs the host about as much processor time as it takes to come.
-  const pause = (/** @type {number} */ ms) =>
-    Math.max(MS_BETWEEN_PICTURES - ms, playing.isOn ? 0 : ms);
+  /** A running game sends no more pixels than the screen can show. @param {Following} following */
+  async function takeLive(following) {
+    const [{ overlay, isRunning }, { size }] = [game, pictures];
+    const shrink = isRunning && size ? clamp(Math.floor(1 / scale() / devicePixelRatio), 1, 8) : 1;
+    const params = { painted: false, quick: isRunning, scale: 1 / shrink };
+    const shot = await game.ask("screenshot", params, following);
+    const whole = [shot.width * shrink, shot.height * shrink];
+    if (shrink === 1) pictures.size = [shot.width, shot.height];
+    else if (size?.some((side, axis) => Math.abs(side - whole[axis]) > shrink)) {
+      pictures.size = null; // Its window has been resized.
+      return;
+    }
+    await show(pictures.add(shot, "live", overlay));
+  }
+
+  /** @param {number} ms How long the last picture took to come. */
+  function pause(ms) {
+    const rest = Math.max(MS_BETWEEN_PICTURES - ms, playing.isOn ? 0 : ms / 2);
+    return game.isBusy && !playing.isOn ? rest + 100 * game.restFactor : rest;
+  }
+
   const again = followCursor(game, wait, "Getting the picture", take, pause);
   game.on("status", describe);
   game.on("moment", () => {
@@ -143,7 +158,7 @@ export function picturePanel(game, pictures, root) {
     const [[width, height], factor] = [pictures.size ?? [canvas.width, canvas.height], scale()];
     frame.hidden = !shown;
     Object.assign(frame.style, { width: `${width * factor}px`, height: `${height * factor}px` });
-    frame.classList.toggle("enlarged", factor * devicePixelRatio >= 1 && shown?.source !== "small");
+    frame.classList.toggle("enlarged", factor * devicePixelRatio >= 1 && canvas.width === width);
     outlines.scaleTo(factor);
     setText(zoomLabel, zoom === null ? "Fit" : `${zoom * 100}%`);
   }

@@ -188,7 +188,9 @@ export function statePanel(game, root) {
     draw();
   }
 
-  const again = followCursor(game, wait, "Reading the state", read, (ms) => Math.max(300, 20 * ms));
+  const again = followCursor(game, wait, "Reading the state", read, (ms) =>
+    Math.max(300 * Math.sqrt(game.restFactor), 20 * ms),
+  );
 
   /** @param {Group} group */
   function add(group) {

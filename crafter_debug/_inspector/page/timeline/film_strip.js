@@ -55,6 +55,7 @@ export function filmStrip(game, pictures, scale) {
   async function takeMissing() {
     const { size } = pictures;
     if (!size || !game.hasPast || !game.isReachable || game.isPlayingBack) return;
+    if (game.isBusy && game.cursor === null) return; // A replay would slow it.
     if (needsConsent && !game.allowsSideEffects) return;
     // The live pictures fill the end of a running game's strip.
     const isSettled = (/** @type {number} */ tick) => !game.isRunning || tick < game.now - 60;
