@@ -53,7 +53,7 @@ def idle() -> Iterator[Row]:
         ours = statement("pump(); advance()", pump=debug.pump, advance=debug.advance)
         times = interleaved(ours, statement("bare()", bare=bare))
     yield at_most(
-        4,
+        2.5,
         "`pump()` + `advance()`, listening, idle",
         "a bare counter, clock read and queue check",
         times,
@@ -99,6 +99,8 @@ def screenshot() -> Iterator[Row]:
 
     with debug.Session(listen=False) as session:
         save = each_of(1, lambda: pygame.image.save(screen, io.BytesIO(), "png"))
-        times = interleaved(longest_stall, save, rounds=9)
+        ours, saving, copying = interleaved(longest_stall, save, each_of(1, screen.copy), rounds=9)
     pygame.quit()
-    yield at_most(0.04, "longest stall for a 1080p screenshot", "`pygame.image.save`", times)
+    work = "longest stall for a 1080p screenshot"
+    yield at_most(0.04, work, "`pygame.image.save` in the loop", [ours, saving])
+    yield at_most(3, "the same", "`Surface.copy`, for a thread to save", [ours, copying])

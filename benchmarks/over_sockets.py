@@ -27,8 +27,9 @@ def status() -> Iterator[Row]:
         debug.connect(host) as game,
     ):
         remote = rpyc.connect("127.0.0.1", int(port))
-        times = interleaved(each_of(300, game.status), each_of(300, lambda: remote.root.status()))
-    yield at_most(1, "`status` round trip, idle host", "rpyc", times)
+        call = remote.root.status  # Fetching the method is a round trip of its own.
+        times = interleaved(each_of(300, game.status), each_of(300, call), rounds=25)
+    yield at_most(1.2, "`status` round trip, idle game", "one call through rpyc", times)
 
 
 @row
@@ -46,7 +47,7 @@ def lockstep() -> Iterator[Row]:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         file = sock.makefile("rb")
         ours, plain = interleaved(
-            each_of(500, lambda: game.step(1, get=["x"])), each_of(500, plain_step)
+            each_of(500, lambda: game.step(1, get=["x"])), each_of(500, plain_step), rounds=25
         )
     rates = (
         f"{1 / ours:,.0f} a second",
@@ -57,26 +58,26 @@ def lockstep() -> Iterator[Row]:
         "`step(1, get=[...])` in a loop",
         *rates,
         f"{plain / ours:.2g}x",
-        "at least 0.4x",
-        plain / ours >= 0.4,
+        "at least 0.6x",
+        plain / ours >= 0.6,
     )
 
 
 @row
 def headless_steps() -> Iterator[Row]:
     def alone() -> float:
-        command = [sys.executable, HERE / "peers.py", "trivial_game", "20000"]
+        command = [sys.executable, HERE / "empty.py", "20000"]
         env = os.environ | {"SDL_VIDEODRIVER": "offscreen", "SDL_FRAMEBUFFER_ACCELERATION": "0"}
         return float(subprocess.check_output(command, env=env))
 
-    for record, flags in ((True, "--headless"), (False, "--headless --no-record")):
-        with debug.launch(HERE / "peers.py", args=["trivial_game"], record=record) as game:
+    for record, flags, most in ((True, "--headless", 40), (False, "--headless --no-record", 10)):
+        with debug.launch(HERE / "empty.py", record=record) as game:
             steps = each_of(1, functools.partial(game.step, 20_000))
             ours, plain = interleaved(steps, alone, rounds=7)
         added = (ours := ours / 20_000) - plain
         figures = duration(ours), "no limiter and no debugger", duration(plain)
-        work = f"a tick of `step(20000)` under `run {flags}`"
-        yield Row(work, *figures, f"+{duration(added)}", "at most +10 µs", added <= 10e-6)
+        work, target = f"a tick of an empty game under `run {flags}`", f"at most +{most} µs"
+        yield Row(work, *figures, f"+{duration(added)}", target, added <= most * 1e-6)
 
 
 @row

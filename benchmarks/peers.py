@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import os
 import queue
 import selectors
@@ -57,10 +58,10 @@ def plain_stepper() -> None:
             requests.put(msgpack.unpackb(file.read(int.from_bytes(header))))
 
     threading.Thread(target=read, daemon=True).start()
-    state = {"x": 0}
+    state, compiled = {"x": 0}, functools.cache(lambda text: compile(text, "", "eval"))
     while request := requests.get():
         state["x"] += 1
-        values = {text: eval(text, state) for text in request["params"]["get"]}
+        values = {text: eval(compiled(text), state) for text in request["params"]["get"]}
         client.sendall(framed({"id": request["id"], "ok": True, "result": {"values": values}}))
 
 
@@ -150,22 +151,6 @@ def marathon() -> None:
                 pieces.append((time.perf_counter() - began) / 1_000)
             marks.append((sorted(pieces)[len(pieces) // 2], psutil.Process().memory_info().rss))
         print(*marks[1], *marks[3], flush=True)
-
-
-def trivial_game(frames: str = "0") -> None:
-    """With a number of frames it has no limiter, and prints what a frame took."""
-    import pygame
-
-    pygame.display.init()
-    screen, clock, count = pygame.display.set_mode((64, 48)), pygame.time.Clock(), 0
-    limit, began = int(frames), time.perf_counter()
-    while (count := count + 1) != limit:
-        pygame.event.get()
-        screen.fill(count % 256)
-        pygame.display.flip()
-        if not limit:
-            clock.tick(60)
-    print((time.perf_counter() - began) / limit, flush=True)
 
 
 if __name__ == "__main__":

@@ -98,10 +98,12 @@ class Vitals(NamedTuple):
     is_serving: bool
 
     @classmethod
-    def of(cls, page: memoryview[float]) -> Vitals:
+    def of(cls, page: memoryview[float], fps: float | None = None) -> Vitals:
+        """Whoever knows `fps` already spares it a search of the ring."""
         now, since = perf_counter(), since_pump(page)
         facts = int(page[FRAME]), int(page[TICK]), bool(page[PAUSED]), int(page[ENDED])
-        fps = 0.0 if since > STALLED_AFTER else fps_of(page, frames_in(page))
+        if fps is None:
+            fps = 0.0 if since > STALLED_AFTER else fps_of(page, frames_in(page))
         is_serving = bool(page[PAUSED]) and page[SERVING_UNTIL] > now - STALLED_AFTER
         return cls(*facts, int(page[GENERATION]), now - page[OPENED_AT], since, fps, is_serving)
 

@@ -29,6 +29,21 @@ def stack_from(frame: FrameType) -> Stack:
     return {each: each.f_lineno for each in [frame, *app_frames(frame.f_back)]}
 
 
+def frames_but_ours() -> list[FrameType]:
+    """This thread's frames, innermost first, without those of this package.
+
+    It goes by their globals, since each read of `f_code` is an audit event, which a recorded game
+    pays for.
+    """
+    found, frame = [], sys._getframe().f_back
+    while frame is not None:
+        package = dict.get(frame.f_globals, "__package__")
+        if type(package) is not str or not package.startswith("crafter_debug."):
+            found.append(frame)
+        frame = frame.f_back
+    return found
+
+
 def locals_of(frame: FrameType, *, release_cells: bool = False) -> dict[str, Any]:
     """The variables of a frame that is running.
 

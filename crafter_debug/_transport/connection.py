@@ -141,6 +141,10 @@ class Connection:
     def on_transport_thread(self) -> bool:
         return threading.get_ident() == self._thread
 
+    def has_unread(self) -> bool:
+        """Whether another request has begun to arrive, whose reply may leave with this one."""
+        return self._frames.has_bytes()
+
     async def _read(self) -> None:
         self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         is_primed = self._frames.has_bytes()
@@ -151,10 +155,12 @@ class Connection:
             is_primed = False
             await self._await_turn_to_read()
             try:
-                with contextlib.suppress(BlockingIOError):
+                try:
                     if not (data := self.sock.recv(_READ_SIZE)):
                         return
                     self._frames.feed(data)
+                except BlockingIOError:
+                    pass
                 while handled := self._handle_batch():
                     if not self.trusted:
                         return
@@ -295,9 +301,9 @@ class _Reply:
             data = pack(stamp | messages.failure(message["id"], error))
         with connection.outbox.lock:  # A handover finds the reply in one place or the other.
             del connection.unanswered[self]
-            alone = not connection.unanswered and not connection.on_transport_thread()
-            connection.outbox.put(data, now=alone, after_sent=after_sent)
-        if alone:
+            is_last = not connection.unanswered and not connection.has_unread()
+            connection.outbox.put(data, now=is_last, after_sent=after_sent)
+        if is_last and not connection.on_transport_thread():
             connection.on_lone_reply(connection)
 
     def stream(self, message: dict[str, Any]) -> bool:

@@ -219,7 +219,7 @@ def test_a_crash_in_native_code_has_its_line_and_its_tick():
 
 def test_a_fault_that_does_not_come_again_is_no_finding_but_is_told():
     script = game("assert not hasattr(__builtins__, '__crafter_debug_reached__')")
-    done = cli_here("explore", script, "--most-findings", 1, *FLAGS)
+    done = cli_here("explore", script, "--most-findings", 1, *FLAGS, status=1)
     assert "Not confirmed: AssertionError" in done.stderr and "found nothing" not in done.stdout
     assert [file.suffix for file in Path("findings").iterdir()] == [".plan"]
 

@@ -55,17 +55,17 @@ class ReportParts(NamedTuple):
 
 
 def status(parts: ReportParts, request: Request, params: ops.Status) -> dict[str, Any]:
-    clock = parts.clock()
+    clock, fps = parts.clock(), _fps(parts)
     with parts.gate.lock:
         stamp, stop = parts.gate.stamp(), parts.gate.run_state.stop
-        vitals = Vitals.of(parts.gate.run_state.page).as_status()
+        vitals = Vitals.of(parts.gate.run_state.page, fps).as_status()
     is_away = vitals["state"] in ("starting", "stalled")
     return {
         **parts.identity(),
         "protocol": PROTOCOL,
         "responding": True,
         **vitals,
-        "fps": _fps(parts),
+        "fps": fps,
         **stamp,
         "stop": stop,
         "speed": speed_of(clock) if clock else None,

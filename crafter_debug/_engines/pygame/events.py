@@ -150,6 +150,9 @@ class TapedEvents:
         tape, events = self._tape, get(*args, **kwargs)
         if not tape.is_games():
             return self._off_tape(events)
+        if not (events or self._due or tape.replaying):  # as on most ticks
+            tape.note("events", [])
+            return events
         entries = [*map(self._entry, events)]
         if tape.replaying and not self._takes_over(entries):
             own = deque(entry for entry in entries if entry[1] == "own")

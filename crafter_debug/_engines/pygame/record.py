@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from xxhash import xxh3_64
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from ..base import Loop, is_version_1
 from . import capture
@@ -169,11 +169,16 @@ class PygameTape:
             return None
         surface = shown if isinstance(shown, pygame.Surface) else shown.get_surface()
         (width, height), (red, _, blue, alpha) = surface.get_size(), surface.get_masks()
-        digest, pixels = xxh3_64(seed=width << 16 | height), memoryview(surface.get_buffer())
-        with pixels:
-            bands = _bands(height, surface.get_pitch())
-            deque(map(digest.update, map(pixels.__getitem__, bands[tick % len(bands)])), maxlen=0)
-        return (red + 3 * blue + 5 * alpha) % 65_521, digest.intdigest() & 0xFFFF_FFFF
+        seed, pitch = width << 16 | height, surface.get_pitch()
+        if height * pitch <= 2 * _BYTES_A_TICK:
+            checksum = xxh3_64_intdigest(surface.get_buffer(), seed)
+        else:
+            digest, bands = xxh3_64(seed=seed), _bands(height, pitch)
+            with memoryview(surface.get_buffer()) as pixels:
+                rows = map(pixels.__getitem__, bands[tick % len(bands)])
+                deque(map(digest.update, rows), maxlen=0)
+            checksum = digest.intdigest()
+        return (red + 3 * blue + 5 * alpha) % 65_521, checksum & 0xFFFF_FFFF
 
     def is_constant(self, name: str, value: object) -> bool:
         return vars(self._pygame).get(name, self) is value
@@ -181,9 +186,7 @@ class PygameTape:
 
 @functools.lru_cache(maxsize=4)
 def _bands(height: int, pitch: int) -> list[list[slice]]:
-    """The bytes to hash on each tick in turn: of a large picture, every few rows."""
-    if height * pitch <= 2 * _BYTES_A_TICK:
-        return [[slice(None)]]
+    """The bytes of a large picture to hash on each tick in turn: every few rows."""
     stride = min(math.ceil(height * pitch / _BYTES_A_TICK), _LONGEST_STRIDE)
     rows = [slice(row * pitch, (row + 1) * pitch) for row in range(height)]
     return [rows[phase::stride] for phase in range(stride)]

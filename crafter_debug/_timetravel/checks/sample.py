@@ -8,14 +8,12 @@ from __future__ import annotations
 import array
 import functools
 import inspect
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from itertools import islice
 from operator import is_
 from types import (
     CodeType,
-    FrameType,
     FunctionType,
     GetSetDescriptorType,
     ModuleType,
@@ -25,7 +23,7 @@ from types import (
 from typing import Any
 
 from ..._engines.registry import BOOKKEEPING, RECORDED_PACKAGES, REPLAY_SPECS, STATE_MODULES
-from ..._platform.stack_frames import locals_of
+from ..._platform.stack_frames import frames_but_ours, locals_of
 from ..._values.shapes import (
     Kind,
     Shape,
@@ -89,7 +87,7 @@ class _Globals:
         return (
             self.size == len(namespace)
             and all(map(is_, map(namespace.get, steady), steady.values()))
-            and all(map(namespace.__contains__, self.changing))
+            and self.changing.keys() <= namespace.keys()
         )
 
 
@@ -153,13 +151,12 @@ class StateSampler:
         """The locals and the changing globals. The steady ones go straight into `sample`."""
         variables: dict[str, Any] = {}
         of_main = self._files.globals_of("__main__") or {}
-        frame: FrameType | None = sys._getframe(2)
         self.loop = loop = []
-        while frame is not None:
+        for frame in frames_but_ours():
             code = frame.f_code
             if not self._files.is_own(code.co_filename):
-                pass
-            elif code.co_flags & inspect.CO_OPTIMIZED:
+                continue
+            if code.co_flags & inspect.CO_OPTIMIZED:
                 loop.append(code)
                 left_out = for_variables(code)
                 for name, value in locals_of(frame).items():
@@ -173,7 +170,6 @@ class StateSampler:
                 )
                 if not (left_out := for_variables(code)) <= known.left_out:
                     known.left_out, known.size = known.left_out | left_out, -1
-            frame = frame.f_back
         for module in list(self._files.modules):
             if (namespace := self._files.globals_of(module)) is not None:
                 if not (known := self._globals_of(module)).is_current(namespace):

@@ -85,7 +85,8 @@ class Variables:
                     news[path_of(holder, name)] = figure
             if earlier.keys() != figures.keys():
                 left += [path_of(holder, name) for name in earlier if name not in figures]
-        left += [path_of(holder, name) for holder, figures in old.items() for name in figures]
+        for holder, figures in old.items():
+            left += [path_of(holder, name) for name in figures]
         table = self._ours
         for path, figure in news.items():
             figure = figure if type(figure) is int else rounded(figure)
@@ -94,7 +95,8 @@ class Variables:
                 (check.first if is_first else check.changed)[path] = figure
             elif before != figure:
                 check.changed[path] = figure
-        check.gone = [path for path in left if path not in news]
+        if left:
+            check.gone = [path for path in left if path not in news]
         table.apply(check)
 
     def differences(self, ours: Check, taped: Check, constants: Constants) -> list[str]:

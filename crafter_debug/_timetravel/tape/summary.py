@@ -65,11 +65,9 @@ class TapeSummary(Struct, array_like=True):
     def add(self, record: Record) -> None:
         match record:
             case Segment():
-                self.mutations += [
-                    (self.last_tick, mutation.op, mutation.params)
-                    for mutation in record.mutations
-                    if mutation.op in ("set", "exec", "call", "reload")
-                ]
+                for mutation in record.mutations:
+                    if mutation.op in ("set", "exec", "call", "reload"):
+                        self.mutations.append((self.last_tick, mutation.op, mutation.params))
                 self.segments += 1
                 self.last_tick = record.tick
                 self.ending = record.ending and (record.ending, record.detail)
