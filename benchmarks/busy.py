@@ -1,4 +1,7 @@
-"""A game whose tick takes about 5 ms: 650 sprites at 1280x720, with some arithmetic for each."""
+"""A game whose tick takes about 5 ms: 650 sprites at 1280x720, with some arithmetic for each.
+
+python busy.py [SPRITES [WIDTH HEIGHT]]
+"""
 
 import math
 import random
@@ -7,7 +10,8 @@ import sys
 import pygame
 
 pygame.init()
-screen, clock = pygame.display.set_mode((1280, 720)), pygame.time.Clock()
+width, height = map(int, sys.argv[2:] or (1280, 720))
+screen, clock = pygame.display.set_mode((width, height)), pygame.time.Clock()
 picture = pygame.Surface((48, 48), pygame.SRCALPHA)
 pygame.draw.circle(picture, (250, 180, 40, 200), (24, 24), 24)
 
@@ -17,13 +21,13 @@ class Fish(pygame.sprite.Sprite):
         super().__init__(school)
         self.image = picture
         self.rect = picture.get_rect()
-        self.at = pygame.Vector2(random.uniform(0, 1280), random.uniform(0, 720))
+        self.at = pygame.Vector2(random.uniform(0, width), random.uniform(0, height))
         self.heading = random.uniform(0, math.tau)
 
     def update(self) -> None:
         self.heading += random.uniform(-0.1, 0.1)
         self.at += 2 * math.cos(self.heading), 2 * math.sin(self.heading)
-        self.rect.center = self.at.x % 1280, self.at.y % 720
+        self.rect.center = self.at.x % width, self.at.y % height
         if random.random() < 0.001:
             self.kill()
             Fish()

@@ -19,7 +19,8 @@ _MSGPACK_INTS = range(-(2**63), 2**64)
 _JAVASCRIPT_INTS = range(-(2**53) + 1, 2**53)
 _DECIMAL_BITS = 2_000  # Python refuses to print much longer integers in base 10.
 _SEQUENCES = (list, tuple, set, frozenset)
-_UNCHANGED = frozenset({type(None), bool})
+_SAME_IN_JSON = frozenset({type(None), bool})
+_SAME_ON_THE_WIRE = _SAME_IN_JSON | {float, bytes}
 _LEAVES = frozenset({type(None), bool, int, float, str, bytes})
 
 
@@ -59,13 +60,13 @@ def _encode(value: Any, json: bool) -> Any:
             return {"$": "float", "value": name}
         return value
     if isinstance(value, dict):
-        encoded = dict(value)
+        encoded, unchanged = dict(value), _SAME_IN_JSON if json else _SAME_ON_THE_WIRE
         for key, item in encoded.items():
             is_plain = type(key) is str and key != "$" and (key.isascii() or _is_unicode(key))
             if not is_plain and kind is not Escape:
                 break
             # Most items need no change, and a call for each would be most of a reply's cost.
-            if (held := type(item)) in _UNCHANGED or (held is str and item.isascii()):
+            if (held := type(item)) in unchanged or (held is str and item.isascii()):
                 continue
             if held is not int or item.bit_length() >= 53:
                 encoded[key] = _encode(item, json)

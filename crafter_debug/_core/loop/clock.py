@@ -160,16 +160,6 @@ class GameClock:
             duration -= paid
         # A game that sleeps again and again within one frame is polling a thread or a sound.
         for_real |= self._sleeps > _MANY_SLEEPS and self.now() - self._frame_began > SECOND
-        if (
-            waiter is None
-            and self._run_state.paused
-            and self._gate.gated_by_engine()
-            and self._has_engine
-            and not for_real
-        ):
-            self._due = 0.0  # A step's usual wait, which is worth a short way.
-            self._anchor = (self.now() + duration, 0.0, 0.0)
-            return
         if self._is_replaying and not for_real:
             if waiter is None or not waiter(0):
                 self.set(self.now() + duration)
