@@ -1,6 +1,7 @@
 """Writes the files that are derived from others: `python tests/generate.py`.
 
 - The tables of docs/protocol.md come from the table of operations and their results.
+- docs/api.md comes from the public signatures and docstrings, by api_reference.py.
 - crafter_debug/_client/async_methods.py comes from the methods of `Client`.
 - crafter_debug/_inspector/page/results.d.ts comes from the result types.
 
@@ -14,6 +15,7 @@ import sys
 import types
 import typing
 
+import api_reference
 import msgspec
 from support import ROOT
 
@@ -22,6 +24,7 @@ from crafter_debug._protocol.operations import OPERATIONS
 
 ADVICE = "run: python tests/generate.py"
 PROTOCOL = ROOT / "docs/protocol.md"
+API = ROOT / "docs/api.md"
 CLIENT = ROOT / "crafter_debug/_client/client.py"
 PAGE_TYPES = ROOT / "crafter_debug/_inspector/page/results.d.ts"
 ASYNC_METHODS = CLIENT.with_name("async_methods.py")
@@ -200,3 +203,4 @@ if __name__ == "__main__":
     write_async_methods()
     PROTOCOL.write_text(protocol_page())
     PAGE_TYPES.write_text(page_types())
+    API.write_text(api_reference.page())

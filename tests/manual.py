@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -19,8 +20,9 @@ ROOT = Path(__file__).parent.parent
 
 
 def blocks(page):
-    """Each with its language. One that has none is a diagram."""
-    return [x for x in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text()) if x[0]]
+    """Each with its language. One that has none is a diagram, and `pyi` is a signature."""
+    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text())
+    return [x for x in found if x[0] not in ("", "pyi")]
 
 
 def exchanges(text, prompt):
@@ -51,7 +53,7 @@ class Reader:
         else:
             getattr(self, language)(text)
 
-    def run(self, command):
+    def run(self, command, status=0):
         how = {"cwd": self.folder, "env": self.env}
         if command.endswith("&"):
             self.background.append(subprocess.Popen(f"exec {command[:-1]}", shell=True, **how))
@@ -62,17 +64,27 @@ class Reader:
         done = subprocess.run(
             command, shell=True, capture_output=True, text=True, timeout=200, **how
         )
-        assert done.returncode == 0, done
+        assert done.returncode == status, done
         return done.stdout.strip()
 
     def sh(self, text):
         for command in text.splitlines():
             if not command.startswith(("make ", "pip ")):  # .ci/run does those.
-                self.run(command)
+                self.run(command.replace("path/to/crafter-debug", shlex.quote(str(ROOT))))
 
     def console(self, text):
         for command, shown in exchanges(text, "$"):
-            assert re.fullmatch(pattern(shown), said := self.run(command)), f"$ {command}\n{said}"
+            is_failing_test = command.startswith("pytest ") and re.search(r"\d+ failed", shown)
+            said = self.run(command, status=1 if is_failing_test else 0)
+            assert re.fullmatch(pattern(shown), said), f"$ {command}\n{said}"
+
+    def diff(self, text):
+        """One edit, of the file that its first line names."""
+        name, *lines = text.splitlines()
+        old, new = ("".join(f"{x[1:]}\n" for x in lines if x[:1] != sign) for sign in "+-")
+        file = self.folder / name.removeprefix("--- ")
+        assert file.read_text().count(old) == 1, text
+        file.write_text(file.read_text().replace(old, new))
 
     def python(self, text):
         (self.folder / "example.py").write_text(text)

@@ -6,6 +6,7 @@ import re
 import shutil
 import tomllib
 
+import api_reference
 import generate
 import pytest
 import surface
@@ -21,6 +22,24 @@ PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_the_protocol_page_lists_the_operations_and_their_results():
     assert generate.PROTOCOL.read_text() == generate.protocol_page(), generate.ADVICE
+
+
+def test_the_api_reference_is_up_to_date():
+    assert generate.API.read_text() == api_reference.page(), generate.ADVICE
+
+
+def test_the_api_reference_has_every_public_name():
+    """It is made from the source. `surface` asks the objects themselves."""
+    page = generate.API.read_text()
+    entries = {x.partition("`")[0]: x for x in re.split(r"(?m)^#+ `", page)}
+    for name in {line.split()[0] for line in surface.python()}:
+        owner, _, member = name.rpartition(".")
+        if owner == "results":
+            assert f"[`{member}`](protocol.md#" in page
+        elif not name.startswith("results.") and not member.startswith("__"):
+            is_attribute = f"| `{member}` |" in entries.get(owner, "")
+            assert is_attribute or {name, name.removeprefix("Async")} & entries.keys(), name
+    assert len(set(anchors(generate.API))) == len(anchors(generate.API))
 
 
 def test_the_command_line_page_names_every_verb():
