@@ -30,5 +30,5 @@ export function hasHandle(expr) {
   return /\b_\d+\b/.test(expr);
 }
 
-/** What would give a host a past. */
-export const HOW_TO_RECORD = "A Python game has one under `crafter-debug run`.";
+/** What would give a game a past. */
+export const HOW_TO_RECORD = "`crafter-debug run` records a Python game on a tape.";

@@ -36,7 +36,7 @@ function condition({ connection, status, isGone, offers }) {
   if (offers && !offers.operations.includes("read")) {
     const advice =
       "The picture and the state need a newer one. Upgrade it in the game's environment.";
-    return ["warning", "This host has an older crafter-debug.", advice];
+    return ["warning", "This game has an older crafter-debug.", advice];
   }
   const { state, stop, tape, at, notice, tick } = status;
   if (state === "stalled") {
@@ -55,12 +55,12 @@ function condition({ connection, status, isGone, offers }) {
   if (state === "exited") return ["note", "The game has exited.", "Its past is still here."];
   if (stop?.reason === "seeking") return ["note", "The game is on its way to another tick.", ""];
   if (tape?.diverged)
-    return ["warning", "The game differs from its recording.", tape.diverged.message];
+    return ["warning", "The game has diverged from its tape.", tape.diverged.message];
   if (tape?.stopped) {
     return ["warning", `The recording stopped at tick ${figure(tape.last_tick)}.`, tape.stopped];
   }
   if (tape?.following && tape.last_tick > tick) {
-    const title = status.generation ? "The game was rewound." : "The game replays a recording.";
+    const title = status.generation ? "The game was rewound." : "The game replays a tape.";
     const until = `up to tick ${figure(tape.last_tick)}, unless you give it input or edit it`;
     return ["past", title, `It will do again what it did, ${until}.`];
   }

@@ -90,7 +90,7 @@ export function commandsPanel(game, tab) {
     fill(
       list,
       ...commands.map(form),
-      !commands.length && hint("This host has no commands", ...how),
+      !commands.length && hint("This game has no commands", ...how),
     );
   });
 }

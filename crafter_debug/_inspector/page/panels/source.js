@@ -74,7 +74,7 @@ export function sourcePanel(game, tab) {
     else
       fill(
         code.element,
-        hint("No source", "This host has no Python files. For C and C++, use a native debugger."),
+        hint("No source", "This game has no Python files. For C and C++, use a native debugger."),
       );
     files.value = code.file;
   }
@@ -154,7 +154,7 @@ export function sourcePanel(game, tab) {
     if (!game.hasPast) {
       return showCard(
         "answer",
-        el("strong", {}, "This host has no recording."),
+        el("strong", {}, "This game has no tape."),
         el("p", {}, `“Why?” needs one. ${HOW_TO_RECORD}`),
       );
     }

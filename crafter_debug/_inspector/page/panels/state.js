@@ -96,7 +96,7 @@ export function statePanel(game, root) {
     const roots = names.map((name) => ({ expr: name, label: name }));
     const usual = [
       ...(roots.length ? [{ id: "watches", title: "Watches", roots }] : []),
-      { id: "locals", title: "Variables" },
+      { id: "locals", title: "Locals" },
       { id: "globals", title: "Globals" },
     ];
     return matches ? [matches] : [...added, ...usual];
@@ -138,7 +138,7 @@ export function statePanel(game, root) {
     const isBare = reading && !nodes.length;
     const advice =
       "Register watches with the session, or in C with crafter_debug_watch_number and the like.";
-    fill(empty, isBare && hint("This host shows no state", advice));
+    fill(empty, isBare && hint("This game shows no state", advice));
     const marks =
       earlier &&
       (earlier.tick === reading?.tick ? "the last look" : `tick ${figure(earlier.tick)}`);

@@ -114,14 +114,18 @@ export class TreeView {
       const node = this.#node(key);
       if (node) act(node);
     };
-    /** @param {string} label @param {Parameters<typeof icon>[0]} name @param {(node: Node) => unknown} act */
-    const bare = (label, name, act) => button(label, on(act), { icon: name, isBare: true });
+    /**
+     * @param {string} label @param {Parameters<typeof icon>[0]} name
+     * @param {(node: Node) => unknown} act @param {string} [title]
+     */
+    const bare = (label, name, act, title) =>
+      button(label, on(act), { icon: name, isBare: true, title });
     const buttons = {
       value: () => [
         button("Why?", on(actions.why), { class: "quiet", title: "Find its last change (w)" }),
-        bare("Pin", "plot", actions.pin),
-        bare("Outline", "outline", actions.outline),
-        bare("Edit", "edit", (node) => this.#edit(node)),
+        bare("Pin", "plot", actions.pin, "Pin: plot its history"),
+        bare("Outline", "outline", actions.outline, "Outline: toggle it in the overlay"),
+        bare("Edit", "edit", (node) => this.#edit(node), "Edit: set its value"),
       ],
       pages: () => [
         bare("Page before", "earlier", (node) => actions.turnPage(node, -1)),

@@ -21,7 +21,7 @@ export function controls(game, pictures) {
   });
   const later = button("A tick later", () => goTo(game.tick + 1), { icon: "later", isBare: true });
   const now = button("Back to now", () => goTo(null), { icon: "now", title: "End" });
-  const rewinds = "Take the game itself to this tick, and pause it there";
+  const rewinds = "Seek: take the game itself to this tick, and pause it there";
   const goOn = button("Go on from here", seek, {
     icon: "branch",
     class: "primary",

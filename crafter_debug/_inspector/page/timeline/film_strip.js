@@ -107,10 +107,7 @@ export function filmStrip(game, pictures, scale) {
     const { context, colour } = brush;
     if (!game.status) return;
     if (!game.status.tape)
-      return write(
-        brush,
-        `This host has no recording, so it has no past to look at. ${HOW_TO_RECORD}`,
-      );
+      return write(brush, `This game has no tape, so it has no past to look at. ${HOW_TO_RECORD}`);
     if (!pictures.size) return write(brush, "No pictures");
     const all = slots();
     context.save();
