@@ -24,7 +24,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture
 def launch_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., Game]]:
-    """`crafter_debug.launch`, for games that end with the test and have `expect_screenshot`."""
+    """A pytest fixture: a function that takes the arguments of `launch`, and returns a `Game`.
+
+    Each game that it starts ends with the test.
+    """
     from .testing._games import Launcher
 
     launcher = request.node.stash[_LAUNCHER] = Launcher(

@@ -18,19 +18,25 @@ from support import ROOT, Local, cli_json
 
 import crafter_debug as debug
 from crafter_debug import _pytest_plugin, testing
-from crafter_debug._cli.main import main
+from crafter_debug._cli.main import ALIASES, main
 from crafter_debug._client.async_methods import AsyncMethods
 from crafter_debug._dap.adapter.handlers.lifecycle import Attach, Launch
+from crafter_debug._explore.coverage import Function
+from crafter_debug._format.exploring import as_data
 from crafter_debug._mcp.games import Games
 from crafter_debug._mcp.tools import TOOLS
+from crafter_debug._plans import text as plan_text
 from crafter_debug._protocol.choices import EntryKind, State
 from crafter_debug._protocol.errors import Code
+from crafter_debug._protocol.export_result import ExportResult, LeftOut
 from crafter_debug._protocol.operations import OPERATIONS
 from crafter_debug._protocol.requests import Envelope
 
 PINNED = ROOT / "tests/surface.txt"
 REQUIRED = inspect.Parameter.empty
 VERBS = {name: main.get_command(None, name) for name in main.list_commands(None)}
+#: With these, one of our processes speaks to another.
+PRIVATE = {"verb ui --beside = None", "variable CRAFTER_DEBUG_SUPERVISOR"}
 
 
 def pinned():
@@ -62,6 +68,14 @@ def signature(name, function):
         yield f"{name} {place.get(each.kind, f'#{at} ')}{with_default(each.name, each.default)}"
 
 
+def keys_of(name, cls):
+    """Its public fields or keys, and the words that each may be."""
+    for key, hint in typing.get_type_hints(cls).items():
+        if key[0] != "_":
+            yield f"{name}.{key}"
+            yield from (f"{name}.{key}: {word}" for word in words_in(hint))
+
+
 def members(name, cls):
     yield name
     private_bases = [AsyncMethods] * issubclass(cls, AsyncMethods)
@@ -71,7 +85,9 @@ def members(name, cls):
         elif isinstance(member, property):
             yield f"{name}.{key}"
     if dataclasses.is_dataclass(cls):
-        yield from (f"{name}.{x.name}" for x in dataclasses.fields(cls) if x.name[0] != "_")
+        yield from keys_of(name, cls)
+    elif cls is debug.Findings:
+        yield from [*keys_of(name, cls), *signature(name, cls)]
     elif cls not in (debug.Client, debug.Exchange, testing.Game):  # Users are handed those.
         yield from signature(name, cls)
 
@@ -83,7 +99,7 @@ def python():
             yield from (members if inspect.isclass(value) else signature)(prefix + name, value)
     for name in debug.results.__all__:
         yield f"results.{name}"
-        yield from (f"results.{name}.{key}" for key in getattr(debug.results, name).__annotations__)
+        yield from keys_of(f"results.{name}", getattr(debug.results, name))
     with testing.Harness(tick=int) as harness:
         made = {"testing.Harness": harness, "Session": harness.session}
         made |= {"testing.Inbox": testing.Inbox(), "DebugError": debug.DebugError("busy", "")}
@@ -98,6 +114,7 @@ def pytest_plugin():
 
 
 def verbs():
+    yield from (f"{alias} = {name}" for alias, name in ALIASES.items())
     for name, verb in VERBS.items():
         yield name
         arguments = [x for x in verb.params if isinstance(x, click.Argument)]
@@ -125,6 +142,22 @@ def structs(table):
             yield f"{name} {with_default(key, default)}"
         for field in msgspec.structs.fields(struct):
             yield from (f"{name} {field.encode_name}: {word}" for word in words_in(field.type))
+
+
+def result_types():
+    for name, operation in OPERATIONS.items():
+        for sign, hint in (("->", operation.result), ("streams", operation.items)):
+            kinds = [x for x in (hint, *typing.get_args(hint)) if typing.is_typeddict(x)]
+            yield from (f"{name} {sign} {kind.__name__}" for kind in kinds)
+
+
+def local_results():
+    """What `export` and `explore` print with --json. No operation is behind them."""
+    yield from [*keys_of("export", ExportResult), *keys_of("export.left_out[]", LeftOut)]
+    found = debug.Findings([debug.Finding(**dict.fromkeys(debug.Finding.__annotations__))])
+    vars(found).update(dict.fromkeys(debug.Findings.__annotations__, ()))
+    found.unreached = [Function("", "", 1)]
+    yield from keys_in("explore", as_data(found))
 
 
 # One of each, in an order in which all succeed.
@@ -205,13 +238,14 @@ def current():
         "error": typing.get_args(Code),
         "state": typing.get_args(State),
         "entry": typing.get_args(EntryKind),
-        "op": structs(OPERATIONS),
-        "result": results(),
+        "op": [*structs(OPERATIONS), *result_types()],
+        "plan": plan_text._FORMS,
+        "result": [*results(), *local_results()],
         "mcp": structs({name: tool.arguments for name, tool in TOOLS.items()}),
         "dap": structs({"launch": Launch, "attach": Attach}),
         "c": header(),
     }
-    return {f"{kind} {line}" for kind, lines in parts.items() for line in lines}
+    return {f"{kind} {line}" for kind, lines in parts.items() for line in lines} - PRIVATE
 
 
 if __name__ == "__main__":

@@ -13,7 +13,11 @@ from .verb import local_verb
 
 @local_verb("mcp")
 def mcp() -> None:
-    """Serve the Model Context Protocol on standard input and output."""
+    """Run the Model Context Protocol (MCP) server, through which a coding agent uses the debugger.
+
+    Register this command with the agent, which starts it and talks to it on standard input and
+    output.
+    """
     if importlib.util.find_spec("mcp") is None:
         raise click.ClickException(
             "The MCP server needs the extra `mcp`. Install it with: "
@@ -27,7 +31,10 @@ def mcp() -> None:
 
 @local_verb("dap")
 def dap() -> None:
-    """Serve an editor the Debug Adapter Protocol on standard input and output."""
+    """Run the debug adapter, through which an editor such as VS Code uses the debugger.
+
+    The editor starts this command, and talks to it on standard input and output.
+    """
     with no_collections():
         from .._dap.adapter.serving import serve
         from .console import VerbProcess
@@ -37,5 +44,5 @@ def dap() -> None:
 
 @local_verb("guide")
 def guide() -> None:
-    """Print a one-page guide for an agent that works in a shell, as a SKILL.md."""
+    """Print a short guide, in the form of a SKILL.md, for a coding agent that works in a shell."""
     click.echo(Path(__file__).with_name("guide.md").read_text(encoding="utf-8"), nl=False)

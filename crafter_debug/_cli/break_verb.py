@@ -34,20 +34,41 @@ _PHRASES = {
     "break --remove 2",
 )
 @click.argument("words", nargs=-1, metavar="[FILE:LINE]")
-@click.option("--when", metavar="EXPR", help="Pause on the tick on which it turns true.")
-@click.option("--on-change", metavar="EXPR", help="Pause on each tick that changes its value.")
-@click.option("--function", metavar="NAME", help="Stop where it is called.")
-@click.option("--exception", metavar="CLASS|any|uncaught", help="Stop where one is raised.")
-@click.option("--slow", type=float, metavar="MS", help="Pause after a tick whose work took longer.")
-@click.option("--if", "condition", metavar="EXPR", help="Stop there only if it holds.")
-@click.option("--hits", metavar="N", help="Stop from the Nth hit on; or ==N, or %N.")
-@click.option("--log", metavar="TEXT", help="Log this, with {EXPR} filled in, and do not stop.")
-@click.option("--list", "listing", is_flag=True, help="List the breaks. This is the default.")
-@click.option("--remove", metavar="ID|all", help="Remove one break, or all.")
+@click.option("--when", metavar="EXPR", help="Pause on the tick on which EXPR turns true.")
+@click.option("--on-change", metavar="EXPR", help="Pause on each tick that changes EXPR.")
+@click.option("--function", metavar="NAME", help="Stop when this function is called.")
+@click.option(
+    "--exception", metavar="CLASS|any|uncaught", help="Stop where such an exception is raised."
+)
+@click.option(
+    "--slow", type=float, metavar="MS", help="Pause after a tick that took over MS milliseconds."
+)
+@click.option(
+    "--if",
+    "--condition",
+    "condition",
+    metavar="EXPR",
+    help="Stop at the breakpoint only if EXPR is true.",
+)
+@click.option(
+    "--hits",
+    metavar="N",
+    help="Stop from the Nth time on. ==N stops only the Nth time, and %N every Nth time.",
+)
+@click.option("--log", metavar="TEXT", help="Do not stop, but log TEXT with each {EXPR} filled in.")
+@click.option(
+    "--list", "listing", is_flag=True, help="List the breaks and breakpoints. This is the default."
+)
+@click.option("--remove", metavar="ID|all", help="Remove the one with this number, or all.")
 def break_(
     host: Remote, words: tuple[str, ...], listing: bool, remove: str | None, **params: Any
 ) -> None:
-    """Add, list or remove breakpoints, and conditions that pause the host."""
+    """Pause the game on a condition, or stop it at a line. Also list or remove these.
+
+    A break (--when, --on-change, --slow) pauses the game between two ticks. A breakpoint
+    (FILE:LINE, --function, --exception) stops it on a line, from which `next`, `into` and `out` go
+    on.
+    """
     match words:  # The first two are often typed without their dashes.
         case ("list",):
             listing, words = True, ()

@@ -26,9 +26,10 @@ def _pixel(words: tuple[str, ...]) -> dict[str, int]:
 @click.argument("words", nargs=-1, required=True, metavar="X Y")
 @tick_options
 def pick(host: Remote, words: tuple[str, ...], past: dict[str, Any]) -> None:
-    """Name the lines and the objects that drew a pixel.
+    """Find the objects and the lines that drew the pixel at X Y, counted from the top left.
 
-    The topmost comes first. Each object gets a handle, such as _1, for `get` and `why`.
+    The topmost comes first. Each object gets a handle, such as _1, which names it in expressions:
+    `why _1.rect.x`.
     """
     pixel = _pixel(words)
     found = host.ask_showing_progress("pick", **pixel, **past)
@@ -43,12 +44,12 @@ def pick(host: Remote, words: tuple[str, ...], past: dict[str, Any]) -> None:
 
 @verb("overlay enemies player.hitbox", "overlay --clear")
 @click.argument("exprs", nargs=-1, metavar="[EXPR...]")
-@click.option("--clear", is_flag=True, help="Outline nothing any more.")
+@click.option("--clear", is_flag=True, help="Remove all outlines.")
 def overlay(host: Remote, exprs: tuple[str, ...], clear: bool) -> None:
-    """Outline rects, points and sprites, in the window and in pictures.
+    """Draw outlines around rects, points and sprites, in the window and in screenshots.
 
-    An expression may also be a collection of them. They stay from tick to tick, and take the place
-    of earlier ones. With no EXPR, it lists them.
+    An EXPR may also be a list or a group of them. The outlines follow their objects on every tick,
+    and replace the earlier outlines. With no EXPR, list what is outlined.
     """
     if exprs and clear:
         raise click.UsageError("Give expressions or --clear. New ones replace the old anyway.")

@@ -35,26 +35,61 @@ _SECONDS_BETWEEN_LINES = 10  # where no terminal can show one line that changes
 @click.option(
     "--seconds", type=Seconds(), default=DEFAULT_EXPLORE_SECONDS, help="How long to search."
 )
-@click.option("--assert", "asserts", multiple=True, metavar="EXPR", help="What must always hold.")
-@click.option("--goal", metavar="EXPR", help="Find input after which this holds.")
-@click.option("--from", "from_tape", metavar="TAPE", help="Begin where this recording ends.")
-@click.option("--keys", metavar="K,...", help="Press only these. `mouse` is the mouse.")
-@click.option("--jobs", type=int, metavar="N", help="Games at once. By default, one for each core.")
-@click.option("--seed", type=int, metavar="N", help="With one job, it repeats a search.")
-@click.option("--out", default=DEFAULT_FINDINGS, metavar="DIR", help="Where to leave the findings.")
 @click.option(
-    "--hang-after", type=Seconds(), default=DEFAULT_HANG_SECONDS, help="A longer tick is a hang."
+    "--assert",
+    "asserts",
+    multiple=True,
+    metavar="EXPR",
+    help="Report a fault if EXPR is false after a tick. May be repeated.",
 )
-@click.option("--most-findings", type=int, metavar="N", help="End the search at so many.")
-@click.option("--no-checkpoints", is_flag=True, help="Start the game again for each trial.")
-@click.option("--allow-edits", is_flag=True, help="Run the code that the tape holds.")
+@click.option("--goal", metavar="EXPR", help="Search for input that makes EXPR true.")
+@click.option(
+    "--from", "--from-tape", "from_tape", metavar="TAPE", help="Begin where this recording ends."
+)
+@click.option("--keys", metavar="K,...", help="Press only these keys. Add `mouse` for the mouse.")
+@click.option(
+    "--jobs",
+    type=int,
+    metavar="N",
+    help="How many games play at once. By default, one for each core.",
+)
+@click.option(
+    "--seed",
+    type=int,
+    metavar="N",
+    help="Seed the search and the game. With --jobs 1, a seed repeats a search.",
+)
+@click.option(
+    "--out",
+    default=DEFAULT_FINDINGS,
+    metavar="DIR",
+    help="The folder for the tests, tapes and GIFs.",
+)
+@click.option(
+    "--hang-after",
+    type=Seconds(),
+    default=DEFAULT_HANG_SECONDS,
+    help="Report a tick that takes longer as a hang.",
+)
+@click.option("--most-findings", type=int, metavar="N", help="End the search after N findings.")
+@click.option(
+    "--no-checkpoints",
+    is_flag=True,
+    help="Start the game anew for each trial, and keep no copies of it. This is slower.",
+)
+@click.option(
+    "--allow-edits",
+    is_flag=True,
+    help="Run the code on the tape, such as that of `exec`. Only for a tape that you trust.",
+)
 @side_effects_option
 @json_option
 def explore(words: tuple[str, ...], no_checkpoints: bool, as_json: bool, **asked: Any) -> None:
-    """Let a game play itself, and leave a failing test for each fault.
+    """Let a game play itself, and write a failing test for each fault that it finds.
 
-    It finds crashes, hangs and broken assertions, and changes none of the game's files. The exit
-    status is 1 if it has found one, or has missed the goal.
+    It finds crashes, hangs and assertions that turn false. It starts the game itself, with no
+    window, and changes none of the game's files. The exit status is 1 if it finds a fault or misses
+    the goal.
     """
     from .._explore.explore import explore_showing, unreadable_error
     from .._format.exploring import as_data, summary

@@ -21,19 +21,28 @@ from .verb import json_option, local_verb, side_effects_option
 @click.argument("tape")
 @click.option("--test", metavar="FILE.py", help="Write a pytest test.")
 @click.option("--plan", metavar="FILE", help="Write an input plan.")
-@click.option("--script", metavar="FILE", help="The game, if it is not found by its name.")
 @click.option(
-    "-m", "--module", metavar="MODULE", help="The game's module, or the script's launcher."
+    "--script", metavar="FILE", help="The game's script, if the name on the tape does not find it."
 )
-@click.option("--cwd", metavar="FOLDER", help="The folder to run it in.")
-@click.option("--allow-edits", is_flag=True, help="Run the code that the tape holds.")
+@click.option(
+    "-m",
+    "--module",
+    metavar="MODULE",
+    help="The game's module, or the module that launches the script.",
+)
+@click.option("--cwd", metavar="FOLDER", help="The folder to run the game in.")
+@click.option(
+    "--allow-edits",
+    is_flag=True,
+    help="Run the code on the tape, such as that of `exec`. Only for a tape that you trust.",
+)
 @side_effects_option
 @json_option
 def export(tape: str, as_json: bool, **how: Any) -> None:
-    """Write a tape's input as a test or a plan.
+    """Turn the input on a tape (a recording) into a pytest test, or into a plan for `play`.
 
-    It runs the game, and says whether what it wrote does what the tape did. If a test does not, the
-    exit status is 1.
+    It then runs the game, and says whether the new file does what the tape did. If a test does not,
+    the exit status is 1. `tapes` and `status` show where tapes are.
     """
     from .._explore.export import export
 

@@ -14,16 +14,22 @@ from .remote import Remote
 from .verb import ticks_option, verb
 
 hold_option = click.option(
-    "--hold", multiple=True, metavar="KEY", help="Keep it down. May be repeated."
+    "--hold",
+    multiple=True,
+    metavar="KEY",
+    help="Hold this key down on every tick. May be repeated.",
 )
 tap_option = click.option(
-    "--tap", multiple=True, metavar="KEY", help="Press it on the first tick. Likewise."
+    "--tap",
+    multiple=True,
+    metavar="KEY",
+    help="Press this key on the first tick only. May be repeated.",
 )
 button_option = click.option(
     "--button",
     type=click.Choice(BUTTONS, case_sensitive=False),
     default="left",
-    help="Which to press.",
+    help="The mouse button.",
 )
 
 
@@ -45,39 +51,49 @@ def _play(host: Remote, op: str, **params: Any) -> None:
 
 @verb("press space", "press right --ticks 30", "press ctrl+s")
 @click.argument("keys", nargs=-1, required=True, metavar="KEY...")
-@ticks_option(1, "How long they stay down.")
+@ticks_option(1, "How many ticks the keys stay down.")
 def press(host: Remote, **params: Any) -> None:
-    """Press keys together, and release them."""
+    """Press keys together, and release them.
+
+    A paused game gets the input on its next ticks. To press keys and step at once, use `step
+    --hold` or `step --tap`.
+    """
     _play(host, "press", **params)
 
 
 @verb("type 'Ann Lee'")
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 def type_(host: Remote, words: tuple[str, ...]) -> None:
-    """Type text, a character a tick."""
+    """Type text, one character on each tick. A paused game gets it on its next ticks."""
     _play(host, "type", text=" ".join(words))
 
 
 @verb("move 320 240")
 @click.argument("point", nargs=-1, metavar="X Y")
 def move(host: Remote, point: tuple[str, ...]) -> None:
-    """Move the mouse. Pixels count from the top left."""
+    """Move the mouse to X Y, in pixels from the top left.
+
+    A paused game gets the input on its next tick.
+    """
     _play(host, "move", **_numbers(point, "X Y"))
 
 
 @verb("click 320 240", "click 320 240 --button right")
 @click.argument("point", nargs=-1, metavar="X Y")
 @button_option
-@ticks_option(1, "How long it stays down.")
+@ticks_option(1, "How many ticks the button stays down.")
 def click_(host: Remote, point: tuple[str, ...], **params: Any) -> None:
-    """Move the mouse and click."""
+    """Click at X Y, in pixels from the top left. A paused game gets it on its next ticks."""
     _play(host, "click", **_numbers(point, "X Y"), **params)
 
 
 @verb("drag 100 100 300 180")
 @click.argument("points", nargs=-1, metavar="X1 Y1 X2 Y2")
 @button_option
-@ticks_option(DEFAULT_DRAG_TICKS, "How long the move takes.")
+@ticks_option(DEFAULT_DRAG_TICKS, "How many ticks the move takes.")
 def drag(host: Remote, points: tuple[str, ...], **params: Any) -> None:
-    """Drag the mouse from one point to another."""
+    """Press a mouse button at X1 Y1, move to X2 Y2, and release it.
+
+    Pixels count from the top left. A paused game gets the input on its next ticks.
+    """
     _play(host, "drag", **_numbers(points, "X1 Y1 X2 Y2"), **params)

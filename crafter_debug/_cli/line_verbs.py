@@ -30,30 +30,36 @@ def say_lines(host: Remote, stop: dict[str, Any] | None) -> None:
 
 @verb("next")
 def next_(host: Remote) -> None:
-    """Run to the next line of this function."""
+    """Run to the next line of this function, without entering calls.
+
+    To stop on a line first, use `break FILE:LINE`.
+    """
     say_stop(host, host.ask("next")["stop"])
 
 
 @verb("into")
 def into(host: Remote) -> None:
-    """Run to the next line of the game's code, entering a call."""
+    """Run to the next line of the game's code, entering a function if this line calls one."""
     say_stop(host, host.ask("into")["stop"])
 
 
 @verb("out")
 def out(host: Remote) -> None:
-    """Run until this function has returned."""
+    """Run until this function returns."""
     say_stop(host, host.ask("out")["stop"])
 
 
 @verb("locals", "locals --stack-frame 1")
 @frame_option
-@click.option("--globals", is_flag=True, help="Show its module's variables instead.")
+@click.option("--globals", is_flag=True, help="List the module's global variables instead.")
 @offset_option
 @limit_option
 @tick_options
 def locals_(host: Remote, past: dict[str, Any], **params: Any) -> None:
-    """Show the variables of the function in which the game stands."""
+    """List the local variables of the function that the game is in.
+
+    Between two ticks, that is a function of the game's loop. `stack` lists the others.
+    """
     found = host.ask_showing_progress("locals", short=not host.as_json, **params, **past)
     frames = {frame["stack_frame"]: frame for frame in found["stack"] + found["traceback"]}
     if not frames:

@@ -11,12 +11,14 @@ from .verb import ticks_option, verb
 
 
 @verb("memory", "memory --ticks 3000 --json")
-@ticks_option(DEFAULT_MEMORY_TICKS, "How many to measure over.")
-@click.option("--no-step", is_flag=True, help="If the host is paused, wait for others to step it.")
+@ticks_option(DEFAULT_MEMORY_TICKS, "How many ticks to measure.")
+@click.option(
+    "--no-step", is_flag=True, help="Do not step a paused game. Wait for another client to do so."
+)
 def memory(host: Remote, ticks: int, no_step: bool) -> None:
-    """Show what grows over the next ticks, and what holds it.
+    """Find what grows in memory over the next ticks, and which container holds it.
 
-    Each holder is an expression for `get`. A running host runs on. A paused host is stepped, and
-    stays paused.
+    Each holder is shown as an expression that you can give to `get`. A running game keeps running.
+    A paused game is stepped, and stays paused.
     """
     host.say(memory_text(host.ask_showing_progress("memory", ticks=ticks, step=not no_step)))

@@ -17,14 +17,14 @@ from .verb import local_verb
 @click.option(
     "--folder",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    help="Where the library is, instead of the user's cache.",
+    help="The library's folder. By default it is in your cache folder.",
 )
 @click.option("--cflags", is_flag=True, help="Only the flags for compiling.")
 @click.option("--libs", is_flag=True, help="Only the flags for linking.")
 def native(action: str, folder: Path | None, cflags: bool, libs: bool) -> None:
-    """Build the library for C and C++ hosts, or print a compiler's flags for it.
+    """Build the library for games in C and C++, or print the compiler's flags for it.
 
-    Its manual is its header, crafter_debug.h.
+    The header crafter_debug.h describes the library's functions.
     """
     from .._capi import building
 

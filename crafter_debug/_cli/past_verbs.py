@@ -15,7 +15,7 @@ from . import terminal
 from .remote import Remote
 from .series_verbs import ask_for_series, csv_option, plot_option
 from .terminal import place
-from .verb import side_effects_option, verb
+from .verb import side_effects_option, ticks_synonym, verb
 
 _TICK = click.IntRange(0)
 _MOST_WRITES = 20
@@ -50,13 +50,16 @@ def _say_reloaded(host: Remote, result: dict[str, Any]) -> None:
 
 @verb("rewind 60", "rewind 60 --hot")
 @click.argument("count", type=_TICK, default=1, metavar="[N]")
+@ticks_synonym("--ticks", of="count", least=0, meaning="Another way to give N.")
+@ticks_synonym("--count", of="count", least=0)
 @side_effects_option
 @_force_option
 @_hot_option
 def rewind(host: Remote, **params: Any) -> None:
-    """Go back N ticks (one by default), also from a crash.
+    """Take the game back by N ticks (one by default), and pause it. It works after a crash too.
 
-    Stepping on follows the tape. New input or an edit branches from there.
+    When the game goes on, it repeats what it did before, until you give it new input or change a
+    value. If you have edited the source, the recorded input is played on the new code from tick 0.
     """
     _seek(host, "rewind", **params)
 
@@ -67,7 +70,11 @@ def rewind(host: Remote, **params: Any) -> None:
 @_force_option
 @_hot_option
 def seek(host: Remote, **params: Any) -> None:
-    """Go to the end of TICK. Edited code runs from tick 0."""
+    """Take the game to the end of TICK, and pause it.
+
+    If you have edited the source, the recorded input is played on the new code from tick 0. To look
+    at a past tick and leave the game where it is, use `get --tick` or `screenshot --tick`.
+    """
     _seek(host, "seek", **params)
 
 
@@ -76,20 +83,23 @@ def seek(host: Remote, **params: Any) -> None:
 @_force_option
 @_hot_option
 def restart(host: Remote, **params: Any) -> None:
-    """Go back to the game's first frame, with its edited code."""
+    """Take the game back to its first frame, and pause it. Edited source is loaded."""
     _seek(host, "restart", **params)
 
 
 @verb("reload")
 def reload(host: Remote) -> None:
-    """Swap edited functions and methods into the live game."""
+    """Load edited functions and methods into the running game, which keeps its state.
+
+    An edit that cannot be loaded this way is listed as refused, with the reason.
+    """
     _say_reloaded(host, host.ask("reload"))
 
 
 @verb("mark", "mark 'fell through the floor'")
 @click.argument("words", nargs=-1, metavar="[TEXT]")
 def mark(host: Remote, words: tuple[str, ...]) -> None:
-    """Put a bookmark at this tick. `status` and `tapes` list them."""
+    """Put a bookmark at this tick. `status`, `tapes` and the inspector show the marks."""
     made = host.ask("mark", text=" ".join(words))
     host.say(f"marked tick {made['tick']}" + f": {one_line(made['text'])}" * bool(made["text"]))
 
@@ -100,8 +110,17 @@ def mark(host: Remote, words: tuple[str, ...]) -> None:
     "history 'player.hp <= 2' --changes",
 )
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
-@click.option("--from", "from_tick", type=_TICK, metavar="T", help="The first tick; by default, 1.")
-@click.option("--to", "to_tick", type=_TICK, metavar="T", help="The last tick; by default, now.")
+@click.option(
+    "--from",
+    "--from-tick",
+    "from_tick",
+    type=_TICK,
+    metavar="T",
+    help="The first tick; by default, 1.",
+)
+@click.option(
+    "--to", "--to-tick", "to_tick", type=_TICK, metavar="T", help="The last tick; by default, now."
+)
 @click.option("--changes", is_flag=True, help="List only the ticks on which a value changed.")
 @csv_option
 @plot_option
@@ -109,22 +128,33 @@ def mark(host: Remote, words: tuple[str, ...]) -> None:
 def history(
     host: Remote, csv: Path | None, plot: Path | None, changes: bool, **params: Any
 ) -> None:
-    """Show the values that expressions had, as `trace` would have.
+    """Show the values that expressions had on earlier ticks.
 
-    They come from a replay on the side. The game is not disturbed.
+    The debugger replays the recording in another process, so the game is not disturbed.
     """
     ask_for_series(host, "history", csv, plot, **params, **flags_set(changes=changes))
 
 
 @verb("why score", "why score --before 412", "why player.hp --became '<= 0'")
 @click.argument("expr")
-@click.option("--became", metavar="CONDITION", help="Find where this first held instead.")
 @click.option(
-    "--before", type=int, metavar="T", help="Look only before this tick. Negative is from now."
+    "--became",
+    metavar="CONDITION",
+    help="Find where a condition such as '<= 0' first became true instead.",
+)
+@click.option(
+    "--before",
+    type=int,
+    metavar="T",
+    help="Look only before tick T. A negative T counts back from now.",
 )
 @side_effects_option
 def why(host: Remote, **params: Any) -> None:
-    """Find the tick and the line at which a value last changed."""
+    """Find the tick and the line that last changed the value of EXPR.
+
+    The debugger replays the recording in another process, so the game is not disturbed. To find the
+    change before that one, give its tick to --before.
+    """
     found = host.ask_showing_progress("why", **params)
     expr, tick = one_line(found["expr"]), found["tick"]
     if found["became"]:

@@ -67,11 +67,21 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> lis
 )
 @click.argument("file", type=PICTURE_FILE, default=".")
 @click.option(
-    "--scale", type=click.FloatRange(0, MAX_SCALE, min_open=True), metavar="F", help="Resize."
+    "--scale",
+    type=click.FloatRange(0, MAX_SCALE, min_open=True),
+    metavar="F",
+    help="Resize it: 0.5 is half the size.",
 )
-@click.option("--region", callback=_region, metavar="X,Y,W,H", help="Only this part.")
-@click.option("--overlay", multiple=True, metavar="EXPR", help="Outline this. Repeat it for more.")
-@click.option("--no-overlay", is_flag=True, help="Leave out what `overlay` has set.")
+@click.option(
+    "--region",
+    callback=_region,
+    metavar="X,Y,W,H",
+    help="Save only this part, in the game's pixels.",
+)
+@click.option(
+    "--overlay", multiple=True, metavar="EXPR", help="Outline this in the picture. May be repeated."
+)
+@click.option("--no-overlay", is_flag=True, help="Leave out the outlines that `overlay` has set.")
 @tick_options
 def screenshot(
     host: Remote,
@@ -81,6 +91,9 @@ def screenshot(
     past: dict[str, Any],
     **framing: Any,
 ) -> None:
-    """Save the host's picture as PNG; without FILE, as NAME-TICK.png."""
+    """Save the game's picture as a PNG file.
+
+    Without FILE, the file is named after the game and the tick.
+    """
     framing["overlay"] = overlay if overlay or no_overlay else None
     save_picture(host, host.ask_showing_progress("screenshot", **framing, **past), file)

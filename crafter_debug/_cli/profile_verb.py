@@ -17,9 +17,14 @@ from .verb import side_effects_option, verb
 
 @verb("profile", "profile --tick 1520", "profile --ticks 300 --speedscope play.json")
 @click.option(
-    "--tick", type=int, metavar="T", help="Explain this tick. A negative one counts back from now."
+    "--tick",
+    type=int,
+    metavar="T",
+    help="Profile tick T instead. A negative T counts back from now.",
 )
-@click.option("--ticks", type=click.IntRange(1), metavar="N", help="Profile the next N instead.")
+@click.option(
+    "--ticks", type=click.IntRange(1), metavar="N", help="Profile the next N ticks instead."
+)
 @click.option(
     "--speedscope", type=files.OutputFile(".json"), help="Save the profile for speedscope.app."
 )
@@ -31,10 +36,10 @@ def profile(
     speedscope: Path | None,
     allow_side_effects: bool,
 ) -> None:
-    """List the slowest ticks, and show where the time went in the slowest.
+    """Find the slowest ticks so far, and the functions that took the time in the slowest.
 
-    A past tick is run again on the side, and the game is left alone. With --ticks, a running host
-    runs on, and a paused host is stepped.
+    The debugger replays that tick in another process, so the game is not disturbed. With --ticks it
+    measures the next ticks instead: a running game keeps running, and a paused game is stepped.
     """
     if tick is not None and ticks is not None:
         raise click.UsageError("Give --tick for a past tick or --ticks for the next, not both.")

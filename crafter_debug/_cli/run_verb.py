@@ -50,8 +50,8 @@ def _choice_options(fn: Callable[..., None]) -> Callable[..., None]:
 
 
 @local_verb(
-    "run game.py --level 2",
-    "run --ui game.py",
+    "run game.py",
+    "run --ui game.py --level 2",
     "run --headless --paused --seed 1 --detach -m pygame.examples.aliens",
     "run --headless --replay bug.tape game.py",
     cls=_Run,
@@ -59,13 +59,22 @@ def _choice_options(fn: Callable[..., None]) -> Callable[..., None]:
 @click.argument("words", nargs=-1, metavar="(SCRIPT | -m MODULE) [ARGS]...")
 @click.option("-m", "--module", metavar="MODULE", help="Run a module, as `python -m` does.")
 @_choice_options
-@click.option("--no-record", is_flag=True, help="Keep no tape.")
-@click.option("--detach", is_flag=True, help="Return at the first frame, and leave it running.")
-@click.option("--ui", is_flag=True, help="Open the inspector on it, in a browser.")
+@click.option(
+    "--no-record", is_flag=True, help="Do not record the run. You cannot go back in time then."
+)
+@click.option(
+    "--detach",
+    is_flag=True,
+    help="Leave the game in the background, and return once it has started.",
+)
+@click.option(
+    "--ui", is_flag=True, help="Also open the inspector, which shows the game in a browser."
+)
 @click.option(
     "--hold-on-crash/--no-hold-on-crash",
     default=None,
-    help="Stay up after an uncaught exception. The default with --detach or --ui.",
+    help="After an uncaught exception, keep the game's process so that you can look at it. "
+    "This is the default with --detach or --ui.",
 )
 @json_option
 def run(
@@ -79,7 +88,13 @@ def run(
     no_record: bool,
     **how: Any,
 ) -> None:
-    """Run an unmodified game under a session."""
+    """Start a game under the debugger. The game needs no change.
+
+    Put options before SCRIPT. Whatever follows SCRIPT or MODULE goes to the game. Use the other
+    verbs from a second terminal, or from this one after --detach.
+
+    The run is recorded in a file called a tape, so that you can go back in time.
+    """
     from .._run.parent.tapes import with_tapes
 
     if module is None and not words:

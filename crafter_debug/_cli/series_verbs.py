@@ -15,18 +15,21 @@ from .._protocol.limits import DEFAULT_TRACE_TICKS
 from . import files, terminal
 from .input_verbs import hold_option, tap_option
 from .remote import Remote
-from .verb import Seconds, ticks_option, verb
+from .verb import Seconds, ticks_option, ticks_synonym, verb
 
-csv_option = click.option("--csv", type=files.OutputFile(), help="Save every value.")
-plot_option = click.option("--plot", type=files.OutputFile(".png"), help="Save a plot.")
+csv_option = click.option("--csv", type=files.OutputFile(), help="Save every value in a CSV file.")
+plot_option = click.option("--plot", type=files.OutputFile(".png"), help="Save a plot as a PNG.")
 
 
 @verb("observe player.pos score --interval 0.5", "observe score --count 5 --json")
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
-@click.option("--interval", type=Seconds(), default=0.0, help="Least time between lines.")
+@click.option("--interval", type=Seconds(), default=0.0, help="The least time between two lines.")
 @click.option("--count", "most", type=click.IntRange(1), metavar="N", help="Stop after N lines.")
 def observe(host: Remote, exprs: tuple[str, ...], interval: float, most: int | None) -> None:
-    """Print values as they change, until Ctrl-C."""
+    """Print the values of expressions whenever they change, until Ctrl-C.
+
+    It may skip values that change quickly. `trace` gives the value on every tick.
+    """
     for item in itertools.islice(host.stream("observe", exprs=exprs, interval=interval), most):
         values = "  ".join(f"{expr} = {render(value)}" for expr, value in item["values"].items())
         host.say(f"tick {item['tick']:<6} {values}")
@@ -36,16 +39,20 @@ def observe(host: Remote, exprs: tuple[str, ...], interval: float, most: int | N
     "trace player.pos --ticks 300", "trace player.vel.y --tap space --csv jump.csv --plot jump.png"
 )
 @click.argument("exprs", nargs=-1, required=True, metavar="EXPR...")
-@ticks_option(DEFAULT_TRACE_TICKS, "How many to record.")
+@ticks_option(DEFAULT_TRACE_TICKS, "How many ticks to follow the values for.")
+@ticks_synonym("--count", of="ticks")
 @hold_option
 @tap_option
 @csv_option
 @plot_option
-@click.option("--no-step", is_flag=True, help="If the host is paused, wait for others to step it.")
+@click.option(
+    "--no-step", is_flag=True, help="Do not step a paused game. Wait for another client to do so."
+)
 def trace(host: Remote, csv: Path | None, plot: Path | None, no_step: bool, **params: Any) -> None:
-    """Record values after every tick, and summarise them.
+    """Follow the values of expressions over the next ticks, and summarise or plot them.
 
-    A running host runs on. A paused host is stepped, and stays paused.
+    A running game keeps running. A paused game is stepped, and stays paused. For ticks that are
+    over, use `history`.
     """
     reason = ask_for_series(host, "trace", csv, plot, step=not no_step, **params)
     if reason != "count":

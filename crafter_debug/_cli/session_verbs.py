@@ -25,7 +25,7 @@ _MOST_MARKS = 10
 @local_verb("ls")
 @json_option
 def ls(as_json: bool) -> None:
-    """List the hosts that are running."""
+    """List the running games. Other verbs take a name, id or pid from this list with -i."""
     from .._client.listing import listing  # The other verbs here need no `Client`.
 
     running, out_of_reach = survey()
@@ -44,7 +44,10 @@ def ls(as_json: bool) -> None:
 
 @verb("status", "status -i cave --json")
 def status(host: Remote) -> None:
-    """Say whether the host runs, and why it stopped."""
+    """Show whether the game runs, which tick it is at, and why it stopped.
+
+    After a crash it also shows the traceback. It works while the game is stuck.
+    """
     now = host.ask("status")
     state = now["state"]
     if state in ("starting", "stalled"):
@@ -108,14 +111,18 @@ def _mark_rows(marks: list[dict[str, Any]]) -> list[list[str]]:
 
 @verb("commands")
 def commands(host: Remote) -> None:
-    """List the host's commands, watches and exposed roots."""
+    """List the commands, watches and objects that the game has registered.
+
+    A command is a function that you can run with `call`. A watch is a named value for `get`. A game
+    that registers nothing can still be read with `get` and `locals`.
+    """
     offer = host.ask("describe")
     for command in offer["commands"]:
         host.say(command["signature"], "cyan")
         if command["doc"]:
             host.say(textwrap.indent(command["doc"], "    "))
     if not offer["commands"]:
-        host.say("No commands. The host adds one with @crafter_debug.command.")
+        host.say("No commands. A game registers one with @crafter_debug.command.")
     watches = [each["name"] + " (writable)" * each["writable"] for each in offer["watches"]]
     for title, names in (("Watches", watches), ("Roots", offer["roots"])):
         if names:
@@ -124,7 +131,10 @@ def commands(host: Remote) -> None:
 
 @verb("metrics")
 def metrics(host: Remote) -> None:
-    """Show frame rate, frame times, the pump's own cost and memory."""
+    """Show the frame rate, frame times and memory use.
+
+    The row `pump` is the time that the debugger itself takes in a frame.
+    """
     figures = host.ask("metrics")
     rows = [["fps", figures["fps"]]]
     for name in ("frame", "pump"):
@@ -139,10 +149,10 @@ def metrics(host: Remote) -> None:
 
 @verb("stack")
 @click.option(
-    "--all", "everything", is_flag=True, help="Include the debugger's own threads and frames."
+    "--all", "everything", is_flag=True, help="Include the debugger's own threads and stack frames."
 )
 def stack(host: Remote, everything: bool) -> None:
-    """Show every thread's stack, also while the host is not pumping."""
+    """Show the call stack of every thread. It works while the game is stuck."""
     for thread in host.ask("stack")["threads"]:
         if thread["debugger"] and not everything:
             continue
@@ -160,8 +170,10 @@ def stack(host: Remote, everything: bool) -> None:
 
 
 @verb("log --last 20", "log --follow --severity warning")
-@click.option("-f", "--follow", is_flag=True, help="Go on with new entries as they come.")
-@click.option("--since", type=click.IntRange(0), metavar="SEQ", help="Only entries after SEQ.")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing new entries, until Ctrl-C.")
+@click.option(
+    "--since", type=click.IntRange(0), metavar="SEQ", help="Only the entries after number SEQ."
+)
 @click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N entries.")
 @click.option(
     "--severity",
@@ -169,7 +181,7 @@ def stack(host: Remote, everything: bool) -> None:
     help="Only entries this severe or worse.",
 )
 def log(host: Remote, follow: bool, **filters: Any) -> None:
-    """Show the timeline: log records, output, calls, pauses and breaks."""
+    """Show the timeline: what the game printed and logged, and what was done to it."""
     if follow:
         entries = host.stream("log", follow=True, **filters)
     else:
@@ -182,9 +194,9 @@ def log(host: Remote, follow: bool, **filters: Any) -> None:
 
 
 @verb("quit", "quit --force")
-@click.option("--force", is_flag=True, help="Exit the process at once, even if it is stuck.")
+@click.option("--force", is_flag=True, help="End the game's process at once, even if it is stuck.")
 def quit_(host: Remote, force: bool) -> None:
-    """Ask the host to end its loop, or close its window."""
+    """Ask the game to end, as closing its window would."""
     host.ask("quit", force=force)
     if host.await_end(_SECONDS_TO_QUIT):
         host.say(f"{host.instance.name} has quit")

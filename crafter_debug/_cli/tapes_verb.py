@@ -19,7 +19,10 @@ _MOST_MARKS = 3
 @local_verb("tapes")
 @json_option
 def tapes(as_json: bool) -> None:
-    """List the stored tapes, the newest first."""
+    """List the stored tapes, the newest first. A tape is the recording of one run.
+
+    `run --replay TAPE SCRIPT` plays a tape again, and `export` turns it into a test.
+    """
     from .._timetravel.tape import listing, store
 
     try:

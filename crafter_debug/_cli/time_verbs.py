@@ -17,24 +17,26 @@ from .line_verbs import say_lines, say_stop
 from .picture_verbs import PICTURE_FILE, save_film, save_picture
 from .remote import Remote
 from .value_verbs import say_values
-from .verb import verb
+from .verb import ticks_synonym, verb
 
 _ENDINGS = {"paused": "ended early by a pause", "resumed": "ended early by a resume"}
 
 
 @verb("pause", "pause -i server -i client", "pause --at-line", several=True)
-@click.option("--reason", metavar="TEXT", help="What `status` and `log` are to say of it.")
+@click.option("--reason", metavar="TEXT", help="A note for `status` and `log` to show.")
 @click.option("--at-line", is_flag=True, help="Stop at the next line, even in an endless loop.")
 def pause(host: Remote, **params: Any) -> None:
-    """Stop the ticks. Drawing and requests go on."""
+    """Pause the game between two ticks. You can still read it, change it and take screenshots."""
     changed = host.ask("pause", **params)["changed"]
     host.say(f"{'paused' if changed else 'already paused'} at tick {host.reply['tick']}")
 
 
 @verb("resume", "resume --wait --timeout 60", several=True)
-@click.option("--wait", is_flag=True, help="Return at the next stop, or say that it still runs.")
+@click.option(
+    "--wait", is_flag=True, help="Wait until the game stops again, for 10 seconds or --timeout."
+)
 def resume(host: Remote, wait: bool) -> None:
-    """Let the ticks run again."""
+    """Let a paused game run on."""
     result = host.ask("resume", wait=wait)
     if wait:
         say_stop(host, result["stop"])
@@ -53,9 +55,13 @@ def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) 
 
 def _picture_options(fn: Callable[..., None]) -> Callable[..., None]:
     option = click.option
-    option("--gif", type=OutputFile(".gif"), help="Save an animation of the ticks.")(fn)
-    option("--sheet", type=OutputFile(".png"), help="Save a contact sheet of the ticks.")(fn)
-    return option("--screenshot", type=PICTURE_FILE, help="Save the picture afterwards.")(fn)
+    option("--gif", type=OutputFile(".gif"), help="Save the ticks as an animated GIF.")(fn)
+    option(
+        "--sheet",
+        type=OutputFile(".png"),
+        help="Save up to 12 of the ticks side by side in one PNG.",
+    )(fn)
+    return option("--screenshot", type=PICTURE_FILE, help="Save the last picture as a PNG.")(fn)
 
 
 @verb(
@@ -65,29 +71,47 @@ def _picture_options(fn: Callable[..., None]) -> Callable[..., None]:
     several=True,
 )
 @click.argument("count", type=click.IntRange(1), required=False, metavar="[N]")
+@ticks_synonym("--ticks", of="count", meaning="Another way to give N.")
+@ticks_synonym("--count", of="count")
 @click.option(
-    "--until", metavar="EXPR", help=f"Stop once it holds; N is then {DEFAULT_UNTIL_TICKS} at most."
+    "--until",
+    metavar="EXPR",
+    help=f"Stop when EXPR is true, and fail if N ticks pass first. N is then {DEFAULT_UNTIL_TICKS} "
+    "by default.",
 )
-@click.option("--get", multiple=True, metavar="EXPR", help="Show it afterwards. May be repeated.")
+@click.option(
+    "--get", multiple=True, metavar="EXPR", help="Show this value afterwards. May be repeated."
+)
 @hold_option
 @tap_option
-@click.option("--dt", callback=_milliseconds, metavar="MS", help="Make each tick last this long.")
+@click.option(
+    "--dt",
+    callback=_milliseconds,
+    metavar="MS",
+    help="Tell the game that each tick took MS milliseconds.",
+)
 @_picture_options
 def step(host: Remote, **params: Any) -> None:
-    """Pause, run N ticks (one by default), and report."""
+    """Pause the game, and run it for N ticks (one by default).
+
+    A tick is one update of the game. A step can also press keys, and show values and pictures. The
+    game stays paused afterwards, until `resume`.
+    """
     _run_ticks(host, "step", **params)
 
 
 @verb("play level-1.plan --get score", "play - --gif jump.gif")
 @click.argument("file", type=click.File(encoding="utf-8-sig"), metavar="(FILE | -)")
-@click.option("--until", metavar="EXPR", help="Stop once it holds.")
-@click.option("--get", multiple=True, metavar="EXPR", help="Show it afterwards. May be repeated.")
+@click.option("--until", metavar="EXPR", help="Stop when EXPR is true.")
+@click.option(
+    "--get", multiple=True, metavar="EXPR", help="Show this value afterwards. May be repeated."
+)
 @_picture_options
 def play(host: Remote, file: TextIO, **params: Any) -> None:
-    """Pause, and play an input plan from a file or from standard input.
+    """Pause the game, and play a plan from FILE, or with - from standard input.
 
     \b
-    A plan has a move on each line. A # begins a comment.
+    A plan is text with one move on each line. A # begins a comment. Some moves:
       hold right+space 30    tap enter      wait 10      type hello
       click 160 90           move 10 20     drag 0 0 50 50
     """
@@ -140,7 +164,10 @@ def _run_ticks(
 @verb("speed 0.25", "speed max")
 @click.argument("factor", required=False, metavar="[FACTOR | max]")
 def speed(host: Remote, factor: str | None) -> None:
-    """Slow or hurry a game that `run` started."""
+    """Make the game run slower or faster: 0.5 is half speed, and max has no limit.
+
+    With no FACTOR, show the speed. The game must have been started by `run`.
+    """
     word = None if factor is None else factor.lower()
     try:
         chosen = word if word is None or word == "max" else float(word.strip("x"))
@@ -153,6 +180,10 @@ def speed(host: Remote, factor: str | None) -> None:
 @verb("wait 'not world.enemies' --timeout 60")
 @click.argument("until", metavar="EXPR")
 def wait(host: Remote, until: str) -> None:
-    """Return once EXPR holds. It neither pauses nor steps the host."""
+    """Wait until the Python expression EXPR is true in a running game.
+
+    It gives up after 10 seconds, or after --timeout. It does not pause or step the game. For a
+    paused game, use `step --until EXPR`.
+    """
     held = host.ask("wait", until=until)
     host.say(f"{until} is {short_repr(held['value'])} at tick {held['tick']}")

@@ -10,24 +10,27 @@ import click
 
 from .._protocol.errors import DebugError
 from . import terminal
-from .verb import local_verb
+from .verb import WHICH_GAME, local_verb
 
 #: The game ends its children when it goes back, so a short-lived parent comes between.
 _START_AND_LEAVE = "import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)"
 
 
 @local_verb("ui", "ui -i cave --port 8400 --no-open")
+@click.option("-i", "--instance", metavar="NAME", envvar="CRAFTER_DEBUG_INSTANCE", help=WHICH_GAME)
 @click.option(
-    "-i", "--instance", metavar="NAME", envvar="CRAFTER_DEBUG_INSTANCE", help="The host to show."
+    "--port",
+    type=click.IntRange(0, 65_535),
+    metavar="N",
+    help="The page's port. By default, a free one.",
 )
-@click.option("--port", type=click.IntRange(0, 65_535), metavar="N", help="By default, any.")
 @click.option("--no-open", is_flag=True, help="Only print the address, and open no browser.")
 @click.option("--beside", type=int, hidden=True, help="The process with which it ends.")
 def ui(instance: str | None, port: int | None, no_open: bool, beside: int | None) -> None:
-    """Look at a game in a browser, with a slider for time.
+    """Open the inspector, which shows a game in a browser, with a slider for time.
 
-    It prints the page's address, and serves it until Ctrl-C. Whoever has that address can run code
-    in your games.
+    This prints the page's address, and serves the page until Ctrl-C. Keep the address to yourself:
+    whoever has it can run code in your games.
     """
     require_the_extra()
     from .._discovery.liveness import Liveness, judge, pid_space, start_time

@@ -23,12 +23,21 @@ from . import terminal
 from .remote import Remote
 from .verb import tick_options, verb
 
-offset_option = click.option("--offset", type=click.IntRange(0), help="Start at this one.")
+offset_option = click.option(
+    "--offset", type=click.IntRange(0), metavar="N", help="Skip this many rows."
+)
 limit_option = click.option(
-    "--limit", type=click.IntRange(1, MAX_PAGE), default=DEFAULT_PAGE, help="Show this many."
+    "--limit",
+    type=click.IntRange(1, MAX_PAGE),
+    default=DEFAULT_PAGE,
+    metavar="N",
+    help="Show at most this many rows.",
 )
 frame_option = click.option(
-    "--stack-frame", type=click.IntRange(0), metavar="N", help="See names as #N of `stack` does."
+    "--stack-frame",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Use the variables of stack frame #N, as `stack` numbers them.",
 )
 
 
@@ -56,9 +65,9 @@ def _note_shortening(host: Remote, value: Any) -> None:
 @click.argument("name")
 @click.argument("words", nargs=-1, metavar="[VALUE | key=VALUE]...")
 def call(host: Remote, name: str, words: tuple[str, ...]) -> None:
-    """Run one of the host's commands.
+    """Run the command NAME, a function that the game has registered.
 
-    Its type hints say how each value is read. `commands` lists the signatures.
+    `commands` lists them. Each VALUE is converted to the type that the parameter's hint names.
     """
     result = host.ask("call", name=name, words=words)
     if result is not None:
@@ -71,22 +80,39 @@ def call(host: Remote, name: str, words: tuple[str, ...]) -> None:
     "--depth",
     type=click.IntRange(0, MAX_NESTING),
     default=DEFAULT_DEPTH,
-    help="Levels to show. If given, every object's fields are shown.",
+    metavar="N",
+    help="How many levels of a nested value to show. Giving it implies --expand.",
 )
-@click.option("--size", type=click.IntRange(1), default=DEFAULT_SIZE, help="Items of a container.")
+@click.option(
+    "--size",
+    type=click.IntRange(1),
+    default=DEFAULT_SIZE,
+    metavar="N",
+    help="How many items of each container to show.",
+)
+@click.option("--expand", is_flag=True, help="Show the fields of inner objects too.")
 @click.option("--raw", is_flag=True, help="Show all fields as they are stored, as --json does.")
 @frame_option
 @tick_options
 def get(
-    host: Remote, exprs: tuple[str, ...], past: dict[str, Any], raw: bool, **limits: int | None
+    host: Remote,
+    exprs: tuple[str, ...],
+    past: dict[str, Any],
+    expand: bool,
+    raw: bool,
+    **limits: int | None,
 ) -> None:
-    """Show the values of Python expressions, or of all watches.
+    """Show the value of a variable, or of any Python expression.
 
-    An object is shown field by field, and each object that it refers to in one line.
+    An expression sees the game's local and global variables, which `locals` lists. Quote an
+    expression that has spaces or brackets. With no EXPR, show the watches that the game has
+    registered.
+
+    An object is shown field by field, and each object inside it on one line.
     """
     if not (raw or host.as_json):
         source = click.get_current_context().get_parameter_source("depth")
-        limits |= {"short": True, "expand": source is not ParameterSource.DEFAULT}
+        limits |= {"short": True, "expand": expand or source is not ParameterSource.DEFAULT}
     if len(exprs) == 1:
         value = host.ask_showing_progress("get", expr=exprs[0], **limits, **past)
         _say_value(host, value)
@@ -98,7 +124,7 @@ def get(
         raise
     say_values(host, values)
     if not values:
-        terminal.note("The host has no watches. Give an expression, such as `get player.x`.")
+        terminal.note("The game has no watches. Give an expression, such as `get player.x`.")
 
 
 @verb("set world.gravity 0", "set player.pos 40,200")
@@ -106,9 +132,10 @@ def get(
 @click.argument("value", nargs=-1, metavar="VALUE")
 @frame_option
 def set_(host: Remote, target: str, value: tuple[str, ...], stack_frame: int | None) -> None:
-    """Assign to a name, attribute or item.
+    """Assign VALUE to TARGET, which is a variable, attribute or item.
 
-    VALUE is read as the type that TARGET has now. To assign an expression, use `exec`.
+    VALUE is converted to the type that TARGET has now. To assign the result of an expression, use
+    `exec`.
     """
     if not value and "=" in target:
         target, _, text = target.partition("=")
@@ -124,7 +151,11 @@ def set_(host: Remote, target: str, value: tuple[str, ...], stack_frame: int | N
 @click.argument("code")
 @frame_option
 def exec_(host: Remote, code: str, stack_frame: int | None) -> None:
-    """Run Python statements in the host. With - for CODE, read them from standard input."""
+    """Run Python statements in the game, and show what they print.
+
+    If the last statement is an expression, its value is shown too. With - for CODE, the statements
+    are read from standard input.
+    """
     if code == "-":
         code = _source_from_stdin()
     try:
@@ -161,7 +192,7 @@ def _say_output(host: Remote, done: dict[str, Any]) -> None:
 @frame_option
 @tick_options
 def inspect(host: Remote, expr: str, past: dict[str, Any], **page: int | None) -> None:
-    """Show one level of a value, each child with the expression that reaches it."""
+    """List the attributes or items of a value, each with the expression that reaches it."""
     found = host.ask_showing_progress("inspect", expr=expr, short=not host.as_json, **page, **past)
     if not found["total"]:
         host.say(f"{expr}: {found['type']} = {short_repr(found['value'])}")
@@ -178,7 +209,10 @@ def inspect(host: Remote, expr: str, past: dict[str, Any], **page: int | None) -
 @limit_option
 @tick_options
 def find(host: Remote, past: dict[str, Any], **params: Any) -> None:
-    """List a class's live instances, each with a handle to use in expressions."""
+    """List the instances of a class in the game.
+
+    Each gets a handle, such as _3, which names that object in expressions: `get _3.hp`.
+    """
     found = host.ask_showing_progress("find", short=not host.as_json, **params, **past)
     host.say(f"{count(found['total'], 'instance')} of {params['type']}")
     say_page(host, found["instances"], found)

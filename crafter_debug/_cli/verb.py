@@ -4,13 +4,36 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from .._protocol.choices import ALLOW_SIDE_EFFECTS
+
+# As click appends one to an option's help: alone in brackets, or after the default.
+_RANGE = re.compile(r"  \[[\d<=>]*x[\d<=>]+\]$|; [\d<=>]*x[\d<=>]+(?=\]$)")
+
+
+class Synonym(click.Option):
+    """An option that is a second name for the parameter `of`. The verb gets only that one."""
+
+    def __init__(self, *args: Any, of: str, **named: Any) -> None:
+        super().__init__(*args, **named)
+        self.of = of
+
+    def merge(self, ctx: click.Context) -> None:
+        if (value := ctx.params.pop(self.name or "", None)) is None:
+            return
+        is_given = ctx.get_parameter_source(self.of) is ParameterSource.COMMANDLINE
+        if is_given and (other := ctx.params[self.of]) != value:
+            message = f"The number of ticks is given twice, as {other} and as {value}."
+            raise click.UsageError(f"{message} Give it once.", ctx)
+        ctx.params[self.of] = value
+        ctx.set_parameter_source(self.of, ParameterSource.COMMANDLINE)
 
 
 class Verb(click.Command):
@@ -43,7 +66,7 @@ class Verb(click.Command):
             else:
                 values.append(word)
         try:
-            return super().parse_args(ctx, [*options, "--", *values])
+            left_over = super().parse_args(ctx, [*options, "--", *values])
         except click.NoSuchOption as error:
             if self.name != "call" or error.possibilities:
                 raise
@@ -53,8 +76,19 @@ class Verb(click.Command):
         except click.UsageError as error:
             if "extra argument" not in error.message or "-i" not in takes_value:
                 raise
-            advice = "Quote an expression that holds spaces. Choose a host with -i NAME."
+            advice = "Quote an expression that holds spaces. Choose a game with -i NAME."
             raise click.UsageError(f"{error.message}. {advice}", ctx) from None
+        for each in self.params:
+            if isinstance(each, Synonym):
+                each.merge(ctx)
+        return left_over
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Without the ranges of numbers, such as `[x>=0]`. An error names the range."""
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        records = filter(None, (each.get_help_record(ctx) for each in options))
+        with formatter.section("Options"):
+            formatter.write_dl([(name, _RANGE.sub("", text)) for name, text in records])
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\n{'Example' if len(self.examples) == 1 else 'Examples'}:\n")
@@ -80,6 +114,7 @@ class Seconds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         return seconds
 
 
+WHICH_GAME = "The game's name, id or pid, if several run. Or set CRAFTER_DEBUG_INSTANCE."
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
 side_effects_option = click.option("--allow-side-effects", is_flag=True, help=ALLOW_SIDE_EFFECTS)
 
@@ -93,7 +128,7 @@ def tick_options(fn: Callable[..., None]) -> Callable[..., None]:
 
         fn(*args, past=at_tick(tick, allow_side_effects), **named)
 
-    meaning = "As it was at the end of this tick. A negative one counts back from now."
+    meaning = "Look at the past: the end of tick T. A negative T counts back from now."
     return click.option("--tick", type=int, metavar="T", help=meaning)(side_effects_option(read))
 
 
@@ -102,6 +137,22 @@ def ticks_option(
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         "--ticks", type=click.IntRange(1), default=default, metavar="N", help=meaning
+    )
+
+
+def ticks_synonym(
+    spelling: str, *, of: str, least: int = 1, meaning: str | None = None
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Another way to give a number of ticks. Without a `meaning`, the help leaves it out."""
+    return click.option(
+        spelling,
+        f"{spelling.lstrip('-')}_synonym",
+        cls=Synonym,
+        of=of,
+        type=click.IntRange(least),
+        metavar="N",
+        help=meaning,
+        hidden=meaning is None,
     )
 
 
@@ -135,11 +186,11 @@ def verb(*examples: str, several: bool = False) -> Callable[[Callable[..., None]
             hosts = [Remote(each, timeout, as_json, alone=False) for each in instance]
             sys.exit(run_on_several(act, hosts))
 
-        repeat = " Repeat it for several." if several else ""
-        which = f"The host's name, id or pid; or set CRAFTER_DEBUG_INSTANCE.{repeat}"
+        repeat = " Repeat it to act on several games." if several else ""
+        which = f"{WHICH_GAME}{repeat}"
         command = local_verb(*examples)(run)
         click.option("-i", "--instance", multiple=True, metavar="NAME", help=which)(command)
-        click.option("--timeout", type=Seconds(), help="Give up after this long in all.")(command)
+        click.option("--timeout", type=Seconds(), help="Give up after this long.")(command)
         json_option(command)
         return command
 

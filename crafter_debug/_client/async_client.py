@@ -44,10 +44,11 @@ class _Inbox:
 
 
 class AsyncClient(AsyncMethods):
-    """A connection to one host: `async with AsyncClient("cave") as game`.
+    """A connection to one running game, for programs that use trio.
 
-    The arguments are those of `connect`, and the methods those of `Client`, to be awaited.
-    Cancelling a call cancels the host's request.
+    Open it with `async with AsyncClient("cave") as game`. It takes the arguments of `connect`, and
+    has the methods of `Client`, which you await. Several requests may be under way at once.
+    Cancelling a call cancels its request in the game.
     """
 
     def __init__(self, instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> None:
@@ -90,19 +91,26 @@ class AsyncClient(AsyncMethods):
 
     @property
     def is_open(self) -> bool:
-        """False once the connection has ended, from either side."""
+        """Whether the connection is open. It is False once either side has ended it."""
         return self._is_open
 
     async def request(
         self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
     ) -> Any:
-        """Run an operation and return its result. `timeout` bounds all of it."""
+        """Send any operation of the protocol by its name, and return its result.
+
+        `params` are the operation's parameters. `timeout` limits the whole request, in seconds.
+        """
         return result_of(await self._exchange(op, params, timeout))
 
     async def stream(
         self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
     ) -> AsyncGenerator[Any, None]:
-        """A stream's items; of `observe`, the latest. To leave early, use `contextlib.aclosing`."""
+        """Send an operation that answers with a stream, such as `observe`, and yield its items.
+
+        Of `observe`, it yields only the latest item. To leave the loop early, use
+        `contextlib.aclosing`.
+        """
         with self._call(op, params, timeout) as inbox:
             while "ok" not in (message := await self._next(inbox)):
                 yield from_wire(message["item"])

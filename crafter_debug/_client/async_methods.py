@@ -24,13 +24,13 @@ from .._protocol.limits import (
     DEFAULT_MEMORY_TICKS,
     DEFAULT_PAGE,
     DEFAULT_SIZE,
-    DEFAULT_TRACE_TICKS,
     MAX_PAGE,
 )
 from .._protocol.messages import drop_none
 from .arguments import absolute_place, at_tick, flags_set, listed
 from .call import result_of
 from .results import Change, Screenshot, Step, Trace, build, step_of
+from .tick_count import REWIND_TICKS, TRACE_TICKS, tick_count
 
 
 class AsyncMethods(abc.ABC):
@@ -55,25 +55,36 @@ class AsyncMethods(abc.ABC):
     ) -> AsyncGenerator[Any, None]: ...
 
     async def status(self) -> results.StatusResult:
-        """Who the host is, its `state`, `frame` and `tick`, and in `stop` why it is paused."""
+        """Return the game's name, `state`, `frame` and `tick`, and in `stop` why it is paused."""
         return await self._ask("status")
 
     async def describe(self) -> results.DescribeResult:
-        """The host's `commands`, `watches`, `roots` and `operations`."""
+        """Return what the game offers: its `commands`, `watches`, `roots` and `operations`.
+
+        The roots are the names that the game has given to `expose()`.
+        """
         return await self._ask("describe")
 
     async def metrics(self) -> results.MetricsResult:
-        """`fps`, percentiles of `frame_ms` and `pump_ms`, and `memory_bytes`."""
+        """Return the game's frame rate, frame times and memory use.
+
+        `frame_ms` has percentiles of the frame time, and `pump_ms` of the debugger's share of it.
+        """
         return await self._ask("metrics")
 
     async def stack(self) -> results.StackResult:
-        """The `threads` with their frames, the owning thread first."""
+        """Return the call stack of every thread. The thread that runs the game's loop is first."""
         return await self._ask("stack")
 
     async def log(
         self, *, since: int = 0, severity: Severity = "debug", last: int | None = None
     ) -> results.LogResult:
-        """The timeline's `entries` after number `since`, and how many of them were `dropped`."""
+        """Return the timeline: what the game printed and logged, and what clients did to it.
+
+        `since` leaves out the entries up to that number, `severity` leaves out milder entries, and
+        `last` keeps only that many of the newest. `dropped` in the result counts the entries that
+        were asked for but are gone or did not fit.
+        """
         return await self._ask("log", since=since, severity=severity, last=last)
 
     def follow_log(
@@ -84,25 +95,27 @@ class AsyncMethods(abc.ABC):
         last: int | None = None,
         timeout: float | None = None,
     ) -> AsyncGenerator[results.LogEntry, None]:
-        """Like `log`, and then each new entry as it comes."""
+        """Yield the entries that `log` would return, and then each new entry as it comes."""
         params = {"since": since, "severity": severity, "last": last, "follow": True}
         return self._stream("log", params, timeout)
 
     async def changes(
         self, since: int | None = None, *, timeout: float | None = None
     ) -> results.ChangesResult:
-        """The `stop`, `breaks` and `threads`, once the `revision` is no longer `since`.
+        """Wait until the game stops or resumes, or its breaks or threads change.
 
-        At the timeout it gives them as they are.
+        This is for a client that shows the game's state. Give the `revision` of the last result as
+        `since`. Without `since`, or at the timeout, it returns the `stop`, `breaks` and `threads`
+        as they are. For the changes of a value, see `history`.
         """
         return await self._ask("changes", timeout, since=since)
 
     async def quit(self, *, force: bool = False) -> None:
-        """Ask the host's loop to end, or close its window; with `force`, exit its process."""
+        """Ask the game to end, as closing its window would. `force` ends it at once."""
         await self._ask("quit", force=force)
 
     async def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        """Run a command and return its result."""
+        """Run a command (a function that the game has registered), and return its result."""
         return await self._ask("call", name=name, args=args, kwargs=kwargs)
 
     async def get(
@@ -116,10 +129,15 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Any:
-        """An expression's value. For several, a list of them, or all watches, a map of values.
+        """Return the value of a Python expression in the game.
 
-        With `tick`, as it was at the end of that tick; a negative one counts back from now. That
-        runs the game again on the side, as `history` does, and leaves the live one alone.
+        With several expressions, or a list of them, it returns a dict of the values by expression.
+        With none, it returns a dict of all watches. A value is cut after `depth` levels, and after
+        `size` items of each container.
+
+        With `tick`, it returns the value at the end of that past tick. A negative `tick` counts
+        back from now. The debugger replays the recording in another process for that, so the game
+        is not disturbed.
         """
         if expr is not None and more:
             expr = listed(expr, *more)
@@ -132,23 +150,28 @@ class AsyncMethods(abc.ABC):
     async def set(
         self, target: str, value: Any, *, stack_frame: int | None = None
     ) -> results.SetResult:
-        """Assign to a name, attribute or item. Returns its `old` and `new` value."""
+        """Assign `value` to a variable, attribute or item. Return its `old` and `new` value."""
         params = {"target": target, "value": value} | drop_none({"stack_frame": stack_frame})
         return await self.request("set", params)
 
     async def exec(self, code: str, *, stack_frame: int | None = None) -> results.ExecResult:
-        """Run statements. Returns their `output`, and the `value` of a last expression."""
+        """Run Python statements in the game.
+
+        The result has what they printed as `output`. If the last statement is an expression, the
+        result has its `value`.
+        """
         return await self._ask("exec", code=code, stack_frame=stack_frame)
 
     async def reload(self) -> results.ReloadResult:
-        """Swap the bodies of edited functions and methods into the live game.
+        """Load edited functions and methods into the running game, which keeps its state.
 
-        Returns the names that were `reloaded`, and the edits that were `refused`, with the reasons.
+        The result has the names that were `reloaded`, and the edits that were `refused`, each with
+        its reason.
         """
         return await self._ask("reload")
 
     async def mark(self, text: str = "") -> results.MarkInfo:
-        """Put a bookmark at this tick, on the timeline and the tape."""
+        """Put a bookmark at this tick. It goes on the timeline and on the tape."""
         return await self._ask("mark", text=text)
 
     async def inspect(
@@ -162,9 +185,10 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.InspectResult:
-        """One page of a value's `children`, each with the `expr` that reaches it.
+        """List the attributes or items of a value, as its `children`.
 
-        `tick` is as for `get`.
+        Each child has the `expr` that reaches it. `offset` and `limit` choose a page of them.
+        `tick` looks at the past, as for `get`.
         """
         page = {"offset": offset, "limit": limit} | at_tick(tick, allow_side_effects)
         return await self._ask("inspect", timeout, expr=expr, stack_frame=stack_frame, **page)
@@ -179,9 +203,10 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.FindResult:
-        """One page of a class's live `instances`, each with a `handle` for expressions.
+        """List the `instances` of the class that `type` names.
 
-        `tick` is as for `get`.
+        Each has a `handle`, such as `_3`, which names that object in expressions. `offset` and
+        `limit` choose a page of them. `tick` looks at the past, as for `get`.
         """
         past = at_tick(tick, allow_side_effects)
         return await self._ask("find", timeout, type=type, offset=offset, limit=limit, **past)
@@ -195,9 +220,9 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.SearchResult:
-        """The variables, attributes and items whose name or class holds `text`.
+        """Find the variables, attributes and items that have `text` in their name or their class's.
 
-        `tick` is as for `get`.
+        `tick` looks at the past, as for `get`.
         """
         past = at_tick(tick, allow_side_effects)
         return await self._ask("search", timeout, text=text, limit=limit, **past)
@@ -210,9 +235,10 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.ReadResult:
-        """Answer several requests at one moment, each as `{"op": "get", "params": {...}}`.
+        """Make several requests that read the game, and get all answers from the same moment.
 
-        `tick` is as for `get`.
+        Each request is a dict such as `{"op": "get", "params": {"expr": "hp"}}`. Its `op` is `get`,
+        `inspect`, `locals` or `search`. `tick` looks at the past, as for `get`.
         """
         return await self._ask(
             "read", timeout, requests=[*requests], **at_tick(tick, allow_side_effects)
@@ -228,10 +254,11 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Screenshot:
-        """The picture. `region` is x, y, width and height, taken before `scale`.
+        """Return the game's picture.
 
-        The expressions in `overlay` are outlined, in place of those that `overlay()` has set.
-        `tick` is as for `get`.
+        `region` cuts out a part, given as x, y, width and height in the game's pixels. `scale` then
+        resizes it. The expressions in `overlay` are outlined, in place of those that `overlay()`
+        has set. `tick` looks at the past, as for `get`.
         """
         how = {"scale": scale, "region": region} | at_tick(tick, allow_side_effects)
         outlined = None if overlay is None else listed(overlay)
@@ -246,40 +273,49 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.PickResult:
-        """The `draws` on one pixel, the topmost first, each with its line and a `handle`.
+        """Find the objects and the lines that drew a pixel, counted from the top left.
 
-        `tick` is as for `get`.
+        The result's `draws` has the topmost first. Each has its line, and a `handle` that names its
+        object in expressions. `tick` looks at the past, as for `get`.
         """
         pixel = {"x": math.floor(x), "y": math.floor(y)}
         return await self._ask("pick", timeout, **pixel, **at_tick(tick, allow_side_effects))
 
     async def overlay(self, *exprs: str | Sequence[str]) -> results.OverlayResult:
-        """Outline rects, points, sprites and collections of them, in the window and in pictures.
+        """Draw outlines around rects, points and sprites, in the window and in screenshots.
 
-        They stay from tick to tick, and take the place of earlier ones. With none, it is cleared.
+        An expression may also be a collection of them. The outlines follow their objects on every
+        tick, and replace the earlier outlines. With no expression, it removes all outlines.
         """
         return await self._ask("overlay", exprs=listed(*exprs))
 
     async def press(self, *keys: str | Sequence[str], ticks: int = 1) -> None:
-        """Hold keys down together for `ticks`."""
+        """Press keys together, and release them after `ticks` ticks.
+
+        A running game has had the input when this returns. A paused game gets it on its next ticks.
+        The same is true of `type`, `move`, `click` and `drag`.
+        """
         await self._ask("press", keys=listed(*keys), ticks=ticks)
 
     async def hold(
         self, *keys: str | Sequence[str], move: tuple[float, float] | None = None
     ) -> None:
-        """Keep these keys down, and no others, until the next `hold` or until `close`."""
+        """Hold these keys down, and no others, until the next `hold` or until `close`.
+
+        `move` first moves the mouse to that pixel.
+        """
         await self._ask("hold", keys=listed(*keys), move=move)
 
     async def type(self, text: str) -> None:
-        """Type a character a tick."""
+        """Type text, one character on each tick."""
         await self._ask("type", text=text)
 
     async def move(self, x: float, y: float) -> None:
-        """Move the mouse. Pixels count from the top left of a screenshot."""
+        """Move the mouse to a pixel, counted from the top left of a screenshot."""
         await self._ask("move", x=x, y=y)
 
     async def click(self, x: float, y: float, *, button: Button = "left", ticks: int = 1) -> None:
-        """Move the mouse, and hold a button down for `ticks`."""
+        """Click at a pixel. The button stays down for `ticks` ticks."""
         await self._ask("click", x=x, y=y, button=button, ticks=ticks)
 
     async def drag(
@@ -292,26 +328,32 @@ class AsyncMethods(abc.ABC):
         button: Button = "left",
         ticks: int = DEFAULT_DRAG_TICKS,
     ) -> None:
-        """Press a button at one point, move to the other over `ticks`, and release it."""
+        """Press a mouse button at one pixel, move to another over `ticks` ticks, and release it."""
         await self._ask("drag", x1=x1, y1=y1, x2=x2, y2=y2, button=button, ticks=ticks)
 
     async def pause(self, reason: str = "", *, owned: bool = False, at_line: bool = False) -> None:
-        """Once this returns, no tick begins without a step. If `owned`, until we disconnect.
+        """Pause the game. Once this returns, a tick runs only if a client steps or resumes it.
 
-        With `at_line` it also stops at its next line, even in a loop that never pumps.
+        `reason` is a note for `status` and `log`. With `owned`, the pause ends when this client
+        disconnects. With `at_line`, the game stops at its next line, even inside an endless loop.
         """
         await self._ask("pause", reason=reason, owned=owned, at_line=at_line)
 
     async def resume(
         self, *, wait: bool = False, timeout: float | None = None
     ) -> results.Stop | None:
-        """With `wait`, returns the next stop; or None if it is still running at the timeout."""
+        """Let a paused game run on.
+
+        With `wait`, it waits for the game to stop again, and returns why it stopped. It returns
+        None if the game still runs at the timeout.
+        """
         return (await self._ask("resume", timeout, wait=wait or None)).get("stop")
 
     async def step(
         self,
         count: int | None = None,
         *,
+        ticks: int | None = None,
         until: str | None = None,
         get: str | Sequence[str] = (),
         screenshot: bool = False,
@@ -321,12 +363,20 @@ class AsyncMethods(abc.ABC):
         film: int = 0,
         timeout: float | None = None,
     ) -> Step:
-        """Pause, run `count` ticks (1, or with `until` at most 600), and report.
+        """Pause the game, run it for some ticks, and return what happened.
 
-        Keys in `hold` are down throughout, and those in `tap` on the first tick. With `dt`,
-        each tick lasts that many milliseconds. `film` is the most pictures to take on the way.
-        Raises `unmet` if `until` never holds.
+        Give the number of ticks as the first argument or as `ticks`. The default is 1. With
+        `until`, the step ends when that expression is true. It raises `DebugError` with the code
+        `unmet` if the ticks (then 600 by default) run out first.
+
+        The keys in `hold` are down on every tick, and those in `tap` on the first. With `dt`, the
+        game is told that each tick took that many milliseconds.
+
+        The result has the values of the expressions in `get`, the last picture if `screenshot` is
+        true, and up to `film` pictures taken on the way.
         """
+        if ticks is not None:
+            count = tick_count(ticks, count)
         params = drop_none({"count": count, "until": until, "dt": dt, "film": film or None})
         for name, words in (("get", get), ("hold", hold), ("tap", tap)):
             if words:
@@ -348,9 +398,10 @@ class AsyncMethods(abc.ABC):
         film: int = 0,
         timeout: float | None = None,
     ) -> Step:
-        """Pause, and play an input plan: text with a move on each line, such as "hold right 30".
+        """Pause the game, and play a plan of input.
 
-        The rest is as for `step`.
+        A plan is text with one move on each line, such as "hold right 30". The other arguments and
+        the result are those of `step`.
         """
         if not isinstance(plan, str):
             raise DebugError("bad_request", "Give the plan as text. For a file, use read_text().")
@@ -359,11 +410,18 @@ class AsyncMethods(abc.ABC):
         return step_of(reply | result_of(reply))
 
     async def speed(self, factor: float | Literal["max"] | None = None) -> float | Literal["max"]:
-        """Set how fast game time passes while the game runs. Returns the speed."""
+        """Make the game run slower or faster, and return its speed.
+
+        A `factor` of 0.5 is half speed, and "max" has no limit. With no `factor`, nothing changes.
+        """
         return (await self._ask("speed", factor=factor))["speed"]
 
     async def wait(self, until: str, *, timeout: float | None = None) -> results.WaitResult:
-        """Return once `until` holds, with its `value` and `tick`. Raises `unmet` otherwise."""
+        """Wait until the expression `until` is true, and return its `value` and the `tick`.
+
+        It does not pause or step the game. At the timeout it raises `DebugError` with the code
+        `unmet`.
+        """
         return await self._ask("wait", timeout, until=until)
 
     async def add_break(
@@ -380,13 +438,18 @@ class AsyncMethods(abc.ABC):
         owned: bool = False,
         slow: float | None = None,
     ) -> results.AddBreakResult:
-        """Pause on the tick on which `when` turns true, or `on_change` changes. Or stop `at`
-        "FILE:LINE", in a `function`, or on an `exception`: a class's name, "any" or "uncaught".
+        """Make the game pause on a condition, or stop at a line.
 
-        Those three take a `condition`, the number of `hits` from which on to stop, and a text
-        with {expressions} to `log` instead of stopping.
+        A break pauses the game between two ticks: on the tick on which the expression `when` turns
+        true, on each tick that changes the value of `on_change`, or after each tick that took more
+        than `slow` milliseconds.
 
-        With `slow`, pause after each tick whose work took more than that many milliseconds.
+        A breakpoint stops the game on a line: `at` "FILE:LINE", in a `function`, or where an
+        `exception` is raised (a class's name, "any" or "uncaught"). It stops only if its
+        `condition` is true, and only from the hit number `hits` on. With `log`, it does not stop,
+        but logs that text with each {expression} filled in.
+
+        With `owned`, the break is removed when this client disconnects.
         """
         if when is not None and at is None and re.fullmatch(".+\\.pyw?:\\d+", when):
             when, at = (None, when)
@@ -395,55 +458,67 @@ class AsyncMethods(abc.ABC):
         return await self._ask("add_break", None, at=at and absolute_place(at), **kinds, **more)
 
     async def remove_break(self, id: int | Mapping[str, Any] | Literal["all"]) -> None:
-        """Remove a break, given its id or what `add_break` returned; or "all"."""
+        """Remove a break or a breakpoint. Give its id, what `add_break` returned, or "all"."""
         await self._ask("remove_break", id=id["id"] if isinstance(id, Mapping) else id)
 
     async def breaks(self) -> list[results.BreakInfo]:
-        """Each with its `id`, `kind`, `expr`, `hit_count` and last `error`."""
+        """List the breaks and breakpoints, each with its `id`, `hit_count` and last `error`."""
         return await self._ask("breaks")
 
     async def trace(
         self,
         *exprs: str | Sequence[str],
-        ticks: int = DEFAULT_TRACE_TICKS,
+        ticks: int = TRACE_TICKS,
+        count: int | None = None,
         hold: str | Sequence[str] = (),
         tap: str | Sequence[str] = (),
         step: bool = True,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each of the next `ticks`. Steps a paused host, if `step`.
+        """Return the values of expressions after each of the next `ticks` ticks.
 
-        `hold` and `tap` are as in a step.
+        `count` is another name for `ticks`. A running game keeps running. A paused game is stepped,
+        or with `step=False` is left for another client to step. `hold` and `tap` press keys, as for
+        `step`.
         """
-        keys = {"hold": listed(hold), "tap": listed(tap)}
-        result = await self._ask(
-            "trace", timeout, exprs=listed(*exprs), ticks=ticks, step=step, **keys
-        )
+        how = {"ticks": tick_count(ticks, count), "hold": listed(hold), "tap": listed(tap)}
+        result = await self._ask("trace", timeout, exprs=listed(*exprs), step=step, **how)
         return build(Trace, result)
 
     def observe(
         self, *exprs: str | Sequence[str], interval: float = 0.0, timeout: float | None = None
     ) -> AsyncGenerator[results.Observation, None]:
-        """The `values` each time they change, with `frame` and `tick`. Always the latest."""
+        """Yield the `values` of expressions whenever they change, with the `frame` and the `tick`.
+
+        Items are at least `interval` seconds apart. Each has the latest values, so some may be
+        skipped. `trace` skips none.
+        """
         params = {"exprs": listed(*exprs), "interval": interval}
         return self._stream("observe", params, timeout)
 
     async def memory(
         self, ticks: int = DEFAULT_MEMORY_TICKS, *, step: bool = True, timeout: float | None = None
     ) -> results.MemoryResult:
-        """What grows over the next `ticks`, and what holds it. Steps a paused host, if `step`."""
+        """Find what grows in memory over the next `ticks` ticks, and which container holds it.
+
+        A paused game is stepped, or with `step=False` is left for another client to step.
+        """
         return await self._ask("memory", timeout, ticks=ticks, step=step)
 
     async def next(self, *, timeout: float | None = None) -> results.Stop | None:
-        """Run to the next line of this function."""
+        """Run to the next line of this function, without entering calls.
+
+        It returns where the game stopped, or None if it still runs at the timeout. So do `into` and
+        `out`.
+        """
         return (await self._ask("next", timeout)).get("stop")
 
     async def into(self, *, timeout: float | None = None) -> results.Stop | None:
-        """Run to the next line of the game's code, in whichever function."""
+        """Run to the next line of the game's code, entering a function if this line calls one."""
         return (await self._ask("into", timeout)).get("stop")
 
     async def out(self, *, timeout: float | None = None) -> results.Stop | None:
-        """Run until this function has returned."""
+        """Run until this function returns."""
         return (await self._ask("out", timeout)).get("stop")
 
     async def locals(
@@ -455,9 +530,10 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> dict[str, Any]:
-        """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more.
+        """Return the local variables of a stack frame, by name. 0 is the innermost stack frame.
 
-        `tick` is as for `get`.
+        With `globals`, it returns the variables of that stack frame's module. Long values are cut
+        short, and `get` returns more of them. `tick` looks at the past, as for `get`.
         """
         where = {"stack_frame": stack_frame, "globals": globals} | at_tick(tick, allow_side_effects)
         variables: dict[str, Any] = {}
@@ -469,11 +545,11 @@ class AsyncMethods(abc.ABC):
         return variables
 
     async def modules(self) -> list[results.ModuleInfo]:
-        """The loaded modules, each with its `name`, its `file`, and whether it is the `app`'s."""
+        """List the loaded modules, each with its `name` and `file`. `app` marks the game's own."""
         return await self._ask("modules")
 
     async def source(self, file: str) -> str:
-        """The text of one of those files."""
+        """Return the text of a source file that `modules` lists."""
         return await self._ask("source", file=file)
 
     async def seek(
@@ -485,28 +561,37 @@ class AsyncMethods(abc.ABC):
         hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
-        """Take the game to the end of `tick`, and pause. Edited code runs from its first line.
+        """Take the game to the end of `tick`, and pause it.
 
-        Returns the modules that were `edited`, and where the run `diverged` as a result, if it
-        did. Raises `diverged` if it differs with no edit. With `force` it goes back even if the
-        game is in the middle of writing a file, which is then left cut. With `hot` it goes there
-        with the code as it was and then reloads, and also returns what `reload` does.
+        If you have edited the source, the recorded input is played on the new code from tick 0. The
+        result names the modules that were `edited`, and says where the run `diverged` from its tape
+        because of that. If the run differs without an edit, this raises `DebugError` with the code
+        `diverged`.
+
+        With `hot`, the game goes there with the code as it was, and then loads the edits as
+        `reload` does. With `force`, it goes even if the game is in the middle of writing a file,
+        which is then left incomplete.
         """
         how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
         return await self._ask("seek", timeout, tick=tick, **how)
 
     async def rewind(
         self,
-        count: int = 1,
+        count: int = REWIND_TICKS,
         *,
+        ticks: int | None = None,
         allow_side_effects: bool = False,
         force: bool = False,
         hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
-        """Seek to `count` ticks ago."""
+        """Take the game back by some ticks, and pause it.
+
+        Give the number of ticks as the first argument or as `ticks`. The other arguments and the
+        result are those of `seek`.
+        """
         how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
-        return await self._ask("rewind", timeout, count=count, **how)
+        return await self._ask("rewind", timeout, count=tick_count(ticks, count), **how)
 
     async def restart(
         self,
@@ -516,7 +601,7 @@ class AsyncMethods(abc.ABC):
         hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
-        """Seek to the first frame."""
+        """Take the game back to its first frame. The arguments and result are those of `seek`."""
         how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
         return await self._ask("restart", timeout, **how)
 
@@ -529,9 +614,11 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each tick, by default from 1 to now. The game is left alone.
+        """Return the values that expressions had after each earlier tick.
 
-        With `changes`, only the first tick and those on which a value changed.
+        The ticks run from `from_tick` to `to_tick`, by default from 1 to now. With `changes`, the
+        result has only the first tick and those on which a value changed. The debugger replays the
+        recording in another process, so the game is not disturbed.
         """
         params = {
             "from_tick": from_tick,
@@ -549,9 +636,11 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Change:
-        """Where `expr` last changed; or where `became`, such as "<= 0", first held.
+        """Find the tick and the line that last changed the value of `expr`.
 
-        With `before`, only the ticks before that one count. A negative one counts back from now.
+        With `became`, such as "<= 0", it finds where that condition first became true. With
+        `before`, it looks only before that tick. A negative `before` counts back from now. The game
+        is not disturbed.
         """
         params = {"became": became, "before": before, "allow_side_effects": allow_side_effects}
         return build(Change, await self._ask("why", timeout, expr=expr, **params))
@@ -566,7 +655,11 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> list[Screenshot]:
-        """The pictures of past ticks, or of ticks `within` so many if those are quicker."""
+        """Return the pictures of several past ticks, the earliest first.
+
+        With `within`, a picture may come from a tick up to that many ticks away, if that is quicker
+        to get. `scale` and `overlay` are as for `screenshot`.
+        """
         asked = {"ticks": [*ticks], "within": within, "scale": scale}
         asked |= {"overlay": None if overlay is None else listed(overlay)}
         asked |= flags_set(allow_side_effects=allow_side_effects)
@@ -575,7 +668,7 @@ class AsyncMethods(abc.ABC):
         ]
 
     async def tick_times(self, from_tick: int = 1) -> results.TickTimesResult:
-        """How many `ms` the work of each tick took, for up to 10,000 ticks."""
+        """Return the milliseconds that each tick took, for up to 10,000 ticks from `from_tick`."""
         return await self._ask("tick_times", from_tick=from_tick)
 
     async def profile(
@@ -586,9 +679,10 @@ class AsyncMethods(abc.ABC):
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.ProfileResult:
-        """The run's `slowest` ticks, and the `functions` that took the time in the slowest.
+        """Find the `slowest` ticks so far, and the `functions` that took the time in the slowest.
 
-        With `tick`, in that one. With `ticks`, in the next so many, which needs no tape.
+        With `tick`, it profiles that past tick instead. With `ticks`, it profiles that many coming
+        ticks, which works without a recording too.
         """
         flags = flags_set(allow_side_effects=allow_side_effects)
         return await self._ask("profile", timeout, tick=tick, ticks=ticks, **flags)

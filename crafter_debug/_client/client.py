@@ -28,7 +28,6 @@ from .._protocol.limits import (
     DEFAULT_PAGE,
     DEFAULT_SIZE,
     DEFAULT_TIMEOUT,
-    DEFAULT_TRACE_TICKS,
     MAX_PAGE,
 )
 from .._protocol.messages import drop_none
@@ -36,25 +35,44 @@ from .arguments import absolute_place, at_tick, flags_set, listed
 from .call import result_of
 from .channel import Channel, open_channel
 from .results import Change, Screenshot, Step, Trace, build, step_of
+from .tick_count import REWIND_TICKS, TRACE_TICKS, tick_count
 
 
 def connect(instance: Selector = None, *, timeout: float = DEFAULT_TIMEOUT) -> Client:
-    """Connect to a host by name, id, pid or descriptor path; by nothing if only one runs.
+    """Connect to a running game, and return a `Client` for it.
 
-    `timeout` is each request's default. For steps, traces and streams it bounds only the time
-    without progress.
+    `instance` is the game's name, id or pid, or the path of its descriptor file. Leave it out if
+    only one game runs.
+
+    `timeout` is how many seconds each request may take by default. A step, a trace or a stream may
+    take longer, as long as it makes progress.
     """
     return Client(open_channel(locate(instance), timeout))
 
 
 class Client:
-    """A connection to one host, from `connect()`. Every failure is a `DebugError`."""
+    """A connection to one running game, with a method for each thing that the debugger can do.
+
+    `connect()` and `launch()` return one. Use it in a `with` block, or call `close()`. A method
+    that fails raises `DebugError`.
+
+    Several methods share these arguments:
+
+        expr, exprs         Python expressions, as text. They see the game's variables.
+        tick                Look at the end of this past tick. A negative one counts back from now.
+        allow_side_effects  Replay the game even if it uses sockets or starts programs.
+        stack_frame         Use the variables of this stack frame. 0 is the innermost.
+        timeout             The most seconds that the whole request may take.
+    """
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
     def close(self) -> None:
-        """Disconnect. The host stays as it is, but for the pauses and breaks made `owned`."""
+        """Disconnect from the game. If `launch()` started the game, this also ends it.
+
+        Any other game stays as it is, except that the pauses and breaks made with `owned=True` end.
+        """
         self._channel.close()
 
     def __enter__(self) -> Self:
@@ -66,7 +84,10 @@ class Client:
     def request(
         self, op: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
     ) -> Any:
-        """Run any operation and return its result. `timeout` bounds all of it."""
+        """Send any operation of the protocol by its name, and return its result.
+
+        `params` are the operation's parameters. `timeout` limits the whole request, in seconds.
+        """
         return result_of(self._channel.exchange(op, params, timeout))
 
     def _ask(self, op: str, timeout: float | None = None, **params: Any) -> Any:
@@ -85,25 +106,36 @@ class Client:
     # The session
 
     def status(self) -> results.StatusResult:
-        """Who the host is, its `state`, `frame` and `tick`, and in `stop` why it is paused."""
+        """Return the game's name, `state`, `frame` and `tick`, and in `stop` why it is paused."""
         return self._ask("status")
 
     def describe(self) -> results.DescribeResult:
-        """The host's `commands`, `watches`, `roots` and `operations`."""
+        """Return what the game offers: its `commands`, `watches`, `roots` and `operations`.
+
+        The roots are the names that the game has given to `expose()`.
+        """
         return self._ask("describe")
 
     def metrics(self) -> results.MetricsResult:
-        """`fps`, percentiles of `frame_ms` and `pump_ms`, and `memory_bytes`."""
+        """Return the game's frame rate, frame times and memory use.
+
+        `frame_ms` has percentiles of the frame time, and `pump_ms` of the debugger's share of it.
+        """
         return self._ask("metrics")
 
     def stack(self) -> results.StackResult:
-        """The `threads` with their frames, the owning thread first."""
+        """Return the call stack of every thread. The thread that runs the game's loop is first."""
         return self._ask("stack")
 
     def log(
         self, *, since: int = 0, severity: Severity = "debug", last: int | None = None
     ) -> results.LogResult:
-        """The timeline's `entries` after number `since`, and how many of them were `dropped`."""
+        """Return the timeline: what the game printed and logged, and what clients did to it.
+
+        `since` leaves out the entries up to that number, `severity` leaves out milder entries, and
+        `last` keeps only that many of the newest. `dropped` in the result counts the entries that
+        were asked for but are gone or did not fit.
+        """
         return self._ask("log", since=since, severity=severity, last=last)
 
     def follow_log(
@@ -114,27 +146,29 @@ class Client:
         last: int | None = None,
         timeout: float | None = None,
     ) -> Iterator[results.LogEntry]:
-        """Like `log`, and then each new entry as it comes."""
+        """Yield the entries that `log` would return, and then each new entry as it comes."""
         params = {"since": since, "severity": severity, "last": last, "follow": True}
         return self._stream("log", params, timeout)
 
     def changes(
         self, since: int | None = None, *, timeout: float | None = None
     ) -> results.ChangesResult:
-        """The `stop`, `breaks` and `threads`, once the `revision` is no longer `since`.
+        """Wait until the game stops or resumes, or its breaks or threads change.
 
-        At the timeout it gives them as they are.
+        This is for a client that shows the game's state. Give the `revision` of the last result as
+        `since`. Without `since`, or at the timeout, it returns the `stop`, `breaks` and `threads`
+        as they are. For the changes of a value, see `history`.
         """
         return self._ask("changes", timeout, since=since)
 
     def quit(self, *, force: bool = False) -> None:
-        """Ask the host's loop to end, or close its window; with `force`, exit its process."""
+        """Ask the game to end, as closing its window would. `force` ends it at once."""
         self._ask("quit", force=force)
 
     # The app
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        """Run a command and return its result."""
+        """Run a command (a function that the game has registered), and return its result."""
         return self._ask("call", name=name, args=args, kwargs=kwargs)
 
     def get(
@@ -148,10 +182,15 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Any:
-        """An expression's value. For several, a list of them, or all watches, a map of values.
+        """Return the value of a Python expression in the game.
 
-        With `tick`, as it was at the end of that tick; a negative one counts back from now. That
-        runs the game again on the side, as `history` does, and leaves the live one alone.
+        With several expressions, or a list of them, it returns a dict of the values by expression.
+        With none, it returns a dict of all watches. A value is cut after `depth` levels, and after
+        `size` items of each container.
+
+        With `tick`, it returns the value at the end of that past tick. A negative `tick` counts
+        back from now. The debugger replays the recording in another process for that, so the game
+        is not disturbed.
         """
         if expr is not None and more:
             expr = listed(expr, *more)
@@ -160,23 +199,28 @@ class Client:
         return self._ask("get", timeout, depth=depth, size=size, stack_frame=stack_frame, **which)
 
     def set(self, target: str, value: Any, *, stack_frame: int | None = None) -> results.SetResult:
-        """Assign to a name, attribute or item. Returns its `old` and `new` value."""
+        """Assign `value` to a variable, attribute or item. Return its `old` and `new` value."""
         params = {"target": target, "value": value} | drop_none({"stack_frame": stack_frame})
         return self.request("set", params)
 
     def exec(self, code: str, *, stack_frame: int | None = None) -> results.ExecResult:
-        """Run statements. Returns their `output`, and the `value` of a last expression."""
+        """Run Python statements in the game.
+
+        The result has what they printed as `output`. If the last statement is an expression, the
+        result has its `value`.
+        """
         return self._ask("exec", code=code, stack_frame=stack_frame)
 
     def reload(self) -> results.ReloadResult:
-        """Swap the bodies of edited functions and methods into the live game.
+        """Load edited functions and methods into the running game, which keeps its state.
 
-        Returns the names that were `reloaded`, and the edits that were `refused`, with the reasons.
+        The result has the names that were `reloaded`, and the edits that were `refused`, each with
+        its reason.
         """
         return self._ask("reload")
 
     def mark(self, text: str = "") -> results.MarkInfo:
-        """Put a bookmark at this tick, on the timeline and the tape."""
+        """Put a bookmark at this tick. It goes on the timeline and on the tape."""
         return self._ask("mark", text=text)
 
     def inspect(
@@ -190,9 +234,10 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.InspectResult:
-        """One page of a value's `children`, each with the `expr` that reaches it.
+        """List the attributes or items of a value, as its `children`.
 
-        `tick` is as for `get`.
+        Each child has the `expr` that reaches it. `offset` and `limit` choose a page of them.
+        `tick` looks at the past, as for `get`.
         """
         page = {"offset": offset, "limit": limit} | at_tick(tick, allow_side_effects)
         return self._ask("inspect", timeout, expr=expr, stack_frame=stack_frame, **page)
@@ -207,9 +252,10 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.FindResult:
-        """One page of a class's live `instances`, each with a `handle` for expressions.
+        """List the `instances` of the class that `type` names.
 
-        `tick` is as for `get`.
+        Each has a `handle`, such as `_3`, which names that object in expressions. `offset` and
+        `limit` choose a page of them. `tick` looks at the past, as for `get`.
         """
         past = at_tick(tick, allow_side_effects)
         return self._ask("find", timeout, type=type, offset=offset, limit=limit, **past)
@@ -223,9 +269,9 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.SearchResult:
-        """The variables, attributes and items whose name or class holds `text`.
+        """Find the variables, attributes and items that have `text` in their name or their class's.
 
-        `tick` is as for `get`.
+        `tick` looks at the past, as for `get`.
         """
         past = at_tick(tick, allow_side_effects)
         return self._ask("search", timeout, text=text, limit=limit, **past)
@@ -238,9 +284,10 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.ReadResult:
-        """Answer several requests at one moment, each as `{"op": "get", "params": {...}}`.
+        """Make several requests that read the game, and get all answers from the same moment.
 
-        `tick` is as for `get`.
+        Each request is a dict such as `{"op": "get", "params": {"expr": "hp"}}`. Its `op` is `get`,
+        `inspect`, `locals` or `search`. `tick` looks at the past, as for `get`.
         """
         return self._ask("read", timeout, requests=[*requests], **at_tick(tick, allow_side_effects))
 
@@ -254,10 +301,11 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Screenshot:
-        """The picture. `region` is x, y, width and height, taken before `scale`.
+        """Return the game's picture.
 
-        The expressions in `overlay` are outlined, in place of those that `overlay()` has set.
-        `tick` is as for `get`.
+        `region` cuts out a part, given as x, y, width and height in the game's pixels. `scale` then
+        resizes it. The expressions in `overlay` are outlined, in place of those that `overlay()`
+        has set. `tick` looks at the past, as for `get`.
         """
         how = {"scale": scale, "region": region} | at_tick(tick, allow_side_effects)
         outlined = None if overlay is None else listed(overlay)
@@ -272,40 +320,49 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.PickResult:
-        """The `draws` on one pixel, the topmost first, each with its line and a `handle`.
+        """Find the objects and the lines that drew a pixel, counted from the top left.
 
-        `tick` is as for `get`.
+        The result's `draws` has the topmost first. Each has its line, and a `handle` that names its
+        object in expressions. `tick` looks at the past, as for `get`.
         """
         pixel = {"x": math.floor(x), "y": math.floor(y)}
         return self._ask("pick", timeout, **pixel, **at_tick(tick, allow_side_effects))
 
     def overlay(self, *exprs: str | Sequence[str]) -> results.OverlayResult:
-        """Outline rects, points, sprites and collections of them, in the window and in pictures.
+        """Draw outlines around rects, points and sprites, in the window and in screenshots.
 
-        They stay from tick to tick, and take the place of earlier ones. With none, it is cleared.
+        An expression may also be a collection of them. The outlines follow their objects on every
+        tick, and replace the earlier outlines. With no expression, it removes all outlines.
         """
         return self._ask("overlay", exprs=listed(*exprs))
 
     # Input. A running game has played it on return; a paused one plays it on its next ticks.
 
     def press(self, *keys: str | Sequence[str], ticks: int = 1) -> None:
-        """Hold keys down together for `ticks`."""
+        """Press keys together, and release them after `ticks` ticks.
+
+        A running game has had the input when this returns. A paused game gets it on its next ticks.
+        The same is true of `type`, `move`, `click` and `drag`.
+        """
         self._ask("press", keys=listed(*keys), ticks=ticks)
 
     def hold(self, *keys: str | Sequence[str], move: tuple[float, float] | None = None) -> None:
-        """Keep these keys down, and no others, until the next `hold` or until `close`."""
+        """Hold these keys down, and no others, until the next `hold` or until `close`.
+
+        `move` first moves the mouse to that pixel.
+        """
         self._ask("hold", keys=listed(*keys), move=move)
 
     def type(self, text: str) -> None:
-        """Type a character a tick."""
+        """Type text, one character on each tick."""
         self._ask("type", text=text)
 
     def move(self, x: float, y: float) -> None:
-        """Move the mouse. Pixels count from the top left of a screenshot."""
+        """Move the mouse to a pixel, counted from the top left of a screenshot."""
         self._ask("move", x=x, y=y)
 
     def click(self, x: float, y: float, *, button: Button = "left", ticks: int = 1) -> None:
-        """Move the mouse, and hold a button down for `ticks`."""
+        """Click at a pixel. The button stays down for `ticks` ticks."""
         self._ask("click", x=x, y=y, button=button, ticks=ticks)
 
     def drag(
@@ -318,26 +375,32 @@ class Client:
         button: Button = "left",
         ticks: int = DEFAULT_DRAG_TICKS,
     ) -> None:
-        """Press a button at one point, move to the other over `ticks`, and release it."""
+        """Press a mouse button at one pixel, move to another over `ticks` ticks, and release it."""
         self._ask("drag", x1=x1, y1=y1, x2=x2, y2=y2, button=button, ticks=ticks)
 
     # Time
 
     def pause(self, reason: str = "", *, owned: bool = False, at_line: bool = False) -> None:
-        """Once this returns, no tick begins without a step. If `owned`, until we disconnect.
+        """Pause the game. Once this returns, a tick runs only if a client steps or resumes it.
 
-        With `at_line` it also stops at its next line, even in a loop that never pumps.
+        `reason` is a note for `status` and `log`. With `owned`, the pause ends when this client
+        disconnects. With `at_line`, the game stops at its next line, even inside an endless loop.
         """
         self._ask("pause", reason=reason, owned=owned, at_line=at_line)
 
     def resume(self, *, wait: bool = False, timeout: float | None = None) -> results.Stop | None:
-        """With `wait`, returns the next stop; or None if it is still running at the timeout."""
+        """Let a paused game run on.
+
+        With `wait`, it waits for the game to stop again, and returns why it stopped. It returns
+        None if the game still runs at the timeout.
+        """
         return self._ask("resume", timeout, wait=wait or None).get("stop")
 
     def step(
         self,
         count: int | None = None,
         *,
+        ticks: int | None = None,
         until: str | None = None,
         get: str | Sequence[str] = (),
         screenshot: bool = False,
@@ -347,12 +410,20 @@ class Client:
         film: int = 0,
         timeout: float | None = None,
     ) -> Step:
-        """Pause, run `count` ticks (1, or with `until` at most 600), and report.
+        """Pause the game, run it for some ticks, and return what happened.
 
-        Keys in `hold` are down throughout, and those in `tap` on the first tick. With `dt`,
-        each tick lasts that many milliseconds. `film` is the most pictures to take on the way.
-        Raises `unmet` if `until` never holds.
+        Give the number of ticks as the first argument or as `ticks`. The default is 1. With
+        `until`, the step ends when that expression is true. It raises `DebugError` with the code
+        `unmet` if the ticks (then 600 by default) run out first.
+
+        The keys in `hold` are down on every tick, and those in `tap` on the first. With `dt`, the
+        game is told that each tick took that many milliseconds.
+
+        The result has the values of the expressions in `get`, the last picture if `screenshot` is
+        true, and up to `film` pictures taken on the way.
         """
+        if ticks is not None:
+            count = tick_count(ticks, count)
         params = drop_none({"count": count, "until": until, "dt": dt, "film": film or None})
         for name, words in (("get", get), ("hold", hold), ("tap", tap)):
             if words:
@@ -374,9 +445,10 @@ class Client:
         film: int = 0,
         timeout: float | None = None,
     ) -> Step:
-        """Pause, and play an input plan: text with a move on each line, such as "hold right 30".
+        """Pause the game, and play a plan of input.
 
-        The rest is as for `step`.
+        A plan is text with one move on each line, such as "hold right 30". The other arguments and
+        the result are those of `step`.
         """
         if not isinstance(plan, str):
             raise DebugError("bad_request", "Give the plan as text. For a file, use read_text().")
@@ -385,11 +457,18 @@ class Client:
         return step_of(reply | result_of(reply))
 
     def speed(self, factor: float | Literal["max"] | None = None) -> float | Literal["max"]:
-        """Set how fast game time passes while the game runs. Returns the speed."""
+        """Make the game run slower or faster, and return its speed.
+
+        A `factor` of 0.5 is half speed, and "max" has no limit. With no `factor`, nothing changes.
+        """
         return self._ask("speed", factor=factor)["speed"]
 
     def wait(self, until: str, *, timeout: float | None = None) -> results.WaitResult:
-        """Return once `until` holds, with its `value` and `tick`. Raises `unmet` otherwise."""
+        """Wait until the expression `until` is true, and return its `value` and the `tick`.
+
+        It does not pause or step the game. At the timeout it raises `DebugError` with the code
+        `unmet`.
+        """
         return self._ask("wait", timeout, until=until)
 
     def add_break(
@@ -406,13 +485,18 @@ class Client:
         owned: bool = False,
         slow: float | None = None,
     ) -> results.AddBreakResult:
-        """Pause on the tick on which `when` turns true, or `on_change` changes. Or stop `at`
-        "FILE:LINE", in a `function`, or on an `exception`: a class's name, "any" or "uncaught".
+        """Make the game pause on a condition, or stop at a line.
 
-        Those three take a `condition`, the number of `hits` from which on to stop, and a text
-        with {expressions} to `log` instead of stopping.
+        A break pauses the game between two ticks: on the tick on which the expression `when` turns
+        true, on each tick that changes the value of `on_change`, or after each tick that took more
+        than `slow` milliseconds.
 
-        With `slow`, pause after each tick whose work took more than that many milliseconds.
+        A breakpoint stops the game on a line: `at` "FILE:LINE", in a `function`, or where an
+        `exception` is raised (a class's name, "any" or "uncaught"). It stops only if its
+        `condition` is true, and only from the hit number `hits` on. With `log`, it does not stop,
+        but logs that text with each {expression} filled in.
+
+        With `owned`, the break is removed when this client disconnects.
         """
         if when is not None and at is None and re.fullmatch(r".+\.pyw?:\d+", when):
             when, at = None, when  # That is no expression.
@@ -421,55 +505,69 @@ class Client:
         return self._ask("add_break", None, at=at and absolute_place(at), **kinds, **more)
 
     def remove_break(self, id: int | Mapping[str, Any] | Literal["all"]) -> None:
-        """Remove a break, given its id or what `add_break` returned; or "all"."""
+        """Remove a break or a breakpoint. Give its id, what `add_break` returned, or "all"."""
         self._ask("remove_break", id=id["id"] if isinstance(id, Mapping) else id)
 
     def breaks(self) -> list[results.BreakInfo]:
-        """Each with its `id`, `kind`, `expr`, `hit_count` and last `error`."""
+        """List the breaks and breakpoints, each with its `id`, `hit_count` and last `error`."""
         return self._ask("breaks")
 
     def trace(
         self,
         *exprs: str | Sequence[str],
-        ticks: int = DEFAULT_TRACE_TICKS,
+        ticks: int = TRACE_TICKS,
+        count: int | None = None,
         hold: str | Sequence[str] = (),
         tap: str | Sequence[str] = (),
         step: bool = True,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each of the next `ticks`. Steps a paused host, if `step`.
+        """Return the values of expressions after each of the next `ticks` ticks.
 
-        `hold` and `tap` are as in a step.
+        `count` is another name for `ticks`. A running game keeps running. A paused game is stepped,
+        or with `step=False` is left for another client to step. `hold` and `tap` press keys, as for
+        `step`.
         """
-        keys = {"hold": listed(hold), "tap": listed(tap)}
-        result = self._ask("trace", timeout, exprs=listed(*exprs), ticks=ticks, step=step, **keys)
+        how = {"ticks": tick_count(ticks, count), "hold": listed(hold), "tap": listed(tap)}
+        result = self._ask("trace", timeout, exprs=listed(*exprs), step=step, **how)
         return build(Trace, result)
 
     def observe(
         self, *exprs: str | Sequence[str], interval: float = 0.0, timeout: float | None = None
     ) -> Iterator[results.Observation]:
-        """The `values` each time they change, with `frame` and `tick`. Always the latest."""
+        """Yield the `values` of expressions whenever they change, with the `frame` and the `tick`.
+
+        Items are at least `interval` seconds apart. Each has the latest values, so some may be
+        skipped. `trace` skips none.
+        """
         params = {"exprs": listed(*exprs), "interval": interval}
         return self._stream("observe", params, timeout)
 
     def memory(
         self, ticks: int = DEFAULT_MEMORY_TICKS, *, step: bool = True, timeout: float | None = None
     ) -> results.MemoryResult:
-        """What grows over the next `ticks`, and what holds it. Steps a paused host, if `step`."""
+        """Find what grows in memory over the next `ticks` ticks, and which container holds it.
+
+        A paused game is stepped, or with `step=False` is left for another client to step.
+        """
         return self._ask("memory", timeout, ticks=ticks, step=step)
 
     # Lines. A step returns the stop, or None if the game is still running at the timeout.
 
     def next(self, *, timeout: float | None = None) -> results.Stop | None:
-        """Run to the next line of this function."""
+        """Run to the next line of this function, without entering calls.
+
+        It returns where the game stopped, or None if it still runs at the timeout. So do `into` and
+        `out`.
+        """
         return self._ask("next", timeout).get("stop")
 
     def into(self, *, timeout: float | None = None) -> results.Stop | None:
-        """Run to the next line of the game's code, in whichever function."""
+        """Run to the next line of the game's code, entering a function if this line calls one."""
         return self._ask("into", timeout).get("stop")
 
     def out(self, *, timeout: float | None = None) -> results.Stop | None:
-        """Run until this function has returned."""
+        """Run until this function returns."""
         return self._ask("out", timeout).get("stop")
 
     def locals(
@@ -481,9 +579,10 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> dict[str, Any]:
-        """A frame's variables by name, each cut short. 0 is the innermost; `get` gives more.
+        """Return the local variables of a stack frame, by name. 0 is the innermost stack frame.
 
-        `tick` is as for `get`.
+        With `globals`, it returns the variables of that stack frame's module. Long values are cut
+        short, and `get` returns more of them. `tick` looks at the past, as for `get`.
         """
         where = {"stack_frame": stack_frame, "globals": globals} | at_tick(tick, allow_side_effects)
         variables: dict[str, Any] = {}
@@ -495,11 +594,11 @@ class Client:
         return variables
 
     def modules(self) -> list[results.ModuleInfo]:
-        """The loaded modules, each with its `name`, its `file`, and whether it is the `app`'s."""
+        """List the loaded modules, each with its `name` and `file`. `app` marks the game's own."""
         return self._ask("modules")
 
     def source(self, file: str) -> str:
-        """The text of one of those files."""
+        """Return the text of a source file that `modules` lists."""
         return self._ask("source", file=file)
 
     # The past, of a game under `run` or `launch`. All of these run the game again.
@@ -513,28 +612,37 @@ class Client:
         hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
-        """Take the game to the end of `tick`, and pause. Edited code runs from its first line.
+        """Take the game to the end of `tick`, and pause it.
 
-        Returns the modules that were `edited`, and where the run `diverged` as a result, if it
-        did. Raises `diverged` if it differs with no edit. With `force` it goes back even if the
-        game is in the middle of writing a file, which is then left cut. With `hot` it goes there
-        with the code as it was and then reloads, and also returns what `reload` does.
+        If you have edited the source, the recorded input is played on the new code from tick 0. The
+        result names the modules that were `edited`, and says where the run `diverged` from its tape
+        because of that. If the run differs without an edit, this raises `DebugError` with the code
+        `diverged`.
+
+        With `hot`, the game goes there with the code as it was, and then loads the edits as
+        `reload` does. With `force`, it goes even if the game is in the middle of writing a file,
+        which is then left incomplete.
         """
         how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
         return self._ask("seek", timeout, tick=tick, **how)
 
     def rewind(
         self,
-        count: int = 1,
+        count: int = REWIND_TICKS,
         *,
+        ticks: int | None = None,
         allow_side_effects: bool = False,
         force: bool = False,
         hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
-        """Seek to `count` ticks ago."""
+        """Take the game back by some ticks, and pause it.
+
+        Give the number of ticks as the first argument or as `ticks`. The other arguments and the
+        result are those of `seek`.
+        """
         how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
-        return self._ask("rewind", timeout, count=count, **how)
+        return self._ask("rewind", timeout, count=tick_count(ticks, count), **how)
 
     def restart(
         self,
@@ -544,7 +652,7 @@ class Client:
         hot: bool = False,
         timeout: float | None = None,
     ) -> results.SeekResult:
-        """Seek to the first frame."""
+        """Take the game back to its first frame. The arguments and result are those of `seek`."""
         how = flags_set(allow_side_effects=allow_side_effects, force=force, hot=hot)
         return self._ask("restart", timeout, **how)
 
@@ -557,9 +665,11 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Trace:
-        """The values after each tick, by default from 1 to now. The game is left alone.
+        """Return the values that expressions had after each earlier tick.
 
-        With `changes`, only the first tick and those on which a value changed.
+        The ticks run from `from_tick` to `to_tick`, by default from 1 to now. With `changes`, the
+        result has only the first tick and those on which a value changed. The debugger replays the
+        recording in another process, so the game is not disturbed.
         """
         params = {
             "from_tick": from_tick,
@@ -577,9 +687,11 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> Change:
-        """Where `expr` last changed; or where `became`, such as "<= 0", first held.
+        """Find the tick and the line that last changed the value of `expr`.
 
-        With `before`, only the ticks before that one count. A negative one counts back from now.
+        With `became`, such as "<= 0", it finds where that condition first became true. With
+        `before`, it looks only before that tick. A negative `before` counts back from now. The game
+        is not disturbed.
         """
         params = {"became": became, "before": before, "allow_side_effects": allow_side_effects}
         return build(Change, self._ask("why", timeout, expr=expr, **params))
@@ -594,14 +706,18 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> list[Screenshot]:
-        """The pictures of past ticks, or of ticks `within` so many if those are quicker."""
+        """Return the pictures of several past ticks, the earliest first.
+
+        With `within`, a picture may come from a tick up to that many ticks away, if that is quicker
+        to get. `scale` and `overlay` are as for `screenshot`.
+        """
         asked = {"ticks": [*ticks], "within": within, "scale": scale}
         asked |= {"overlay": None if overlay is None else listed(overlay)}
         asked |= flags_set(allow_side_effects=allow_side_effects)
         return [build(Screenshot, each) for each in self._ask("film", timeout, **asked)["film"]]
 
     def tick_times(self, from_tick: int = 1) -> results.TickTimesResult:
-        """How many `ms` the work of each tick took, for up to 10,000 ticks."""
+        """Return the milliseconds that each tick took, for up to 10,000 ticks from `from_tick`."""
         return self._ask("tick_times", from_tick=from_tick)
 
     def profile(
@@ -612,9 +728,10 @@ class Client:
         allow_side_effects: bool = False,
         timeout: float | None = None,
     ) -> results.ProfileResult:
-        """The run's `slowest` ticks, and the `functions` that took the time in the slowest.
+        """Find the `slowest` ticks so far, and the `functions` that took the time in the slowest.
 
-        With `tick`, in that one. With `ticks`, in the next so many, which needs no tape.
+        With `tick`, it profiles that past tick instead. With `ticks`, it profiles that many coming
+        ticks, which works without a recording too.
         """
         flags = flags_set(allow_side_effects=allow_side_effects)
         return self._ask("profile", timeout, tick=tick, ticks=ticks, **flags)

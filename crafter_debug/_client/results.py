@@ -13,7 +13,7 @@ from .._protocol.results import Place, Stop, WriteInfo
 
 @dataclass(frozen=True, kw_only=True)
 class Screenshot:
-    """A picture, and the moment that it shows."""
+    """A picture of the game: the bytes of a PNG file, its size, and its `frame` and `tick`."""
 
     png: bytes
     width: int
@@ -22,7 +22,7 @@ class Screenshot:
     tick: int
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the PNG, and return where."""
+        """Write the picture to a PNG file, and return the file's path."""
         (file := Path(path)).write_bytes(self.png)
         return file
 
@@ -32,7 +32,11 @@ class Screenshot:
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """How a step ended: `reason` is count, until, paused, resumed or break."""
+    """The result of `step` or `play`: how many `ticks` ran, and where the game is now.
+
+    `reason` says why it ended: "count" (all ticks ran), "until", "paused", "resumed" or "break".
+    `values` has the value of each expression in `get`.
+    """
 
     ticks: int
     reason: str
@@ -50,7 +54,7 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
-    """The tick in which a value went from `old` to `new`, and the line that did it."""
+    """The result of `why`: the `tick` and the line that changed a value from `old` to `new`."""
 
     tick: int
     old: Any
@@ -74,7 +78,12 @@ class Change:
 
 @dataclass(frozen=True, kw_only=True)
 class Trace:
-    """`values[expr][i]` is the value after tick `ticks[i]`. `dropped` earlier ones did not fit."""
+    """The result of `trace` or `history`: the values of expressions over some ticks.
+
+    `values[expr][i]` is the value after tick `ticks[i]`. `dropped` counts the earlier ticks that
+    did not fit. `reason` says why it ended: "count" (all ticks ran), "paused", "resumed" or
+    "break".
+    """
 
     values: dict[str, list[Any]]
     ticks: list[int]

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 
 class Pixels(NamedTuple):
-    """One picture, 8 bits a channel. Alpha is ignored: screenshots are opaque.
+    """A picture as raw pixels, for the function that you give to `set_capture` to return.
 
-    `data` is any buffer, and is copied. `format` names the bytes of one pixel in memory order:
-    RGB, BGR, RGBA, BGRA, ARGB, ABGR (X may stand for A), or L for grey. `stride` is the bytes
-    from one row to the next, or 0 if rows have no padding.
+    `data` is any buffer with 8 bits a channel, and is copied. `size` is the width and the height.
+    `format` names the bytes of one pixel in memory order: RGB, BGR, RGBA, BGRA, ARGB, ABGR (X may
+    stand for A), or L for grey. Alpha is ignored, since screenshots are opaque. `stride` is the
+    number of bytes from one row to the next, or 0 if rows have no padding. `bottom_up` says that
+    the bottom row comes first.
     """
 
     data: Any

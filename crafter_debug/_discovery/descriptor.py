@@ -17,7 +17,7 @@ from .liveness import Liveness, judge, pid_space, start_time
 
 @dataclass(frozen=True, kw_only=True)
 class Instance:
-    """A host, as its descriptor names it."""
+    """A running game, as `instances()` lists it. `connect` takes its `name`, `id` or `pid`."""
 
     id: str
     name: str

@@ -18,7 +18,10 @@ class NoHost(DebugError):
 
 
 def instances() -> list[Instance]:
-    """This user's running hosts. Removes the descriptors of those that are surely dead."""
+    """List this user's running games that a client can connect to.
+
+    It also removes the descriptor files of games that have certainly ended.
+    """
     return survey()[0]
 
 

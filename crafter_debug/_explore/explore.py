@@ -57,15 +57,16 @@ def explore(
     allow_edits: bool = False,
     allow_side_effects: bool = False,
 ) -> Findings:
-    """Let a game play itself for `seconds`, and return a list of what was found.
+    """Let a game play itself for `seconds`, and return a list of what it found.
 
-    That is crashes, ticks that last longer than `hang_after` seconds, expressions in `asserts` that
-    turn false, and input after which `goal` holds. Each is left in the folder `out` as a short
-    plan, a tape, a GIF and a pytest file. The game changes no file.
+    It finds crashes, ticks that take longer than `hang_after` seconds, expressions in `asserts`
+    that turn false, and input that makes the expression `goal` true. For each finding it writes a
+    short plan, a tape, a GIF and a pytest file to the folder `out`. The game changes no file.
 
-    It begins at the end of `from_tape`, if that is given. `keys` are the only ones to press, with
-    "mouse" for the mouse. `jobs` is how many games play at once. One job with a `seed` makes the
-    same trials every time. It ends early at `most_findings`. The rest is as for `launch`.
+    With `from_tape`, the search begins where that recording ends. `keys` are the only keys to
+    press, with "mouse" for the mouse. `jobs` is how many games play at once. With one job, a `seed`
+    repeats the same search. The search ends early once it has `most_findings` findings. The other
+    arguments are those of `launch`.
     """
     found = explore_showing(lambda status: None, **locals())
     if found.was_interrupted:

@@ -11,7 +11,7 @@ from .coverage import Function
 
 @dataclass(frozen=True)
 class Finding:
-    """A fault, or a goal that was reached, with the files that show it again."""
+    """A fault that `explore` found, or a goal that it reached, with the files that reproduce it."""
 
     kind: Literal["crash", "hang", "assert", "goal"]
     message: str
@@ -31,7 +31,7 @@ class Finding:
 
 
 class Findings(list[Finding]):
-    """The list of findings, which also tells how far the search has got."""
+    """The result of `explore`: a list of `Finding`, whose attributes say how far the search got."""
 
     seed: int
     seconds: float

@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import UNSET, Meta
 
+from .._client.tick_count import tick_count
 from .._dap.client.debuggers import Debuggers
 from .._protocol.errors import DebugError
 from .._protocol.escapes import from_request
@@ -21,7 +22,7 @@ from .results import Outcome, ResultPager
 Field = tuple[Any, ...]  # a name, a type, and perhaps a default
 Run = Callable[..., Awaitable[Outcome]]
 
-TIMEOUT: Field = ("timeout", Annotated[float, Meta(gt=0, description="seconds")] | None, None)
+TIMEOUT: Field = ("timeout", Annotated[float, Meta(gt=0)] | None, None)
 
 
 class ServerState(NamedTuple):
@@ -63,7 +64,11 @@ class Tool(NamedTuple):
                 given[name] = {"true": True, "false": False}.get(given[name].lower(), given[name])
             if given.get(name, 0) is None and name != "value":
                 del given[name]
-        return checked(given, self.arguments, f"`{self.name}`", strict=False)
+        args = checked(given, self.arguments, f"`{self.name}`", strict=False)
+        if "count" in given:  # Where a tool has it, it is another name for `ticks`.
+            ticks = tick_count(args.ticks if "ticks" in given else None, args.count)
+            return msgspec.structs.replace(args, ticks=ticks)
+        return args
 
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:
@@ -81,9 +86,8 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     )
     if "prefixItems" in schema:  # Not every client knows tuples.
         schema = schema | {"items": schema["prefixItems"][0]}
-    noise = ["maxLength", "minimum", "exclusiveMinimum", "maximum", "prefixItems"]
-    if schema.get("minItems") != schema.get("maxItems"):
-        noise += ["minItems", "maxItems"]
+    noise = ["maxLength", "minimum", "exclusiveMinimum", "maximum"]
+    noise += ["prefixItems", "minItems", "maxItems"]
     kept = {k: v for k, v in schema.items() if k not in noise and (k != "default" or v)}
     return kept | ({"items": _plain(kept["items"])} if "items" in kept else {})
 

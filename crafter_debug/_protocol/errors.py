@@ -25,9 +25,10 @@ Code = Literal[
 
 
 class DebugError(Exception):
-    """A request that did not succeed.
+    """The exception that a request raises when it fails.
 
-    `code` is for programs, `message` for people, and `data` holds whatever else is known.
+    `code` names the kind of failure for programs, such as "timeout" or "not_found". `message`
+    explains it to people, and `data` is a dict of whatever else is known.
     """
 
     def __init__(self, code: Code, message: str, data: dict[str, Any] | None = None) -> None:

@@ -10,16 +10,20 @@ from .escapes import to_wire
 
 
 class Exchange(Protocol):
-    """A request's way back. Any thread may call these, and none of them may block."""
+    """The interface through which `Session.handle` sends the answers to one request.
+
+    Implement it to carry requests over a transport of your own. Any thread may call its methods,
+    and none of them may block.
+    """
 
     def reply(self, message: dict[str, Any]) -> None:
-        """Take the final reply. Called once."""
+        """Send the request's final reply. It is called once."""
 
     def stream(self, message: dict[str, Any]) -> bool:
-        """Take one item before the reply. False when the client is gone or too far behind."""
+        """Send one item that comes before the reply. Return False if the client is gone or lags."""
 
     def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object]) -> None:
-        """Take the final reply, and call `after_sent` once it has left or never can."""
+        """Send the final reply, and call `after_sent` once it has been sent or cannot be."""
 
 
 class Stamp(TypedDict):

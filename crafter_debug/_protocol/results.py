@@ -99,7 +99,7 @@ class Place(TypedDict):
 
 
 class Stop(TypedDict):
-    """Why the host is paused. Its `reason` decides which of the optional keys it has."""
+    """Why the game is paused or stopped. `reason` decides which optional keys it has."""
 
     reason: StopReason
     message: str
@@ -128,7 +128,7 @@ class Stop(TypedDict):
 
 
 class BreakInfo(TypedDict):
-    """A break. One of the kinds `at`, `function` and `exception` has the optional keys too."""
+    """A break or a breakpoint. Only a breakpoint has the optional keys."""
 
     id: int
     kind: BreakKind
@@ -150,7 +150,7 @@ class BreakInfo(TypedDict):
 
 
 class DivergenceInfo(TypedDict):
-    """Where a run first differs from its tape."""
+    """The first tick on which a replay differs from its tape, and what differs."""
 
     tick: int
     what: str
@@ -159,14 +159,14 @@ class DivergenceInfo(TypedDict):
 
 
 class MarkInfo(TypedDict):
-    """A bookmark."""
+    """A mark: a bookmark at one tick."""
 
     tick: int
     text: str
 
 
 class CheckpointsInfo(TypedDict):
-    """The sleeping copies of a game, from which it can run again."""
+    """The game's checkpoints: sleeping copies of it that make going back quick."""
 
     count: int
     #: The memory that they take together, as last measured.
@@ -176,7 +176,7 @@ class CheckpointsInfo(TypedDict):
 
 
 class TapeInfo(TypedDict):
-    """The tape that a game records or replays."""
+    """The tape (the recording) that a game is writing or replaying."""
 
     path: str
     #: Whether the game is replaying it.
@@ -194,7 +194,7 @@ class TapeInfo(TypedDict):
 
 
 class BranchInfo(TypedDict):
-    """The `tick` at which a run left the tape that it was replaying."""
+    """The tape that a run was replaying, and the `tick` at which the run left it."""
 
     #: Its path, or only its name if it is not among the stored tapes.
     tape: str
@@ -202,7 +202,7 @@ class BranchInfo(TypedDict):
 
 
 class StoredTape(TypedDict):
-    """A tape in the user's folder of tapes. `tapes()` lists them, and asks no host."""
+    """A tape in the user's folder of tapes, as `tapes()` lists it."""
 
     path: str
     program: str
@@ -226,7 +226,7 @@ class _Branching(TypedDict):
 
 
 class ProgressItem(TypedDict):
-    """How many `ticks` are done, `of` how many."""
+    """The progress of a long request: how many `ticks` are done, `of` how many."""
 
     ticks: int
     of: int
@@ -236,7 +236,7 @@ class ProgressItem(TypedDict):
 
 
 class StatusResult(TypedDict):
-    """Who the host is and what it is doing. Unless it is `responding`, much of it is None."""
+    """The result of `status`. If the game is not `responding`, many values are None."""
 
     id: str
     name: str
@@ -274,7 +274,7 @@ class StatusResult(TypedDict):
 
 
 class CommandInfo(TypedDict):
-    """A command that the app has registered."""
+    """A command: a function that the game has registered for `call`."""
 
     name: str
     signature: str
@@ -284,14 +284,14 @@ class CommandInfo(TypedDict):
 
 
 class WatchInfo(TypedDict):
-    """A watch that the app has registered."""
+    """A watch: a named value that the game has registered."""
 
     name: str
     writable: bool
 
 
 class OperationInfo(TypedDict):
-    """An operation that the host has."""
+    """An operation of the protocol that the game can answer."""
 
     name: str
     #: When it is answered, as in the table of operations.
@@ -302,7 +302,7 @@ class OperationInfo(TypedDict):
 
 
 class DescribeResult(TypedDict):
-    """What the host offers."""
+    """The result of `describe`: what the game offers to clients."""
 
     commands: list[CommandInfo]
     watches: list[WatchInfo]
@@ -312,7 +312,7 @@ class DescribeResult(TypedDict):
 
 
 class Percentiles(TypedDict):
-    """Of some durations, in milliseconds."""
+    """The percentiles of some durations, in milliseconds."""
 
     p50: float
     p95: float
@@ -321,7 +321,7 @@ class Percentiles(TypedDict):
 
 
 class MetricsResult(TypedDict):
-    """How fast the host has run of late, and the memory that it holds."""
+    """The result of `metrics`: the game's recent speed, and its memory use."""
 
     fps: float
     #: How many frames were measured.
@@ -332,7 +332,7 @@ class MetricsResult(TypedDict):
 
 
 class ThreadInfo(TypedDict):
-    """A thread of the host."""
+    """A thread of the game's process."""
 
     id: int
     name: str
@@ -341,7 +341,7 @@ class ThreadInfo(TypedDict):
 
 
 class ThreadFrame(Place):
-    """A frame of a thread's stack."""
+    """One stack frame of a thread."""
 
     #: Whether its code is the debugger's.
     debugger: bool
@@ -350,7 +350,7 @@ class ThreadFrame(Place):
 
 
 class ThreadStack(ThreadInfo):
-    """A thread with its stack."""
+    """A thread with its call stack."""
 
     #: Whether the thread is the debugger's.
     debugger: bool
@@ -361,13 +361,13 @@ class ThreadStack(ThreadInfo):
 
 
 class StackResult(TypedDict):
-    """Every thread, the owning thread first."""
+    """The result of `stack`: every thread, beginning with the one that runs the loop."""
 
     threads: list[ThreadStack]
 
 
 class LogEntry(TypedDict):
-    """An entry of the timeline."""
+    """One entry of the timeline, such as a line that the game printed."""
 
     seq: int
     #: In seconds since the epoch.
@@ -383,7 +383,7 @@ class LogEntry(TypedDict):
 
 
 class LogResult(TypedDict):
-    """A part of the timeline."""
+    """The result of `log`: a part of the timeline."""
 
     entries: list[LogEntry]
     #: How many earlier entries were asked for, and are gone or did not fit.
@@ -393,7 +393,7 @@ class LogResult(TypedDict):
 
 
 class ChangesResult(TypedDict):
-    """What a client needs to keep up with the host."""
+    """The result of `changes`: the state that a client needs to keep up with the game."""
 
     #: The `since` with which to wait for the next change.
     revision: int
@@ -410,13 +410,13 @@ class ChangesResult(TypedDict):
 
 
 class CancelResult(TypedDict):
-    """Whether there was such a request to end."""
+    """The result of `cancel`: whether there was such a request to end."""
 
     cancelled: bool
 
 
 class QuitResult(TypedDict):
-    """Whether the process is made to exit, and not asked to."""
+    """The result of `quit`: whether the process was forced to exit, or only asked to."""
 
     forced: bool
 
@@ -425,28 +425,28 @@ class QuitResult(TypedDict):
 
 
 class SetResult(_Branching):
-    """The value before the assignment, and as read back after it."""
+    """The result of `set`: the value before the assignment, and as read back after it."""
 
     old: Any
     new: Any
 
 
 class ExecResult(_Branching):
-    """The value of a last expression, and what the statements printed."""
+    """The result of `exec`: the value of the last expression, and what was printed."""
 
     value: Any
     output: str
 
 
 class RefusedFunction(TypedDict):
-    """An edit that a reload could not bring into the game."""
+    """An edit that `reload` could not load into the game, with the reason."""
 
     name: str
     reason: str
 
 
 class ReloadResult(_Branching):
-    """The names of the functions that have their new bodies, and the edits that were left out."""
+    """The result of `reload`: the functions that were loaded, and the refused edits."""
 
     reloaded: list[str]
     refused: list[RefusedFunction]
@@ -474,7 +474,7 @@ class ChildInfo(_ValueInfo):
 
 
 class InspectResult(_ValueInfo):
-    """A value, and one page of its children."""
+    """The result of `inspect`: a value, and one page of its attributes or items."""
 
     children: list[ChildInfo]
     offset: int
@@ -495,20 +495,20 @@ class _Page(TypedDict):
 
 
 class InstanceInfo(_ValueInfo):
-    """A live instance of a class."""
+    """One object that `find` has found."""
 
     #: A name for it in expressions.
     handle: str
 
 
 class FindResult(_Page):
-    """One page of a class's instances."""
+    """The result of `find`: one page of a class's instances."""
 
     instances: list[InstanceInfo]
 
 
 class SearchResult(TypedDict):
-    """What a search has found."""
+    """The result of `search`: the variables, attributes and items that match."""
 
     matches: list[ChildInfo]
     #: False if there may be more, beyond the `limit` or among objects that were not looked at.
@@ -516,7 +516,7 @@ class SearchResult(TypedDict):
 
 
 class ErrorInfo(TypedDict):
-    """Why a request has failed."""
+    """Why one request within a `read` has failed."""
 
     code: str
     message: str
@@ -531,7 +531,7 @@ class ReadReply(TypedDict):
 
 
 class ReadResult(TypedDict):
-    """The answers to several requests, in their order, and the tick at which all were read."""
+    """The result of `read`: an answer for each request, all from the same `tick`."""
 
     tick: int
     replies: list[ReadReply]
@@ -557,7 +557,7 @@ class _Picture(TypedDict):
 
 
 class ScreenshotResult(_Picture):
-    """A picture, and the moment that it shows."""
+    """The result of `screenshot`: a PNG picture, and the moment that it shows."""
 
     #: With an overlay: what it has outlined, and why it has left something out.
     outlines: NotRequired[list[OutlineInfo]]
@@ -565,13 +565,13 @@ class ScreenshotResult(_Picture):
 
 
 class OverlayResult(TypedDict):
-    """The expressions that are outlined on every tick."""
+    """The result of `overlay`: the expressions that are outlined on every tick."""
 
     exprs: list[str]
 
 
 class DrawingCall(TypedDict):
-    """A call of the engine's, with the game's line that led to it. None where that is not known."""
+    """A call that draws, with the game's line that made it. What is not known is None."""
 
     #: Such as `blit` or `draw.circle`. It is `pixels` for a write to a surface's memory.
     call: str
@@ -582,7 +582,7 @@ class DrawingCall(TypedDict):
 
 
 class DrawInfo(DrawingCall):
-    """One draw that has reached a pixel."""
+    """One draw that reached the pixel given to `pick`, with the object that was drawn."""
 
     #: All that it drew, as x, y, width and height in the picture.
     rect: list[int]
@@ -600,7 +600,7 @@ class DrawInfo(DrawingCall):
 
 
 class PickResult(TypedDict):
-    """What was drawn on one pixel of the picture of `tick`, the topmost first."""
+    """The result of `pick`: what was drawn on one pixel at `tick`, the topmost first."""
 
     tick: int
     draws: list[DrawInfo]
@@ -611,14 +611,14 @@ class PickResult(TypedDict):
 
 
 class InputResult(_Branching):
-    """How many `ticks` some input lasts, and whether it has been `played`, or waits for ticks."""
+    """The result of giving input: how many `ticks` it lasts, and if it was `played` yet."""
 
     ticks: int
     played: bool
 
 
 class HoldResult(_Branching):
-    """The keys that this client now holds down."""
+    """The result of `hold`: the keys that this client now holds down."""
 
     keys: list[str]
 
@@ -627,21 +627,21 @@ class HoldResult(_Branching):
 
 
 class PauseResult(TypedDict):
-    """Whether the host is `paused`, and whether the request `changed` that."""
+    """The result of `pause`: whether the game is `paused`, and whether that has `changed`."""
 
     paused: bool
     changed: bool
 
 
 class ResumeResult(PauseResult):
-    """Whether the host is `paused`, and in `changed` whether it was before."""
+    """The result of `resume`: whether the game is `paused`, and in `changed` if it was."""
 
     #: Only with `wait`. None if it still runs at the deadline.
     stop: NotRequired[Stop | None]
 
 
 class SpeedResult(TypedDict):
-    """How fast game time passes."""
+    """The result of `speed`: how fast game time passes."""
 
     speed: float | Literal["max"]
 
@@ -654,7 +654,7 @@ class FilmPicture(_Picture):
 
 
 class StepResult(_Branching):
-    """How a step ended."""
+    """The result of `step` or `play`: how many ticks ran, and why they ended."""
 
     ticks: int
     reason: Literal["count", "until", "paused", "resumed", "break"]
@@ -667,7 +667,7 @@ class StepResult(_Branching):
 
 
 class WaitResult(TypedDict):
-    """The `value` of the condition, the `tick` on which it held, and how many `ticks` that took."""
+    """The result of `wait`: the condition's `value`, its `tick`, and the `ticks` waited."""
 
     value: Any
     tick: int
@@ -675,20 +675,20 @@ class WaitResult(TypedDict):
 
 
 class AddBreakResult(BreakInfo):
-    """The new break."""
+    """The result of `add_break`: the new break or breakpoint."""
 
     #: The present value of a `when` or an `on_change`.
     value: NotRequired[Any]
 
 
 class RemoveBreakResult(TypedDict):
-    """The ids of the breaks that were removed."""
+    """The result of `remove_break`: the ids of the breaks that were removed."""
 
     removed: list[int]
 
 
 class TraceResult(_Branching):
-    """Values over ticks: `values[expr][i]` is the value after tick `ticks[i]`."""
+    """The result of `trace` or `history`: `values[expr][i]` is the value after `ticks[i]`."""
 
     values: dict[str, list[Any]]
     ticks: list[int]
@@ -699,7 +699,7 @@ class TraceResult(_Branching):
 
 
 class Observation(TypedDict):
-    """The latest values, by expression."""
+    """One item from `observe`: the latest values, by expression."""
 
     values: dict[str, Any]
     frame: int
@@ -710,7 +710,7 @@ class Observation(TypedDict):
 
 
 class GrowthInfo(TypedDict):
-    """How much more one container holds of one type."""
+    """The growth of one container, in objects of one type."""
 
     type: str
     #: How many more objects. It is 0 where an object has itself become larger.
@@ -725,7 +725,7 @@ class GrowthInfo(TypedDict):
 
 
 class MemoryResult(TypedDict):
-    """What grew over some ticks, the most bytes first."""
+    """The result of `memory`: what grew over some ticks, the most bytes first."""
 
     growth: list[GrowthInfo]
     #: What is larger at the end, in containers that drop things too and did not keep growing.
@@ -746,14 +746,17 @@ class MemoryResult(TypedDict):
 
 
 class LineStepResult(TypedDict):
-    """Where a line step ended. `stop` is None if the game still runs, or without `wait`."""
+    """The result of `next`, `into` or `out`.
+
+    `stop` is None if the game still runs, or if the request did not `wait`.
+    """
 
     paused: bool
     stop: Stop | None
 
 
 class AppFrame(Place):
-    """A frame of the app's stack."""
+    """One stack frame of the game's own code."""
 
     stack_frame: int
     #: Whether it is on the stack between ticks too. None before the first tick.
@@ -761,7 +764,7 @@ class AppFrame(Place):
 
 
 class LocalsResult(_Page):
-    """The app's stack, and one page of a frame's variables."""
+    """The result of `locals`: the game's stack, and one page of a stack frame's variables."""
 
     stack: list[AppFrame]
     #: At a crash or an exception, those frames and the libraries', innermost first. Else empty.
@@ -772,7 +775,7 @@ class LocalsResult(_Page):
 
 
 class ModuleInfo(TypedDict):
-    """A loaded module."""
+    """A module that the game has loaded."""
 
     name: str
     file: str
@@ -784,7 +787,7 @@ class ModuleInfo(TypedDict):
 
 
 class SeekResult(TypedDict):
-    """Where the game is after it was started again."""
+    """The result of `seek`, `rewind` or `restart`: where the game is now."""
 
     tick: int
     generation: int
@@ -802,13 +805,13 @@ class SeekResult(TypedDict):
 
 
 class FilmResult(TypedDict):
-    """Pictures of the past, the earliest first. Each has the `tick` that it really shows."""
+    """The result of `film`: past pictures, the earliest first, each with its real `tick`."""
 
     film: list[ScreenshotResult]
 
 
 class WriteInfo(Place):
-    """A line that changed a value."""
+    """One change of a value, with the line that made it."""
 
     old: Any
     new: Any
@@ -819,7 +822,7 @@ class WriteInfo(Place):
 
 
 class WhyResult(TypedDict):
-    """The tick in which a value went from `old` to `new`, and the line that did it."""
+    """The result of `why`: the tick and the line that changed a value from `old` to `new`."""
 
     expr: str
     #: The whole condition that was looked for.
@@ -857,7 +860,7 @@ class TickTime(TypedDict):
 
 
 class TickTimesResult(TypedDict):
-    """The work of some ticks in a row: `ms[i]` is that of tick `from_tick + i`."""
+    """The result of `tick_times`: `ms[i]` is how long tick `from_tick + i` took."""
 
     #: It is later than was asked for if earlier times are no longer kept.
     from_tick: int
@@ -866,7 +869,7 @@ class TickTimesResult(TypedDict):
 
 
 class FunctionTime(TypedDict):
-    """One function in a profile. Garbage collection has a row too."""
+    """The time that one function took in a profile. Garbage collection counts as one."""
 
     function: str
     #: None, as is `line`, for a function in C.
@@ -884,7 +887,7 @@ class FunctionTime(TypedDict):
 
 
 class ProfileResult(TypedDict):
-    """The slowest ticks, and where the time went in one tick or in those that were asked for."""
+    """The result of `profile`: the slowest ticks, and the functions that took the time."""
 
     #: The slowest first. With `ticks`, of those alone, as they ran under the profiler.
     slowest: list[TickTime]

@@ -24,17 +24,24 @@ current: Core | None = None
 
 
 def pump(wait: float = 0.0) -> None:
-    """Serve the debugger. Call it once a frame, after drawing, on the thread that owns the app.
+    """Let the debugger answer its clients. A loop that embeds a session calls this once a frame.
 
-    With `wait`, a paused host with no step to take serves requests for up to that many
-    seconds, and returns as soon as it may tick, must quit, or owes a slow result a frame.
+    Call it after drawing, on the thread that runs the game's loop.
+
+    With `wait`, a paused game that has no step to take stays here and answers requests for up to
+    that many seconds. The call returns sooner if the game may tick, is asked to quit, or must run a
+    frame for a request.
     """
     if (core := current) is not None:
         core.loop_api.pump(wait)
 
 
 def advance() -> bool:
-    """Whether the next tick may run: always while running, and once per step while paused."""
+    """Return whether the game may run its next tick: `if advance(): update()`.
+
+    It is always true while the game runs. While the game is paused, it is true once for each tick
+    of a step.
+    """
     if (core := current) is None:
         return True
     if core.gate.gated_by != "host":
@@ -43,30 +50,34 @@ def advance() -> bool:
 
 
 def paused() -> bool:
-    """Whether ticks wait for steps."""
+    """Return whether the debugger has paused the game."""
     return (core := current) is not None and core.loop_api.paused()
 
 
 def take_steps() -> int:
-    """How many ticks to run now while paused. Call it until it returns 0."""
+    """Return how many ticks a paused game should run now, for a loop that runs ticks in batches.
+
+    Call it again after running them, until it returns 0.
+    """
     return 0 if (core := current) is None else core.loop_api.take_steps()
 
 
 def stepping() -> bool:
-    """Whether a client is waiting on steps, so that the loop may skip its frame limiter."""
+    """Return whether a client waits for a step, so that the loop may skip its frame limiter."""
     return (core := current) is not None and core.loop_api.stepping()
 
 
 def quit_requested() -> bool:
-    """Whether a client has asked the loop to end."""
+    """Return whether a client has asked the game to end."""
     return (core := current) is not None and core.loop_api.quit_requested()
 
 
 def recorded(name: str, fn: Callable[[], T]) -> T:
-    """What `fn()` returns, for input that the debugger cannot see, such as a sensor's.
+    """Return `fn()`, and record the value so that a replay gets the same one.
 
-    A run that is recorded puts the value on its tape under `name`, or the exception if `fn` raises.
-    A replay gives that back, and does not call `fn`. Anywhere else, this only calls `fn`.
+    Use it for input that the debugger cannot see, such as a sensor's. A recorded run puts the value
+    on its tape under `name`, or the exception if `fn` raises one. A replay gives that back, and
+    does not call `fn`. In any other run, this only calls `fn`.
     """
     if (core := current) is None or core.tape is None:
         return fn()
@@ -74,15 +85,16 @@ def recorded(name: str, fn: Callable[[], T]) -> T:
 
 
 def pause(reason: str = "") -> None:
-    """Stop after this tick, as a break condition would."""
+    """Pause the game after this tick, from the game's own code. `status` shows the `reason`."""
     if (core := current) is not None:
         core.stop_for_host(str(reason))
 
 
 def log(message: str, /, *, severity: str = "info", **fields: object) -> None:
-    """Put a line on the timeline, from any thread.
+    """Add a line to the timeline, which clients read with `log`. Any thread may call this.
 
-    `severity` is debug, info, warning, error or critical.
+    `severity` is "debug", "info", "warning", "error" or "critical". Other keyword arguments are
+    kept with the line, as its `fields`.
     """
     if (core := current) is not None:
         core.timeline.add("log", str(message), severity, fields)
@@ -101,7 +113,11 @@ if TYPE_CHECKING:
 
 
 def command(fn: Any = None, /, *, name: str | None = None) -> Any:
-    """Let clients call `fn`. Its type hints convert their arguments; its docstring is the help."""
+    """Register a function as a command, which clients can run with `call`. It is a decorator.
+
+    The function's type hints convert the arguments, and its docstring is its help. `name` replaces
+    the function's own name.
+    """
     if fn is None:
         return lambda fn: command(fn, name=name)
     for each in _registries():
@@ -112,18 +128,24 @@ def command(fn: Any = None, /, *, name: str | None = None) -> Any:
 def watch(
     name: str, fn: Callable[[], object], *, set: Callable[[Any], object] | None = None
 ) -> None:
-    """Make `name` mean `fn()` in expressions. With `set`, clients may assign to it."""
+    """Register a watch: a named value that clients can read, and use in expressions.
+
+    `fn()` gives the value. With `set`, clients can also assign to `name`, which calls `set(value)`.
+    """
     for each in _registries():
         each.add_watch(name, fn, set)
 
 
 def expose(**roots: object) -> None:
-    """Give objects names to be reached by in expressions."""
+    """Give objects names that expressions can use, as in `expose(world=world)`."""
     for each in _registries():
         each.add_roots(roots)
 
 
 def set_capture(fn: Callable[[], object] | None) -> None:
-    """Take screenshots with `fn`, which returns PNG bytes, a Pillow image or `Pixels`."""
+    """Register the function that takes the game's screenshots.
+
+    `fn()` returns the bytes of a PNG file, a Pillow image or `Pixels`.
+    """
     for each in _registries():
         each.set_capture(fn)

@@ -13,10 +13,10 @@ _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
 class LogHandler(logging.Handler):
-    """Puts records on the open session's timeline, with their `extra` as fields."""
+    """A `logging` handler that puts records on the timeline, with their `extra` as fields."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        """With no session open, the record is dropped."""
+        """Put one record on the timeline. If no session is open, the record is dropped."""
         if (core := calls.current) is None:
             return
         try:

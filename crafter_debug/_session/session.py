@@ -22,16 +22,22 @@ _open: Session | None = None
 
 
 class Session:
-    """Lets clients in, from construction until `close()`, the end of `with`, or exit.
+    """The debugger's part inside a game. While it is open, clients can connect to the game.
 
-    One is open at a time. `name` defaults to the script's. With `listen=False` there is no
-    socket and no file, and requests come only through `handle`. `on_quit` runs on the owning
-    thread when a client asks to quit; it should end the loop, not exit the process. `engine`
-    hooks that engine for input and capture.
+    It is open from its construction until `close()`, the end of its `with` block, or the end of the
+    process. A process has one open session at a time. Under `crafter-debug run`, it takes over the
+    session that `run` has opened, and closing it hands that back.
 
-    Under `crafter-debug run` it adopts the launcher's session, and closing hands that back.
+    `name` is what clients call the game, by default the script's name. `port` is the port on
+    127.0.0.1, by default a free one. With `listen=False` there is no socket and no descriptor file,
+    and requests come only through `handle`. `capture_stdio` copies the game's output to the
+    timeline. `start_paused` pauses the game before its first tick. `engine` names the engine
+    through which the debugger gives input and takes screenshots.
 
-    Whoever holds `token` can run code in this process.
+    `on_quit` is called on the thread that runs the loop when a client asks the game to quit. It
+    should end the loop, and not exit the process.
+
+    Whoever has the session's `token` can run code in this process.
     """
 
     def __init__(
@@ -80,7 +86,10 @@ class Session:
         self.descriptor_path: Path | None = runtime.descriptor_path
 
     def close(self) -> None:
-        """Answer what is pending with `closed`, and remove the descriptor. Safe to repeat."""
+        """Close the session, so that clients no longer find the game. It is safe to call twice.
+
+        Requests that are still waiting fail with the code `closed`.
+        """
         global _open
         with _opening:
             if _open is not self or not self._runtime.is_open():
@@ -107,11 +116,18 @@ class Session:
     def handle(
         self, request: Mapping[str, Any], exchange: Exchange, *, client: Hashable = None
     ) -> None:
-        """Take one request, from any thread. Its answer, even to a bad one, goes to `exchange`."""
+        """Take one request from a transport of your own. Any thread may call this.
+
+        The answer goes to `exchange`, even if the request is malformed. `client` is any value that
+        identifies the sender, for `disconnect`.
+        """
         dispatch.handle(self._core, request, exchange, client)
 
     def disconnect(self, client: Hashable) -> None:
-        """Cancel `client`'s pending requests, and end the pauses and breaks that it owns."""
+        """Tell the session that a `client` of `handle` has gone.
+
+        Its waiting requests are cancelled, and the pauses and breaks that it owns end.
+        """
         self._core.disconnect(client)
 
     @overload
@@ -119,7 +135,7 @@ class Session:
     @overload
     def command(self, /, *, name: str | None = None) -> Callable[[F], F]: ...
     def command(self, fn: Any = None, /, *, name: str | None = None) -> Any:
-        """Like `crafter_debug.command`, until this session closes."""
+        """Register a command, as `crafter_debug.command` does, until this session closes."""
         if fn is None:
             return lambda fn: self.command(fn, name=name)
         self._core.registry.add_command(fn, name)
@@ -128,15 +144,18 @@ class Session:
     def watch(
         self, name: str, fn: Callable[[], object], *, set: Callable[[Any], object] | None = None
     ) -> None:
-        """Like `crafter_debug.watch`, until this session closes."""
+        """Register a watch, as `crafter_debug.watch` does, until this session closes."""
         self._core.registry.add_watch(name, fn, set)
 
     def expose(self, /, **roots: object) -> None:
-        """Like `crafter_debug.expose`, until this session closes."""
+        """Give objects names, as `crafter_debug.expose` does, until this session closes."""
         self._core.registry.add_roots(roots)
 
     def set_capture(self, fn: Callable[[], object] | None) -> None:
-        """Like `crafter_debug.set_capture`, until this session closes."""
+        """Register the function that takes screenshots, until this session closes.
+
+        `fn` is as for `crafter_debug.set_capture`.
+        """
         self._core.registry.set_capture(fn)
 
 

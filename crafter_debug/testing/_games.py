@@ -28,7 +28,7 @@ class _Evidence(NamedTuple):
 
 
 class Game(Client):
-    """What the fixture `launch_game` returns: a `Client` that can compare its picture."""
+    """A `Client` with assertions for tests. The pytest fixture `launch_game` returns one."""
 
     def __init__(self, client: Client, launcher: Launcher) -> None:
         super().__init__(client._channel)
@@ -43,10 +43,12 @@ class Game(Client):
         threshold: int = 8,
         region: tuple[int, int, int, int] | None = None,
     ) -> None:
-        """Fail unless the picture matches `screenshots/NAME.png` beside the test's file.
+        """Fail the test unless the game's picture matches a stored one.
 
-        A pixel differs if a channel is off by more than `threshold`, out of 255. `tolerance` is
-        the share of pixels that may differ. `pytest --update-screenshots` stores the picture.
+        The stored picture is `screenshots/NAME.png` beside the test's file, and `pytest
+        --update-screenshots` writes it. A pixel differs if one of its channels is off by more than
+        `threshold`, out of 255. `tolerance` is the share of pixels that may differ. `region`
+        compares only that part.
         """
         __tracebackhide__ = True
         launcher, shot = self._launcher, self.screenshot(region=region, overlay=[])
@@ -55,10 +57,10 @@ class Game(Client):
         )
 
     def expect_no_crash(self, plan: str | None = None, *, tick: int | None = None) -> None:
-        """Play an input plan, or without one the game's tape, and fail if it crashes or hangs.
+        """Play a plan, and fail the test if the game crashes or hangs.
 
-        The tape is played to `tick`, or to its end, and the game may differ from it. The game may
-        also exit with status 0.
+        Without a `plan`, it plays the tape that the game was launched with, up to `tick` or to the
+        tape's end. The game may differ from the tape, and it may exit with status 0.
         """
         __tracebackhide__ = True
         outcome = play_through(self, plan, tick)
@@ -66,7 +68,7 @@ class Game(Client):
             raise AssertionError(escape_control_chars(f"The game {outcome}."))
 
     def close(self) -> None:
-        """End the game before the test does."""
+        """End the game now, before the test is over."""
         self._gather()  # A `with` block closes it before pytest knows that the test failed.
         super().close()
 

@@ -11,11 +11,12 @@ from .._session import calls
 
 
 class Harness(Client):
-    """A `Client` over a paused `session` of its own. The loop turns only while a request waits.
+    """A `Client` that runs a game inside the test's own process, with no socket.
 
-    Give `frame`, one turn of the host's loop, which calls `pump()` and the gate; or `tick`, one
-    step of the simulation, around which the harness supplies the loop. What either raises
-    comes out of the request that was waiting.
+    It opens a paused `session` of its own, and runs the game's loop only while a request is
+    waiting. Give one of two functions. `frame` is one pass of the game's loop, which calls `pump()`
+    and `advance()` itself. `tick` is one update of the game, and the harness supplies the loop
+    around it. If the function raises an exception, the method that was waiting raises it.
     """
 
     def __init__(

@@ -105,6 +105,9 @@ def test_call_takes_values_as_people_type_them(arena):
 def test_reading_and_writing(arena):
     assert cli_here("get").stdout == "ticks = 0\nlabel = 'cave'\n"
     assert cli_here("set", "world.speed", "-.5").stdout == "world.speed = -0.5 (was 1.5)\n"
+    assert (
+        cli_here("get", "world", "--expand").stdout == cli_here("get", "world", "--depth", 6).stdout
+    )
     assert cli_here("get", "-world.speed").stdout == "0.5\n"
     partly = cli_here("get", "ticks", "tikcs", status=1)
     assert "ticks = 0" in partly.stdout and "Did you mean ticks" in partly.stderr
@@ -133,6 +136,7 @@ def test_a_step_acts_and_reports_in_one_go(arena, tmp_path):
     ):
         cli_here("step", *wrong, status=2)
     assert cli_here("pause").stdout == "already paused at tick 7\n"
+    assert cli_here("step", "--ticks", 2).stdout == "stepped 2 ticks to tick 9\n"
 
 
 def test_a_long_step_shows_progress_on_a_terminal(arena):

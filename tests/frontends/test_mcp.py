@@ -42,7 +42,7 @@ async def test_the_tools_are_few_and_annotated(mode, newest):
         assert (agent.client.protocol_version >= "2026-07-28") is newest
         assert await agent("instances") == []
         assert "launch" in (await agent("status", "not_found"))["message"]
-        assert "takes count" in (await agent("step", "bad_request", ticks=3))["message"]
+        assert "takes ticks" in (await agent("step", "bad_request", frames=3))["message"]
     assert len(tools) == len(TOOLS)
     assert {x.name for x in tools if x.annotations.read_only_hint} == {
         "instances",
@@ -341,7 +341,12 @@ async def test_an_agent_steps_by_lines():
         assert (await agent("control", action="into"))["stop"]["at"]["function"] == "drop"
         found = await agent("get", locals=True)
         assert (found["parts"], len(found["stack"])) == (["height: int = 2"], 4)
+        module = await agent("get", globals=True, raw=True, limit=2)
+        assert (len(module["parts"]), module["next"]) == (2, 2)
+        assert (await agent("get", globals=True))["total"] < module["total"]
         await agent("set", target="n", value=7, stack_frame=2)
+        assert await agent("get", expr="n", stack_frame=2) == {"n": 7}
+        assert len((await agent("log", last=1))["lines"]) == 1
         assert await agent("get", exprs=["n"], stack_frame=2) == {"n": 7}
         assert (await agent("step", count=5))["stop"]["reason"] == "breakpoint"
         assert (await agent("wait"))["stop"]["id"] == 1
@@ -355,7 +360,7 @@ async def test_an_agent_asks_why_and_goes_back():
     async with serving_here() as agent:
         await agent("launch", script=str(WALKER))
         await agent("step", count=10, hold=["right"])
-        await agent("step", count=5)
+        await agent("step", ticks=5)
         why = await agent("why", expr="walker.x")
         assert (why["tick"], why["line"]) == (10, 22) and "self.x +=" in why["stack"][0]
         history = await agent("history", exprs=["walker.x"], from_tick=9, plot=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class Inbox:
-    """An `Exchange` that keeps the messages that it is given, in `replies` and `items`."""
+    """An `Exchange` for tests, which keeps the answers to a request in `replies` and `items`."""
 
     def __init__(self) -> None:
         self.replies: list[dict[str, Any]] = []
@@ -16,22 +16,25 @@ class Inbox:
         self._answered = threading.Event()
 
     def reply(self, message: dict[str, Any]) -> None:
-        """Keep it, and wake whoever is in `wait`."""
+        """Add the final reply to `replies`, and wake any thread that is in `wait`."""
         self.replies.append(message)
         self._answered.set()
 
     def stream(self, message: dict[str, Any]) -> bool:
-        """Keep it. There is always room."""
+        """Add one item of a stream to `items`. It always returns True."""
         self.items.append(message)
         return True
 
     def reply_then(self, message: dict[str, Any], after_sent: Callable[[], object]) -> None:
-        """A reply that is kept has been sent."""
+        """Add the final reply to `replies`, and then call `after_sent`."""
         self.reply(message)
         after_sent()
 
     def wait(self, timeout: float = 10.0) -> dict[str, Any]:
-        """The first reply, which may come from another thread, as a picture's or a timeout's."""
+        """Wait for the first reply, and return it. Raise `TimeoutError` after `timeout` seconds.
+
+        Some replies, such as a screenshot's or a timeout's, come later and from another thread.
+        """
         if not self._answered.wait(timeout):
             raise TimeoutError(f"No reply in {timeout} s. Does the request need a pump()?")
         return self.replies[0]

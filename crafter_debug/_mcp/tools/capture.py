@@ -15,6 +15,7 @@ from ..tool import TIMEOUT, ServerState, fields_of, optional, picked, tool
 
 @tool(
     *fields_of(ops.Trace, "exprs", "ticks", "hold", "tap"),
+    optional("count", ops.Count),
     ("plot", bool, False),
     TIMEOUT,
 )

@@ -25,6 +25,7 @@ _BREAK_FIELDS = (*BREAK_KINDS, "condition", "hits", "log")
 
 
 @tool(
+    optional("ticks", ops.Count),
     *fields_of(ops.Step, "count", "until", "get", "screenshot", "hold", "tap", "dt", "plan"),
     ("sheet", bool, False),
     optional("type", str),
@@ -35,18 +36,18 @@ _BREAK_FIELDS = (*BREAK_KINDS, "condition", "hits", "log")
     TIMEOUT,
 )
 async def step(server: ServerState, game: GameConnection, args: Any) -> Outcome:
-    """Pause, play `count` ticks or until the expression `until` holds (600 at most by default),
-    then report the expressions in `get` and a `screenshot`, or a contact `sheet` of the motion.
+    """Pause, play so many `ticks` (or `count`) or until the expression `until` holds (600 at most
+    by default), then report the expressions in `get` and a `screenshot`, or a contact `sheet`.
     Input: keys to `hold` throughout or `tap` at the start ("right", "space", "ctrl+s"); text to
     `type`; `move` or `click` at [x, y] and `drag` [x1, y1, x2, y2], in the game's pixels from the
     top left. `dt` makes each tick last that many milliseconds. `plan` is a sequence of moves, one
     a line: "hold right+space 30", "tap enter", "wait 10", "click 80 40", "type abc"."""
-    params = picked(args, "count", "until", "get", "screenshot", "hold", "tap", "dt")
+    params = picked(args, "until", "get", "screenshot", "hold", "tap", "dt")
     params |= picked(args, "move", "click", "drag", "type", "plan")
     params |= {"button": args.button} if args.click or args.drag else {}
     film, error = SHEET_PICTURES * args.sheet, None
     try:
-        done = await game.ask("step", film=film, short=True, **params)
+        done = await game.ask("step", count=args.ticks, film=film, short=True, **params)
     except DebugError as failure:
         if "reason" not in failure.data:
             raise
@@ -111,7 +112,8 @@ async def control(server: ServerState, game: GameConnection, args: Any) -> Outco
 @tool(optional("until", ops.Source), optional("on_change", ops.Source), TIMEOUT)
 async def wait(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """While the game runs, wait `until` an expression holds, or for the next change of `on_change`.
-    With neither, for its next stop. For a paused game use `step` with `until`."""
+    With neither, for its next stop. For a paused game use `step` with `until`. `timeout` is in
+    seconds, as in every tool."""
     if args.until is None and args.on_change is None:
         state: dict[str, Any] = {"stop": None, "revision": None}
         with trio.move_on_after(args.timeout or DEFAULT_TIMEOUT):

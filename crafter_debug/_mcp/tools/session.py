@@ -15,7 +15,7 @@ from ..._options.options import Options, choice_fields
 from ..._protocol import operations as ops
 from ..games import GameConnection
 from ..results import MAX_CHARACTERS, Outcome, as_text, frame_line
-from ..tool import ServerState, fields_of, optional, tool
+from ..tool import ServerState, fields_of, optional, picked, tool
 
 
 @tool(read_only=True, on_game=False)
@@ -85,11 +85,11 @@ async def status(server: ServerState, game: GameConnection, args: Any) -> Outcom
     return Outcome({key: value for key, value in result.items() if value is not None})
 
 
-@tool(*fields_of(ops.Log, "since", "severity"), read_only=True)
+@tool(*fields_of(ops.Log, "since", "severity", "last"), read_only=True)
 async def log(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """The timeline: the game's output and logs, calls, input, pauses and breaks. Gives the
     latest entries, or those after number `since`."""
-    timeline = await game.ask("log", since=args.since, severity=args.severity)
+    timeline = await game.ask("log", **picked(args, "since", "severity", "last"))
     entries = timeline["entries"] if args.since else timeline["entries"][::-1]
     sizes = itertools.accumulate(
         len(as_text(timeline_line(entry, aligned=False))) + 1 for entry in entries

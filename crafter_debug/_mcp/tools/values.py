@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import trio
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
-from ..._client.arguments import at_tick
+from ..._client.arguments import at_tick, flags_set
 from ..._format.rendering import short_repr, summary_text
 from ..._protocol import operations as ops
 from ..._protocol.errors import DebugError
@@ -23,12 +23,13 @@ async def call(server: ServerState, game: GameConnection, args: Any) -> Outcome:
 
 
 @tool(
-    *fields_of(ops.Get, "exprs", "depth", "size", "expand"),
+    *fields_of(ops.Get, "exprs", "expr", "depth", "size", "expand"),
     ("raw", bool, False),
     optional("inspect", ops.Source),
     optional("find", ops.Source),
-    *fields_of(ops.Inspect, "offset"),
+    *fields_of(ops.Inspect, "offset", "limit"),
     ("locals", bool, False),
+    *fields_of(ops.Locals, "globals"),
     *fields_of(ops.Get, "stack_frame", "tick", "allow_side_effects"),
     ("screenshot", bool, False),
     TIMEOUT,
@@ -37,10 +38,12 @@ async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut at
     `depth` and `size`; with nothing given, all watches. Inner objects are one line unless `expand`;
     `raw` gives fields as stored. `inspect`: one value's children, each with its expression. `find`:
-    a class's live instances, with handles such as _3 to use in expressions. `locals`: the variables
-    of the `stack_frame` (0 is the innermost), which also says where names are looked up. `offset`
-    pages those three. With `tick`, all is as it was at the end of that tick (negative: that many
-    ago), and the game is not disturbed. `screenshot` adds the picture."""
+    a class's live instances, with handles such as _3 to use in expressions. `locals` or `globals`:
+    the variables of the `stack_frame` (0 is the innermost), which also says where names are looked
+    up. `offset` pages those. With `tick`, all is as it was at the end of that tick (negative: that
+    many ago), and the game is not disturbed. `screenshot` adds the picture."""
+    if args.expr is not None:
+        args = structs.replace(args, exprs=[args.expr, *(args.exprs or [])])
     past = at_tick(args.tick, args.allow_side_effects)
     if not args.screenshot:
         return Outcome(await _read(game, args, past))
@@ -54,15 +57,18 @@ async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
 async def _read(game: GameConnection, args: Any, past: dict[str, Any]) -> Any:
     past = past | {"short": not args.raw}
     frame = {"stack_frame": args.stack_frame} | past
-    if args.locals:
-        page = await game.ask("locals", offset=args.offset, **frame)
+    paging = picked(args, "offset", "limit")
+    if args.locals or args.globals:
+        # A star import would otherwise fill the first pages with the engine's names.
+        which = flags_set(globals=args.globals, data_only=args.globals and not args.raw)
+        page = await game.ask("locals", **which, **paging, **frame)
     elif args.inspect is None and args.find is None:
         within = picked(args, "depth", "size", "expand")
         return await game.ask("get", exprs=args.exprs or None, **within, **frame)
     elif exactly_one(args, "exprs", "inspect", "find") == "find":
-        page = await game.ask("find", type=args.find, offset=args.offset, **past)
+        page = await game.ask("find", type=args.find, **paging, **past)
     else:
-        page = await game.ask("inspect", expr=args.inspect, offset=args.offset, **frame)
+        page = await game.ask("inspect", expr=args.inspect, **paging, **frame)
     parts = page.get("children", page.get("instances"))
     lines = [f"{x['expr']}: {x['type']} = {summary_text(x['value'], 100)}" for x in parts]
     summary = {"total": page["total"], "parts": lines or short_repr(page.get("value", []), 400)}

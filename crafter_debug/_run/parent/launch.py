@@ -38,16 +38,25 @@ def launch(
     hotkeys: bool = True,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Client:
-    """Run a script or a module as `crafter-debug run` does, and return at its first frame.
+    """Start a game under the debugger, and return a `Client` for it at its first frame.
 
-    Closing the client ends the game, and so does the end of this process. A game that crashes
-    is held until then. One that exits before its first frame raises `closed`.
+    Give a `script` or a `module`, with the game's own `args`. `cwd` is the folder to run it in, and
+    `env` changes its environment variables. Unlike `crafter-debug run`, it starts the game
+    `headless` (with no window or sound) and `paused` by default. A `seed` makes random numbers and
+    time the same on every run. `name` is what clients call the game.
 
-    `record` names its tape, or with False turns recording off. With `replay` it follows that
-    tape, and a step raises `diverged` on the first tick that differs. In a `sandbox`, its writes go
-    to a folder that is removed afterwards, and its side effects are refused. `checkpoints` are the
-    copies of the game that make going back quick, in at most `checkpoint_memory` megabytes. Without
-    `hotkeys`, Ctrl+F7 to Ctrl+F10 are left to the game. `env` changes its environment, and
+    Closing the client ends the game, and so does the end of this process. A game that crashes is
+    kept until then, so that you can look at it. If the game exits before its first frame, this
+    raises `DebugError` with the code `closed`.
+
+    `record` is the path for the run's tape, or False to record nothing. With `replay`, the game
+    follows that tape, and a step fails with the code `diverged` on the first tick that differs.
+    `allow_edits` runs the code that the tape holds, and `allow_side_effects` replays a game that
+    uses sockets or starts programs. With `sandbox`, the game's writes go to a folder that is
+    removed afterwards, and its side effects are refused.
+
+    `checkpoints` are sleeping copies of the game that make going back quick. They take at most
+    `checkpoint_memory` megabytes. With `hotkeys=False`, Ctrl+F7 to Ctrl+F10 are left to the game.
     `timeout` is as for `connect`.
     """
     if isinstance(args, str):

@@ -30,9 +30,10 @@ _SEGMENT, _MARK, _BRANCH = (msgpack.packb(x.__struct_config__.tag) for x in (Seg
 
 
 def tapes() -> list[StoredTape]:
-    """The tapes in the user's folder of tapes, the one that was last written first.
+    """List the stored tapes, the newest first. A tape is the recording of one run.
 
-    Those that `record` has named are elsewhere, and are not listed.
+    A tape that was given its own path with `record` is not in the folder of tapes, and is not
+    listed.
     """
     try:
         folder = store_folder()
