@@ -10,6 +10,7 @@ Tests fail while one of them is out of date.
 
 import ast
 import inspect
+import itertools
 import subprocess
 import sys
 import types
@@ -86,7 +87,9 @@ def comments_on_keys():
         if isinstance(node, ast.ClassDef):
             found[node.name] = comments = dict(found.get(node.bases[0].id, {}))
             for key in node.body[1:] if ast.get_docstring(node) else node.body:
-                comments[key.target.id] = lines[key.lineno - 2].partition("#: ")[2]
+                above = (line.strip() for line in reversed(lines[: key.lineno - 1]))
+                comment = [*itertools.takewhile(lambda line: line.startswith("#: "), above)]
+                comments[key.target.id] = " ".join(line[3:] for line in reversed(comment))
     return found
 
 

@@ -28,7 +28,10 @@ _ENDINGS = {"paused": "ended early by a pause", "resumed": "ended early by a res
 def pause(host: Remote, **params: Any) -> None:
     """Pause the game between two ticks. You can still read it, change it and take screenshots."""
     changed = host.ask("pause", **params)["changed"]
-    host.say(f"{'paused' if changed else 'already paused'} at tick {host.reply['tick']}")
+    if params["at_line"] and "at" not in host.reply:
+        host.say("the game will stop at the next line that it runs; `status` then shows the line")
+    else:
+        host.say(f"{'paused' if changed else 'already paused'} at tick {host.reply['tick']}")
 
 
 @verb("resume", "resume --wait --timeout 60", several=True)

@@ -38,25 +38,40 @@ class Options(NamedTuple):
     module: str | None
     args: list[str]
 
-    headless: Annotated[bool, Help("No window, no sound, and virtual time.")] = False
-    paused: Annotated[bool, Help("Stop at the first frame.")] = False
-    seed: Annotated[int | None, Help("The same chance and time on every run.", "N")] = None
+    headless: Annotated[bool, Help("Run with no window and no sound, on a simulated clock.")] = (
+        False
+    )
+    paused: Annotated[bool, Help("Pause the game at its first frame.")] = False
+    seed: Annotated[
+        int | None, Help("Make random numbers and time the same on every run.", "N")
+    ] = None
     name: Annotated[
-        str | None, Help("What to list it as, instead of the script's name.", "TEXT")
+        str | None, Help("The game's name for `ls` and -i. By default, the script's.", "TEXT")
     ] = None
     #: The tape's path, or whether to keep one in the user's folder of tapes.
-    record: Annotated[bool | str, Help("Keep the run's tape here.", "FILE")] = True
+    record: Annotated[
+        bool | str, Help("Save the tape in FILE, and not in the folder of tapes.", "FILE")
+    ] = True
     replay: Annotated[
-        str | None, Help("Follow a tape, and fail where the run differs.", "FILE")
+        str | None, Help("Play a tape again, and fail where the run differs from it.", "FILE")
     ] = None
-    allow_edits: Annotated[bool, Help("Run the code that the tape holds.")] = False
+    allow_edits: Annotated[
+        bool,
+        Help("Run the code on the tape, such as that of `exec`. Only for a tape that you trust."),
+    ] = False
     allow_side_effects: Annotated[bool, Help(ALLOW_SIDE_EFFECTS)] = False
-    sandbox: Annotated[bool, Help("Let it change no file, and refuse its side effects.")] = False
-    checkpoints: Annotated[bool, Help("Keep no copies of the game to go back to.")] = True
-    checkpoint_memory: Annotated[int, Help("The most memory that those copies may take.", "MB")] = (
-        DEFAULT_CHECKPOINT_MEMORY
-    )
-    hotkeys: Annotated[bool, Help("Leave Ctrl+F7 to Ctrl+F10 to the game.")] = True
+    sandbox: Annotated[
+        bool, Help("Keep the game from changing files, using sockets and starting programs.")
+    ] = False
+    checkpoints: Annotated[
+        bool, Help("Keep no checkpoints, the copies of the game that make going back quick.")
+    ] = True
+    checkpoint_memory: Annotated[
+        int, Help("The most memory that the checkpoints may take.", "MB")
+    ] = DEFAULT_CHECKPOINT_MEMORY
+    hotkeys: Annotated[
+        bool, Help("Leave the debugger's keys, Ctrl+F7 to Ctrl+F10, to the game.")
+    ] = True
 
     hold_on_crash: bool = False
     id: str | None = None

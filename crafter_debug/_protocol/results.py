@@ -252,6 +252,7 @@ class StatusResult(TypedDict):
     tick: int
     paused: bool
     generation: int
+    #: Over the last second in which the game ran or was stepped. A pause does not change it.
     fps: float
     #: In seconds, as is `uptime`.
     since_pump: float
@@ -323,6 +324,7 @@ class Percentiles(TypedDict):
 class MetricsResult(TypedDict):
     """The result of `metrics`: the game's recent speed, and its memory use."""
 
+    #: Over the last second in which the game ran or was stepped. A pause does not change it.
     fps: float
     #: How many frames were measured.
     frames: int

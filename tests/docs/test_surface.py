@@ -18,7 +18,7 @@ BEHIND = {
     "control": ["pause", "resume", "press"],
 }
 #: What each front end takes besides: how to reach the host, or to type or show a thing.
-METHODS_OWN = {"timeout", "get more"}
+METHODS_OWN = {"timeout", "get more", "step ticks", "rewind ticks", "trace count"}
 VERBS_OWN = {"instance", "timeout", "as_json", "words", "csv", "plot"}
 VERBS_OWN |= {"break listing", "break remove", "observe most", "screenshot file", "trace no_step"}
 VERBS_OWN |= {"memory no_step", "overlay clear", "screenshot no_overlay"}
@@ -33,6 +33,7 @@ VERBS_OWN |= {
     "profile speedscope",
 }
 VERBS_OWN |= {"get raw"}  # The opposite of `short`, which people get unasked.
+VERBS_OWN |= {"ticks_synonym", "count_synonym"}
 
 
 def test_nothing_is_lost_and_nothing_is_public_by_accident():
@@ -104,9 +105,8 @@ def test_an_option_is_spelled_as_its_parameter():
         for each in verb.params
         if each.opts[0][0] == "-" and f"--{each.name.replace('_', '-')}" not in each.opts
     }
-    verbs_own = {"--json", "--list", "--all", "--count"}
-    keywords = {"--if", "--from", "--to", "--assert"}
-    assert odd - verbs_own == keywords | {"--no-checkpoints", "--no-hotkeys"}
+    verbs_own = {"--json", "--list", "--all", "--count", "--ticks"}
+    assert odd - verbs_own == {"--assert", "--no-checkpoints", "--no-hotkeys"}
 
 
 def test_a_tools_argument_is_named_after_an_operation_or_a_parameter():

@@ -3,7 +3,7 @@
 import os
 
 from PIL import ImageGrab
-from support import GAMES, OFTEN, cli_here, eventually, picture, refusal, write_game
+from support import GAMES, OFTEN, ROOT, cli_here, eventually, picture, refusal, write_game
 
 PAINTER = GAMES / "painter.py"
 FIRST_COLOUR = (255, 79, 216)
@@ -50,6 +50,20 @@ def test_rects_go_where_their_sprites_were_drawn(launch_game, tmp_path):
     assert "no name 'late'" in game.request("screenshot", {"tick": 2})["warnings"][0]
     assert cli_here("overlay", "--clear").stdout == "outlining nothing\n"
     assert "outlines" not in game.request("screenshot")
+
+
+def test_the_offset_of_a_drawing_is_not_taken_for_a_camera(launch_game):
+    game = launch_game(ROOT / "examples/meadow.py", record=False)
+    game.overlay("snail")  # From now on, the draws are followed.
+    game.step()
+    assert boxes(game, "mushrooms[2].pos") == {"mushrooms[2].pos": [240, 200, 240, 200]}
+    game.exec("for each in mushrooms: each.regrows_in = 9")
+    game.exec("Snail.draw = lambda self, screen: screen.fill('red', (self.pos - (30, 90), (9, 9)))")
+    game.step()
+    assert boxes(game, "snail.pos", "mushrooms[2].pos") == {
+        "snail.pos?": [10, 110, 10, 110],
+        "mushrooms[2].pos?": [210, 110, 210, 110],
+    }
 
 
 def test_a_stored_screenshot_has_no_overlay(launch_game, tmp_path, monkeypatch):

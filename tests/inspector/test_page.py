@@ -400,7 +400,7 @@ def test_hosts_come_and_go(open_page, launch_game, start, bounce, tmp_path):
     game = launch_game(RULES, record=False)
     page.is_at(0)
     page.act_on("n", "Why?")
-    page.shows(page.card, "This host has no recording.")
+    page.shows(page.card, "This game has no tape.")
     page.keep_picture("no-tape")
     game.quit(force=True)
     page.shows(page.banner, "The game has ended.")

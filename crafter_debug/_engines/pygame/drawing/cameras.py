@@ -26,6 +26,8 @@ class _Sighting(NamedTuple):
 
     place: Box
     drawn: Box
+    #: Around all that it drew, where `drawn` is the largest part.
+    whole: Box
     #: From the surface that it was drawn on.
     to_window: Affine
     #: The camera that puts its rect right on its image, if the two are of one size.
@@ -60,10 +62,8 @@ class Cameras:
         place = place or next(iter(rects.values()), None)
         if not place or not (shown := self._shown(owner)):
             return None
-        found = [
-            _Sighting(place, way.box(x.extent()), way, self._fitting(place, x, way))
-            for x, way in reversed(shown)
-        ]
+        parts = [(way.box(x.extent()), way, self._fitting(place, x, way)) for x, way in shown]
+        found = [_Sighting(place, box, box, way, exact) for box, way, exact in reversed(parts)]
         # What an object draws over the whole window, such as a fade, is not its image.
         most = _MOST_TIMES_LARGER * (place.width * place.height or math.inf)
         found = [
@@ -71,9 +71,10 @@ class Cameras:
             for x in found
             if x.exact or x.drawn.width * x.drawn.height <= most * abs(x.to_window.determinant())
         ]
-        return max(
-            found, key=lambda x: (x.exact is not None, x.drawn.width * x.drawn.height), default=None
-        )
+        if not found:
+            return None
+        image = max(found, key=lambda x: (x.exact is not None, x.drawn.width * x.drawn.height))
+        return image._replace(whole=Box.around(at for x in found for at in x.drawn.corners()))
 
     def _fitting(self, place: Box, draw: Draw, to_window: Affine) -> Affine | None:
         """A camera that zooms has scaled the image in this frame."""
@@ -92,35 +93,40 @@ class Cameras:
         )
 
     @functools.cached_property
-    def _usual(self) -> Camera:
-        """That of most objects. It is no guess if they all agree."""
+    def _votes(self) -> Counter[Camera]:
+        """How many objects have each camera."""
         owners = [*self.owners()]
         sightings = [*filter(None, map(self._sighting, owners[:: len(owners) // _MOST_VOTERS + 1]))]
-        votes = Counter(x.exact for x in sightings if x.exact is not None)
-        votes = votes or Counter(self._nearest(x, []).to_picture for x in sightings)
-        if not votes:
+        votes = Counter(Camera(x.exact) for x in sightings if x.exact is not None)
+        return votes or Counter(self._nearest(x, []) for x in sightings)
+
+    @functools.cached_property
+    def _usual(self) -> Camera:
+        """That of most objects. It is no guess if they all agree, and theirs is none."""
+        if not self._votes:
             ways = (
                 self._frame.to_window(self._window, x) for x in self._frame.draws[:_MOST_VOTERS]
             )
             return Camera(next(filter(None, ways), IDENTITY), is_guess=True)
-        return Camera(votes.most_common(1)[0][0], is_guess=len(votes) > 1)
+        camera = self._votes.most_common(1)[0][0]
+        return Camera(camera.to_picture, camera.is_guess or len(self._votes) > 1)
 
     def of(self, owner: object) -> Camera:
         if (sighting := self._sighting(owner)) is None:
             return self._usual
         if sighting.exact is not None:
             return Camera(sighting.exact)
-        return self._nearest(sighting, [self._usual.to_picture])
+        return self._nearest(sighting, [camera for camera, _ in self._votes.most_common(1)])
 
     @staticmethod
-    def _nearest(sighting: _Sighting, known: list[Affine]) -> Camera:
+    def _nearest(sighting: _Sighting, known: list[Camera]) -> Camera:
         """Where a rect is not of its image's size, nothing says which corners belong together.
 
         So a known camera is taken if it puts the rect on the image, and so is no camera at all.
         """
-        place, drawn, to_window, _ = sighting
-        for camera in [*known, to_window]:
-            if camera.box(place).touches(drawn):
-                return Camera(camera)
+        place, drawn, whole, to_window, _ = sighting
+        for camera in sorted([*known, Camera(to_window)], key=lambda x: x.is_guess):
+            if camera.to_picture.box(place).touches(whole):
+                return camera
         there = to_window.box(place)
         return Camera(to_window.then(moving(drawn.x - there.x, drawn.y - there.y)), is_guess=True)

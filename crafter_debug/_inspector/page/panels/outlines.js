@@ -7,6 +7,7 @@ import { svg } from "../dom.js";
 
 const COLOURS = ["#ff4fd8", "#00e5ff", "#ffe600", "#5dff5d", "#ff9f1c", "#b69cff"];
 const MOST_LABELS = 40; // of one expression
+const [LETTER_WIDTH, LINE_HEIGHT] = [7, 13]; // pixels of a label, roughly
 
 /** As in the game's window. @param {number} index That of its expression in the overlay. */
 export function colourOf(index) {
@@ -49,12 +50,14 @@ export class Outlines {
   }
 
   #draw() {
+    /** @type {number[][]} */
+    const taken = [];
     const parts = (this.#picture?.overlay ?? []).map((expr, index) => {
       const outlines = this.#picture?.outlines.filter((each) => each.expr === expr) ?? [];
       const group = svg("g", { color: colourOf(index) });
       group.append(...lined(outlines.map((each) => this.#path(each.points)).join("")));
       if (outlines.length <= MOST_LABELS)
-        group.append(...outlines.map((each) => this.#label(each)));
+        group.append(...outlines.flatMap((each) => this.#label(each, taken)));
       return group;
     });
     const marks = svg("g", { color: "#fff" });
@@ -84,14 +87,23 @@ export class Outlines {
     return points.length > 1 ? `M${scaled.join("L")}z` : `M${scaled[0]}m-5 0h10m-5-5v10`;
   }
 
-  /** @param {OutlineInfo} outline */
-  #label({ points, label, guess }) {
-    const [x, y] = [0, 1].map(
+  /**
+   * Its label, or none if that would cover an earlier one.
+   * @param {OutlineInfo} outline
+   * @param {number[][]} taken The left, right and baseline of each earlier one.
+   */
+  #label({ points, label, guess }, taken) {
+    const [left, top] = [0, 1].map(
       (axis) => Math.min(...points.map((each) => each[axis])) * this.#scale,
     );
-    const text = svg("text", { x: Math.max(x, 2), y: Math.max(y - 4, 11) });
-    text.textContent = guess ? `${label}?` : label;
-    return text;
+    const [x, y, words] = [Math.max(left, 2), Math.max(top - 4, 11), guess ? `${label}?` : label];
+    const end = x + LETTER_WIDTH * words.length;
+    if (taken.some(([from, to, at]) => from < end && x < to && Math.abs(at - y) < LINE_HEIGHT))
+      return [];
+    taken.push([x, end, y]);
+    const text = svg("text", { x, y });
+    text.textContent = words;
+    return [text];
   }
 }
 
