@@ -167,7 +167,7 @@ class Core:
         self.deadline_timer = DeadlineTimer(self.requests, self.log_subscribers.feed, self.faults)
         self.drawn_frames = DrawnFrames(self.gate)
         window = WindowParts(self.picture_size, self._has_window, self.evaluating)
-        self.overlay = Overlay(self.drawn_frames, self.names, window)
+        self.overlay = Overlay(self.drawn_frames, self.names, window, self.faults)
         self._commands: dict[str, Command] = {}
 
     def use_line_debugger(self, line_debugger: LineDebuggerPort) -> None:

@@ -16,6 +16,7 @@ from .._format import motion
 from .._options.options import Options
 from .._plans import text
 from .._plans.moves import Move, length
+from .._protocol import syntax
 from .._protocol.errors import DebugError
 from .._protocol.limits import SECONDS_TO_LOAD
 from .._run.parent.launch import launch
@@ -212,7 +213,7 @@ class Evidence:
 
 def _as_truth(expr: str) -> str:
     """`get` gives an object as a description, which is true even if the object is empty."""
-    return expr if _is_true_or_false(ast.parse(expr, mode="eval").body) else f"bool({expr})"
+    return expr if _is_true_or_false(syntax.parse(expr, mode="eval").body) else f"bool({expr})"
 
 
 def _is_true_or_false(node: ast.expr) -> bool:

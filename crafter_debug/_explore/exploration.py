@@ -188,7 +188,8 @@ class Exploration:
         with self._lock:
             self._search.learn(attempt, report)
             for expr, reason in report.unreadable.items():
-                self._unreadable[expr] = reason and self._unreadable.get(expr, reason)
+                if self._unreadable.get(expr, "") is not None:
+                    self._unreadable[expr] = reason
             if report.refusal is not None:
                 self._notices[f"{report.refusal} What lies beyond that is not explored."] = None
             if not attempt.plan and not self._trials.has_checkpoints():

@@ -17,6 +17,7 @@ from typing import Any
 from .._options.options import Options
 from .._plans.keys import keys_of
 from .._platform import supervisor
+from .._protocol import syntax
 from .._protocol.errors import DebugError, shorten
 from .._protocol.limits import (
     DEFAULT_EXPLORE_SECONDS,
@@ -148,7 +149,7 @@ def _wishes(asked: dict[str, Any]) -> Wishes:
 def _expression(text: str) -> str:
     """On one line and without a comment, so that it can be put into another."""
     try:
-        tree = ast.parse(text.strip(), mode="eval")
+        tree = syntax.parse(text.strip(), mode="eval")
     except (SyntaxError, ValueError) as error:
         cause = getattr(error, "msg", error)
         advice = "Give one Python expression, and compare with ==."

@@ -17,6 +17,7 @@ from .._discovery.search import NoHost, instances, locate
 from .._format.draws import pick_notes
 from .._format.profiles import caveat_text
 from .._format.rendering import entry_text, escape_control_chars
+from .._protocol import syntax
 from .._protocol.errors import DebugError, shorten
 from . import meanings, showing, sources
 from .host_link import Asking
@@ -116,7 +117,7 @@ async def _evaluate(
 def _is_expression(code: str) -> bool:
     """Code with a mistake counts as one, so that the host reports that and changes nothing."""
     try:
-        body = ast.parse(code.strip()).body
+        body = syntax.parse(code.strip()).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return True
     return len(body) == 1 and isinstance(body[0], ast.Expr)

@@ -207,7 +207,8 @@ class Mutations:
                 text = text or shorten(describe_edit(mutation.op, mutation.params), 200)
                 try:
                     if mutation.op != "reload":
-                        self._play(mutation, text)
+                        with self._core.names.as_in_the_live_game():
+                            self._play(mutation, text)
                     elif not self._play_reload(revisions_in(mutation.params)):
                         continue
                 except DebugError as error:

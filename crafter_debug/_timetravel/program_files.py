@@ -17,6 +17,7 @@ from typing import Any
 from .._platform import source_texts
 from .._platform.code_origin import main_script, own_file_test
 from .._platform.patches import Patches, note_lasting
+from .._protocol import syntax
 from .tape import reloads
 from .tape.reloads import is_same_text
 
@@ -101,6 +102,18 @@ class ProgramFiles:
         except OSError:
             return True
 
+    def syntax_error(self) -> SyntaxError | None:
+        """The first in a file that has been edited since it was loaded. Any thread may ask."""
+        for file, text in self.loaded.copy().items():
+            try:
+                if (on_disk := self.on_disk(file)) != text:
+                    syntax.parse(on_disk, file)
+            except SyntaxError as error:
+                return error
+            except (OSError, ValueError):  # Whether the game misses it shows once it is run.
+                continue
+        return None
+
     def reloaded_and_edited(self) -> list[str]:
         """The files that have been reloaded, and that no later reload brings to their text now."""
         found = []
@@ -162,6 +175,6 @@ def _compiles_as_shown(text: bytes) -> bool:
     """A user agrees to a tape's text as it is decoded, and the compiler decodes it for itself."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.dump(ast.parse(text)) == ast.dump(ast.parse(decode_source(text)))
+            return ast.dump(syntax.parse(text)) == ast.dump(syntax.parse(decode_source(text)))
     except (SyntaxError, ValueError, LookupError):
         return False

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import json
 import re
 from typing import Any
+
+from .._protocol import syntax
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
@@ -44,7 +45,7 @@ def literal(text: str) -> Any:
         return _WORDS[source.lower()]
     if not re.fullmatch(r"""[-+.\d][-+.,\s\da-fA-F_xob]*|[(\[{"'].*""", source, re.DOTALL):
         return text
-    for read in (json.loads, ast.literal_eval):
+    for read in (json.loads, syntax.literal):
         try:
             value = read(source)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

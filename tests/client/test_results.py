@@ -93,7 +93,7 @@ def visit_a_game_with_commands(ask):
 
 def visit_lines(ask):
     ask("step")
-    ask("source", file=str(RULES))
+    ask("source", file=RULES.name)
     ask("add_break", at=f"{RULES}:{line('call')}", hits=1)
     ask("add_break", on_change="n")
     ask("breaks")

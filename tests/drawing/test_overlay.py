@@ -66,6 +66,18 @@ def test_the_offset_of_a_drawing_is_not_taken_for_a_camera(launch_game):
     }
 
 
+def test_a_fault_in_following_a_draw_is_told_and_spares_the_game(launch_game):
+    game = launch_game(PAINTER, record=False)
+    game.overlay("ghost")
+    game.step(2)
+    calls = "__import__('sys').modules['crafter_debug._engines.pygame.drawing.calls']"
+    game.exec(f"{calls}.reference_to = lambda owner: 1 / 0")
+    assert game.step(2).reason == "count"
+    [warning] = game.request("screenshot")["warnings"]
+    assert "itself failed while following a draw (ZeroDivisionError" in warning
+    assert "ZeroDivisionError" in refusal("unsupported", game.pick, 22, 6).message
+
+
 def test_a_stored_screenshot_has_no_overlay(launch_game, tmp_path, monkeypatch):
     game = launch_game(PAINTER, record=False)
     monkeypatch.setattr(game._launcher, "stored", tmp_path)

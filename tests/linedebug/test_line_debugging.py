@@ -201,7 +201,8 @@ def test_an_endless_loop_can_be_stopped_and_ended(game):
     game.resume()
     eventually(lambda: game.status()["tick"] == 1 and game.status()["since_pump"] > 0.1)
     eventually(lambda: line("hang") in [x["line"] for x in owners_frames(game)])
-    game.pause(at_line=True)
+    game.pause()
+    assert "already paused" not in cli_here("pause", "--at-line").stdout
     assert game.get("n") == 1 and game.status()["at"]["line"] == line("hang")
     game.exec("fault = None")
     assert game.step(2).ticks == 2

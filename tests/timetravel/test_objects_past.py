@@ -37,6 +37,15 @@ def test_self_at_a_crash_is_that_object(game):
     assert (values.ticks, values.values["self.hp"][1:]) == ([1, 7, 12], [10, 6])
 
 
+def test_an_edit_is_made_again_with_its_own_names_and_not_the_questions(launch_game, tmp_path):
+    setup = ENEMIES + "    import types; self = types.SimpleNamespace(score=0)"
+    game = launch_game(write_game(tmp_path / "game.py", TURN, setup))
+    game.step(8)
+    game.set("self.score", 5)
+    refusal("failed", game.step, 40)
+    assert game.why("self.hp").tick == 12
+
+
 def test_handles_and_line_stops(launch_game, tmp_path):
     script = write_game(tmp_path / "game.py", TURN, ENEMIES)
     game = launch_game(script, env=OFTEN)

@@ -96,6 +96,7 @@ def test_fix_seek_look_also_from_a_crash_and_through_a_typo(launch_game, tmp_pat
     assert refusal("failed", game.seek, 9).data["type"] == "ZeroDivisionError"
     edit(rules, "12 //", "12 /?")
     assert refusal("failed", game.seek, 9).data["type"] == "SyntaxError"
+    assert game.get("n") == 9
     edit(rules, "12 /?", "sys.exit(4) +")
     edit(rules, "def ", "import sys\ndef ")
     assert "exited with status 4 at tick 1" in refusal("failed", game.seek, 9).message

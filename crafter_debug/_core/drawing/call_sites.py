@@ -11,6 +11,7 @@ from types import CodeType
 from typing import NamedTuple
 
 from ..._platform import source_texts
+from ..._protocol import syntax
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module)
@@ -77,7 +78,7 @@ def site_at(code: CodeType, instruction: int, first_position: int) -> CallSite:
 @functools.lru_cache(maxsize=64)
 def _parse(text: str) -> _Source:
     try:
-        nodes = [*ast.walk(ast.parse(text))]
+        nodes = [*ast.walk(syntax.parse(text))]
     except (SyntaxError, ValueError):  # It has been edited since it was loaded.
         nodes = []
     calls = {(x.end_lineno, x.end_col_offset): x for x in nodes if isinstance(x, ast.Call)}

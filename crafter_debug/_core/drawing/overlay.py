@@ -11,6 +11,7 @@ from ..._protocol.limits import MAX_OUTLINES
 from ..evaluation.bindings import Bindings
 from ..evaluation.expressions import Scope, about, compile_expression
 from ..evaluation.name_resolver import NameResolver
+from ..faults import Faults
 from ..pixels import Pixels
 from .draw_log import DrawLog
 from .frames import DrawnFrames, Follower
@@ -39,7 +40,10 @@ class WindowParts(NamedTuple):
 class Overlay(Follower):
     """The expressions that are outlined on every tick. Only the owning thread changes them."""
 
-    def __init__(self, frames: DrawnFrames, names: NameResolver, window: WindowParts) -> None:
+    def __init__(
+        self, frames: DrawnFrames, names: NameResolver, window: WindowParts, faults: Faults
+    ) -> None:
+        self._faults = faults
         self._frames = frames
         self._names = names
         self._window = window
@@ -77,7 +81,7 @@ class Overlay(Follower):
 
     def end_frame(self, log: DrawLog) -> None:
         if self._window.is_visible() and log.show(None):
-            with self._window.evaluating():
+            with self._faults.contained("drawing the overlay"), self._window.evaluating():
                 self.show(self.outline(self.exprs))
 
     def show(self, outlined: Outlined) -> bool:

@@ -12,6 +12,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from ..._platform.code_origin import EXPRESSION_FILE
+from ..._protocol import syntax
 from ..._protocol.errors import DebugError, did_you_mean, near_names, shorten
 from ..._values.shapes import Kind, class_attributes, shape_of
 from ..._values.snapshots import error_value, snapshot
@@ -29,7 +30,7 @@ class Expression(NamedTuple):
 
 def parse(text: str, mode: str, advice: str = "") -> Any:
     try:
-        tree: Any = ast.parse(text, EXPRESSION_FILE, mode)
+        tree: Any = syntax.parse(text, EXPRESSION_FILE, mode)
         compile(tree, EXPRESSION_FILE, mode)  # Some syntax errors only show here.
     except SyntaxError as error:
         line = shorten((error.text or text).strip())

@@ -99,6 +99,15 @@ class NameResolver:
     def bind_as_usual(self, bindings: Bindings | None) -> None:
         self.usual_bindings = bindings
 
+    @contextlib.contextmanager
+    def as_in_the_live_game(self) -> Iterator[None]:
+        """In a replay on the side: within it, no name has the meaning that the question gave it."""
+        earlier, self.given, self.usual_bindings = (self.given, self.usual_bindings), {}, None
+        try:
+            yield
+        finally:
+            self.given, self.usual_bindings = earlier
+
     def frame_of(self, name: str) -> FrameType | None:
         """The frame whose local variable `name` is, if it is one."""
         home = None if self._registered(name) else self._home(name, self.frames())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import linecache
+import os
 import re
 from types import BuiltinFunctionType, MethodType
 from typing import Any
@@ -97,8 +98,11 @@ def modules(request: Request, params: ops.Modules) -> list[dict[str, Any]]:
 
 
 def source(request: Request, params: ops.ReadSource) -> str:
-    is_known = params.file in linecache.cache or params.file in code_origin.loaded_files().values()
-    if not is_known or not (lines := linecache.getlines(params.file)):
+    file, loaded = params.file, {*code_origin.loaded_files().values()}
+    if len(alike := [x for x in loaded if x.endswith(os.sep + os.path.normpath(file))]) == 1:
+        [file] = alike
+    is_known = file in linecache.cache or file in loaded
+    if not is_known or not (lines := linecache.getlines(file)):
         message = f"The game has no source for {shorten(params.file, 200)!r}."
         raise DebugError("not_found", f"{message} `modules` lists the files that it has loaded.")
     return "".join(lines)

@@ -40,7 +40,7 @@ _SECONDS = 20
 )
 async def explore(server: ServerState, args: Any) -> Outcome:
     """Let a game play itself, to find crashes, hangs, false `asserts`, or input that reaches
-    `goal`. Each finding leaves a pytest file and a tape."""
+    `goal`. `keys`, as "up,space", speeds it. Each finding leaves a pytest file and a tape."""
 
     def search() -> Any:
         # That raises once the call is cancelled, and so ends the games.

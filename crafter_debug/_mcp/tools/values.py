@@ -35,13 +35,14 @@ async def call(server: ServerState, game: GameConnection, args: Any) -> Outcome:
     TIMEOUT,
 )
 async def get(server: ServerState, game: GameConnection, args: Any) -> Outcome:
-    """Read state. `exprs`: Python expressions over the game's locals, globals and watches, cut at
-    `depth` and `size`; with nothing given, all watches. Inner objects are one line unless `expand`;
-    `raw` gives fields as stored. `inspect`: one value's children, each with its expression. `find`:
-    a class's live instances, with handles such as _3 to use in expressions. `locals` or `globals`:
-    the variables of the `stack_frame` (0 is the innermost), which also says where names are looked
-    up. `offset` pages those. With `tick`, all is as it was at the end of that tick (negative: that
-    many ago), and the game is not disturbed. `screenshot` adds the picture."""
+    """Read state; change it only with `set`, which is recorded. `exprs`: Python expressions over
+    the game's locals, globals and watches, cut at `depth` and `size`; with nothing given, all
+    watches. Inner objects are one line unless `expand`; `raw` gives fields as stored. `inspect`:
+    one value's children, each with its expression. `find`: a class's live instances, with handles
+    such as _3 to use in expressions. `locals` or `globals`: the variables of the `stack_frame` (0
+    is the innermost), which also says where names are looked up. `offset` pages those. With `tick`,
+    all is as it was at the end of that tick (negative: that many ago), and the game is not
+    disturbed. `screenshot` adds the picture."""
     if args.expr is not None:
         args = structs.replace(args, exprs=[args.expr, *(args.exprs or [])])
     past = at_tick(args.tick, args.allow_side_effects)

@@ -14,6 +14,7 @@ from ..._core.requests.request import Request
 from ..._discovery.vitals import STALLED_AFTER
 from ..._engines.registry import RECORDED_PACKAGES
 from ..._protocol import operations as ops
+from ..._protocol import syntax
 from ..._protocol.errors import DebugError
 from ..._values.shapes import full_name
 from ..interceptors import Interceptors
@@ -63,7 +64,7 @@ class _SuggestPaths(ops.Params):
 
 def names_in(text: str) -> set[str]:
     try:
-        return {x.id for x in ast.walk(ast.parse(text.strip())) if isinstance(x, ast.Name)}
+        return {x.id for x in ast.walk(syntax.parse(text.strip())) if isinstance(x, ast.Name)}
     except SyntaxError:  # It is a watch's name.
         return set()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import functools
 import re
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._format.rendering import count
+from ..._protocol import syntax
 from ..._protocol.errors import DebugError, shorten
 from .inquiry import Inquiry, Span, replays_differ
 from .side_by_side import cores, in_order
@@ -28,7 +28,7 @@ def condition_of(expr: str, became: str) -> str:
     if re.match(r"\s*([<>]|[=!]=|(is|in|not\s+in)\b)", became):
         return f"{operand} {became.strip()}"
     with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        ast.literal_eval(became.strip())
+        syntax.literal(became.strip())
         return f"{operand} == {became.strip()}"
     return became
 

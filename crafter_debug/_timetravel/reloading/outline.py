@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from importlib.util import decode_source
 from types import CodeType
 
+from ..._protocol import syntax
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 LAMBDA = "<lambda>"
 _LOOPS = (ast.While, ast.For, ast.AsyncFor, ast.GeneratorExp)
@@ -71,7 +73,7 @@ class Outline:
         self.source = source
         self.text = decode_source(source)
         with warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse(self.text, file)
+            self.tree = syntax.parse(self.text, file)
             self.code = compile(self.text, file, "exec", dont_inherit=True)
         #: Those that are in no function.
         self.outermost: list[Definition] = []

@@ -125,6 +125,7 @@ class Departure:
 
     def _run(self) -> None:
         try:
+            self._require_readable_source()
             tick = self._stop_game()
         except Exception as error:
             self._stay(error, is_refusal=True)
@@ -141,6 +142,13 @@ class Departure:
         self._make_way(new)
 
     # Up to the handover
+
+    def _require_readable_source(self) -> None:
+        """A typo is no reason to give up the game that the user has."""
+        if not self._params.hot and (error := self._policy.interceptors.files.syntax_error()):
+            message = f"{error.filename}:{error.lineno} has a SyntaxError: {error.msg}."
+            advice = "The game is as it was. Correct the file, and try again."
+            raise DebugError("failed", f"{message} {advice}", {"type": type(error).__name__})
 
     def _stop_game(self) -> int:
         """Returns the tick to go to."""

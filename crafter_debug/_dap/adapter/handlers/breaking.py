@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ...._protocol import syntax
 from ...._protocol.errors import DebugError, unknown
 from ...._protocol.limits import MAX_PAGE
 from ..references import Frame, Report, Value, VariableScope
@@ -139,7 +140,7 @@ async def _names_a_passing_local(session: EditorSession, expr: str, frame: Frame
     if frame.lasting is not False:
         return False
     try:
-        tree = ast.parse(expr.strip(), mode="eval")
+        tree = syntax.parse(expr.strip(), mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}

@@ -6,6 +6,7 @@ import ast
 from typing import Any
 
 from ...._format.rendering import escape_control_chars, short_repr
+from ...._protocol import syntax
 from ...._protocol.errors import DebugError
 from ..console import ConsoleVerb
 from ..session import EditorSession, stop_key
@@ -28,7 +29,7 @@ async def evaluate(session: EditorSession, args: Evaluate) -> object:
         return BackgroundReply(lambda: _run_verb(session, verb))
     frame = session.references.frame(args.frame_id)
     try:
-        tree = ast.parse(text, mode="eval")
+        tree = syntax.parse(text, mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = None
     if tree is None and args.context == "repl":

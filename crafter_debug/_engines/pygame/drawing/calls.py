@@ -11,9 +11,11 @@ from typing import Any
 from ...._core.drawing.draw_log import Call
 from ...._core.drawing.geometry import Box, moving
 from ...._core.drawing.owners import is_object, owner_of
+from ...._core.user_code import is_from_handler
 from ...._platform.code_origin import is_our_package
 from ...._platform.patches import Patches
 from ...._platform.references import reference_to
+from ...._protocol.errors import shorten
 from . import batches
 from .aliases import Aliases
 from .draws import Blit, Draw, Figure, PixelAccess
@@ -85,7 +87,7 @@ class DrawingCalls:
         def method(*args: Any, **named: Any) -> Any:
             if self.frame is None or is_our_package(caller := sys._getframe(1)):
                 return real(*args, **named)
-            return handler(caller, name, real, *args, **named)
+            return self._follow(handler, caller, name, real, args, named)
 
         return method
 
@@ -94,7 +96,33 @@ class DrawingCalls:
     ) -> Any:
         if self.frame is None or is_our_package(caller := sys._getframe(1)):
             return real(*args, **named)
-        return handler(caller, name, real, *args, **named)
+        return self._follow(handler, caller, name, real, args, named)
+
+    def _follow(
+        self, handler: _Handler, caller: FrameType, name: str, real: Any, args: Any, named: Any
+    ) -> Any:
+        """Once pygame has drawn, the game gets its result even if the draw cannot be noted."""
+        results = []
+
+        def draw(*args: Any, **named: Any) -> Any:
+            results.append(result := real(*args, **named))
+            return result
+
+        try:
+            return handler(caller, name, draw, *args, **named)
+        except Exception as error:
+            if not results:
+                raise
+            self._note_fault(error)
+            return results[0]
+        finally:
+            results.clear()  # A draw may keep `draw`, and the result may lock a surface.
+
+    def _note_fault(self, error: Exception) -> None:
+        if is_from_handler(error):
+            raise error
+        if self.frame is not None:
+            self.frame.fault = shorten(f"{type(error).__name__}: {error}", 200)
 
     def _pixel_array(self) -> type:
         calls, real = self, self._pygame.PixelArray
@@ -103,7 +131,9 @@ class DrawingCalls:
             def __new__(cls, surface: Any) -> Any:
                 if calls.frame is None:
                     return real(surface)
-                return calls._access(sys._getframe(1), "PixelArray", real, surface)
+                return calls._follow(
+                    calls._access, sys._getframe(1), "PixelArray", real, [surface], {}
+                )
 
         return PixelArray
 
@@ -199,11 +229,21 @@ class DrawingCalls:
         if type(items) is GeneratorType:
             owners: Iterator[object] = iter(lambda: _looped_object(items), NotImplemented)
         else:
-            owners = iter(batches.owners_of(items := [*items], caller, self._pygame))
+            owners = self._owners_of(items := [*items], caller)
         for item in items:
-            owner = next(owners)
+            owner = next(owners, None)
             yield item
-            self._note_blit(call, target, owner, *item, *more)
+            try:
+                self._note_blit(call, target, owner, *item, *more)
+            except Exception as error:
+                self._note_fault(error)
+
+    def _owners_of(self, items: list[Any], caller: FrameType) -> Iterator[object]:
+        try:
+            return iter(batches.owners_of(items, caller, self._pygame))
+        except Exception as error:
+            self._note_fault(error)
+            return iter(())
 
     # The rest
 

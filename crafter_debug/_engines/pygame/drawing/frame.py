@@ -25,6 +25,8 @@ class Frame:
 
     def __init__(self) -> None:
         self.draws: list[Draw] = []
+        #: Our own error, if one has kept a draw from being noted.
+        self.fault: str | None = None
         # All by a surface's id. The draws keep their surfaces alive.
         self._onto: defaultdict[int, list[Draw]] = defaultdict(list)
         self._from: defaultdict[int, list[Draw]] = defaultdict(list)

@@ -9,6 +9,7 @@ from ...._core.drawing.draw_log import Camera, Hit
 from ...._core.drawing.geometry import Box
 from ...._core.pixels import Pixels
 from ...._platform.patches import Patches
+from ...._protocol.errors import DebugError
 from ..window_layer import WindowLayer
 from .calls import DrawingCalls
 from .cameras import Cameras
@@ -31,10 +32,11 @@ class PygameDrawLog:
         self._patches = Patches()
         self._last = Frame()
         self._cameras: Cameras | None = None
+        self._fault: str | None = None  # It lasts until the log is closed.
 
     def open(self) -> PygameDrawLog:
         self._calls.install(self._patches)
-        self._calls.frame = Frame()
+        self._calls.frame, self._fault = Frame(), None
         return self
 
     def close(self) -> None:
@@ -46,11 +48,19 @@ class PygameDrawLog:
         assert self._calls.frame is not None
         self._watch.before_draw(self._window(), self._calls.frame)
         self._last, self._calls.frame = self._calls.frame, Frame()
+        if (fault := self._last.fault) is not None:
+            self._fault = (
+                f"crafter-debug itself failed while following a draw ({fault}). Please report it."
+            )
         if self._last.draws or self._cameras is None:  # Otherwise the picture is the same.
             self._cameras = Cameras(self._last, self._window())
 
     def obstacle(self) -> str | None:
-        return _NOT_SURFACES if self._layer.is_shown_otherwise() else None
+        return _NOT_SURFACES if self._layer.is_shown_otherwise() else self._fault
+
+    def _require_every_draw(self) -> None:
+        if self._fault is not None:
+            raise DebugError("failed", self._fault, {"internal": True})
 
     def caveat(self) -> None:
         return None
@@ -62,6 +72,7 @@ class PygameDrawLog:
         return self._last.hits(self._window(), x, y)
 
     def _known_cameras(self) -> Cameras:
+        self._require_every_draw()
         return self._cameras or Cameras(self._last, None)
 
     def camera(self, owner: object) -> Camera:

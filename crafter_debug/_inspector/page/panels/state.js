@@ -46,8 +46,8 @@ export function statePanel(game, root) {
       open.offset = offset;
       again();
     },
-    why: (node) => isCurrent && game.tell("why", subjectOf(node)),
-    pin: (node) => isCurrent && game.tell("pin", subjectOf(node)),
+    why: (node) => mayAsk() && game.tell("why", subjectOf(node)),
+    pin: (node) => mayAsk() && game.tell("pin", subjectOf(node)),
     outline(node) {
       searching.run("Outlining", async (following) => {
         const expr = await subjectOf(node).resolve(following);
@@ -191,6 +191,13 @@ export function statePanel(game, root) {
   const again = followCursor(game, wait, "Reading the state", read, (ms) =>
     Math.max(300 * Math.sqrt(game.restFactor), 20 * ms),
   );
+
+  /** A row that is left from another moment may stand for another object by now. */
+  function mayAsk() {
+    if (!isCurrent)
+      game.tell("notice", "This tick's state is not there yet. Try again once it is.");
+    return isCurrent;
+  }
 
   /** @param {Group} group */
   function add(group) {

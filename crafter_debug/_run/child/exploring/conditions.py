@@ -36,10 +36,15 @@ class Conditions:
             try:
                 holds = run_app(bool, scope.run(self._codes[condition.expr]))
             except DebugError as error:
-                self.unreadable.setdefault(condition.expr, error.message)
+                self._note_unreadable(condition.expr, error)
                 continue
             self.unreadable[condition.expr] = None
             if holds == (condition.kind == "goal"):
                 message = f"{condition.expr} {'holds' if holds else 'does not hold'}"
                 return Fault(condition.kind, message, (condition.kind, condition.expr))
         return None
+
+    def _note_unreadable(self, expr: str, error: DebugError) -> None:
+        """The latest reason counts, since the first is most often that the game is in its menu."""
+        if self.unreadable.get(expr, "") is not None:
+            self.unreadable[expr] = error.message

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from ...._platform.code_origin import EXPRESSION_FILE
 from ...._platform.patches import Patches
+from ...._protocol import syntax
 from ...._values.shapes import is_vector
 from ...trial_messages import BOTH_OUTCOMES, Approach, Known, Loaded
 from . import rewriting, source_hints
@@ -66,7 +67,11 @@ class Probes:
 
     def compile(self, source: bytes, file: str) -> CodeType:
         if (code := self._compiled.get((file, source))) is None:
-            tree, text, rewriter = ast.parse(source, file), decode_source(source), self._rewriter()
+            tree, text, rewriter = (
+                syntax.parse(source, file),
+                decode_source(source),
+                self._rewriter(),
+            )
             hints = source_hints.keys_in(tree, text), source_hints.uses_mouse(text)
             tree = ast.fix_missing_locations(rewriter.visit(tree))
             code = self._compiled[file, source] = compile(tree, file, "exec", dont_inherit=True)
