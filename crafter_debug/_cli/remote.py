@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._client.arguments import has_progress
+from .._client.call import advice_on_releases
 from .._client.channel import Channel, open_channel
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, Selector, locate
@@ -82,6 +83,8 @@ class Remote:
 
     def _take(self, reply: dict[str, Any]) -> Any:
         self.reply = from_wire(reply)
+        if not self.reply["ok"]:
+            self.reply["error"]["message"] += advice_on_releases(self.reply["error"]["message"])
         if "notice" in self.reply:
             terminal.note(self.reply["notice"], "yellow")
         if not self.reply["ok"]:

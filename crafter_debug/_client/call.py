@@ -108,6 +108,13 @@ def error_in(reply: Message) -> DebugError:
     return DebugError(error["code"], error["message"], error.get("data"))
 
 
+def advice_on_releases(message: str) -> str:
+    """What a front end adds to a host's error. It sends only what a host of its release knows."""
+    if not message.startswith(("Object contains unknown field", "There is no operation")):
+        return ""
+    return " The game runs an older crafter-debug than this one. Use the same release for both."
+
+
 def result_of(reply: Message) -> Any:
     if not reply["ok"]:
         raise error_in(reply)

@@ -212,6 +212,7 @@ class Core:
         Nobody is answered, since the clients are another process's. It has no threads of ours.
         """
         self.run_state.after_fork_in_child()
+        self.frame_times.start_again()
         self.timeline.start_again()
         self.log_subscribers.start_again()
         for request in self.requests.everything():

@@ -10,6 +10,7 @@ from typing import Any
 import trio
 
 from .._client.async_client import AsyncClient, request_with_progress
+from .._client.call import advice_on_releases
 from .._discovery.descriptor import Instance
 from .._discovery.search import NoHost, locate
 from .._format.rendering import place
@@ -38,10 +39,15 @@ class GameConnection:
 
     async def ask(self, op: str, /, **params: Any) -> Any:
         params = drop_none(params)
-        if self.progress is None:
-            return await self.client.request(op, params, timeout=self.timeout)
-        on_item = self.progress.follow(op, params)
-        return await request_with_progress(self.client, op, params, self.timeout, on_item)
+        try:
+            if self.progress is None:
+                return await self.client.request(op, params, timeout=self.timeout)
+            on_item = self.progress.follow(op, params)
+            return await request_with_progress(self.client, op, params, self.timeout, on_item)
+        except DebugError as error:
+            if advice := advice_on_releases(error.message):
+                raise DebugError(error.code, error.message + advice, error.data) from None
+            raise
 
     async def snapshot(self) -> dict[str, Any]:
         known: dict[str, Any] = {"name": self.instance.name, "id": self.instance.id}

@@ -20,6 +20,7 @@ from support import (
 )
 
 import crafter_debug as debug
+from crafter_debug._protocol.operations import OPERATIONS
 
 
 @pytest.fixture(autouse=True)
@@ -145,6 +146,12 @@ def test_a_handle_from_before_a_seek_says_why_it_is_gone(launch_game):
     handle = game.find("Surface")["instances"][0]["handle"]
     game.restart()
     assert "Run `find` again" in refusal("not_found", game.get, handle).message
+
+
+def test_a_game_of_an_older_release_is_said_to_be_one(live, monkeypatch):
+    monkeypatch.delitem(OPERATIONS, "pick")
+    assert "an older crafter-debug" in cli_here("pick", 1, 1, status=1).stderr
+    assert "older" not in cli_here("get", "nothing", status=1).stderr
 
 
 def test_python_takes_what_the_shell_takes(launch_game):

@@ -329,3 +329,12 @@ def test_thinning_keeps_the_near_past_dense_and_every_gap_small():
     gaps = [(after, after - before) for before, after in itertools.pairwise(works)]
     assert len(works) < 128 and max(gap for _, gap in gaps) <= now / 40
     assert max(gap for at, gap in gaps if at > now - 3.4) < 0.41
+
+
+def test_a_woken_game_counts_only_frames_that_it_has_timed(launch_game, tmp_path):
+    game = launch_game(write_game(tmp_path / "game.py"), env=OFTEN)
+    game.step(40)
+    game.rewind(3)
+    game.step(10)
+    figures = game.metrics()
+    assert figures["frame_ms"]["p50"] > 0 and figures["frames"] < 20

@@ -1,7 +1,7 @@
 """A handle, or a local variable at a crash or a line stop, means one object in all of the past."""
 
 import pytest
-from support import OFTEN, refusal, write_game
+from support import OFTEN, eventually, refusal, write_game
 
 ENEMIES = """
     class Enemy(pygame.sprite.Sprite):
@@ -44,6 +44,16 @@ def test_an_edit_is_made_again_with_its_own_names_and_not_the_questions(launch_g
     game.set("self.score", 5)
     refusal("failed", game.step, 40)
     assert game.why("self.hp").tick == 12
+
+
+def test_a_handle_is_refused_as_busy_while_the_game_hangs(launch_game, tmp_path):
+    game = launch_game(write_game(tmp_path / "game.py", "while n == 3: time.sleep(0.1)", ENEMIES))
+    game.step(2)
+    handle = game.find("Enemy")["instances"][0]["handle"]
+    game.resume()
+    eventually(lambda: game.status()["tick"] == 3)
+    assert "cannot say which object" in refusal("busy", game.history, f"{handle}.hp").message
+    assert game.history("n").values == {"n": [1, 2]}
 
 
 def test_handles_and_line_stops(launch_game, tmp_path):

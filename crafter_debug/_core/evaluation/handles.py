@@ -59,6 +59,10 @@ class Handles:
             return lambda: self._objects.pop(name, None)
         return lambda: self._objects.update({name: earlier})
 
+    def has(self, name: str) -> bool:
+        """Any thread may ask."""
+        return name in self._objects
+
     def read(self, name: str) -> Any:
         if (reference := self._objects.get(name)) is None:
             if re.fullmatch(r"_[1-9]\d{0,15}", name) and int(name[1:]) <= self.made:

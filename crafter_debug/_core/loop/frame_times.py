@@ -30,6 +30,10 @@ class FrameTimes:
             if self._first_frame is None:
                 self._first_frame = max(first_frame, 1)
 
+    def start_again(self) -> None:
+        """In a woken checkpoint, whose page is new and has no times."""
+        self._first_frame = None
+
     def end_run(self) -> None:
         with self._gate.lock:
             self._earlier += self._of_this_run()

@@ -16,6 +16,7 @@ from ..._engines.registry import RECORDED_PACKAGES
 from ..._protocol import operations as ops
 from ..._protocol import syntax
 from ..._protocol.errors import DebugError
+from ..._protocol.limits import DEFAULT_TIMEOUT
 from ..._values.shapes import full_name
 from ..interceptors import Interceptors
 from ..object_paths import of_line
@@ -24,6 +25,7 @@ from .objects import Anchor, Routes, has_identity
 from .replay_query import value_to_compare
 
 _SECONDS_FOR_A_PUMP = 2.0
+_SECONDS_TO_READ = 20.0
 
 
 class LiveState(NamedTuple):
@@ -86,30 +88,41 @@ class LiveStateReader:
         core.handlers.add(self._read_in_pump, _ReadLiveState)
         core.handlers.add(self._suggest_in_pump, _SuggestPaths)
 
-    def read(self, exprs: list[str], *, with_values: bool) -> LiveState:
-        """Not on the owning thread, which it waits for."""
-        params = _ReadLiveState(exprs, with_values, [])
-        if exprs or with_values:
-            self._run_in_pump(params)
+    def read(self, exprs: list[str], *, with_values: bool, has_handle: bool) -> LiveState:
+        """Not on the owning thread, which it waits for.
+
+        Only the game knows what a handle means, or a name at a line stop or a crash. Other names
+        do without it if it is stuck.
+        """
+        params, state = _ReadLiveState(exprs, with_values, []), self._core.run_state
+        if has_handle or (exprs and (state.is_at_line() or state.has_ended())):
+            self._run_in_pump(params, DEFAULT_TIMEOUT / 2)
+            if not params.found:
+                message = "The game is busy or stuck, so it cannot say which object that is."
+                advice = (
+                    "Ask again once it answers, or reach the object from a variable of the loop."
+                )
+                raise DebugError("busy", f"{message} {advice}")
+        elif (exprs or with_values) and not self._is_stuck():
+            self._run_in_pump(params, _SECONDS_FOR_A_PUMP)
         return params.found[0] if params.found else self._recording()
+
+    def _is_stuck(self) -> bool:
+        return self._core.diagnosis.since_pump() > STALLED_AFTER
 
     def with_paths(self, error: DebugError) -> DebugError:
         """For an unknown name, with the paths that reach it now. Not on the owning thread."""
         params = _SuggestPaths([error])
-        if error.code == "not_found":
-            self._run_in_pump(params)
+        if error.code == "not_found" and not self._is_stuck():
+            self._run_in_pump(params, _SECONDS_FOR_A_PUMP)
         return params.errors[-1]
 
-    def _run_in_pump(self, params: ops.Params) -> None:
-        """Unless the game is stuck."""
-        core, inbox = self._core, Inbox()
-        if core.diagnosis.since_pump() <= STALLED_AFTER:
-            now = monotonic()
-            deadline = now + _SECONDS_FOR_A_PUMP
-            request = Request(None, None, params, inbox, core.gate.epoch, now, deadline, None)
-            core.requests.admit(request, queue=True)
-            core.deadline_timer.expect(deadline)
-            inbox.wait(10 * _SECONDS_FOR_A_PUMP)
+    def _run_in_pump(self, params: ops.Params, seconds: float) -> None:
+        core, inbox, now = self._core, Inbox(), monotonic()
+        request = Request(None, None, params, inbox, core.gate.epoch, now, now + seconds, None)
+        core.requests.admit(request, queue=True)
+        core.deadline_timer.expect(request.deadline)
+        inbox.wait(seconds + 2 * _SECONDS_TO_READ)
 
     def _suggest_in_pump(self, request: Request, params: _SuggestPaths) -> None:
         params.errors.append(self._core.scope().with_paths(params.errors[0]))
@@ -118,6 +131,7 @@ class LiveStateReader:
         return LiveState(self._recorder.snapshot(with_open_tick=False))
 
     def _read_in_pump(self, request: Request, params: _ReadLiveState) -> None:
+        request.limit(monotonic() + _SECONDS_TO_READ, None)  # The first deadline was for its start.
         core, is_at_line = self._core, self._core.run_state.is_at_line()
         bindings: Bindings = {}
         values, evaluated = {}, 0

@@ -29,6 +29,7 @@ from ..interceptors import Interceptors
 from ..object_paths import MOST_VISITS, Route, parts_of
 
 _IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_PLAIN = (bool, int, float, str, type(None))
 _VALUES = (tuple, frozenset, range, enum.Enum)
 
 
@@ -106,9 +107,7 @@ class Routes:
             if is_wanted(value):
                 yield value, (name, steps)
             parts = enumerate(islice(parts_of(value), max(MOST_VISITS - len(seen) - len(queue), 0)))
-            queue += [
-                (x, (name, [*steps, at])) for at, x in parts if type(x) not in (int, float, str)
-            ]
+            queue += [(x, (name, [*steps, at])) for at, x in parts if type(x) not in _PLAIN]
 
     def to(self, value: object) -> Route | None:
         return next((route for _, route in self.to_all(lambda each: each is value)), None)

@@ -304,8 +304,14 @@ class QueryService:
     def _as_of_now(self, asked: _Asked) -> tuple[QuerySpec, LiveState]:
         policy, ticks = self._policy, asked.ticks[1]
         replayed, changed = policy.tape_files.replayed, []
-        live = self._live_state.read(asked.exprs, with_values=isinstance(asked.params, ops.Rerun))
-        tape, names = live.recording, set().union(*map(names_in, asked.exprs))
+        names = set().union(*map(names_in, asked.exprs))
+        past = {name: x for name, x in self._found_in_the_past.copy().items() if name in names}
+        live = self._live_state.read(
+            asked.exprs,
+            with_values=isinstance(asked.params, ops.Rerun),
+            has_handle=any(map(self._core.names.handles.has, names - past.keys())),
+        )
+        tape = live.recording
         if replayed is not None and (tape is None or ticks > tape.summary.last_tick):
             tape, changed, live = replayed, policy.tape.changed_modules, self._away_from_now(live)
         elif tape is None or (policy.recorder.abort_cause and ticks > tape.summary.last_tick):
@@ -313,7 +319,6 @@ class QueryService:
         elif policy.recorder.abort_cause is not None:  # The game has gone on since.
             live = self._away_from_now(live)
         tape.require_intact()
-        past = {name: x for name, x in self._found_in_the_past.copy().items() if name in names}
         allows_effects = asked.params.allow_side_effects or self._context.options.allow_side_effects
         sources = policy.interceptors.files.loaded.copy()
         spec = QuerySpec(tape, sources, changed, allows_effects, self._began_at, live.bindings)
