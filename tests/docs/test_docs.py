@@ -32,7 +32,7 @@ def test_the_api_reference_has_every_public_name():
     """It is made from the source. `surface` asks the objects themselves."""
     page = generate.API.read_text()
     entries = {x.partition("`")[0]: x for x in re.split(r"(?m)^#+ `", page)}
-    for name in {line.split()[0] for line in surface.python()}:
+    for name in {line.split()[0].removesuffix(":") for line in surface.python()}:
         owner, _, member = name.rpartition(".")
         if owner == "results":
             assert f"[`{member}`](protocol.md#" in page
