@@ -80,6 +80,8 @@ class LineDebugger:
             self._require_hook()
         if id is None and added.file is not None and self._is_outdated(added.file):
             added.note = "The file was edited while the game ran, so its lines may have moved."
+        if id is None and added.kind == "function" and not locations.defines(added.text):
+            added.note = "None of the game's files that are loaded so far defines this function."
         self._core.breaks.enter(added, id)
         self._line_stop.note_loop()
         self.sync()

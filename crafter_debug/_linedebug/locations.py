@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
 import warnings
@@ -10,7 +11,7 @@ from pathlib import Path
 from types import CodeType
 
 from .._platform import source_texts
-from .._platform.code_origin import OUR_FOLDER, loaded_files, main_script
+from .._platform.code_origin import OUR_FOLDER, is_apps_module, loaded_files, main_script
 from .._protocol.errors import DebugError, shorten, unknown
 from .hook import real_file
 
@@ -99,3 +100,13 @@ def _file(name: str) -> Path:
             raise DebugError("bad_request", message, {"near": found[:10]})
     names = (Path(file).name for file in loaded_files().values())
     raise unknown("file", name, names, "Give its whole path.")
+
+
+def defines(function: str) -> bool:
+    """Whether one of the app's loaded files has a `def` with the last part of that name."""
+    definition = re.compile(rb"\bdef\s+%b\b" % re.escape(function.rpartition(".")[2].encode()))
+    for module, file in loaded_files().items():
+        with contextlib.suppress(OSError):
+            if is_apps_module(module, file) and definition.search(Path(file).read_bytes()):
+                return True
+    return False
