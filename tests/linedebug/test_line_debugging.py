@@ -197,8 +197,8 @@ def test_tick_conditions_keep_their_meaning_at_a_stop(launch_game, tmp_path):
 
 
 def test_a_function_that_no_file_defines_gets_a_note(game):
-    assert "defines this function" in game.add_break(function="levl")["note"]
-    assert game.add_break(function="level")["note"] is None
+    assert "defines this function" in game.add_break(function="dorp")["note"]
+    assert game.add_break(function="drop")["note"] is None
 
 
 def test_an_endless_loop_can_be_stopped_and_ended(game):
