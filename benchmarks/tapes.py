@@ -49,6 +49,24 @@ def recording() -> Iterator[Row]:
 
 
 @row
+def frame_rate_when_recorded() -> Iterator[Row]:
+    os.environ |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+
+    def rate_of(game: debug.Client) -> float:
+        game.resume()
+        tick, began = game.status()["tick"], time.perf_counter()
+        time.sleep(2)
+        rate = (game.status()["tick"] - tick) / (time.perf_counter() - began)
+        game.pause()
+        return rate
+
+    with busy(headless=False) as taped, busy(headless=False, record=False) as plain:
+        ours, theirs = interleaved(lambda: rate_of(taped), lambda: rate_of(plain), rounds=5)
+    figures = f"{ours:.1f} fps", "`--no-record`", f"{theirs:.1f} fps", f"{ours / theirs:.0%}"
+    yield Row("frame rate of a recorded game", *figures, "at least 98%", ours >= 0.98 * theirs)
+
+
+@row
 def seeking() -> Iterator[Row]:
     with busy() as taped, busy(record=False) as plain:
         taped.step(600, hold="right")

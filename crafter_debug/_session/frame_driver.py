@@ -206,7 +206,10 @@ class FrameDriver:
             if self._drawn_frames.followers:
                 self._drawn_frames.end_frame()
             if driven:
+                began = perf_counter()
                 self._events.fire_sync_begin(True)
+                if clock is not None:  # Or checks and checkpoints would lower the frame rate.
+                    clock.take_from_wait(int((perf_counter() - began) * SECOND))
                 flip = self._await_tick(adapter, flip)
                 self._events.fire_sync_end()
             elif self._gate.run_state.is_fast_forwarding:

@@ -242,7 +242,7 @@ class GameClock:
             or forced_frame_ns is not None
             or not (skips_waits or self.always_virtual)
         ):
-            self._steer(self._credit + self._taken)
+            self._steer(self._taken if forced_frame_ns is None else forced_frame_ns)
         elif not self.has_waited or not skips_waits:
             lasted = NOMINAL_FRAME if self.has_waited else self.now() - self._frame_began
             self._sleep_virtually(max(NOMINAL_FRAME - lasted, 0), _real_sleep)

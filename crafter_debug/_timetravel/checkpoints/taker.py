@@ -14,7 +14,6 @@ from pathlib import Path
 from time import perf_counter, thread_time  # Taken before the game's clock is put in their place.
 from typing import Any, NamedTuple
 
-from ..._core.loop.clock import SECOND
 from ..._platform import forking
 from ..._platform.code_origin import is_ours
 from ..._protocol import operations as ops
@@ -148,8 +147,6 @@ class Taker:
         if woken is not None:
             with self._core.pump.inside():  # So that nothing which it reads goes on the tape.
                 self._wake(woken)
-        elif (clock := self._runtime.driver.clock) is not None:
-            clock.take_from_wait(int((perf_counter() - began) * SECOND))
         self._cpu_time = thread_time()
 
     def _is_bad_moment(self) -> bool:

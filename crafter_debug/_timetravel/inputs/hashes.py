@@ -28,6 +28,8 @@ _PER_SEGMENT = 1_021
 # Another metaclass may take a `__hash__` for the author's wish.
 _METACLASSES = (type, abc.ABCMeta, type(typing.Protocol))
 _PREFIXES = (dis.opmap["CACHE"], dis.opmap["EXTENDED_ARG"])
+# As unique as `id`, each call of which is an audit event that would add to every look-up's cost.
+_address_of = object.__hash__
 
 
 class _Watch(weakref.ref[Any]):
@@ -104,7 +106,7 @@ class StableHashes:
         note_lasting(f"{cls.__module__}.{cls.__qualname__}.__hash__")
 
     def _change(self, cls: Any) -> None:
-        known, address_of, first_hash = self._numbers.get, id, self._first_hash
+        known, address_of, first_hash = self._numbers.get, _address_of, self._first_hash
 
         def __hash__(self: object) -> int:
             return known(address_of(self)) or first_hash(cls, self)
@@ -121,7 +123,7 @@ class StableHashes:
                 raise TypeError(f"unhashable type: {type(value).__name__!r}")
             if getattr(inherited, "__objclass__", None) is not object:
                 return int(inherited())
-        address, tape = id(value), self._tape
+        address, tape = _address_of(value), self._tape
         self._watch(value)
         if number := self._collected.get(address):
             return self._numbers.setdefault(address, number)
@@ -146,8 +148,8 @@ class StableHashes:
         """A later object may have its address."""
         kind = type(value)
         if kind.__weakrefoffset__:
-            watch = self._watches[id(value)] = _Watch(value, self._note_end)
-            watch.address = id(value)
+            watch = self._watches[_address_of(value)] = _Watch(value, self._note_end)
+            watch.address = _address_of(value)
         elif kind not in self._finalized:
             self._finalized.add(kind)
             self._add_finalizer(kind)
@@ -165,7 +167,7 @@ class StableHashes:
 
     def _add_finalizer(self, kind: Any) -> None:
         """For a class with `__slots__`, whose objects no weak reference can watch."""
-        earlier, address_of = getattr(kind, "__del__", None), id
+        earlier, address_of = getattr(kind, "__del__", None), _address_of
         numbers, provisional = self._numbers, self._provisional
 
         def __del__(self: object) -> None:
