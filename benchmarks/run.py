@@ -1,5 +1,7 @@
 """Measures each row of docs/performance.md beside its baseline, and prints the ratios.
 
+The last two columns compare each with the aim for it. The manual leaves them out.
+
 python benchmarks/run.py [WORD]...    only the rows whose name holds a WORD
 """
 
