@@ -102,11 +102,7 @@ def explore(words: tuple[str, ...], no_checkpoints: bool, as_json: bool, **asked
         with _showing() as show, _ending_as_by_ctrl_c():
             found = explore_showing(show, **asked)
     except DebugError as error:
-        if as_json:
-            terminal.say_json(from_wire(failure(None, error)))
-        else:
-            terminal.note(error.message, "red")
-        sys.exit(1)
+        terminal.fail(error, as_json=as_json)
     kinds, unreadable = {each.kind for each in found}, unreadable_error(found)
     is_missed = asked["goal"] is not None and "goal" not in kinds
     if as_json:

@@ -9,8 +9,6 @@ import click
 
 from .._format.exports import export_text
 from .._protocol.errors import DebugError
-from .._protocol.escapes import from_wire
-from .._protocol.messages import failure
 from . import terminal
 from .verb import json_option, local_verb, side_effects_option
 
@@ -51,11 +49,7 @@ def export(tape: str, as_json: bool, **how: Any) -> None:
     try:
         result = export(tape, **how)
     except DebugError as error:
-        if as_json:
-            terminal.say_json(from_wire(failure(None, error)))
-        else:
-            terminal.note(error.message, "red")
-        sys.exit(1)
+        terminal.fail(error, as_json=as_json)
     if as_json:
         terminal.say_json({"id": None, "ok": True, "result": result})
     else:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 from .._format.rendering import tape_ending
 from .._protocol.errors import DebugError, shorten
-from .._protocol.escapes import from_wire
-from .._protocol.messages import failure
 from .._protocol.results import StoredTape
 from . import terminal
 from .verb import json_option, local_verb
@@ -28,11 +25,7 @@ def tapes(as_json: bool) -> None:
     try:
         found = listing.tapes()
     except DebugError as error:
-        if as_json:
-            terminal.say_json(from_wire(failure(None, error)))
-        else:
-            terminal.note(error.message, "red")
-        sys.exit(1)
+        terminal.fail(error, as_json=as_json)
     if as_json:
         terminal.say_json(found)
     elif found:

@@ -7,14 +7,16 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from .._format import rendering
 from .._format.progress import Estimate
 from .._format.rendering import escape_control_chars, one_line
-from .._protocol.escapes import to_json
+from .._protocol.errors import DebugError
+from .._protocol.escapes import from_wire, to_json
+from .._protocol.messages import failure
 
 #: A control character, with which no line of the host's text can begin.
 PROGRESS_SIGN = "\x01"
@@ -123,3 +125,12 @@ def _bar() -> Any:
 
     columns = "{task.description}", progress.BarColumn(20), "{task.fields[text]} (Ctrl-C ends it)"
     return progress.Progress(*columns, console=console.Console(file=sys.stderr), transient=True)
+
+
+def fail(error: DebugError, *, as_json: bool) -> NoReturn:
+    """For a verb that talks to no host: say the error as a host's would be said, and exit."""
+    if as_json:
+        say_json(from_wire(failure(None, error)))
+    else:
+        note(error.message, "red")
+    sys.exit(1)
