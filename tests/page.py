@@ -69,6 +69,7 @@ class Page:
         return self.row(expr).locator(".text")
 
     def act_on(self, expr, action):
+        self.shows(self.state_caption, re.compile("^(After|In) "))  # Until then, it is refused.
         self.row(expr).hover()
         self.button(action, self.row(expr)).click()
 

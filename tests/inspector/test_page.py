@@ -12,8 +12,22 @@ pytestmark = pytest.mark.browser
 PAINTER = GAMES / "painter.py"
 
 
+def in_turn(ask, *args, **named):
+    """Asks about the past beside the page, which may be using all of the game's replays."""
+
+    def attempt():
+        try:
+            return [ask(*args, **named)]
+        except debug.DebugError as error:
+            if "replays" not in error.data:
+                raise
+            return None
+
+    return eventually(attempt)[0]
+
+
 def same_picture(page, game, tick):
-    wanted = picture(game.screenshot(tick=tick, overlay=[]).png).convert("RGBA")
+    wanted = picture(in_turn(game.screenshot, tick=tick, overlay=[]).png).convert("RGBA")
     return page.pixels("The game's picture") == wanted.tobytes()
 
 
@@ -482,9 +496,9 @@ def test_a_game_that_we_did_not_write(launch_game, open_page):
     page = open_page()
     page.enter("Tick", "50")
     page.is_at(50)
-    page.mouse.click(*page.point_in_picture(*game.get("player.rect.center", tick=50)))
+    page.mouse.click(*page.point_in_picture(*in_turn(game.get, "player.rect.center", tick=50)))
     page.shows(page.draws.first, "Player")
-    page.shows(page.value(".rect"), str(game.get("player.rect", tick=50)))
+    page.shows(page.value(".rect"), str(in_turn(game.get, "player.rect", tick=50)))
     page.is_at(50)
     page.act_on(".rect", "Why?")
     page.shows(page.line, "self.rect.")
