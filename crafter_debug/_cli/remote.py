@@ -83,12 +83,12 @@ class Remote:
 
     def _take(self, reply: dict[str, Any]) -> Any:
         self.reply = from_wire(reply)
-        if not self.reply["ok"]:
-            self.reply["error"]["message"] += advice_on_releases(self.reply["error"]["message"])
         if "notice" in self.reply:
             terminal.note(self.reply["notice"], "yellow")
         if not self.reply["ok"]:
-            raise DebugError(**self.reply["error"])
+            error = self.reply["error"]
+            error["message"] += advice_on_releases(error["message"])
+            raise DebugError(**error)
         return self.reply["result"]
 
     def say(self, text: str, colour: str | None = None) -> None:

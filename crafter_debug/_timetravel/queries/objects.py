@@ -190,13 +190,10 @@ class Follower:
     def at_sync_point(self) -> None:
         for name, origin in self._origins.items():
             if origin.route is not None and origin.segments == self._recorder.segments:
-                with self._core.pump.inside():
+                with self._core.pump.inside(), self._core.names.as_in_the_live_game():
                     self._core.names.note_pumping_module()
-                    given = self._core.names.given
-                    self._core.names.give({})
                     if (value := self._routes.follow(origin.route, origin.kind)) is not None:
                         self._found[name] = reference_to(value)
-                    self._core.names.give(given)
 
     def _read(self, name: str) -> Any:
         if (reference := self._found.get(name)) is None:
