@@ -17,7 +17,7 @@ from .._protocol.escapes import from_wire
 from .._protocol.limits import DEFAULT_EXPLORE_SECONDS, DEFAULT_FINDINGS, DEFAULT_HANG_SECONDS
 from .._protocol.messages import failure
 from . import terminal
-from .verb import Seconds, json_option, local_verb, side_effects_option
+from .verb import Seconds, edits_option, json_option, local_verb, side_effects_option
 
 if TYPE_CHECKING:
     from .._explore.exploration import Status
@@ -77,11 +77,7 @@ _SECONDS_BETWEEN_LINES = 10  # where no terminal can show one line that changes
     is_flag=True,
     help="Start the game anew for each trial, and keep no copies of it. This is slower.",
 )
-@click.option(
-    "--allow-edits",
-    is_flag=True,
-    help="Run the code on the tape, such as that of `exec`. Only for a tape that you trust.",
-)
+@edits_option
 @side_effects_option
 @json_option
 def explore(words: tuple[str, ...], no_checkpoints: bool, as_json: bool, **asked: Any) -> None:

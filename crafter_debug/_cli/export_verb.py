@@ -10,7 +10,7 @@ import click
 from .._format.exports import export_text
 from .._protocol.errors import DebugError
 from . import terminal
-from .verb import json_option, local_verb, side_effects_option
+from .verb import edits_option, json_option, local_verb, side_effects_option
 
 
 @local_verb(
@@ -29,11 +29,7 @@ from .verb import json_option, local_verb, side_effects_option
     help="The game's module, or the module that launches the script.",
 )
 @click.option("--cwd", metavar="FOLDER", help="The folder to run the game in.")
-@click.option(
-    "--allow-edits",
-    is_flag=True,
-    help="Run the code on the tape, such as that of `exec`. Only for a tape that you trust.",
-)
+@edits_option
 @side_effects_option
 @json_option
 def export(tape: str, as_json: bool, **how: Any) -> None:

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import click
-
 from .._format.memory import memory_text
 from .._protocol.limits import DEFAULT_MEMORY_TICKS
 from .remote import Remote
-from .verb import ticks_option, verb
+from .verb import no_step_option, ticks_option, verb
 
 
 @verb("memory", "memory --ticks 3000 --json")
 @ticks_option(DEFAULT_MEMORY_TICKS, "How many ticks to measure.")
-@click.option(
-    "--no-step", is_flag=True, help="Do not step a paused game. Wait for another client to do so."
-)
+@no_step_option
 def memory(host: Remote, ticks: int, no_step: bool) -> None:
     """Find what grows in memory over the next ticks, and which container holds it.
 

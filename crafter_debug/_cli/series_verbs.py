@@ -15,7 +15,7 @@ from .._protocol.limits import DEFAULT_TRACE_TICKS
 from . import files, terminal
 from .input_verbs import hold_option, tap_option
 from .remote import Remote
-from .verb import Seconds, ticks_option, ticks_synonym, verb
+from .verb import Seconds, no_step_option, ticks_option, ticks_synonym, verb
 
 csv_option = click.option("--csv", type=files.OutputFile(), help="Save every value in a CSV file.")
 plot_option = click.option("--plot", type=files.OutputFile(".png"), help="Save a plot as a PNG.")
@@ -45,9 +45,7 @@ def observe(host: Remote, exprs: tuple[str, ...], interval: float, most: int | N
 @tap_option
 @csv_option
 @plot_option
-@click.option(
-    "--no-step", is_flag=True, help="Do not step a paused game. Wait for another client to do so."
-)
+@no_step_option
 def trace(host: Remote, csv: Path | None, plot: Path | None, no_step: bool, **params: Any) -> None:
     """Follow the values of expressions over the next ticks, and summarise or plot them.
 

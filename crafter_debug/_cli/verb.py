@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from .._protocol.choices import ALLOW_SIDE_EFFECTS
+from .._protocol.choices import ALLOW_EDITS, ALLOW_SIDE_EFFECTS
 
 # As click appends one to an option's help: alone in brackets, or after the default.
 _RANGE = re.compile(r"  \[[\d<=>]*x[\d<=>]+\]$|; [\d<=>]*x[\d<=>]+(?=\]$)")
@@ -116,6 +116,10 @@ class Seconds(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 WHICH_GAME = "The game's name, id or pid, if several run. Or set CRAFTER_DEBUG_INSTANCE."
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
+no_step_option = click.option(
+    "--no-step", is_flag=True, help="Do not step a paused game. Wait for another client to do so."
+)
+edits_option = click.option("--allow-edits", is_flag=True, help=ALLOW_EDITS)
 side_effects_option = click.option("--allow-side-effects", is_flag=True, help=ALLOW_SIDE_EFFECTS)
 
 

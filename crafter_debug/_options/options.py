@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args
 
 from .._engines.registry import HEADLESS_ENVIRONMENT
-from .._protocol.choices import ALLOW_SIDE_EFFECTS
+from .._protocol.choices import ALLOW_EDITS, ALLOW_SIDE_EFFECTS
 from .._protocol.errors import DebugError, did_you_mean, near_names
 from .._protocol.limits import DEFAULT_CHECKPOINT_MEMORY, MAX_NAME
 
@@ -55,10 +55,7 @@ class Options(NamedTuple):
     replay: Annotated[
         str | None, Help("Play a tape again, and fail where the run differs from it.", "FILE")
     ] = None
-    allow_edits: Annotated[
-        bool,
-        Help("Run the code on the tape, such as that of `exec`. Only for a tape that you trust."),
-    ] = False
+    allow_edits: Annotated[bool, Help(ALLOW_EDITS)] = False
     allow_side_effects: Annotated[bool, Help(ALLOW_SIDE_EFFECTS)] = False
     sandbox: Annotated[
         bool, Help("Keep the game from changing files, using sockets and starting programs.")

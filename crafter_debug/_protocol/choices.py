@@ -16,6 +16,7 @@ BreakKind = Literal["when", "on_change", "at", "function", "exception", "slow"]
 BREAK_KINDS: tuple[BreakKind, ...] = get_args(BreakKind)
 
 #: What two parameters do, for the table and for the command line's help.
+ALLOW_EDITS = "Run the code on the tape, such as that of `exec`. Only for a tape that you trust."
 ALLOW_SIDE_EFFECTS = "Run the game again although it uses sockets or subprocesses."
 FORCE_SEEK = "Go back even if the game is in the middle of writing a file, which is then left cut."
 HOT_SEEK = "Go there with the code as it was, and then reload what you have edited."

@@ -119,6 +119,11 @@ export class Game {
     return this.isBusy ? (navigator.hardwareConcurrency > 4 ? 2 : 8) : 1;
   }
 
+  /** Whether it has crashed or exited, and is only held to be looked at. */
+  get isOver() {
+    return ["crashed", "exited"].includes(this.status?.state ?? "");
+  }
+
   get isReachable() {
     return this.connection.state === "open" && Boolean(this.status?.responding) && !this.isGone;
   }

@@ -250,8 +250,8 @@ export function sourcePanel(game, tab) {
     shownStack = "";
   });
   game.on("status", () => {
-    const isOver = ["crashed", "exited"].includes(game.status?.state ?? "");
-    for (const each of steps) each.disabled = !game.isServing || isOver || !game.status?.paused;
+    for (const each of steps)
+      each.disabled = !game.isServing || game.isOver || !game.status?.paused;
   });
   game.on("generation", () => {
     shownStack = "";

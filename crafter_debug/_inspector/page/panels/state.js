@@ -32,6 +32,11 @@ export function statePanel(game, root) {
   let earlier = null;
   let isCurrent = false;
 
+  const registeredNames = () => [
+    ...(game.offers?.watches.map((each) => each.name) ?? []),
+    ...(game.offers?.roots ?? []),
+  ];
+
   const view = new TreeView({
     setOpen(node, isOpen) {
       model.setOpen(node, isOpen);
@@ -89,11 +94,7 @@ export function statePanel(game, root) {
 
   /** @returns {Group[]} */
   function groups() {
-    const names = [
-      ...(game.offers?.watches.map((each) => each.name) ?? []),
-      ...(game.offers?.roots ?? []),
-    ];
-    const roots = names.map((name) => ({ expr: name, label: name }));
+    const roots = registeredNames().map((name) => ({ expr: name, label: name }));
     const usual = [
       ...(roots.length ? [{ id: "watches", title: "Watches", roots }] : []),
       { id: "locals", title: "Locals" },
@@ -110,11 +111,8 @@ export function statePanel(game, root) {
     const frames = reading?.stack ?? [];
     const shown = group.roots ? 0 : reading?.stackFrame;
     const stack = frames.slice(frames.findIndex((frame) => frame.stack_frame === shown));
-    const registered = [
-      ...(game.offers?.roots ?? []),
-      ...(game.offers?.watches.map((each) => each.name) ?? []),
-    ];
-    const isRegistered = group.id === "watches" || (group.roots && registered.includes(name));
+    const isRegistered =
+      group.id === "watches" || (group.roots && registeredNames().includes(name));
     const isSettled = isRegistered || !stack.length || /^(_\d+|__.*|)$/.test(name);
     const kind = reading?.listings.get(group.id)?.rows.find((row) => row.name === name)?.type;
     const asked = { expr, name, stack, kind, home: group.roots ? "unknown" : group.id };

@@ -58,8 +58,7 @@ export function toolbar(game, root) {
   }
 
   function showStatus() {
-    const { status } = game;
-    const isOver = ["crashed", "exited"].includes(status?.state ?? "");
+    const { status, isOver } = game;
     const word = stateOf(game);
     setText(state, word);
     state.dataset.state = word;
